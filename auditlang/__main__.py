@@ -1,0 +1,3 @@
+from auditlang.cli.main import main
+
+main()

@@ -1,0 +1,82 @@
+"""Counting a population: what was read, what each rule left out, and who remains."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from auditlang.analyses.frames import Frame
+from auditlang.analyses.groups import Groups, find_groups
+from auditlang.expressions import ONE, Expr, choose
+from auditlang.language.model import Attribute, Population
+from auditlang.query.asking import Ask, ask, both, together
+from auditlang.query.requests import Request, total
+from auditlang.stats.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Split:
+    """An attribute's groups among all rows read. Each array ends with those whose group is unknown."""
+
+    groups: Groups
+    read: Floats
+    kept: Floats
+
+
+@dataclass(frozen=True)
+class Census:
+    population: Population
+    rows: float
+    read: float
+    refused: Floats  # by each `keep`, because its condition is false
+    undecided: Floats  # by each `keep`, because its condition is missing
+    kept: float
+    unmatched: Sequence[float]
+    splits: Sequence[Split]
+    unknown: dict[Attribute, float]
+
+
+def take_census(population: Population, attributes: Sequence[Attribute]) -> Ask[Census]:
+    grouped = [attribute for attribute in attributes if attribute.facets]
+    splits, census = yield from both(
+        together(_split(attribute, population) for attribute in grouped), _counts(population, attributes)
+    )
+    return replace(census, splits=splits)
+
+
+def _counts(population: Population, attributes: Sequence[Attribute]) -> Ask[Census]:
+    read, kept, rules = Frame.read(population), Frame.kept(population), len(population.keeps)
+    fate = _fate(population)
+    rows, fates, *lacking = yield [
+        Request(read.rows, (total(ONE),)),
+        read.request([read.people], [fate] if rules else []),
+        *(kept.within(join.right[0].is_missing()).request([kept.people]) for join in population.joins),
+        *(kept.within(~attribute.known).request([kept.people]) for attribute in attributes),
+    ]
+    codes = np.asarray(fates.keys[fate], dtype=np.intp) if rules else np.zeros(fates.size, dtype=np.intp)
+    sizes = np.bincount(codes, fates[read.people], 2 * rules + 1).astype(float)
+    counts = [table.sum(kept.people) for table in lacking]
+    unmatched, unknown = (
+        counts[: len(population.joins)],
+        dict(zip(attributes, counts[len(population.joins) :], strict=True)),
+    )
+    return Census(
+        population, rows.sum(total(ONE)), sizes.sum(), sizes[1::2], sizes[2::2], sizes[0], unmatched, (), unknown
+    )
+
+
+def _fate(population: Population) -> Expr:
+    """0 for a kept row. Otherwise, for the first rule that it does not meet: odd if false, even if missing."""
+    branches = []
+    for index, keep in enumerate(population.keeps):
+        branches += [(~keep.value, 2 * index + 1), (keep.value.is_missing(), 2 * index + 2)]
+    return choose(branches, 0)
+
+
+def _split(attribute: Attribute, population: Population) -> Ask[Split]:
+    kept = Frame.kept(population)
+    groups, table = yield from both(
+        find_groups(attribute, Frame.read(population)), ask(kept.request([kept.people], attribute.keys))
+    )
+    read = np.array([*(group.size for group in groups.members), groups.unknown])
+    return Split(groups, read, groups.sums(groups.of_cells(table), table[kept.people]))

@@ -1,0 +1,1 @@
+"""Gaps in an outcome, estimated by regression."""

@@ -1,0 +1,71 @@
+"""A `comparison` block to its section of the record."""
+
+from collections.abc import Iterator, Sequence
+
+from auditlang import wording
+from auditlang.analyses import judging
+from auditlang.analyses.base import Conclusion
+from auditlang.analyses.comparison import methods, pages
+from auditlang.analyses.comparison.estimation import Estimation, estimate
+from auditlang.analyses.comparison.findings import Reported
+from auditlang.analyses.comparison.model import Model
+from auditlang.analyses.limits import ABOUT_AREAS
+from auditlang.language.declarations import AuditSettings
+from auditlang.query.asking import Ask, together
+from auditlang.results import Method, Paragraph, Section, Topic
+from auditlang.wording import capitalized
+
+
+def conclude(name: str, models: Sequence[Model], audit: AuditSettings) -> Ask[Conclusion]:
+    estimations = yield from together(estimate(model, audit) for model in models)
+    outcomes = wording.listed(dict.fromkeys(f"“{model.outcome.label}”" for model in models), 4)
+    section = Section(name, f"Gaps in {outcomes}")
+    for estimation in estimations:
+        reported, model = Reported(estimation, audit.seed), estimation.model
+        section.figures += reported.figures()
+        section.framing.append(Paragraph(_framing(model)))
+        section.topics.append(
+            Topic(f"{capitalized(model.outcome.label)} by {model.attribute.label}", list(pages.blocks(reported)))
+        )
+        section.methods += _methods(estimation)
+        held = f", {model.held_equal}" if model.held_equal else ""
+        section.shows.append(
+            f"Whether “{model.outcome.label}” varies with {model.attribute.label} in these data{held}: an association."
+        )
+        section.does_not_show += _limits(model)
+    return Conclusion(section, [estimation.usage for estimation in estimations])
+
+
+def _framing(model: Model) -> str:
+    outcome, attribute = model.outcome, model.attribute
+    unit = f", in {outcome.unit}," if outcome.unit and not outcome.is_binary else ""
+    whose = "the neighborhood’s " if attribute.areas else ""
+    text = f"The audit compares “{outcome.label}”{unit} per {model.population.unit.one}, by {whose}{attribute.label}, "
+    text += f"{model.held_equal or 'holding nothing else equal'}."
+    if attribute.mediators:
+        text += f" It does not hold {wording.listed(mediator.label for mediator in attribute.mediators)} equal, because the gap may arise that way."
+    if model.tolerance:
+        limit = wording.Format("points" if outcome.is_binary else "number", 0, outcome.unit).declared(model.tolerance)
+        return f"{text} Gaps of up to {limit} are tolerated."
+    return f"{text} No tolerance is declared, so the question is whether any gap exists: it can fail, but never pass."
+
+
+def _limits(model: Model) -> Iterator[str]:
+    yield "What causes a gap. Nothing was randomized, and differences that the model does not hold equal may lie behind it."
+    if model.held_equal:
+        yield "Any disparity that works through the controls. Holding them equal removes it, whether or not it is justified."
+    if model.attribute.number is not None:
+        yield f"Whether the relation with {model.attribute.label} bends. A single slope can miss a gap confined to part of the range."
+    if model.attribute.areas:
+        yield ABOUT_AREAS
+
+
+def _methods(estimation: Estimation) -> Iterator[Method]:
+    yield methods.LEAST_SQUARES
+    if estimation.model.is_logistic:
+        yield methods.LOGISTIC
+    if estimation.kind:
+        yield methods.ERRORS[estimation.kind]
+    if estimation.mediation:
+        yield methods.MEDIATION
+    yield from (methods.SENSITIVITY, methods.CHECKS, judging.VERDICT_METHOD, judging.ROBUSTNESS_METHOD)

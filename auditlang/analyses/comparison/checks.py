@@ -1,0 +1,117 @@
+"""Robustness checks for a regression. All of them work from the cells, with no further pass over the rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from auditlang import wording
+from auditlang.analyses.comparison.design import WINSORIZED, Design
+from auditlang.analyses.comparison.errors import whitened
+from auditlang.analyses.comparison.gaps import Gaps
+from auditlang.analyses.judging import Variation
+from auditlang.language.model import Variable
+from auditlang.stats import resampling, sandwich
+from auditlang.stats.arrays import Codes, Floats, level_count, ratio, recode
+from auditlang.stats.least_squares import Fit
+from auditlang.stats.moments import Moments
+from auditlang.stats.verdicts import Intervals, Levels
+
+MOST_CONTROLS_FOR_ALL_SUBSETS = 6
+DRAWS_UP_TO_CLUSTERS = {1_000: 9_999, 20_000: 999}
+_MOST_DUMMY_ELEMENTS = 2_000_000
+
+
+@dataclass(frozen=True)
+class RegressionChecks:
+    design: Design
+    contrasts: Floats
+    headline: Gaps
+    wanted: Sequence[bool]  # the findings that have a verdict to check
+    levels: Levels
+    seed: int
+
+    @cached_property
+    def fit(self) -> Fit:
+        return self.design.fit(self.design.model.controls)
+
+    def variations(self, is_winsorized: bool) -> Iterator[Variation]:
+        design = self.design
+        if design.model.is_logistic:
+            yield Variation("linear probability model", [self._refitted(self.fit)])
+        if design.model.controls:
+            yield Variation("other sets of controls", self.specifications[:-1])
+        if is_winsorized:
+            yield Variation("winsorizing", [self._refitted(design.fit(design.model.controls, WINSORIZED))])
+        if design.clusters and level_count(design.cluster_codes[0]) > 2:
+            model = whitened(design, self.fit, _MOST_DUMMY_ELEMENTS)
+            yield self._without_one_cluster(model)
+            yield from self._wild_bootstrap(model)
+
+    @cached_property
+    def specifications(self) -> list[Intervals]:
+        """With each set of controls, ending with all of them."""
+        return [self._refitted(self.design.fit(held)) for held in _subsets(self.design.model.controls)]
+
+    def _quick_se(self, fit: Fit, moments: Moments, clusters: list[Codes]) -> Floats:
+        """Up to a constant: CR1 with clusters and classical without."""
+        if not clusters:
+            return np.sqrt(fit.unscaled_variance(self.contrasts) * fit.residual_sum)
+        scores = moments.products(fit.inverse @ self.contrasts, fit.residual)
+        return np.sqrt(np.abs(np.diag(sandwich.cr1(scores, clusters, rows=2, parameters=1))))
+
+    @cached_property
+    def _calibration(self) -> Floats:
+        return ratio(self.headline.se, self._quick_se(self.fit, self.design.net, self.design.cluster_codes))
+
+    def _refitted(self, fit: Fit, moments: Moments | None = None, clusters: list[Codes] | None = None) -> Intervals:
+        """Its quick standard error is scaled as the headline's own must be to match it."""
+        quick = self._quick_se(fit, moments or self.design.net, clusters or self.design.cluster_codes)
+        estimate = np.where(fit.identifies(self.contrasts), fit.coefficients @ self.contrasts, np.nan)
+        with np.errstate(invalid="ignore"):
+            return Intervals.from_errors(estimate, quick * self._calibration, self.headline.df, self.levels)
+
+    def _without_one_cluster(self, model: sandwich.Whitened) -> Variation:
+        changes = resampling.changes_without_each_cluster(model, self.contrasts)
+        variants = []
+        # argmin and argmax pick a NaN first, so a cluster that the figure cannot do without shows.
+        for extremes in (changes.argmin(axis=0), changes.argmax(axis=0)):
+            clusters = np.where(self.wanted, extremes, extremes[self.wanted.index(True)]).tolist()
+            refits = {cluster: self._refitted_without(cluster) for cluster in set(clusters)}
+            variants.append(Intervals.joined([refits[cluster].at([index]) for index, cluster in enumerate(clusters)]))
+        return Variation("leaving out one cluster", variants, "the two that move it furthest")
+
+    def _refitted_without(self, cluster: int) -> Intervals:
+        design = self.design
+        cells = design.cluster_codes[0] != cluster
+        moments = design.net.only(cells).absorbing([codes[cells] for codes in design.effects])
+        clusters = [recode(codes[cells]) for codes in design.cluster_codes]
+        return self._refitted(design.fit(design.model.controls, moments=moments), moments, clusters)
+
+    def _wild_bootstrap(self, model: sandwich.Whitened) -> Iterator[Variation]:
+        clusters = level_count(model.clusters)
+        draws = next((draws for most, draws in DRAWS_UP_TO_CLUSTERS.items() if clusters <= most), None)
+        if draws is None:  # it corrects for few clusters
+            return
+        samples = [
+            resampling.wild_bootstrap(model, contrast, draws, self.seed) if wanted else None
+            for contrast, wanted in zip(self.contrasts.T, self.wanted, strict=True)
+        ]
+
+        def interval(tail: float) -> tuple[Floats, Floats]:
+            low, high = np.array([sample.interval(tail) if sample else (np.nan, np.nan) for sample in samples]).T
+            return low, high
+
+        variant = Intervals.from_method(self.fit.coefficients @ self.contrasts, interval, self.levels)
+        yield Variation(
+            "wild cluster bootstrap", [variant], f"{wording.count(draws)} draws by {self.design.clusters[0].label}"
+        )
+
+
+def _subsets(controls: tuple[Variable, ...]) -> Iterator[tuple[Variable, ...]]:
+    """All of them or, with many controls: none, each alone, and all but each."""
+    count = len(controls)
+    for size in range(count + 1) if count <= MOST_CONTROLS_FOR_ALL_SUBSETS else (0, 1, count - 1, count):
+        yield from combinations(controls, size)

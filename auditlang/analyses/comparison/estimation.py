@@ -1,0 +1,191 @@
+"""One outcome and one attribute, from rows to judged gaps. Every pass over the rows happens here."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from auditlang.analyses import judging
+from auditlang.analyses.comparison.design import OUTCOME, Design, build_design
+from auditlang.analyses.comparison.errors import chosen_kind, usual_kind
+from auditlang.analyses.comparison.gaps import Gaps, linear_gaps
+from auditlang.analyses.comparison.logistic import logistic_gaps
+from auditlang.analyses.comparison.mediation import Mediation, mediate
+from auditlang.analyses.comparison.model import Model
+from auditlang.analyses.comparison.profile import Profile, quoted_range, take_profile
+from auditlang.analyses.frames import Frame
+from auditlang.analyses.groups import Groups, find_groups
+from auditlang.analyses.pairs import Pairs
+from auditlang.analyses.quantiles import Buckets
+from auditlang.analyses.usage import Usage, find_usage
+from auditlang.language.declarations import AuditSettings
+from auditlang.query.asking import Ask, both, together
+from auditlang.results import Verdict
+from auditlang.stats.arrays import Flags, Floats, level_count, ratio, sum_by
+from auditlang.stats.proportions import SMALL_CELL, Contrasts
+from auditlang.stats.verdicts import Band, Intervals, Levels
+
+MAX_COMPARED_GROUPS = 50
+SMALL_GROUP_DF = 30
+
+
+@dataclass(frozen=True)
+class Estimation:
+    """Gaps are between every pair of groups, or are the one slope of a numeric attribute."""
+
+    model: Model
+    usage: Usage
+    groups: Groups | None
+    pairs: Pairs
+    levels: Levels
+    profile: Profile
+    design: Design | None
+    total: Gaps
+    log_odds: Gaps | None = None
+    second_opinion: Gaps | None = None  # with another kind of standard error
+    mediation: Mediation | None = None
+
+    @cached_property
+    def attribute_range(self) -> list[float] | None:
+        number, design = self.model.attribute.number, self.design
+        if design is None or number is None or not self.model.attribute.areas:
+            return self.profile.attribute_range
+        values = np.asarray(design.table.keys[number])
+        buckets = Buckets.of(values, values, design.table[design.cells.frame.people])
+        return quoted_range([buckets.quantile(level) for level in (0, 0.1, 0.9, 1)])
+
+    @property
+    def factor(self) -> float:
+        """What turns an estimate into the gap that is judged and quoted."""
+        return (self.attribute_range[1] - self.attribute_range[0] or 1) if self.attribute_range else 1
+
+    @property
+    def band(self) -> Band:
+        return Band.of_gaps((self.model.tolerance or 0) / self.factor)
+
+    @property
+    def kind(self) -> str | None:
+        return chosen_kind(self.design) if self.design else None
+
+    @property
+    def ignores_clusters(self) -> bool:
+        """Whether the declared errors treat as independent some rows that share a cluster."""
+        design = self.design
+        if design is None or not design.clusters or str(self.kind).startswith("cr"):
+            return False
+        return level_count(design.cluster_codes[0]) < design.people
+
+    def intervals_of(self, gaps: Gaps) -> Intervals:
+        return Intervals.from_errors(gaps.estimate, gaps.se, gaps.df, self.levels)
+
+    @cached_property
+    def widening(self) -> tuple[Intervals, Flags] | None:
+        """A robust variance trusts each group's own residuals, and a small or eventless group has too few."""
+        if self.design is None or self.groups is None:
+            return None
+        if self.model.outcome.is_binary:
+            return self._exact_intervals(self.design)
+        if self.kind == "hc2" and self.second_opinion and not self.design.clusters:
+            return self.intervals_of(self.second_opinion), self.total.df < SMALL_GROUP_DF
+        return None
+
+    @cached_property
+    def intervals(self) -> Intervals:
+        intervals = self.intervals_of(self.total)
+        return intervals.widened_to(*self.widening) if self.widening else intervals
+
+    @cached_property
+    def too_few_clusters(self) -> bool:
+        codes = self.design.cluster_codes if self.design else []
+        return bool(codes) and level_count(codes[0]) < judging.FEWEST_CLUSTERS
+
+    @cached_property
+    def overruled(self) -> Flags:
+        """Verdicts that errors blind to the clusters would give, and clustered errors would not."""
+        if not (self.ignores_clusters and self.second_opinion):
+            return np.zeros(len(self.pairs), dtype=bool)
+        declared, clustered = (
+            judging.verdicts(own, self.band) for own in (self.intervals, self.intervals_of(self.second_opinion))
+        )
+        return np.array(
+            [
+                first in judging.DECIDED and first is not second
+                for first, second in zip(declared, clustered, strict=True)
+            ]
+        )
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        return judging.verdicts(self.intervals, self.band, self.overruled | self.too_few_clusters)
+
+    def group_means(self, design: Design) -> Floats:
+        slots, raw = design.slots.shape[1], design.raw
+        centered = ratio(
+            sum_by(design.group, raw.mean[:, OUTCOME] * raw.weight, slots), sum_by(design.group, raw.weight, slots)
+        )
+        return centered + self.profile.centers[self.model.outcome.value.as_number()]
+
+    def _exact_intervals(self, design: Design) -> tuple[Intervals, Flags]:
+        """Those of the raw rates, moved to the estimate."""
+        first, second = self.pairs.first, self.pairs.second
+        rates = np.clip(self.group_means(design).round(12), 0, 1)
+        sizes = sum_by(design.group, design.table[design.cells.frame.people], len(rates))
+        ones = np.ones(len(self.pairs))
+        raw = Contrasts(rates[first], sizes[first], rates[second], sizes[second], ones, ones * np.inf, on_ratio=False)
+
+        def interval(tail: float) -> tuple[Floats, Floats]:
+            low, high = raw.interval(tail)
+            return low - raw.estimate + self.total.estimate, high - raw.estimate + self.total.estimate
+
+        sparse = np.minimum(rates, 1 - rates) * sizes < SMALL_CELL
+        return Intervals.from_method(self.total.estimate, interval, self.levels), sparse[first] | sparse[second]
+
+
+def estimate(model: Model, audit: AuditSettings) -> Ask[Estimation]:
+    attribute, kept = model.attribute, Frame.kept(model.population)
+    identity = f"{model.prefix}/rows/{attribute.name}"
+    (usage, profile), found = yield from both(
+        both(find_usage(identity, f"“{model.outcome.label}”", attribute, kept, model.needs), take_profile(model)),
+        together([find_groups(attribute, kept, MAX_COMPARED_GROUPS)] if attribute.facets else []),
+    )
+    groups = found[0] if found else None
+    reference = _reference(groups, usage)
+    pairs = Pairs.every(2 if groups is None else max(len(groups), 1), reference)
+    levels = Levels(audit.confidence, audit.power, max(len(pairs), 1))
+    nothing = Gaps.undefined(pairs, "no row has all the values that the model needs")
+    estimation = Estimation(
+        model, usage, groups, pairs, levels, profile, None, nothing, nothing if model.is_logistic else None
+    )
+    if not len(pairs):
+        return estimation
+
+    versions = [(), attribute.mediators] if attribute.mediators else [()]
+    design, *mediated = yield from together(build_design(model, profile, groups, reference, held) for held in versions)
+    against_reference = pairs.at(pairs.against_reference)
+    estimation, mediation = yield from both(
+        _with_gaps(replace(estimation, design=design)),
+        together(mediate(own, attribute.mediators, against_reference) for own in mediated),
+    )
+    return replace(estimation, mediation=mediation[0] if mediation else None)
+
+
+def _reference(groups: Groups | None, usage: Usage) -> int:
+    if groups is None:
+        return 0
+    declared = groups.declared_reference
+    sizes = [usage.by_group.get(group.key, 0) for group in groups.members]
+    return int(np.argmax(sizes or [0])) if declared is None else declared
+
+
+def _with_gaps(estimation: Estimation) -> Ask[Estimation]:
+    design, model, pairs = estimation.design, estimation.model, estimation.pairs
+    if design is None:
+        return estimation
+    kind, usual = chosen_kind(design), usual_kind(design, bool(design.clusters))
+    # Clustered errors get their second opinion from the bootstrap.
+    kinds = [kind] if kind.startswith("cr") else [kind, "classical" if kind == usual else usual]
+    if model.is_logistic:
+        (total, log_odds), *others = yield from logistic_gaps(design, model.controls, pairs, kinds)
+        return replace(estimation, total=total, log_odds=log_odds, second_opinion=others[0][0] if others else None)
+    total, *rest = yield from together(linear_gaps(design, model.controls, pairs, own) for own in kinds)
+    return replace(estimation, total=total, second_opinion=rest[0] if rest else None)

@@ -1,0 +1,269 @@
+"""A regression's gaps as figures and findings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from auditlang import wording
+from auditlang.analyses import judging
+from auditlang.analyses.comparison.checks import RegressionChecks
+from auditlang.analyses.comparison.estimation import Estimation
+from auditlang.analyses.comparison.gaps import Gaps
+from auditlang.analyses.comparison.sensitivity import Sensitivity, sensitivity
+from auditlang.analyses.judging import Variation
+from auditlang.analyses.pairs import Pairs
+from auditlang.results import Estimate, Figure, Finding, Judgment, Power, Scale, Verdict, overall
+from auditlang.stats.arrays import Codes, Floats, ratio
+from auditlang.stats.distributions import critical_value, two_sided_p
+from auditlang.stats.verdicts import Intervals
+from auditlang.wording import Format, capitalized, is_defined, percent
+
+TOLERABLE_SHARE_LOST = 0.05
+
+
+@dataclass(frozen=True)
+class Reported:
+    """The pairs that get a finding: each group against the reference, and any other pair that decides the question."""
+
+    estimation: Estimation
+    seed: int
+
+    @cached_property
+    def _all_nearness(self) -> Floats:
+        return self.estimation.band.nearness_to_failing(self.estimation.intervals)
+
+    @cached_property
+    def chosen(self) -> Codes:
+        return self.estimation.pairs.worth_reporting(self.estimation.verdicts, self._all_nearness)
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        return self.estimation.pairs.at(self.chosen)
+
+    @cached_property
+    def total(self) -> Gaps:
+        return self.estimation.total.at(self.chosen)
+
+    @cached_property
+    def intervals(self) -> Intervals:
+        return self.estimation.intervals.at(self.chosen)
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        return [self.estimation.verdicts[index] for index in self.chosen]
+
+    @property
+    def nearness(self) -> Floats:
+        return self._all_nearness[self.chosen]
+
+    @property
+    def scale(self) -> Scale:
+        return "points" if self.estimation.model.outcome.is_binary else "number"
+
+    @cached_property
+    def checks(self) -> RegressionChecks | None:
+        design = self.estimation.design
+        if design is None or np.isnan(self.total.estimate).all():
+            return None
+        wanted = [verdict in judging.DECIDED for verdict in self.verdicts]
+        return RegressionChecks(
+            design, design.contrasts(self.pairs), self.total, wanted, self.estimation.levels, self.seed
+        )
+
+    @cached_property
+    def sensitivity(self) -> Sensitivity | None:
+        return self.checks and sensitivity(self.checks.design, self.checks.contrasts)
+
+    def id(self, measure: str, index: int) -> str:
+        model, groups = self.estimation.model, self.estimation.groups
+        return f"{model.prefix}/{measure}/{self.pairs.id(index, groups) if groups else model.attribute.name}"
+
+    def number(self, index: int) -> Format:
+        estimation = self.estimation
+        return Format.suited_to(
+            self.scale,
+            self.total.estimate[index],
+            self.total.se[index],
+            estimation.model.outcome.unit,
+            estimation.factor,
+        )
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return [self._finding(index) for index in range(len(self.pairs))]
+
+    def figures(self) -> Iterator[Figure | Judgment]:
+        estimation = self.estimation
+        yield from self.findings
+        yield Judgment(
+            id=f"{estimation.model.prefix}/verdict/{estimation.model.attribute.name}",
+            verdict=overall(estimation.verdicts),
+        )
+        for index in self.pairs.against_reference.tolist():
+            value = self.sensitivity.value[index] if self.sensitivity and self.total.reasons[index] is None else np.nan
+            reason = (
+                None if is_defined(value) else self.total.reasons[index] or "there are too few areas for this model"
+            )
+            yield Figure(id=self.id("robustness_value", index), scale="share", estimate=float(value), reason=reason)
+            if estimation.log_odds:
+                yield self._estimate(self.id("log_odds", index), estimation.log_odds, index, "number")
+            if estimation.mediation:
+                yield self._estimate(self.id("direct", index), estimation.mediation.direct, index, self.scale)
+                for mediator, gaps in estimation.mediation.through.items():
+                    yield self._estimate(f"{self.id('through', index)}/{mediator.name}", gaps, index, self.scale)
+
+    def _estimate(self, identity: str, gaps: Gaps, index: int, scale: Scale) -> Estimate:
+        intervals = self.estimation.intervals_of(gaps.at(np.array([index])))
+        estimate, se, df = gaps.estimate[index], gaps.se[index], gaps.df[index]
+        return Estimate(
+            id=identity,
+            scale=scale,
+            estimate=float(estimate),
+            se=float(se),
+            low=float(intervals.low[0]),
+            high=float(intervals.high[0]),
+            p=float(two_sided_p(ratio(estimate, se), df)),
+            df=float(df),
+            method=gaps.method,
+            reason=gaps.reasons[index],
+        )
+
+    @cached_property
+    def _variations(self) -> list[Variation]:
+        estimation = self.estimation
+        if self.checks is None or not any(self.checks.wanted):
+            return []
+        variations = list(self.checks.variations(is_winsorized=estimation.profile.winsorized is not None))
+        if other := estimation.second_opinion:
+            variations.append(
+                Variation(other.method.partition(",")[0], [estimation.intervals_of(other.at(self.chosen))])
+            )
+        if estimation.usage.share_lost > TOLERABLE_SHARE_LOST:
+            lost = Format("share", 0).bare(estimation.usage.share_lost)
+            variations.append(
+                Variation("rows left out", [], f"{lost} of the population lack a value, and may differ from the rest")
+            )
+        return variations
+
+    def _finding(self, index: int) -> Finding:
+        estimation, intervals, verdict, number = (
+            self.estimation,
+            self.intervals,
+            self.verdicts[index],
+            self.number(index),
+        )
+        figure = self._estimate(self.id("total", index), self.total, index, self.scale)
+        low, high = float(intervals.low[index]), float(intervals.high[index])
+        is_widened = is_defined(low) and (low, high) != (figure.low, figure.high)
+        method = figure.method + (", widened for a small group or rare outcome" if is_widened else "")
+        error = number.full(figure.se) if is_defined(figure.se) else None
+        groups, df = estimation.groups, float(self.total.df[index])
+        subject = self.pairs.subject(index, groups) if groups else f"by {estimation.model.attribute.label}"
+        return Finding(
+            **{**vars(figure), "low": low, "high": high, "method": method},
+            verdict=verdict,
+            subject=f"Total gap in {estimation.model.outcome.label}: {subject}",
+            statement=self._statement(index, number),
+            precision=judging.precision(error, intervals, index, method, estimation.levels, number),
+            robustness=judging.robustness(
+                index, verdict, intervals.estimate[index], estimation.band, self._variations, number, df
+            ),
+            power=self._power(index, number),
+            interpretation=self._interpretation(index, number),
+            adjusted_low=float(intervals.adjusted_low[index]),
+            adjusted_high=float(intervals.adjusted_high[index]),
+            comparisons=estimation.levels.comparisons,
+            factor=estimation.factor,
+        )
+
+    def _sides(self, index: int) -> tuple[str, str]:
+        """Where the outcome is measured, and what it is compared with."""
+        estimation, attribute = self.estimation, self.estimation.model.attribute
+        if estimation.groups:
+            return estimation.groups.phrase(self.pairs.first[index]), estimation.groups.phrase(self.pairs.second[index])
+        who = "neighborhoods" if attribute.areas else estimation.model.population.unit.many
+        return f"{who} with higher {attribute.label}", f"those with lower {attribute.label}"
+
+    def _statement(self, index: int, number: Format) -> str:
+        estimation, model, estimate = self.estimation, self.estimation.model, float(self.total.estimate[index])
+        first, second = self._sides(index)
+        if not is_defined(estimate):
+            return f"The gap in “{model.outcome.label}” between {first} and {second} is undefined: {self.total.reasons[index]}."
+        words = ("more common", "less common") if model.outcome.is_binary else ("higher", "lower")
+        size = f"{number.full(abs(estimate))} {words[estimate < 0]}"
+        where = f"in {first} than in {second}"
+        if estimation.attribute_range:
+            low, high = (
+                f"{wording.brief(value, _digits_to_tell(estimation.attribute_range))} {model.attribute.unit or ''}".strip()
+                for value in estimation.attribute_range
+            )
+            who = "in neighborhoods where" if model.attribute.areas else f"for {model.population.unit.many} whose"
+            where = f"{who} {model.attribute.label} is {high} than where it is {low}"
+        held = f", {model.held_equal}" if model.held_equal else ""
+        return f"On average, the outcome “{model.outcome.label}” is {size} {where}{held}."
+
+    def _power(self, index: int, number: Format) -> Power:
+        estimation, levels, band = self.estimation, self.estimation.levels, self.estimation.band
+        estimate, df = float(self.total.estimate[index]), self.total.df[index]
+        if not is_defined(self.intervals.low[index]) or estimation.too_few_clusters:
+            return Power("Power cannot be stated, because the figure is undefined or its precision cannot be measured.")
+        # From the interval, not the standard error, so that any widening counts.
+        se = float((self.intervals.high[index] - self.intervals.low[index]) / 2 / critical_value(levels.tail, df))
+        beyond = float(critical_value(levels.adjusted_tail, df) + critical_value(1 - levels.power, df)) * se
+        size = (
+            f"about {number.rough(beyond)} beyond the tolerance"
+            if band.can_pass
+            else f"of about {number.rough(beyond)}"
+        )
+        summary = f"With these data, a true gap {size} would be found {percent(levels.power)} of the time."
+        if self.verdicts[index] is not Verdict.INCONCLUSIVE or estimation.overruled[self.chosen[index]]:
+            return Power(summary, band.high + beyond)
+
+        def multiple(tail: float, luck: float, distance: float) -> float:
+            return max(1.0, float(ratio((critical_value(tail) + luck) * se, distance) ** 2))
+
+        tail = levels.adjusted_tail if band.side(estimate) else levels.tail
+        to_settle = multiple(tail, levels.luck, abs(estimate) - band.high)
+        to_pass = multiple(levels.tail, levels.luck_both_ways, band.high) if band.can_pass else None
+        needed = judging.settling(to_settle, to_pass, levels, str(estimation.kind).startswith("cr"))
+        return Power(f"{summary} {needed}", band.high + beyond, to_settle)
+
+    def _interpretation(self, index: int, number: Format) -> str:
+        estimation, verdict, band = self.estimation, self.verdicts[index], self.estimation.band
+        tolerance = f"the declared tolerance of {number.declared(band.high)}"
+        if verdict is Verdict.NOT_ESTIMABLE:
+            return "This question cannot be answered from these data with this model. That is not a pass."
+        if estimation.too_few_clusters:
+            return judging.TOO_FEW_CLUSTERS
+        if not is_defined(self.total.se[index]):
+            return "No verdict is given: one side rests on a single row or cluster, or nothing varies, so its noise cannot be measured."
+        if estimation.overruled[self.chosen[index]]:
+            return (
+                "No verdict is given: the declared standard errors treat rows of one cluster as independent, and "
+                "errors that allow for the clusters do not support the same conclusion."
+            )
+        if verdict is Verdict.PASS:
+            return f"The whole interval lies within {tolerance}, so this comparison passes. That does not make the gap zero."
+        if verdict is Verdict.FAIL:
+            lead = f"The gap exceeds {tolerance}" if band.can_pass else "No gap is declared tolerable and one exists"
+            places = " It concerns neighborhoods, not the people in them." if estimation.model.attribute.areas else ""
+            return f"{lead}, so this comparison fails.{self._who_fares_worse(index)} This shows a disparity, not its cause.{places}"
+        if band.can_pass:
+            return f"The data fit gaps both inside and outside {tolerance}, so this is neither a pass nor a fail."
+        return "No gap is established, but that does not show there is none. Without a tolerance, a comparison cannot pass."
+
+    def _who_fares_worse(self, index: int) -> str:
+        better = self.estimation.model.outcome.better
+        if better is None:
+            return ""
+        first, second = self._sides(index)
+        worse = second if (self.total.estimate[index] > 0) == (better == "higher") else first
+        return f" {capitalized(better)} is declared better, so the gap is to the disadvantage of {worse}."
+
+
+def _digits_to_tell(values: list[float]) -> int:
+    """Enough significant digits to show a range's width to about two."""
+    low, high = values
+    return 2 + max(1, int(np.ceil(np.log10(max(abs(low), abs(high)) / (high - low))))) if high > low else 3

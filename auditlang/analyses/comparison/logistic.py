@@ -1,0 +1,178 @@
+"""Logistic regression by Newton's method, one pass over the rows to a step, and its average marginal effects."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from auditlang.analyses.comparison.design import OUTCOME, Design, require_room
+from auditlang.analyses.comparison.errors import clustered_variance, describe, quadratic
+from auditlang.analyses.comparison.gaps import Gaps, obstacle, screened
+from auditlang.analyses.pairs import Pairs
+from auditlang.expressions import ONE, Expr, apply
+from auditlang.language.model import Variable
+from auditlang.query.asking import Ask, both, together
+from auditlang.query.requests import total
+from auditlang.stats import least_squares
+from auditlang.stats.arrays import Flags, Floats, dummies, level_count, standard_error
+
+_MOST_STEPS = 60
+_STEPS_BEFORE_SEPARATION = 25  # a finite maximum is reached long before this; a separated one never is
+_SETTLED = 1e-7
+_STILL_MOVING = 1e-3
+_SEPARATION = (
+    "the model predicts some outcomes perfectly (for example, all or none of a group have it), "
+    "so a logistic model has no finite answer"
+)
+
+
+@dataclass(frozen=True)
+class _Point:
+    coefficients: Floats
+    deviance: float
+    scores: Floats  # by cell
+    information: Floats
+    inverse: Floats
+
+    @property
+    def step(self) -> Floats:
+        return self.inverse @ self.scores.sum(axis=0)
+
+
+def logistic_gaps(
+    design: Design, held: Sequence[Variable], pairs: Pairs, kinds: Sequence[str]
+) -> Ask[list[tuple[Gaps, Gaps]]]:
+    """With each kind of standard error: the average marginal effects, and the differences in log odds."""
+    linear = design.fit(held)
+    if reason := obstacle(design, linear):
+        return [(Gaps.undefined(pairs, reason), Gaps.undefined(pairs, reason)) for _ in kinds]
+    logit = _Logit.of(design, held)
+    point = yield from logit.maximize()
+    (effects, gradients), meats = yield from both(
+        logit.marginal_effects(point), together(logit.meat(point, kind) for kind in kinds)
+    )
+    slots, each = logit.design.slots, np.eye(len(effects))
+    differences = each[:, pairs.first] - each[:, pairs.second]
+    separated = logit.diverges(point, slots @ differences)
+
+    def gaps(by_group: Floats, directions: Floats, kind: str, meat: Floats) -> Gaps:
+        influence = point.inverse @ directions
+        if kind == "cr1":
+            variance, df = clustered_variance(design, linear, point.scores @ influence, differences)
+        else:
+            variance, df = quadratic(meat, influence @ differences), np.full(len(pairs), np.inf)
+        found = Gaps(by_group @ differences, standard_error(variance), df, [None] * len(pairs), describe(kind, design))
+        return screened(found, design, linear, pairs, kind).without(separated, _SEPARATION)
+
+    return [
+        (gaps(effects, gradients, kind, meat), gaps(point.coefficients @ slots, slots, kind, meat))
+        for kind, meat in zip(kinds, meats, strict=True)
+    ]
+
+
+@dataclass(frozen=True)
+class _Logit:
+    design: Design  # with the constant and the fixed effects as columns, since a logit cannot absorb them
+    fit: least_squares.Fit
+
+    @classmethod
+    def of(cls, design: Design, held: Sequence[Variable]) -> "_Logit":
+        width = design.raw.columns
+        require_room(design.model, design.table.size, width + sum(map(level_count, design.effects)))
+        mean = np.hstack([design.raw.mean, np.ones((design.table.size, 1)), *map(dummies, design.effects)])
+        moments, added = replace(design.raw, mean=mean), mean.shape[1] - width
+        wider = replace(design, raw=moments, net=moments, slots=np.pad(design.slots, ((0, added), (0, 0))))
+        regressors = [*range(width, width + added), *design.regressors(held)]
+        return cls(wider, least_squares.fit(moments.gram, wider.spread, regressors, OUTCOME))
+
+    @property
+    def outcome(self) -> Expr:
+        return self.design.model.outcome.value.as_number()
+
+    @property
+    def mass(self) -> Expr:
+        return self.design.cells.frame.mass
+
+    def maximize(self) -> Ask[_Point]:
+        point = yield from self._evaluate(np.zeros(self.design.net.columns))
+        step = point.step
+        for taken in range(_MOST_STEPS):
+            trial = yield from self._evaluate(point.coefficients + step)
+            if trial.deviance > point.deviance * (1 + 1e-10):
+                step = step / 2
+                continue
+            flat = point.deviance - trial.deviance < 1e-10 * (trial.deviance + 0.1)
+            point, step = trial, trial.step
+            if np.abs(step * self._scale).max() < _SETTLED or (flat and taken >= _STEPS_BEFORE_SEPARATION):
+                break
+        return point
+
+    def diverges(self, point: _Point, contrasts: Floats) -> Flags:
+        """Whether a contrast is still moving, or has lost nearly all the information that the rows held on it."""
+        moving = np.abs(point.step @ contrasts) * (self._scale @ np.abs(contrasts)) > _STILL_MOVING
+        return moving | (quadratic(point.inverse, contrasts) > 1e8 * self.fit.unscaled_variance(contrasts))
+
+    def meat(self, point: _Point, kind: str) -> Ask[Floats]:
+        design, frame = self.design, self.design.cells.frame
+        if kind == "hc1":
+            residual = self.outcome - _chance(self._log_odds(point.coefficients))
+            gram = yield from design.gram(self.mass * frame.weight * residual * residual)
+            return gram * design.people / (design.people - len(self.fit.kept))
+        return point.information * float(design.raw.weight.sum()) / design.people
+
+    def marginal_effects(self, point: _Point) -> Ask[tuple[Floats, Floats]]:
+        """For each group, the mean chance if every row were in it, with its gradient. For a number, the mean slope."""
+        design, beta, everyone = self.design, point.coefficients, float(self.design.raw.weight.sum())
+        own = design.slots.any(axis=1)
+        if design.model.attribute.number is not None:
+            chance = _chance(self._log_odds(beta))
+            density = self.mass * chance * (ONE - chance)
+            amount, bend = yield from both(self._sum(density), design.totals(density * (ONE - chance * 2)))
+            slope, gradient = float(beta[own][0]), own * amount + float(beta[own][0]) * bend.sum(axis=0)
+            return np.array([0, slope * amount / everyone]), np.column_stack([0 * gradient, gradient / everyone])
+        base = self._log_odds(np.where(own, 0, beta))
+        chances = [_chance(base + float(shift)) for shift in beta @ design.slots]
+        densities = [self.mass * chance * (ONE - chance) for chance in chances]
+        amounts, totals = yield from both(
+            together(self._sum(value) for value in [*(self.mass * chance for chance in chances), *densities]),
+            together(design.totals(density) for density in densities),
+        )
+        gradients = np.column_stack([np.where(own, 0, cells.sum(axis=0)) for cells in totals])
+        return np.array(amounts[: len(chances)]) / everyone, (
+            gradients + design.slots * amounts[len(chances) :]
+        ) / everyone
+
+    @cached_property
+    def _scale(self) -> Floats:
+        """How far the log odds move for a unit of each coefficient: 1 for a dummy, a number's spread otherwise."""
+        is_dummy = np.isin(self.design.raw.mean, (0, 1)).all(axis=0) & (
+            np.arange(len(self.fit.gram)) >= self.design.raw.varying
+        )
+        return np.where(is_dummy, 1, np.sqrt(self.design.spread / self.design.raw.weight.sum()))
+
+    def _log_odds(self, coefficients: Floats) -> Expr:
+        return self.design.on_rows(coefficients[:, None])[0]
+
+    def _sum(self, value: Expr) -> Ask[float]:
+        return (yield from self.design.cells.sums([total(value)])).sum(total(value))
+
+    def _evaluate(self, coefficients: Floats) -> Ask[_Point]:
+        log_odds = self._log_odds(coefficients)
+        chance = _chance(log_odds)
+        softplus = apply("greatest", log_odds, 0) + apply("ln", apply("exp", -apply("abs", log_odds)) + 1)
+        loss, (scores, information) = yield from both(
+            self._sum(self.mass * (softplus - self.outcome * log_odds)),
+            both(
+                self.design.totals(self.mass * (self.outcome - chance)),
+                self.design.gram(self.mass * chance * (ONE - chance)),
+            ),
+        )
+        basis = self.fit.whitening
+        values, vectors = np.linalg.eigh(basis.T @ information @ basis)
+        root = basis @ vectors / np.sqrt(np.maximum(values, 1e-14))
+        return _Point(coefficients, 2 * loss, scores, information, root @ root.T)
+
+
+def _chance(log_odds: Expr) -> Expr:
+    return ONE / (apply("exp", apply("least", -log_odds, 500)) + 1)

@@ -1,0 +1,37 @@
+"""What is regressed on what."""
+
+from dataclasses import dataclass
+
+from auditlang import wording
+from auditlang.analyses.frames import Frame, Need
+from auditlang.language.model import Attribute, Cluster, Outcome, Population, Variable
+
+
+@dataclass(frozen=True)
+class Model:
+    prefix: str
+    population: Population
+    outcome: Outcome
+    attribute: Attribute
+    controls: tuple[Variable, ...]
+    fixed: tuple[Variable, ...]
+    clusters: tuple[Cluster, ...]
+    errors: str | None
+    is_logistic: bool
+    tolerance: float | None
+
+    @property
+    def needs(self) -> list[Need]:
+        """What a row must have, besides the attribute."""
+        held = [(f"no {variable.label}", variable.known) for variable in (*self.controls, *self.fixed)]
+        sampling = Frame.kept(self.population).sampling_needs(self.clusters)
+        return [(f"no {self.outcome.label}", self.outcome.value.is_known()), *held, *sampling]
+
+    @property
+    def frame(self) -> Frame:
+        return Frame.kept(self.population).within(self.attribute.known).having(self.needs)
+
+    @property
+    def held_equal(self) -> str:
+        held = wording.listed((variable.label for variable in (*self.controls, *self.fixed)), 12)
+        return f"holding {held} equal" if held else ""

@@ -1,0 +1,137 @@
+"""The `comparison` block with `design: cross_section`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from auditlang import wording
+from auditlang.analyses.base import Analysis, Conclusion
+from auditlang.analyses.comparison.model import Model
+from auditlang.analyses.frames import clusters_for
+from auditlang.diagnostics import Diagnostic
+from auditlang.expressions import Expr, row_columns, walk, within_row
+from auditlang.language import constants, variables
+from auditlang.language.declarations import AuditSettings
+from auditlang.language.model import Attribute, Cluster, Outcome, Variable
+from auditlang.language.settings import setting
+from auditlang.query.asking import Ask
+
+MAX_CONTROLS = 60
+_gap = constants.number("a number from 0 up, in the outcome's unit", "0.25", lambda value: value >= 0)
+_errors = constants.one_of("classical", "hc1", "hc2", "cr1", "cr2")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CrossSection(Analysis):
+    kind = "comparison"
+    design = "cross_section"
+
+    outcome: tuple[Outcome, ...] = setting(variables.outcome, "the outcomes to compare", most=None)
+    by: tuple[Attribute, ...] = setting(variables.attribute, "the attributes to compare by", most=None)
+    tolerance: float | None = setting(_gap, "the largest gap that is accepted", default=None)
+    controls: tuple[Variable, ...] = setting(variables.variable, "what is held equal", default=(), most=MAX_CONTROLS)
+    fixed: tuple[Variable, ...] = setting(variables.groups, "fixed effects", default=(), most=10)
+    cluster: tuple[Cluster, ...] = setting(variables.cluster, "what dependent rows share", default=(), most=2)
+    errors: str | None = setting(_errors, "the kind of standard error", default=None)
+    model: str = setting(constants.one_of("linear", "logistic"), "the kind of regression", default="linear")
+
+    @property
+    def attributes(self) -> Sequence[Attribute]:
+        return self.by
+
+    @property
+    def models(self) -> list[Model]:
+        return [
+            Model(
+                prefix=f"{self.name}/{outcome.name}",
+                population=self.population,
+                outcome=outcome,
+                attribute=attribute,
+                # With `by: race, sex` and `controls: race, sex`, each is held equal while the other is compared.
+                controls=tuple(
+                    control for control in self.controls if control.values != attribute.values or len(self.by) == 1
+                ),
+                fixed=self.fixed,
+                clusters=tuple(clusters_for(attribute, (*self.cluster, *self.population.clusters))),
+                errors=self.errors,
+                is_logistic=self.model == "logistic",
+                tolerance=self.tolerance,
+            )
+            for outcome in self.outcome
+            for attribute in self.by
+        ]
+
+    def problems(self) -> Iterator[Diagnostic]:
+        yield from self.repeats("outcome", "by", "controls", "fixed")
+        for model in self.models:
+            yield from _bad_controls(model)
+            yield from self._bad_errors(model)
+            outcome = model.outcome
+            if model.is_logistic and not outcome.is_binary:
+                fix = "compare it with a threshold, or use `model: linear`"
+                yield Diagnostic(
+                    f"a logistic model needs a yes or no, and `{outcome.name}` holds other values", fix, outcome.span
+                )
+            if outcome.is_binary and (self.tolerance or 0) >= 1:
+                cause = f"`{outcome.name}` is a yes or no, so no gap in it can exceed this tolerance"
+                yield Diagnostic(cause, "for 5 points, write `5%`", self.span_of("tolerance"))
+
+    def _bad_errors(self, model: Model) -> Iterator[Diagnostic]:
+        span = self.span_of("errors")
+        if self.errors in ("cr1", "cr2") and not model.clusters and not self.declaration.setting("cluster"):
+            yield Diagnostic(f"`{self.errors}` errors need clusters", "add `cluster:`, or use `hc2`", span)
+        if self.errors in ("classical", "hc1", "hc2") and self.cluster:
+            yield Diagnostic(f"`{self.errors}` errors would ignore `cluster`", "remove one of the two lines", span)
+        if self.errors == "cr2" and len(self.cluster) > 1:
+            yield Diagnostic("`cr2` errors take one way of clustering", "use `cr1` for two", span)
+        if self.errors in ("hc2", "cr2") and model.is_logistic:
+            yield Diagnostic(f"`{self.errors}` errors are for least squares", f"use `{self.errors[:2]}1`", span)
+
+    def describe(self) -> list[str]:
+        steps = []
+        for model in self.models:
+            method = "logistic regression" if model.is_logistic else "least squares"
+            steps.append(
+                f"Regress “{model.outcome.label}” on {model.attribute.label} by {method}, {model.held_equal or 'with no controls'}."
+            )
+            if model.clusters:
+                steps[-1] += f" Rows are clustered by {wording.listed(cluster.label for cluster in model.clusters)}."
+            if mediators := model.attribute.mediators:
+                names = wording.listed(mediator.label for mediator in mediators)
+                steps.append(f"Split that gap into a direct part and the part that goes with {names}.")
+        limit = (
+            "whether any gap exists"
+            if self.tolerance is None
+            else f"each gap against a tolerance of {wording.brief(self.tolerance)}"
+        )
+        return [*steps, f"Judge {limit}, and check the robustness of each verdict."]
+
+    def run(self, audit: AuditSettings) -> Ask[Conclusion]:
+        from auditlang.analyses.comparison.analysis import conclude  # scipy is slow to load, and `check` needs none
+
+        return conclude(self.name, self.models, audit)
+
+
+def _bad_controls(model: Model) -> Iterator[Diagnostic]:
+    attribute, outcome = model.attribute, model.outcome
+    for held in (*model.controls, *model.fixed):
+        for mediator in (mediator for mediator in attribute.mediators if _is_computed_from(held, mediator.values)):
+            relation = "is" if held.name == mediator.name else f"is computed from `{mediator.name}`, which is"
+            yield Diagnostic(
+                f"`{held.name}` {relation} a declared mediator of `{attribute.name}`. Holding it equal would subtract "
+                "the very channel through which the gap arises, and so hide the gap",
+                "remove it here: the report gives the total gap, with the direct gap and each mediator's part beside it",
+                held.span,
+            )
+        if held.values == attribute.values and held in model.controls:
+            yield Diagnostic(f"`{held.name}` cannot be both compared and held equal", "remove it here", held.span)
+    for other in (attribute, *model.controls, *model.fixed, *attribute.mediators):
+        if outcome.value in walk(other.values, within_row):
+            cause = f"`{other.name}` is the outcome `{outcome.name}`, or is computed from it"
+            yield Diagnostic(cause, "use only what is settled before the outcome is", other.span)
+
+
+def _is_computed_from(held: Variable, sources: Sequence[Expr]) -> bool:
+    """Whether it uses one of the values, or the only column behind one, which fixes that value just as well."""
+    parts, columns = set(walk(held.values, within_row)), set(row_columns(*held.values))
+    behind = [row_columns(source) for source in sources]
+    return bool(parts & set(sources)) or any(len(own) == 1 and own[0] in columns for own in behind)

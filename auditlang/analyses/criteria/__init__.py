@@ -1,0 +1,1 @@
+"""Independence, separation and sufficiency."""

@@ -1,0 +1,235 @@
+"""One measure compared between groups: its figures and, under a tolerance, its findings."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from auditlang import wording
+from auditlang.analyses import judging
+from auditlang.analyses.criteria.checks import RateChecks
+from auditlang.analyses.criteria.measures import Criterion, Measure, tolerance_words
+from auditlang.analyses.criteria.tally import Tally
+from auditlang.analyses.pairs import Pairs
+from auditlang.language.model import Tolerance
+from auditlang.results import Estimate, Finding, Power, Verdict
+from auditlang.stats import rate_power
+from auditlang.stats.arrays import Flags, Floats
+from auditlang.stats.group_rates import GroupRates
+from auditlang.stats.proportions import Contrasts
+from auditlang.stats.verdicts import Band, Intervals, Levels
+from auditlang.wording import Format, capitalized, is_defined, percent
+
+
+@dataclass(frozen=True)
+class Compared:
+    prefix: str
+    tally: Tally
+    measure: Measure
+    pairs: Pairs
+    levels: Levels
+
+    @property
+    def rates(self) -> GroupRates:
+        return self.tally.rates(self.measure.rate)
+
+    @cached_property
+    def contrasts(self) -> Contrasts:
+        return self.rates.contrasts(self.pairs.first, self.pairs.second, self.measure.on_ratio)
+
+    @cached_property
+    def intervals(self) -> Intervals:
+        return Intervals.from_method(self.contrasts.estimate, self.contrasts.interval, self.levels)
+
+    @cached_property
+    def withheld(self) -> Flags:
+        """Pairs whose clusters are too few for any verdict."""
+        if not self.rates.clusters:
+            return np.zeros(len(self.pairs), dtype=bool)
+        replicated = self.rates.is_replicated & (self.rates.cluster_count >= judging.FEWEST_CLUSTERS)
+        return ~(replicated[self.pairs.first] & replicated[self.pairs.second])
+
+    @cached_property
+    def figures(self) -> list[Estimate]:
+        contrasts, intervals = self.contrasts, self.intervals
+        errors, p_values = contrasts.se, contrasts.equality_p(self.rates.is_plain)
+        return [
+            Estimate(
+                id=f"{self.prefix}/{self.measure.name}/{self.pairs.id(index, self.tally.groups)}",
+                scale=self.measure.scale,
+                estimate=float(intervals.estimate[index]),
+                se=float(errors[index]),
+                low=float(intervals.low[index]),
+                high=float(intervals.high[index]),
+                p=float(p_values[index]),
+                df=float(contrasts.df[index]),
+                method=self._method(index),
+                reason=None if is_defined(intervals.estimate[index]) else self._why_undefined(index),
+            )
+            for index in range(len(self.pairs))
+        ]
+
+    def _method(self, index: int) -> str:
+        name = "exact" if self.contrasts.is_small[index] else "Koopman" if self.measure.on_ratio else "Newcombe"
+        design = [
+            word
+            for word, applies in (("weighted", self.rates.is_weighted), ("clustered", self.rates.clusters))
+            if applies
+        ]
+        return ", ".join([name, *design])
+
+    def _why_undefined(self, index: int) -> str:
+        first, second = int(self.pairs.first[index]), int(self.pairs.second[index])
+        for group in (first, second):
+            if np.isnan(self.rates.rate[group]):
+                return self.tally.why_undefined(self.measure.rate, group)
+        where = "both groups" if self.rates.rate[first] == 0 else self.tally.groups.phrase(second)
+        return f"the rate is zero in {where}"
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A measure held against a tolerance, over every pair of groups."""
+
+    measure: Measure
+    band: Band
+    verdicts: list[Verdict]  # of every pair
+    pairs: Pairs  # this and what follows are of the pairs that are reported
+    findings: list[Finding]
+    nearness: Floats
+
+
+def judge(every_pair: Compared, criterion: Criterion, tolerance: Tolerance) -> Judged:
+    band = (Band.of_ratios if tolerance.on_ratio else Band.of_gaps)(tolerance.limit)
+    verdicts = judging.verdicts(every_pair.intervals, band, every_pair.withheld)
+    nearness = band.nearness_to_failing(every_pair.intervals)
+    chosen = every_pair.pairs.worth_reporting(verdicts, nearness)
+    compared = Compared(
+        every_pair.prefix, every_pair.tally, every_pair.measure, every_pair.pairs.at(chosen), every_pair.levels
+    )
+    writer = _Writer(compared, criterion, tolerance, band)
+    findings = [writer.finding(index, verdicts[pair]) for index, pair in enumerate(chosen)]
+    return Judged(compared.measure, band, verdicts, compared.pairs, findings, nearness[chosen])
+
+
+@dataclass(frozen=True)
+class _Writer:
+    compared: Compared
+    criterion: Criterion
+    tolerance: Tolerance
+    band: Band
+
+    @cached_property
+    def _variations(self) -> list[judging.Variation]:
+        compared = self.compared
+        return list(
+            RateChecks(
+                compared.tally, compared.measure.rate, compared.pairs, compared.contrasts, compared.levels
+            ).variations()
+        )
+
+    @cached_property
+    def _detectable(self) -> Floats:
+        return rate_power.detectable(self.compared.contrasts, self.band, self.compared.levels)
+
+    @cached_property
+    def _multiples(self) -> tuple[Floats, Floats]:
+        arguments = self.compared.contrasts, self.band, self.compared.levels
+        return rate_power.multiple_to_settle(*arguments), rate_power.multiple_to_pass(*arguments)
+
+    @property
+    def _noun(self) -> str:
+        return "ratio" if self.compared.measure.on_ratio else "gap"
+
+    def finding(self, index: int, verdict: Verdict) -> Finding:
+        compared, figure = self.compared, self.compared.figures[index]
+        intervals, estimate = compared.intervals, float(compared.intervals.estimate[index])
+        number = Format.suited_to(figure.scale, figure.estimate, figure.se)
+        variations = self._variations if verdict in judging.DECIDED else []
+        return Finding(
+            **vars(figure),
+            verdict=verdict,
+            subject=f"{capitalized(compared.measure.title)}: {compared.pairs.subject(index, compared.tally.groups)}",
+            statement=self._statement(index, figure, number),
+            precision=judging.precision(
+                _error_words(figure, number), intervals, index, figure.method, compared.levels, number
+            ),
+            robustness=judging.robustness(index, verdict, estimate, self.band, variations, number, figure.df or np.inf),
+            power=self._power(index, verdict, number),
+            interpretation=self._interpretation(index, verdict),
+            adjusted_low=float(intervals.adjusted_low[index]),
+            adjusted_high=float(intervals.adjusted_high[index]),
+            comparisons=compared.levels.comparisons,
+        )
+
+    def _statement(self, index: int, figure: Estimate, number: Format) -> str:
+        tally, rate, pairs = self.compared.tally, self.compared.measure.rate, self.compared.pairs
+        first, second = int(pairs.first[index]), int(pairs.second[index])
+        values, errors = self.compared.rates.rate, self.compared.rates.rates().se
+        if np.isnan(values[[first, second]]).any():
+            return f"The {self.compared.measure.title} is undefined: {figure.reason}."
+        shares = [
+            f"{Format.suited_to('share', None, errors[group]).bare(values[group])} in {tally.groups.phrase(group)}"
+            for group in (first, second)
+        ]
+        among = tally.population.unit.many + (f" who {tally.say(rate.given.words)}" if rate.given else "")
+        size = (
+            f"a {self._noun} of {number.full(abs(figure.estimate))}"
+            if is_defined(figure.estimate)
+            else "the ratio is undefined"
+        )
+        return f"Of {among}, {shares[0]} and {shares[1]} {tally.say(rate.event.words)}: {size}."
+
+    def _power(self, index: int, verdict: Verdict, number: Format) -> Power:
+        compared, detectable = self.compared, float(self._detectable[index])
+        if verdict is Verdict.NOT_ESTIMABLE:
+            return Power("Power does not apply to a figure that is undefined.")
+        if compared.withheld[index]:
+            return Power(f"No {self._noun} can be established without more clusters.")
+        often = f"{percent(compared.levels.power)} of the time"
+        if not is_defined(detectable):
+            summary = (
+                f"With these group sizes and rates, no {self._noun} in this direction would be found to fail {often}."
+            )
+        elif compared.measure.on_ratio:
+            further = "higher" if detectable > 1 else "lower"
+            summary = f"With these group sizes, a true ratio of about {number.bare(detectable)} or {further} would be found to fail {often}."
+        else:
+            beyond = number.rough(abs(detectable) - self.band.high)
+            summary = f"With these group sizes, a true gap about {beyond} beyond the tolerance would be found to fail {often}."
+        if verdict is not Verdict.INCONCLUSIVE:
+            return Power(summary, detectable)
+        to_settle, to_pass = (float(multiples[index]) for multiples in self._multiples)
+        needed = judging.settling(
+            to_settle, to_pass if self.band.can_pass else None, compared.levels, bool(compared.rates.clusters)
+        )
+        return Power(f"{summary} {needed}", detectable, to_settle)
+
+    def _interpretation(self, index: int, verdict: Verdict) -> str:
+        tolerated, name = f"the declared tolerance ({tolerance_words([self.tolerance])})", self.criterion.name
+        if verdict is Verdict.NOT_ESTIMABLE:
+            return f"{capitalized(name)} cannot be judged for these two groups. That is not a pass."
+        if self.compared.withheld[index]:
+            return judging.TOO_FEW_CLUSTERS
+        if verdict is Verdict.FAIL:
+            return f"The {self._noun} lies outside {tolerated}, so {name} fails. This shows a disparity, not its cause."
+        if verdict is Verdict.PASS:
+            return f"The whole interval lies within {tolerated}, so this comparison passes. That does not make the rates equal."
+        intervals = self.compared.intervals
+        if self.band.excludes(intervals.low, intervals.high)[index]:
+            many = wording.count(self.compared.levels.comparisons)
+            return (
+                f"Taken alone, the {self._noun} lies outside {tolerated}. Among {many} comparisons, chance could "
+                "produce that, so this is neither a fail nor a pass."
+            )
+        return f"The data fit {self._noun}s both inside and outside {tolerated}, so this is neither a pass nor a fail."
+
+
+def _error_words(figure: Estimate, number: Format) -> str | None:
+    if not is_defined(figure.se):
+        return None
+    return (
+        f"{wording.brief(figure.se, 2)} for the ratio’s logarithm"
+        if figure.scale == "ratio"
+        else number.full(figure.se)
+    )

@@ -1,0 +1,110 @@
+"""An assessment as the report lays it out: one table and one chart, then prose for what decides each criterion."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from auditlang import wording
+from auditlang.analyses import judging
+from auditlang.analyses.answers import answer_blocks, chart_key, chart_rows
+from auditlang.analyses.criteria.assessment import Assessment, Ruling
+from auditlang.analyses.criteria.findings import Judged
+from auditlang.analyses.criteria.measures import SELECTION, selection_ratios, tolerance_words
+from auditlang.results import Answer, Block, Cell, DotChart, Grid, Panel, Paragraph, Verdict
+from auditlang.wording import capitalized, percent
+
+
+def blocks(assessment: Assessment) -> Iterator[Block]:
+    if assessment.can_compare:
+        yield Paragraph(_references(assessment))
+    if len(assessment.tally.groups):
+        yield _table(assessment)
+    if judged := [judged for ruling in assessment.rulings for judged in ruling.measures]:
+        yield _chart(assessment, judged)
+    for ruling in assessment.rulings:
+        yield from _ruling(assessment, ruling)
+
+
+def _references(assessment: Assessment) -> str:
+    groups = assessment.tally.groups
+    for_ratios, for_gaps = (groups.phrase(assessment.reference(on_ratio)) for on_ratio in (True, False))
+    if groups.declared_reference is not None:
+        text = f"Gaps and ratios are taken against {for_gaps}, the declared reference."
+    else:
+        text = f"No reference is declared, so ratios are taken against the most favored ({for_ratios}) and gaps against the largest ({for_gaps})."
+    if len(groups) > 2 and assessment.declared:
+        text += " Each verdict covers every pair of groups, so that choice does not affect it."
+    if clusters := assessment.tally.clusters:
+        text += f" Intervals allow for dependence within each {wording.listed(cluster.label for cluster in clusters)}."
+    return text
+
+
+def _table(assessment: Assessment) -> Grid:
+    tally, groups = assessment.tally, assessment.tally.groups
+    columns = [rate.name for rate in assessment.rates]
+    notes = [f"The selection rate is the share who {tally.say(SELECTION.event.words)}."]
+    if tally.outcome:
+        notes.append(
+            tally.say(
+                "The base rate is the share who had the outcome “{outcome}”. The false positive rate is the share "
+                "selected among those without it, and the false negative rate the share not selected among those with "
+                "it. The positive predictive value is the share with it among the selected, and the negative "
+                "predictive value the share without it among the rest."
+            )
+        )
+    else:
+        columns.append("share_of_selected")
+        columns += [measure.name for measure in selection_ratios(tally.policy) if assessment.can_compare]
+        favorable = "share not selected" if tally.policy.is_harm else "selection rate"
+        notes.append(f"The impact ratio is a group’s {favorable} divided by the reference’s.")
+        if tally.policy.is_harm:
+            notes.append("The harm ratio is the same for the selection rate.")
+    counted = tally.rates(SELECTION).counted
+    rows: list[list[str | Cell]] = [
+        [group.name, wording.count(counted[index]), *(Cell(assessment.id(name, index), "stacked") for name in columns)]
+        for index, group in enumerate(groups.members)
+    ]
+    header = [
+        "Group",
+        capitalized(tally.population.unit.many),
+        *(capitalized(name.replace("_", " ")) for name in columns),
+    ]
+    caption = f"Rates by {groups.attribute.label}, with {percent(assessment.audit.confidence)} intervals"
+    return Grid(caption, header, rows, " ".join(notes))
+
+
+def _chart(assessment: Assessment, measures: list[Judged]) -> DotChart:
+    groups = assessment.tally.groups
+    nearness = np.full(len(groups), -np.inf)
+    for judged in measures:
+        np.maximum.at(nearness, judged.pairs.first, judged.nearness)
+    references = {judged.pairs.reference for judged in measures}
+    shown, omitted = chart_rows([group for group in range(len(groups)) if {group} != references], nearness)
+    panels = [
+        Panel(
+            f"{capitalized(judged.measure.title)}, against {groups[judged.pairs.reference].name}",
+            [assessment.id(judged.measure.name, group) for group in shown],
+            judged.band.parity,
+            (judged.band.low, judged.band.high),
+        )
+        for judged in measures
+    ]
+    caption = f"Differences by {groups.attribute.label} in the decision “{assessment.tally.policy.label}”"
+    note = chart_key(assessment.audit.confidence, has_band=True) + omitted
+    return DotChart(caption, [groups[group].name for group in shown], panels, note)
+
+
+def _ruling(assessment: Assessment, ruling: Ruling) -> Iterator[Block]:
+    criterion = ruling.criterion
+    heading = f"{capitalized(criterion.name)}: {criterion.meaning}"
+    question, tolerance = assessment.tally.say(criterion.question), tolerance_words(ruling.tolerances)
+    if not ruling.measures:
+        summary = "The population has fewer than two groups, so there is nothing to compare. That is not a pass."
+        yield Answer(heading, question, tolerance, Verdict.NOT_ESTIMABLE, summary, [])
+        return
+    leads = [
+        judged.findings[judging.leading([f.verdict for f in judged.findings], judged.nearness)]
+        for judged in ruling.measures
+    ]
+    also = [finding for finding in leads if finding.verdict is Verdict.FAIL]
+    yield from answer_blocks(heading, question, tolerance, [ruling.lead, *also], ruling.findings, ruling.verdicts)

@@ -1,0 +1,68 @@
+"""The `criteria` block."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from auditlang import wording
+from auditlang.analyses.base import Analysis, Conclusion
+from auditlang.analyses.criteria.measures import CRITERIA, Criterion, tolerance_words
+from auditlang.diagnostics import Diagnostic
+from auditlang.language import constants, variables
+from auditlang.language.declarations import AuditSettings
+from auditlang.language.model import Attribute, Outcome, Policy, Tolerance
+from auditlang.language.settings import setting
+from auditlang.query.asking import Ask
+
+
+@dataclass(frozen=True, kw_only=True)
+class Criteria(Analysis):
+    kind = "criteria"
+
+    policy: tuple[Policy, ...] = setting(variables.policy, "the decisions to judge", most=None)
+    by: tuple[Attribute, ...] = setting(variables.group_attribute, "the attributes to compare by", most=None)
+    outcome: Outcome | None = setting(variables.binary_outcome, "what the decision predicts", default=None)
+    independence: tuple[Tolerance, ...] = setting(
+        constants.tolerance, "tolerance for selection rates", default=(), most=2
+    )
+    separation: tuple[Tolerance, ...] = setting(constants.tolerance, "tolerance for error rates", default=(), most=2)
+    sufficiency: tuple[Tolerance, ...] = setting(
+        constants.tolerance, "tolerance for predictive values", default=(), most=2
+    )
+
+    @property
+    def attributes(self) -> Sequence[Attribute]:
+        return self.by
+
+    @property
+    def declared(self) -> dict[Criterion, tuple[Tolerance, ...]]:
+        return {criterion: tolerances for criterion in CRITERIA if (tolerances := getattr(self, criterion.name))}
+
+    def problems(self) -> Iterator[Diagnostic]:
+        yield from self.repeats("policy", "by")
+        for criterion, tolerances in self.declared.items():
+            span = self.span_of(criterion.name)
+            if criterion.needs_outcome and not self.declaration.setting("outcome"):
+                fix = "add `outcome:`, naming the yes or no that the decision is meant to predict"
+                yield Diagnostic(f"`{criterion.name}` needs an outcome", fix, span)
+            if len({tolerance.on_ratio for tolerance in tolerances}) < len(tolerances):
+                yield Diagnostic(f"`{criterion.name}` has two tolerances of one kind", "keep one of them", span)
+        if self.outcome and any(policy.decision is self.outcome.value for policy in self.policy):
+            fix = "name what happened afterward, which the decision was meant to predict"
+            yield Diagnostic("the outcome is the decision itself", fix, self.outcome.span)
+
+    def describe(self) -> list[str]:
+        outcome = f" and the outcome “{self.outcome.label}”" if self.outcome else ""
+        policies = wording.listed(f"“{policy.label}”" for policy in self.policy)
+        attributes = wording.listed(f"by {attribute.label}" for attribute in self.by)
+        return [
+            f"Count {self.population.unit.many} by the decision {policies}{outcome}, separately {attributes}.",
+            *(
+                f"Judge {criterion.name} for every pair of groups, tolerating {tolerance_words(tolerances)}."
+                for criterion, tolerances in self.declared.items()
+            ),
+        ]
+
+    def run(self, audit: AuditSettings) -> Ask[Conclusion]:
+        from auditlang.analyses.criteria.analysis import conclude  # scipy is slow to load, and `check` needs none
+
+        return conclude(self, audit)

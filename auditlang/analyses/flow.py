@@ -1,0 +1,106 @@
+"""A population's section of the record: its counts, and the tables that follow rows from read to analyzed."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from auditlang import wording
+from auditlang.analyses.census import Census, Split
+from auditlang.analyses.usage import Usage
+from auditlang.results import Block, Figure, Grid, Paragraph, Section
+from auditlang.wording import capitalized, count
+
+_ANALYSES_PER_TABLE = 3
+
+
+def population_section(census: Census, usages: Sequence[Usage], empty_rows: int) -> Section:
+    population = census.population
+    title = (
+        "The population" if population.name == "population" else f"The population “{population.name.replace('_', ' ')}”"
+    )
+    blocks: list[Block] = [_flow(census, usages, empty_rows)]
+    for split in census.splits:
+        blocks += _group_tables(
+            split, census, [usage for usage in usages if usage.attribute.name == split.groups.attribute.name]
+        )
+    if population.weight:
+        blocks.append(
+            Paragraph(f"Estimates use the sampling weight “{population.weight.text}”. Counts are not weighted.")
+        )
+    return Section(population.name, title, list(_figures(census, usages)), blocks)
+
+
+def _figures(census: Census, usages: Sequence[Usage]) -> Iterator[Figure]:
+    name = census.population.name
+    yield Figure(id=f"{name}/rows", estimate=census.rows)
+    yield Figure(id=f"{name}/kept", estimate=census.kept)
+    for join, unmatched in zip(census.population.joins, census.unmatched, strict=True):
+        yield Figure(id=f"{name}/unmatched/{join.table}", estimate=unmatched)
+    for split in census.splits:
+        for group, kept in zip(split.groups.members, split.kept, strict=False):
+            yield Figure(id=f"{name}/size/{group.id}", estimate=kept)
+    for attribute, unknown in census.unknown.items():
+        yield Figure(id=f"{name}/unknown/{attribute.name}", estimate=unknown)
+    for usage in usages:
+        yield Figure(id=usage.id, estimate=usage.used)
+
+
+def _flow(census: Census, usages: Sequence[Usage], empty_rows: int) -> Grid:
+    population = census.population
+    rows = [[f"Rows read from “{population.table}”", "", count(census.rows)]]
+    if population.count:
+        rows.append([f"{capitalized(population.unit.many)} that these rows stand for", "", count(census.read)])
+    remaining = census.read
+    for keep, refused, undecided in zip(population.keeps, census.refused, census.undecided, strict=True):
+        remaining -= refused + undecided
+        missing = f" ({count(undecided)} left out for a missing value)" if undecided else ""
+        rows.append([f"Kept if {keep.text}{missing}", count(refused + undecided), count(remaining)])
+    rows.append([f"{capitalized(population.unit.many)} in the population", "", count(census.kept)])
+    for usage in usages:
+        reasons = "; ".join(f"{count(size)} with {reason}" for reason, size in usage.lost.items())
+        step = f"Analyzed: {usage.title}, by {usage.attribute.label}" + (f" ({reasons})" if reasons else "")
+        rows.append([step, count(census.kept - usage.used), count(usage.used)])
+    notes = [
+        f"{wording.counted(unmatched, population.unit.one, population.unit.many)} found no match in “{join.table}”"
+        + (": they stay in the population, with that table’s values missing." if unmatched else ".")
+        for join, unmatched in zip(population.joins, census.unmatched, strict=True)
+    ]
+    if len(usages) > 1:
+        notes.append("Each analysis starts again from the whole population.")
+    if empty_rows:
+        notes.append(f"The file also has {wording.counted(empty_rows, 'row')} with every cell empty, not counted here.")
+    return Grid("From rows read to rows analyzed", ["Step", "Left out", "Remaining"], rows, " ".join(notes))
+
+
+def _group_tables(split: Split, census: Census, usages: Sequence[Usage]) -> Iterator[Grid]:
+    groups = split.groups
+    columns: dict[tuple[float, ...], list[str]] = {}
+    for usage in usages:
+        analyzed = (*(usage.by_group.get(group.key, 0.0) for group in groups.members), 0.0)
+        columns.setdefault(analyzed, []).append(usage.title)
+    batches = [*range(0, max(len(columns), 1), _ANALYSES_PER_TABLE), len(columns)]
+    for start, end in pairwise(batches):
+        header = ["Group", "Read", "Left out by rules", "Population", "Share"]
+        shown = list(columns.items())[start:end]
+        for _, titles in shown:
+            header += ["Analyzed" if len(columns) == 1 else f"Analyzed: {wording.listed(titles, 3)}", "Of those read"]
+        rows = []
+        for index, name in enumerate([*(group.name for group in groups.members), "Unknown"]):
+            read, kept = split.read[index], split.kept[index]
+            row = [name, count(read), count(read - kept), count(kept), _share(kept, census.kept)]
+            rows.append(
+                row + [cell for sizes, _ in shown for cell in (count(sizes[index]), _share(sizes[index], read))]
+            )
+        caption = f"{capitalized(census.population.unit.many)} by {groups.attribute.label}"
+        yield Grid(caption, header, rows, _merged_spellings(split))
+
+
+def _share(part: float, whole: float) -> str:
+    return wording.Format("share", 1).bare(part / whole) if whole else "–"
+
+
+def _merged_spellings(split: Split) -> str:
+    levels = {
+        level.label: level for group in split.groups.members for level in group.levels if len(level.spellings) > 1
+    }
+    merged = (" = ".join(f"“{spelling}”" for spelling in level.spellings[:6]) for level in levels.values())
+    return f"Spellings counted as one group: {wording.listed(merged, 12)}." if levels else ""

@@ -1,0 +1,92 @@
+"""A population, or part of one, as something to ask about."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from auditlang.diagnostics import Diagnostic
+from auditlang.expressions import ONE, TRUE, Expr, all_known, all_of
+from auditlang.language.model import Attribute, Cluster, Population
+from auditlang.query.requests import MAX_CELLS, Link, Measure, Request, Rows, Table, total
+from auditlang.stats.arrays import Codes, outermost
+
+Need = tuple[str, Expr]  # what a row may lack, in words, and the condition that it has it
+
+
+@dataclass(frozen=True)
+class Frame:
+    population: Population
+    where: Expr
+
+    @classmethod
+    def read(cls, population: Population) -> "Frame":
+        """Every row that stands for somebody."""
+        return cls(population, (population.count.value > 0).is_true() if population.count else TRUE)
+
+    @classmethod
+    def kept(cls, population: Population) -> "Frame":
+        return cls.read(population).within(all_of(keep.value for keep in population.keeps).is_true())
+
+    @property
+    def rows(self) -> Rows:
+        return Rows(
+            self.population.table, tuple(Link(join.table, join.left, join.right) for join in self.population.joins)
+        )
+
+    @property
+    def count(self) -> Expr:
+        return self.population.count.value if self.population.count else ONE
+
+    @property
+    def weight(self) -> Expr:
+        """The sampling weight of each person on a row."""
+        return self.population.weight.value if self.population.weight else ONE
+
+    @property
+    def mass(self) -> Expr:
+        return self.count * self.weight
+
+    @property
+    def people(self) -> Measure:
+        return total(self.count)
+
+    def within(self, *conditions: Expr) -> "Frame":
+        return replace(self, where=all_of([self.where, *conditions]))
+
+    def having(self, needs: Iterable[Need]) -> "Frame":
+        return self.within(*(condition for _, condition in needs))
+
+    def sampling_needs(self, clusters: Sequence[Cluster]) -> list[Need]:
+        needs = [(f"no {cluster.label}", all_known(cluster.keys)) for cluster in clusters]
+        return [*needs, ("no weight above zero", (self.weight > 0).is_true())] if self.population.weight else needs
+
+    def request(
+        self,
+        measures: Iterable[Measure],
+        by: Iterable[Expr] = (),
+        fine: Iterable[Expr] = (),
+        limit: int = MAX_CELLS,
+        too_many: Diagnostic | None = None,
+    ) -> Request:
+        too_many = too_many or Diagnostic(
+            f"an analysis of this population splits it into more than {limit:,} cells",
+            "use fewer or coarser clusters, fixed effects and grouped controls",
+            self.population.span,
+        )
+        wanted = tuple(dict.fromkeys(measures))
+        return Request(self.rows, wanted, tuple(by), tuple(fine), self.where, limit=limit, too_many=too_many)
+
+
+def clusters_for(attribute: Attribute, declared: Sequence[Cluster]) -> list[Cluster]:
+    """An area attribute's areas are clusters whatever else is declared."""
+    return list({cluster.keys: cluster for cluster in (*attribute.areas, *declared)}.values())
+
+
+def cluster_keys(clusters: Sequence[Cluster]) -> list[Expr]:
+    return [key for cluster in clusters for key in cluster.keys]
+
+
+def cluster_codes(table: Table, clusters: Sequence[Cluster]) -> tuple[list[Cluster], list[Codes]]:
+    """The ways of clustering that matter in this data, fewest clusters first, and each cell's cluster in each."""
+    codes = [table.codes(cluster.keys) for cluster in clusters]
+    chosen = outermost(codes)
+    return [clusters[index] for index in chosen], [codes[index] for index in chosen]

@@ -1,0 +1,175 @@
+"""The groups that an attribute has in the data: their names, sizes and reference."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, time
+from typing import Any
+
+import numpy as np
+
+from auditlang import wording
+from auditlang.analyses.frames import Frame
+from auditlang.diagnostics import Diagnostic, closest, error, shown, some_of
+from auditlang.expressions import FLAG_WORDS, WHOLE_NUMBER_CODE, Type
+from auditlang.language.model import Attribute, Facet, Label
+from auditlang.query.asking import Ask
+from auditlang.query.requests import Table
+from auditlang.stats.arrays import Codes, Floats, sum_by
+
+MAX_GROUPS = 500
+_MOST_SPELLINGS = 20 * MAX_GROUPS
+
+
+@dataclass(frozen=True)
+class Level:
+    """One value of one facet."""
+
+    key: Any
+    label: str  # for ids
+    name: str  # for sentences
+    spellings: tuple[str, ...]
+
+    def answers_to(self, written: Label) -> bool:
+        text = _comparable(_label(written))
+        if isinstance(self.key, bool) and text in FLAG_WORDS:
+            return self.key is FLAG_WORDS[text]
+        return text in map(_comparable, (self.label, *self.spellings))
+
+
+@dataclass(frozen=True)
+class Group:
+    id: str
+    levels: tuple[Level, ...]
+    size: float
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        return tuple(level.key for level in self.levels)
+
+    @property
+    def label(self) -> str:
+        return " & ".join(level.label for level in self.levels)
+
+    @property
+    def name(self) -> str:
+        return " & ".join(level.name for level in self.levels)
+
+
+@dataclass(frozen=True)
+class Groups:
+    attribute: Attribute
+    members: Sequence[Group]
+    unknown: float
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def __getitem__(self, index: Any) -> Group:
+        return self.members[int(index)]
+
+    def phrase(self, index: Any) -> str:
+        """A group in a sentence. An area attribute speaks of places, never of the people in them."""
+        name = self[index].name
+        name = name if re.fullmatch(r"[^\W\d_][\w&\-/ ]*", name) and name[0].isupper() else f"“{name}”"
+        return f"{name} neighborhoods" if self.attribute.areas else f"the {name} group"
+
+    def of_cells(self, table: Table) -> Codes:
+        """Each cell's group, or -1 where it has none."""
+        codes = table.codes(self.attribute.keys)
+        first_cells = np.unique(codes, return_index=True)[1]
+        sample = Table(len(first_cells), {key: table.keys[key][first_cells] for key in self.attribute.keys}, {})
+        index = {group.key: position for position, group in enumerate(self.members)}
+        return np.array([index.get(key, -1) for key in sample.tuples(self.attribute.keys)], dtype=np.intp)[codes]
+
+    def sums(self, group_of_cell: Codes, values: Floats) -> Floats:
+        """One for each group, and last one for the cells that have none."""
+        return sum_by(np.where(group_of_cell < 0, len(self), group_of_cell), values, len(self) + 1)
+
+    @property
+    def declared_reference(self) -> int | None:
+        reference = self.attribute.reference
+        if reference is None:
+            return None
+        for index, group in enumerate(self.members):
+            if len(reference.labels) == len(group.levels):
+                if all(map(Level.answers_to, group.levels, reference.labels)):
+                    return index
+            elif _comparable(group.label) == _comparable(_label(reference.labels[0])):
+                return index
+        if reference.span is None:
+            return None
+        written, labels = _label(reference.labels[0]), {group.label.casefold(): group.label for group in self.members}
+        similar = closest(written, labels)
+        cause = f"the reference {shown(written)} is not among this population's groups of `{self.attribute.name}`"
+        fix = f"it holds {some_of(map(shown, labels.values())) or 'no values'}"
+        raise error(cause, f"did you mean {shown(labels[similar])}? {fix}" if similar else fix, reference.span)
+
+
+def find_groups(attribute: Attribute, frame: Frame, most: int = MAX_GROUPS) -> Ask[Groups]:
+    """The groups that occur in a frame. Names come from all rows, so they are the same in every analysis."""
+    too_many = Diagnostic(
+        f"`{attribute.name}` has more than {most} groups",
+        "check that it is not an id; merge its values with `if`, `bin` or `ntile`",
+        attribute.span,
+    )
+    everyone = Frame.read(frame.population)
+    sizes, *spellings = yield [
+        frame.request([frame.people], attribute.keys, limit=_MOST_SPELLINGS, too_many=too_many),
+        *(
+            everyone.request([frame.people], (facet.key, facet.value), limit=_MOST_SPELLINGS, too_many=too_many)
+            for facet in attribute.facets
+        ),
+    ]
+    levels = [_levels(facet, table, frame) for facet, table in zip(attribute.facets, spellings, strict=True)]
+    members, unknown = [], 0.0
+    for key, size in zip(sizes.tuples(attribute.keys), sizes[frame.people].tolist(), strict=True):
+        if None in key:
+            unknown += size
+        else:
+            own = tuple(found[value] for found, value in zip(levels, key, strict=True))
+            members.append(Group(f"{attribute.name}={' & '.join(level.label for level in own)}", own, size))
+    if len(members) > most:
+        raise error(too_many.cause, too_many.fix, too_many.span)
+    if len({group.id for group in members}) < len(members):
+        raise error(f"two groups of `{attribute.name}` would have the same name", "recode one of them", attribute.span)
+    return Groups(attribute, sorted(members, key=lambda group: group.key), unknown)
+
+
+def _levels(facet: Facet, table: Table, frame: Frame) -> dict[Any, Level]:
+    written: dict[Any, list[tuple[float, str]]] = defaultdict(list)
+    for (key, value), size in zip(table.tuples((facet.key, facet.value)), table[frame.people].tolist(), strict=True):
+        if key is not None:
+            written[key].append((-size, _label(key if value is None else value)))
+    levels = {}
+    for key, counted in written.items():
+        spellings = tuple(spelling for _, spelling in sorted(counted))
+        label = spellings[0] if facet.key.type is Type.TEXT else re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", spellings[0])
+        levels[key] = Level(key, label, _name(facet, key, label), spellings)
+    return levels
+
+
+def _label(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return f"{value + 0.0:.15g}"
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return str(value)
+
+
+def _name(facet: Facet, key: Any, label: str) -> str:
+    if isinstance(key, bool):
+        return facet.label if key else f"not {facet.label}"
+    if facet.width:
+        return f"{facet.label} {wording.brief(key)} to under {wording.brief(key + facet.width)}"
+    if facet.tiles:
+        end = {1: " (lowest)", facet.tiles: " (highest)"}.get(key, "")
+        return f"{facet.label} band {label} of {facet.tiles}{end}"
+    return label if isinstance(key, str) else f"{facet.label} {label}"
+
+
+def _comparable(text: str) -> str:
+    return re.sub(WHOLE_NUMBER_CODE, r"\1", text.strip().casefold())

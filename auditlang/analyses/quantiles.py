@@ -1,0 +1,120 @@
+"""Means, standard deviations and exact quantiles, from counts and sums alone."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditlang.expressions import Expr, any_of, apply, choose
+from auditlang.query.asking import Ask, ask, together
+from auditlang.query.requests import Request, Rows, highest, lowest, total
+from auditlang.stats.arrays import Floats
+
+_BUCKETS_PER_E_FOLD = 64
+_SPLIT_INTO = 8192
+
+
+@dataclass(frozen=True)
+class Buckets:
+    """Ranges of values that do not overlap, in order."""
+
+    low: Floats
+    high: Floats
+    count: Floats
+
+    @classmethod
+    def of(cls, low: Floats, high: Floats, count: Floats) -> "Buckets":
+        order = np.argsort(low)
+        return cls(low[order], high[order], count[order])
+
+    def ranks(self, level: float) -> tuple[float, float, float]:
+        """The two ranks around a quantile, counted from 0, and how far it lies from the first to the second."""
+        position = round((float(self.count.sum()) - 1) * level, 9)
+        return math.floor(position), math.ceil(position), position % 1
+
+    def holding(self, rank: float) -> int:
+        return min(int(np.searchsorted(np.cumsum(self.count), rank, side="right")), len(self.count) - 1)
+
+    def value(self, rank: float) -> float:
+        bucket = self.holding(rank)
+        return float(self.low[bucket] if rank <= self.count[:bucket].sum() else self.high[bucket])
+
+    def quantile(self, level: float) -> float:
+        below, above, fraction = self.ranks(level)
+        return self.value(below) + (self.value(above) - self.value(below)) * fraction
+
+    def unsettled(self, levels: Iterable[float], slack: float) -> list[int]:
+        """Buckets in which a wanted rank is neither the first, nor the last, nor among equals."""
+        ends = np.cumsum(self.count)
+        wanted = [(self.holding(rank), rank) for level in levels for rank in self.ranks(level)[:2]]
+        inside = {bucket for bucket, rank in wanted if ends[bucket] - self.count[bucket] < rank < ends[bucket] - 1}
+        return sorted(at for at in inside if self.low[at] < self.high[at] and self.count[at] > slack * ends[-1])
+
+
+@dataclass(frozen=True)
+class Values:
+    rows: Rows
+    value: Expr
+    where: Expr
+    count: Expr
+
+    @property
+    def _known(self) -> Expr:
+        return self.where & self.value.is_known()
+
+    def mean(self) -> Ask[float | None]:
+        people, amount = total(self.count), total(self.count * self.value)
+        table = yield from ask(Request(self.rows, (people, amount), where=self._known))
+        return table.sum(amount) / table.sum(people) if table.sum(people) > 0 else None
+
+    def sd(self) -> Ask[float | None]:
+        mean = yield from self.mean()
+        if mean is None:
+            return None
+        people, squares = total(self.count), total(self.count * (self.value - mean) * (self.value - mean))
+        table = yield from ask(Request(self.rows, (people, squares), where=self._known))
+        return math.sqrt(max(table.sum(squares), 0) / (table.sum(people) - 1)) if table.sum(people) > 1 else None
+
+    def quantiles(self, levels: Sequence[float], slack: float = 0) -> Ask[list[float] | None]:
+        """Interpolated as numpy does. With `slack`, each may be off by that share of the rows, which saves passes."""
+        size = apply("abs", self.value)
+        magnitude = apply("floor", apply("ln", size.only_if(size > 0)) * _BUCKETS_PER_E_FOLD)
+        buckets = yield from self._buckets(apply("sign", self.value) * (magnitude + 1e5), self._known)
+        if not len(buckets.count):
+            return None
+        while unsettled := buckets.unsettled(levels, slack):
+            ranges = [(float(buckets.low[at]), float(buckets.high[at])) for at in unsettled]
+            branches = [
+                (
+                    (self.value >= low) & (self.value <= high),
+                    apply("floor", (self.value - low) / (high - low) * _SPLIT_INTO) + index * (_SPLIT_INTO + 1),
+                )
+                for index, (low, high) in enumerate(ranges)
+            ]
+            finer = yield from self._buckets(choose(branches), self._known & any_of(test for test, _ in branches))
+            parts = zip(vars(buckets).values(), vars(finer).values(), strict=True)
+            buckets = Buckets.of(*(np.concatenate([np.delete(old, unsettled), new]) for old, new in parts))
+        return [buckets.quantile(level) for level in levels]
+
+    def _buckets(self, key: Expr, where: Expr) -> Ask[Buckets]:
+        measures = (lowest(self.value), highest(self.value), total(self.count))
+        table = yield from ask(Request(self.rows, measures, fine=(key,), where=where & (self.count > 0)))
+        return Buckets.of(*(table[measure] for measure in measures))
+
+
+def population_statistics(rows: Rows, nodes: Iterable[Expr]) -> Ask[dict[Expr, float | None]]:
+    """The value of each `mean`, `sd`, `median` and `quantile` in a spec."""
+    wanted: dict[tuple[Values, str], list[Expr]] = {}
+    for node in nodes:
+        wanted.setdefault((Values(rows, *node.args), node.detail[0]), []).append(node)
+    answers = yield from together(_statistics(values, name, alike) for (values, name), alike in wanted.items())
+    return {node: value for answer in answers for node, value in answer.items()}
+
+
+def _statistics(values: Values, name: str, nodes: list[Expr]) -> Ask[dict[Expr, float | None]]:
+    if name == "quantile":
+        found = yield from values.quantiles([node.detail[1] for node in nodes])
+        return dict(zip(nodes, found, strict=True)) if found else dict.fromkeys(nodes)
+    value = yield from (values.mean() if name == "mean" else values.sd())
+    return dict.fromkeys(nodes, value if value is not None and math.isfinite(value) else None)

@@ -1,0 +1,1 @@
+"""Open data sources and run queries on them."""

@@ -1,0 +1,81 @@
+"""A DuckDB connection with bounded memory, no extensions, progress and interruption."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any, TypeVar
+
+import duckdb
+from numpy.typing import NDArray
+
+from auditlang.diagnostics import error
+from auditlang.query.statements import Statement
+
+T = TypeVar("T")
+MEMORY_VARIABLE = "AUDITLANG_MEMORY"
+_MEGABYTES_PER_THREAD = 160
+_POLL_SECONDS = 0.2
+
+
+class UnreadableFile(Exception):
+    """The engine could not read a file. The file's own class knows better words for why."""
+
+
+class Connection:
+    def __init__(self, scratch: Path, on_progress: Callable[[float], None]) -> None:
+        self._on_progress = on_progress
+        self._worker = ThreadPoolExecutor(1)
+        self._duck = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "temp_directory": str(scratch / "spill"),
+                "preserve_insertion_order": False,
+                "enable_external_file_cache": False,
+            }
+        )
+        (threads,) = self._duck.execute("SELECT current_setting('threads')").fetchall()[0]
+        memory = os.environ.get(MEMORY_VARIABLE) or f"{max(2, threads) * _MEGABYTES_PER_THREAD}MB"
+        try:
+            self._duck.execute("SET memory_limit = ?", [memory])
+        except duckdb.Error:
+            raise error(f"{MEMORY_VARIABLE} is not an amount of memory", "set it to, for example, 2GB") from None
+        self._duck.execute(
+            "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET python_enable_replacements = false;"
+            "SET enable_progress_bar = true; SET enable_progress_bar_print = false; SET progress_bar_time = 0"
+        )
+
+    def close(self) -> None:
+        self._worker.shutdown()
+        self._duck.close()
+
+    def fetch(self, statement: Statement) -> dict[str, NDArray[Any]]:
+        for name, lookup in statement.lookups.items():
+            self._duck.register(name, lookup.columns)
+        sql = statement.sql()
+        result: dict[str, Any] = self._run(lambda: self._duck.execute(sql).fetchnumpy())
+        for name in statement.lookups:
+            self._duck.unregister(name)
+        return result
+
+    def column_types(self, statement: Statement) -> dict[str, str]:
+        description = self._run(lambda: self._duck.execute(statement.sql()).description)
+        return {name: str(sql_type) for name, sql_type, *_ in description}
+
+    def _run(self, work: Callable[[], T]) -> T:
+        """In another thread, so that this one can report progress and hear Ctrl-C."""
+        running = self._worker.submit(work)
+        try:
+            while not wait([running], _POLL_SECONDS).done:
+                self._on_progress(max(0.0, self._duck.query_progress()) / 100)
+            return running.result()
+        except duckdb.OutOfMemoryException:
+            fix = f"free some temporary disk space, or allow more memory with, for example, {MEMORY_VARIABLE}=4GB"
+            raise error("this audit needs more room than the engine has", fix) from None
+        except (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException) as problem:
+            raise UnreadableFile(str(problem).partition("\n")[0]) from problem
+        finally:
+            while not running.done():
+                self._duck.interrupt()
+                wait([running], _POLL_SECONDS)

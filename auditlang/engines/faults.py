@@ -1,0 +1,62 @@
+"""What can be wrong with a row, and how to say so."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from auditlang.diagnostics import Diagnostic, shown
+from auditlang.engines.readings import trim
+from auditlang.expressions import Expr, Type, all_of, apply, choose
+
+_TOTAL = r"(?i)\s*(?:grand |sub-? ?)?totals?:?\s*"
+_FIXES = {
+    Type.NUMBER: "correct the cell or empty it; if the value means “missing”, list it in the data's `blanks`",
+    Type.FLAG: "a yes or no is 0/1, true/false, yes/no, y/n or t/f; compare anything else, as in `score >= 0.5`",
+    Type.DATE: "write it as 2026-03-01, or as the column's other dates are written",
+}
+_DOUBTS = {
+    Type.NUMBER: ("its mark may separate thousands or decimals", '`{ decimal: "." }` or `{ decimal: "," }`'),
+    Type.DATE: ("its day may come first or second", "`{ dates: day_first }` or `{ dates: month_first }`"),
+}
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Something that no row should show."""
+
+    kind: Literal["misfit", "total", "empty"]
+    position: int
+    shows: Expr
+    wanted: Type = Type.TEXT
+    doubt: str | None = None
+
+    def explain(self, header: str, data: str, value: str, place: str) -> Diagnostic:
+        where = f"{shown(value)} in column {self.position + 1} ({shown(header)})"
+        if self.kind == "total":
+            fix = f"delete the line; if it is real data, add `{{ totals: keep }}` to `data {data}`"
+            return Diagnostic(f"{where} marks a row of totals, which must not be counted as data", fix, place=place)
+        if self.doubt and re.fullmatch(self.doubt, value):
+            why, settings = _DOUBTS[self.wanted]
+            cause = f"{where} is ambiguous: {why}, and no row settles it"
+            return Diagnostic(cause, f"add {settings} to `data {data}`", place=place)
+        fix = _FIXES.get(self.wanted, "correct the cell or empty it")
+        return Diagnostic(f"{where} is not {self.wanted.value}, as the spec's use of it requires", fix, place=place)
+
+
+def empty_row(cells: Iterable[Expr]) -> Fault:
+    return Fault("empty", 0, all_of(cell.is_missing() | _is_spaces(cell) for cell in cells))
+
+
+def total_row(position: int, cell: Expr) -> Fault:
+    # The pattern is slow, so the first letter is looked at before it.
+    may_be = apply("ascii", cell).is_in(map(ord, " TtGgSs"))
+    return Fault("total", position, choose([(may_be, cell.matches(_TOTAL))], False))
+
+
+def first_shown(faults: Sequence[Fault], values: Iterable[Expr | float]) -> Expr:
+    return choose(zip((fault.shows for fault in faults), values, strict=True))
+
+
+def _is_spaces(cell: Expr) -> Expr:
+    return choose([(cell < "!", trim(cell).equals(""))], False)

@@ -1,0 +1,48 @@
+"""What every kind of data file offers."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+
+from auditlang.engines.readings import Storage
+from auditlang.expressions import Expr
+from auditlang.query.loading import FileReader
+
+SAMPLE_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class StoredColumn:
+    header: str
+    cell: Expr
+    storage: Storage
+    sample: Sequence[str]
+
+
+class DataFile(ABC):
+    is_text = False  # parsed once into a table; may hold empty rows and totals
+    separator: str | None = None
+    columns: list[StoredColumn]
+    reader: FileReader
+
+    def __init__(self, path: Path, name: str) -> None:
+        self.path = path
+        self.name = name  # as the user gave it
+
+    @abstractmethod
+    def locate(self, position: int, values: Collection[str]) -> tuple[str, str] | None:
+        """The place of the first cell of a column that holds one of these values, and that value."""
+
+    def repair(self) -> bool:
+        """Called when the engine cannot read the file: raises the cause, or says whether to try again."""
+        return False
+
+    def sha256(self, abandoned: Event) -> str:
+        digest = hashlib.sha256()
+        with self.path.open("rb") as stream:
+            while not abandoned.is_set() and (chunk := stream.read(1 << 22)):
+                digest.update(chunk)
+        return digest.hexdigest()

@@ -1,0 +1,142 @@
+"""How people write numbers, dates and blanks, and what a column's values show about its own notation.
+
+These functions see only a sample. Every row is then read by the engine, and values that do not
+fit join the sample, so a late surprise changes the reading or stops the run.
+"""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from auditlang.expressions import FLAG_WORDS, Type
+
+BLANKS = ("na", "n/a", "null", "nan", "#n/a")
+BLANKS_AMONG_NUMBERS = (*BLANKS, "none", "<na>", "nat", ".")
+DAY_FIRST, MONTH_FIRST = "day_first", "month_first"
+
+# These patterns are run by both Python and the engine, so they keep to what the two have in common.
+DRESSING = "^[(+\\-−$€£¥ \u00a0]+|[)%$€£¥ \u00a0]+$"
+_SIGN, _MONEY = "[+\\-−]?", "[$€£¥ \u00a0]*"
+ISO_TIME = r"[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}(?:[ T][0-9]{1,2}:[0-9:.]+(?:Z| UTC|[+-][0-9:]{2,5})?)?"
+PLAIN_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+EITHER_MARK = r"[^0-9$£]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9]*"
+EITHER_ORDER = r"(?:0?[1-9]|1[0-2])[./-](?:0?[1-9]|1[0-2])[./-].*"
+
+_WHOLE = re.compile(r"[+-]?[0-9]{1,15}(?:\.00?)?")
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
+_NAMED_MONTHS = [
+    form.replace("%b", month)
+    for form in ("%d-%b-%y", "%d-%b-%Y", "%d %b %Y", "%b %d, %Y", "%d%b%Y")
+    for month in ("%b", "%B")
+]
+_CALENDARS = {
+    None: ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", *_NAMED_MONTHS],
+    DAY_FIRST: [f"%d{mark}%m{mark}{year}" for mark in "/.-" for year in ("%y", "%Y")],
+    MONTH_FIRST: [f"%m{mark}%d{mark}{year}" for mark in "/.-" for year in ("%y", "%Y")],
+}
+_MAY_BE_DATE = re.compile(
+    r"[0-9]{1,4}([./-])[0-9]{1,2}\1[0-9]{1,4}.{0,20}|(?:[0-9]{1,2}[ -]?)?[A-Za-z]{3,9}[ -]?[0-9].{1,30}"
+)
+
+
+def thousands_marks(decimal: str) -> str:
+    return f"[{',' if decimal == '.' else '.'} '’\u00a0\u202f]"
+
+
+def number_pattern(decimal: str) -> str:
+    """A number as written with this decimal mark: `$1,234.50`, `12%`, `(45.00)`."""
+    whole = f"[0-9]+|[1-9][0-9]{{0,2}}(?:{thousands_marks(decimal)}[0-9]{{3}})+"
+    digits = f"(?:(?:{whole})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
+    return f"(?:{_SIGN}{_MONEY}|{_MONEY}{_SIGN}){digits}{_MONEY}%?|{_MONEY}\\({_MONEY}{digits}{_MONEY}%?\\)"
+
+
+_NUMBERS = {mark: re.compile(number_pattern(mark)) for mark in ".,"}
+
+
+def is_number(text: str) -> bool:
+    return any(pattern.fullmatch(text) for pattern in _NUMBERS.values())
+
+
+def decimal_marks(values: Iterable[str]) -> list[str]:
+    """The decimal marks that some value can only be read with, the better attested first."""
+    votes = dict.fromkeys(_NUMBERS, 0)
+    for value in values:
+        fitting = [mark for mark, pattern in _NUMBERS.items() if pattern.fullmatch(value)]
+        if len(fitting) == 2 and re.search("[$£].*,", value):
+            fitting = ["."]
+        if len(fitting) == 1:
+            votes[fitting[0]] += 1
+    return sorted((mark for mark in votes if votes[mark]), key=lambda mark: -votes[mark])
+
+
+@dataclass(frozen=True)
+class DateForms:
+    """The formats that a column's dates need beyond ISO's, and the order of day and month if a value settles it."""
+
+    formats: dict[str | None, list[str]]
+    order: str | None
+    unread: int
+
+
+def date_forms(values: Iterable[str]) -> DateForms:
+    formats: dict[str | None, list[str]] = {order: [] for order in _CALENDARS}
+    votes = {DAY_FIRST: 0, MONTH_FIRST: 0}
+    unread = 0
+    shapes: dict[str, dict[str | None, str]] = {}
+    for value in values:
+        if re.fullmatch(ISO_TIME, value):
+            continue
+        # Trying every format is slow, and values that differ only in their digits mostly need the same ones.
+        shape = re.sub("[0-9]", "0", value)
+        fitting = {order: form for order, form in shapes.get(shape, {}).items() if _parses(value, form)}
+        if not fitting or (len(fitting) == 1 and re.fullmatch(EITHER_ORDER, value)):
+            fitting = shapes[shape] = _fitting_formats(value)
+        for order, form in fitting.items():
+            formats[order].append(form)
+            if order is not None and len(fitting) == 1:
+                votes[order] += 1
+        unread += not fitting
+    settled = max(votes, key=lambda order: votes[order]) if any(votes.values()) else None
+    # Two-digit years first: the engine's %Y would take 26 for the year 26.
+    ordered = {order: sorted(set(forms), key=lambda form: ("%y" not in form, form)) for order, forms in formats.items()}
+    return DateForms(ordered, settled, unread)
+
+
+def _fitting_formats(value: str) -> dict[str | None, str]:
+    if not _MAY_BE_DATE.fullmatch(value):
+        return {}
+    clocks = [clock for clock in _CLOCKS if clock.count(":") == value.count(":")]
+    return {
+        order: day + clock
+        for order, days in _CALENDARS.items()
+        for day in days
+        for clock in clocks
+        if _parses(value, day + clock)
+    }
+
+
+def _parses(value: str, form: str) -> bool:
+    try:
+        datetime.strptime(value, form)
+    except ValueError:
+        return False
+    return True
+
+
+def apparent_type(values: Collection[str]) -> Type:
+    """The type that a column's distinct, non-blank values suggest."""
+    words = {value.lower() for value in values}
+    if not words:
+        return Type.TEXT
+    if words <= FLAG_WORDS.keys() and not (words & {"t", "f"} and words & {"y", "n"}):
+        return Type.FLAG
+    if all(_WHOLE.fullmatch(value) for value in values):
+        return Type.WHOLE
+    others = [value for value in values if not is_number(value)]
+    # A few words among many different numbers are faults in a column of numbers, not that many groups.
+    if not others or (len(others) <= 3 and len(values) > 20 + len(others)):
+        return Type.NUMBER
+    if not date_forms(others[:5]).unread and not date_forms(values).unread:
+        return Type.DATE
+    return Type.TEXT

@@ -1,0 +1,154 @@
+"""A column as stored to a column of the type that the spec needs."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+from auditlang.engines import notation
+from auditlang.engines.notation import DAY_FIRST, MONTH_FIRST
+from auditlang.expressions import FLAG_WORDS, Expr, Type, apply, choose, coalesce
+
+_SPACES = " \t\r\n\u00a0\u200b\ufeff"
+_LARGEST_EXACT_WHOLE = 2.0**53
+
+
+class Storage(Enum):
+    TEXT = "text"  # and anything that is best read through its text
+    INTEGER = "integer"
+    REAL = "real"
+    BOOLEAN = "boolean"
+    TIME = "time"
+
+
+@dataclass(frozen=True)
+class Habits:
+    """What is declared or known about how a file writes its values."""
+
+    decimal: str | None  # declared
+    usual_decimal: str | None  # shown by the file's other columns
+    point_is_doubtful: bool  # as in a file that semicolons separate
+    dates: str | None
+    blanks: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Reading:
+    value: Expr  # missing where the cell is blank, and where it does not fit
+    blank: Expr | None  # None where every cell fits
+    doubt: str | None = None  # a pattern for cells that could be read in two ways, and so are not read
+
+
+def trimmed(value: str) -> str:
+    return value.strip(_SPACES)
+
+
+def trim(cell: Expr) -> Expr:
+    return Expr("trim", Type.TEXT, (cell, _SPACES))
+
+
+def read(cell: Expr, storage: Storage, wanted: Type, sample: Collection[str], habits: Habits) -> Reading:
+    native = _native(cell, storage, wanted)
+    reading = native or _from_text(
+        Expr("cast", Type.TEXT, (cell,)) if storage is not Storage.TEXT else cell, wanted, sample, habits
+    )
+    if sample:
+        return reading
+    # Nothing is known about this column yet, so whatever it holds must first join the sample.
+    return Reading(Expr("cast", wanted, (None,)), reading.blank or _is_blank(cell.as_text(), habits.blanks))
+
+
+def _native(cell: Expr, storage: Storage, wanted: Type) -> Reading | None:
+    converted = Expr("cast", wanted, (cell,))
+    absent = cell.is_missing() | Expr("isnan", Type.FLAG, (cell,)) if storage is Storage.REAL else cell.is_missing()
+    match storage, wanted:
+        case (Storage.INTEGER, Type.NUMBER | Type.WHOLE) | (Storage.BOOLEAN, Type.FLAG) | (Storage.TIME, Type.DATE):
+            return Reading(converted, None)
+        case Storage.REAL, Type.NUMBER:
+            return Reading(converted.finite(), absent)
+        case Storage.REAL, Type.WHOLE:
+            return Reading(_whole(cell), absent)
+        case Storage.INTEGER | Storage.REAL, Type.FLAG:
+            return Reading(choose([(cell.equals(1), True), (cell.equals(0), False)]), absent)
+    return None
+
+
+def _from_text(cell: Expr, wanted: Type, sample: Collection[str], habits: Habits) -> Reading:
+    if wanted is Type.TEXT:
+        return Reading(Expr("nfc_normalize", Type.TEXT, (trim(cell),)).only_if(~_is_blank(cell, habits.blanks)), None)
+    blanks = [*habits.blanks, *(notation.BLANKS_AMONG_NUMBERS if wanted in (Type.NUMBER, Type.DATE) else ())]
+    doubt = None
+    if wanted is Type.NUMBER:
+        value, doubt = _number(cell, sample, habits)
+    elif wanted is Type.DATE:
+        value, doubt = _date(trim(cell), sample, habits)
+    elif wanted is Type.WHOLE:
+        value = _whole(_try(Type.NUMBER, cell))
+    else:
+        value = _flag(cell)
+    if set(habits.blanks) - set(notation.BLANKS):  # a declared blank, such as -99, may look like a value
+        value = value.only_if(~_is_blank(cell, habits.blanks))
+    return Reading(value, _is_blank(cell, blanks), doubt)
+
+
+def _is_blank(cell: Expr, blanks: Sequence[str]) -> Expr:
+    return cell.is_missing() | _lower(trim(cell)).is_in(dict.fromkeys(["", *blanks]))
+
+
+def _lower(text: Expr) -> Expr:
+    return Expr("lower", Type.TEXT, (text,))
+
+
+def _try(wanted: Type, value: Expr) -> Expr:
+    return Expr("try cast", wanted, (value,))
+
+
+def _whole(number: Expr) -> Expr:
+    # A plain cast would round 0.6 to 1.
+    return _try(Type.WHOLE, number).only_if(
+        number.equals(apply("floor", number)) & (apply("abs", number) < _LARGEST_EXACT_WHOLE)
+    )
+
+
+def _flag(cell: Expr) -> Expr:
+    word = _lower(trim(cell))
+    spelled = [(word.is_in(key for key in FLAG_WORDS if FLAG_WORDS[key] is answer), answer) for answer in (True, False)]
+    return choose([(cell.equals("1"), True), (cell.equals("0"), False), *spelled])
+
+
+def _number(cell: Expr, sample: Collection[str], habits: Habits) -> tuple[Expr, str | None]:
+    mark = habits.decimal or next(iter(notation.decimal_marks(sample)), habits.usual_decimal)
+    all_plain = all(re.fullmatch(notation.PLAIN_NUMBER, value) for value in sample if notation.is_number(value))
+    if all_plain and (mark == "." or (mark is None and not habits.point_is_doubtful)):
+        return _try(Type.NUMBER, cell).finite(), notation.EITHER_MARK if mark is None else None
+    text = trim(cell)
+    if mark is not None:
+        return _written_number(text, mark), None
+    doubt = notation.EITHER_MARK if habits.point_is_doubtful else notation.EITHER_MARK.replace("[.,]", ",")
+    return _written_number(text, ".").only_if(~text.matches(doubt)), doubt
+
+
+def _written_number(text: Expr, mark: str) -> Expr:
+    digits = text.replaced(notation.DRESSING, "").replaced(notation.thousands_marks(mark), "").replaced(",", ".")
+    # The exponent is added as text, so that 7% is the same number as 0.07.
+    percent = _try(Type.NUMBER, Expr("concat", Type.TEXT, (digits, "e-2")))
+    size = choose([(text.matches(r".*%\)?"), percent)], _try(Type.NUMBER, digits))
+    signed = size * choose([(text.matches("[^0-9]*[(\\-−].*"), -1)], 1)
+    return signed.only_if(text.matches(notation.number_pattern(mark))).finite()
+
+
+def _date(text: Expr, sample: Collection[str], habits: Habits) -> tuple[Expr, str | None]:
+    forms = notation.date_forms(sample)
+
+    def parsed(order: str | None) -> Expr:
+        if not forms.formats[order]:
+            return Expr("cast", Type.DATE, (None,))
+        moment = Expr("try_strptime", Type.DATE, (text, *forms.formats[order]))
+        return moment.only_if(apply("year", moment) >= 1000)
+
+    # The engine's own cast is used only for ISO dates: it ignores "PM", and reads 12/08/26 as the year 12.
+    unambiguous = coalesce(_try(Type.DATE, text).only_if(text.matches(notation.ISO_TIME)), parsed(None))
+    if order := habits.dates or forms.order:
+        return coalesce(unambiguous, parsed(order)), None
+    agreed = parsed(DAY_FIRST).only_if(parsed(DAY_FIRST).equals(parsed(MONTH_FIRST)))
+    return coalesce(unambiguous, agreed), notation.EITHER_ORDER

@@ -1,0 +1,168 @@
+"""One data source: its schema, and its columns loaded as the types that the spec needs."""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from itertools import islice
+
+from auditlang.diagnostics import AuditError, Diagnostic, error, shown
+from auditlang.engines import notation
+from auditlang.engines.connection import Connection, UnreadableFile
+from auditlang.engines.faults import Fault, empty_row, first_shown, total_row
+from auditlang.engines.files import DataFile
+from auditlang.engines.readings import Habits, read, trim, trimmed
+from auditlang.expressions import ColumnId, Expr, Type, any_of, coalesce
+from auditlang.language.model import Column
+from auditlang.language.outline import Source
+from auditlang.query import loading
+from auditlang.query.loading import raw, stored
+from auditlang.query.statements import Statement
+from auditlang.syntax.tree import normal_name
+
+SAMPLE_VALUES = 300
+MOST_FAULTS_SHOWN = 3
+_FAULT, _FAULTY_VALUE = raw("fault", Type.NUMBER), raw("faulty value", Type.TEXT)
+
+
+class SourceTable:
+    def __init__(self, source: Source, files: Sequence[DataFile], connection: Connection) -> None:
+        if source.settings.decimal not in (None, ".", ","):
+            raise error("this data's `decimal` is not a decimal mark", 'write "." or ","', source.span)
+        self.source, self.files, self._connection = source, files, connection
+        self.empty_rows = 0
+        self._stored = files[0].columns
+        self._positions = [_positions_in(file, files[0], source) for file in files]
+        declared = source.settings.blanks
+        self._blanks = notation.BLANKS if declared is None else tuple(trimmed(blank).lower() for blank in declared)
+        self._samples = [self._distinct(column.sample) for column in self._stored]
+        self._looks = [notation.apparent_type(sample) for sample in self._samples]
+        self._reads_whole_rows = False
+        self._loaded = ""
+        self._failed: set[object] = set()
+
+    @property
+    def schema(self) -> list[Column]:
+        return [
+            Column(ColumnId(self.source.name, position, normal_name(column.header)), column.header, looks)
+            for position, (column, looks) in enumerate(zip(self._stored, self._looks, strict=True))
+        ]
+
+    def statement(self, columns: Collection[Expr]) -> Statement:
+        return self._plan(columns)[0]
+
+    def load(self, columns: Collection[Expr]) -> bool:
+        """Reads and checks every row. False if that taught something new, so the spec must be checked again."""
+        statement, faults = self._plan(columns)
+        sql = statement.sql()
+        if sql == self._loaded:
+            return True
+        try:
+            self._connection.fetch(statement)
+            found = self._faulty_values(faults)
+        except UnreadableFile as problem:
+            repaired = [file.repair() for file in self.files]
+            if not any(repaired):
+                raise error(
+                    f"{self.source.path} cannot be read: {problem}", "export it again", self.source.span
+                ) from None
+            return self.load(columns)
+        if serious := {fault: values for fault, values in found.items() if fault.kind != "empty"}:
+            self._failed.add((sql, *self._looks))
+            self._learn_from(serious)
+            if (self.statement(columns).sql(), *self._looks) in self._failed:
+                raise AuditError(*(self._explain(*item) for item in islice(serious.items(), MOST_FAULTS_SHOWN)))
+            return False
+        if found and not self._reads_whole_rows:
+            # Looking at every cell is slow in a wide file, so that waits until a row is empty in the used ones.
+            self._reads_whole_rows = True
+            return self.load(columns)
+        if found:
+            self.empty_rows = int(
+                self._connection.fetch(loading.delete(self.source.name, _FAULT.is_known()))["Count"][0]
+            )
+        self._loaded = sql
+        return True
+
+    def _distinct(self, values: Iterable[str]) -> dict[str, None]:
+        filled = (value for value in map(trimmed, dict.fromkeys(values)) if value and value.lower() not in self._blanks)
+        return dict.fromkeys(islice(filled, SAMPLE_VALUES))
+
+    @cached_property
+    def _habits(self) -> Habits:
+        numbers = (sample for sample, looks in zip(self._samples, self._looks, strict=True) if looks is Type.NUMBER)
+        marks = notation.decimal_marks(value for sample in numbers for value in islice(sample, 50))
+        settings, usual = self.source.settings, marks[0] if len(marks) == 1 else None
+        return Habits(settings.decimal, usual, self.files[0].separator == ";", settings.dates, self._blanks)
+
+    def _plan(self, columns: Collection[Expr]) -> tuple[Statement, list[Fault]]:
+        is_text = self.files[0].is_text
+        used = {0, *(column.detail.position for column in columns)}
+        cells = {
+            position: raw(f"cell {position + 1}", self._stored[position].cell.type)
+            for position in (range(len(self._stored)) if self._reads_whole_rows else sorted(used))
+        }
+        faults = [empty_row(cells.values())] if is_text else []
+        if is_text and self.source.settings.totals == "refuse":
+            worded = [position for position in sorted(used) if position == 0 or self._looks[position] is Type.TEXT]
+            faults += [total_row(position, cells[position]) for position in worded]
+        values = {}
+        for column in columns:
+            at = column.detail.position
+            reading = read(cells[at], self._stored[at].storage, column.type, self._samples[at], self._habits)
+            values[stored(column)] = reading.value
+            if reading.blank is not None:
+                faults.append(
+                    Fault("misfit", at, stored(column).is_missing() & ~reading.blank, column.type, reading.doubt)
+                )
+        files = [
+            (file.reader, {cell.detail: file.columns[positions[at]].cell for at, cell in cells.items()})
+            for file, positions in zip(self.files, self._positions, strict=True)
+        ]
+        parsed = {cell: cell for cell in cells.values()} | values
+        checked = {name: name for name in values} | {
+            _FAULT: first_shown(faults, range(len(faults))).as_number(),
+            _FAULTY_VALUE: first_shown(faults, (trim(cells[fault.position].as_text()) for fault in faults)).as_text(),
+        }
+        steps = [{name.detail: value for name, value in step.items()} for step in (parsed, checked)]
+        return loading.create(self.source.name, files, steps, copy=is_text), faults
+
+    def _faulty_values(self, faults: list[Fault]) -> dict[Fault, list[str]]:
+        """Some values that show each fault. Those that could settle a doubt come first."""
+        doubtful = any_of(_FAULTY_VALUE.matches(fault.doubt) for fault in faults if fault.doubt)
+        outputs = {"doubtful": doubtful.is_true(), "which": _FAULT, "value": coalesce(_FAULTY_VALUE, "")}
+        query = loading.select(
+            self.source.name, outputs, _FAULT.is_known(), list(outputs), SAMPLE_VALUES, distinct=True
+        )
+        result = self._connection.fetch(query)
+        found: dict[Fault, list[str]] = {}
+        for index, value in zip(result["which"].tolist(), result["value"].tolist(), strict=True):
+            found.setdefault(faults[int(index)], []).append(value)
+        return found
+
+    def _learn_from(self, found: dict[Fault, list[str]]) -> None:
+        for fault, values in found.items():
+            if fault.kind == "misfit":
+                self._samples[fault.position] |= dict.fromkeys(values)
+                self._looks[fault.position] = notation.apparent_type(self._samples[fault.position])
+
+    def _explain(self, fault: Fault, values: list[str]) -> Diagnostic:
+        found = (
+            file.locate(at[fault.position], set(values)) for file, at in zip(self.files, self._positions, strict=True)
+        )
+        place, value = next(filter(None, found), (self.source.path, values[0]))
+        return fault.explain(self._stored[fault.position].header, self.source.name, value, place)
+
+
+def _positions_in(file: DataFile, first: DataFile, source: Source) -> list[int]:
+    """Where each column of a pattern's first file stands in another of its files."""
+
+    def signature(of: DataFile) -> list[tuple[str, object, bool]]:
+        return [(normal_name(column.header), column.storage, of.is_text) for column in of.columns]
+
+    wanted, held = signature(first), signature(file)
+    if wanted == held:
+        return list(range(len(wanted)))
+    for position, column in enumerate(wanted):
+        if held.count(column) != 1:
+            cause = f"{file.name} does not hold the column {shown(first.columns[position].header)} as {first.name} does"
+            raise error(cause, "make the pattern match only files with the same columns and types", source.span)
+    return [held.index(column) for column in wanted]

@@ -1,0 +1,77 @@
+"""Readers for settings whose values do not depend on the data."""
+
+from collections.abc import Callable
+from datetime import date
+
+from auditlang.diagnostics import error, suggest
+from auditlang.language.model import Label, Tolerance
+from auditlang.language.settings import Reader
+from auditlang.syntax.tree import Chain, Literal, Name, Node, normal_name
+
+
+def unread(node: Node, _: object = None) -> Node:
+    return node
+
+
+def name(node: Node, _: object = None) -> Name:
+    if not isinstance(node, Name) or node.table:
+        raise error("expected a name here", "write the name alone, without quotes", node.span)
+    return node
+
+
+def text(node: Node, _: object = None) -> str:
+    if not (isinstance(node, Literal) and isinstance(node.value, str)):
+        raise error("expected text here", 'put it in double quotes: "like this"', node.span)
+    return node.value
+
+
+def label(node: Node, _: object = None) -> Label:
+    """A value that names a group."""
+    if isinstance(node, Literal) and node.value is not None:
+        return node.value.isoformat() if isinstance(node.value, date) else node.value
+    return text(node)
+
+
+def moment(node: Node, _: object = None) -> str:
+    """A date, a year or a text, as the report prints it."""
+    value = label(node)
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def one_of(*words: str) -> Reader:
+    def read(node: Node, _: object = None) -> str:
+        written = node.text if isinstance(node, Name) else node.value if isinstance(node, Literal) else ""
+        word = normal_name(str(written))
+        if word not in words:
+            choices = ", ".join(f"`{choice}`" for choice in words)
+            raise error(f"expected one of {choices}", suggest(word, words, "write one of"), node.span)
+        return word
+
+    return read
+
+
+def number(wanted: str, example: str, allowed: Callable[[float], bool]) -> Callable[[Node, object], float]:
+    def read(node: Node, _: object = None) -> float:
+        if not (isinstance(node, Literal) and isinstance(node.value, float) and allowed(node.value)):
+            raise error(f"expected {wanted}", f"write, for example, `{example}`", node.span)
+        return node.value
+
+    return read
+
+
+def whole(low: int, high: int) -> Callable[[Node, object], int]:
+    read = number(f"a whole number from {low:,} to {high:,}", str(low + 2), lambda n: low <= n <= high and n % 1 == 0)
+    return lambda node, scope: int(read(node, scope))
+
+
+_ratio = number("a ratio above 0% and up to 100%", "80%", lambda value: 0 < value <= 1)
+_gap = number("a gap from 0% to under 100%", "5%", lambda value: 0 <= value < 1)
+
+
+def tolerance(node: Node, _: object = None) -> Tolerance:
+    match node:
+        case Chain((">=" | ">",), (Name(key="ratio"), limit)):
+            return Tolerance(on_ratio=True, limit=_ratio(limit, None))
+        case Chain(("<=" | "<",), (Name(key="gap"), limit)):
+            return Tolerance(on_ratio=False, limit=_gap(limit, None))
+    raise error("this is not a tolerance", "write `ratio >= 80%` or `gap <= 5%`, with your own figure", node.span)

@@ -1,0 +1,80 @@
+"""The settings of everything that is audited. Analyses keep theirs beside their code."""
+
+from dataclasses import dataclass
+
+from auditlang.language import constants
+from auditlang.language.constants import moment, number, one_of, text, unread, whole
+from auditlang.language.settings import setting
+from auditlang.syntax.tree import Name, Node
+
+_confidence = number("a level from 80% to 99.9%", "95%", lambda level: 0.8 <= level <= 0.999)
+_power = number("a level from 50% to 99%", "80%", lambda level: 0.5 <= level <= 0.99)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditSettings:
+    auditor: str | None = setting(text, "who carried out the audit", default=None)
+    auditee: str | None = setting(text, "whose system is audited", default=None)
+    system: str | None = setting(text, "the system that is audited", default=None)
+    date: str | None = setting(moment, "the date of the audit", default=None)
+    period: tuple[str, ...] = setting(moment, "the time that the data cover", default=(), most=2)
+    access: str | None = setting(one_of("internal", "external"), "the access that the auditor had", default=None)
+    confidence: float = setting(_confidence, "the level of every interval", default=0.95)
+    power: float = setting(_power, "the chance of detection that power statements assume", default=0.8)
+    seed: int = setting(whole(0, 2**53), "the seed for resampling", default=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataSettings:
+    separator: str | None = setting(text, "the character between cells", default=None)
+    decimal: str | None = setting(text, 'the decimal mark, "." or ","', default=None)
+    encoding: str | None = setting(text, "the text encoding", default=None)
+    dates: str | None = setting(one_of("day_first", "month_first"), "the order of day and month", default=None)
+    header: int | None = setting(whole(1, 1000), "the line that holds the column names", default=None)
+    blanks: tuple[str, ...] | None = setting(text, "the texts that mean a missing value", default=None, most=None)
+    totals: str = setting(one_of("refuse", "keep"), "what to do with a row labeled Total", default="refuse")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PopulationSettings:
+    table: Name = setting(constants.name, "the data that gives the population its rows", spelling="from")
+    join: tuple[Node, ...] = setting(unread, "a key into another table", default=(), repeatable=True)
+    keep: tuple[Node, ...] = setting(unread, "a condition that rows must meet", default=(), repeatable=True)
+    count: Node | None = setting(unread, "how many each row stands for", default=None)
+    weight: Node | None = setting(unread, "each row's sampling weight", default=None)
+    cluster: tuple[Node, ...] = setting(unread, "what dependent rows share", default=(), most=2)
+    unit: tuple[str, ...] = setting(text, "what a row is, and its plural if irregular", default=("record",), most=2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LetSettings:
+    label: str | None = setting(text, "the words that the report uses for it", default=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProtectedSettings(LetSettings):
+    kind: str | None = setting(one_of("groups", "number", "area"), "how to treat a column of numbers", default=None)
+    reference: Node | None = setting(unread, "the group that others are set against", default=None)
+    mediators: tuple[Node, ...] = setting(unread, "channels through which a gap may arise", default=(), most=20)
+    unit: str | None = setting(text, "the unit of a numeric attribute", default=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutcomeSettings(LetSettings):
+    unit: str | None = setting(text, "the unit in which it is measured", default=None)
+    better: str | None = setting(one_of("higher", "lower"), "the direction that is welcome", default=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PolicySettings(LetSettings):
+    effect: str | None = setting(one_of("benefit", "harm"), "what being selected means for a person", default=None)
+    score: Node | None = setting(unread, "the score behind a logged decision", default=None)
+
+
+# The kinds that give a name to a value of each row. They share one namespace with the columns.
+VALUE_KINDS: dict[str, type[LetSettings]] = {
+    "let": LetSettings,
+    "protected": ProtectedSettings,
+    "outcome": OutcomeSettings,
+    "policy": PolicySettings,
+}

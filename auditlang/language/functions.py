@@ -1,0 +1,119 @@
+"""The language's functions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from auditlang.diagnostics import error
+from auditlang.expressions import Expr, Type, add_up, all_known, apply, coalesce, statistic
+from auditlang.language import constants
+from auditlang.language.model import Facet
+from auditlang.language.values import Grouping, Placed, Value, floor_of_ratio, unify
+from auditlang.syntax.tree import Call
+
+_positive = constants.number("a number above zero", "10", lambda value: value > 0)
+_share = constants.number("a share from 0% to 100%", "90%", lambda value: 0 <= value <= 1)
+
+
+@dataclass(frozen=True)
+class Universe:
+    """The rows over which population statistics are taken."""
+
+    among: Expr
+    count: Expr
+
+
+@dataclass(frozen=True)
+class Arguments:
+    call: Call
+    values: Sequence[Placed]
+    facets: Callable[[int], tuple[Facet, ...]]  # an argument as groups, under its own name
+    universe: Universe | None
+
+    @property
+    def number(self) -> Expr:
+        return self.values[0].to(Type.NUMBER)
+
+    @property
+    def date(self) -> Expr:
+        return self.values[0].to(Type.DATE)
+
+    def statistic(self, name: str, level: float | None = None) -> Expr:
+        if self.universe is None:
+            cause = f"`{self.call.function.key}` describes the population, so it cannot help to define it here"
+            raise error(cause, "use only the row's own values in `join` and `count`", self.call.span)
+        return statistic(name, self.number, self.universe.among, self.universe.count, level)
+
+    def regrouped(self, key: Expr, width: float | None = None, tiles: int | None = None) -> Grouping:
+        return Grouping((replace(self.facets(0)[0], key=key, value=key, width=width, tiles=tiles),))
+
+
+@dataclass(frozen=True)
+class Function:
+    usage: str
+    build: Callable[[Arguments], Value]
+    fewest: int = 1
+    most: int | None = 1
+
+
+def _round(arguments: Arguments) -> Expr:
+    if len(arguments.values) == 1:
+        return apply("round", arguments.number)
+    scale = 10.0 ** constants.whole(-12, 12)(arguments.call.operands[1], None)
+    # As a spreadsheet does: 1.005 is a half, though in binary it falls just short.
+    return apply("round", apply("round", arguments.number * scale * 1e6) / 1e6) / scale
+
+
+def _extreme(function: str) -> Callable[[Arguments], Expr]:
+    def build(arguments: Arguments) -> Expr:
+        values = unify(arguments.values, ordered=True)
+        return Expr(function, values[0].type, values).only_if(all_known(values))
+
+    return build
+
+
+def _bin(arguments: Arguments) -> Grouping:
+    width = _positive(arguments.call.operands[1], None)
+    return arguments.regrouped(apply("round", floor_of_ratio(arguments.number, width) * width * 1e9) / 1e9, width=width)
+
+
+def _ntile(arguments: Arguments) -> Grouping:
+    """Cut at quantiles, so that equal values share a group whatever the order of the rows."""
+    tiles = constants.whole(2, 100)(arguments.call.operands[1], None)
+    cuts = [arguments.statistic("quantile", tile / tiles) for tile in range(1, tiles)]
+    return arguments.regrouped(add_up((arguments.number > cut).as_number() for cut in cuts) + 1, tiles=tiles)
+
+
+def _cross(arguments: Arguments) -> Grouping:
+    facets = (facet for position in range(len(arguments.values)) for facet in arguments.facets(position))
+    return Grouping(tuple(dict.fromkeys(facets)))
+
+
+FUNCTIONS = {
+    "log": Function("log(x)", lambda given: apply("ln", given.number.only_if(given.number > 0))),
+    "exp": Function("exp(x)", lambda given: apply("exp", given.number).finite()),
+    "sqrt": Function("sqrt(x)", lambda given: apply("sqrt", given.number.only_if(given.number >= 0))),
+    "abs": Function("abs(x)", lambda given: apply("abs", given.number)),
+    "round": Function("round(x) or round(x, digits)", _round, most=2),
+    "floor": Function("floor(x)", lambda given: apply("floor", given.number)),
+    "min": Function("min(a, b, …)", _extreme("least"), fewest=2, most=None),
+    "max": Function("max(a, b, …)", _extreme("greatest"), fewest=2, most=None),
+    "coalesce": Function("coalesce(a, b, …)", lambda given: coalesce(*unify(given.values)), fewest=2, most=None),
+    "year": Function("year(date)", lambda given: apply("year", given.date)),
+    "month": Function("month(date)", lambda given: apply("month", given.date)),
+    "weekday": Function("weekday(date)", lambda given: apply("weekday", given.date)),
+    "hour": Function("hour(date)", lambda given: apply("hour", given.date)),
+    "date": Function("date(date)", lambda given: Expr("day", Type.DATE, (given.date,))),
+    "category": Function("category(x)", _cross),
+    "bin": Function("bin(x, width)", _bin, fewest=2, most=2),
+    "ntile": Function("ntile(x, n)", _ntile, fewest=2, most=2),
+    "cross": Function("cross(a, b, …)", _cross, fewest=2, most=None),
+    "mean": Function("mean(x)", lambda given: given.statistic("mean")),
+    "sd": Function("sd(x)", lambda given: given.statistic("sd")),
+    "median": Function("median(x)", lambda given: given.statistic("quantile", 0.5)),
+    "quantile": Function(
+        "quantile(x, share)",
+        lambda given: given.statistic("quantile", _share(given.call.operands[1], None)),
+        fewest=2,
+        most=2,
+    ),
+}

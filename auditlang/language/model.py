@@ -1,0 +1,181 @@
+"""What a checked audit is made of."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar, TypeAlias
+
+from auditlang.diagnostics import Diagnostic, Span
+from auditlang.expressions import ColumnId, Expr, Type, all_known
+from auditlang.syntax.tree import Declaration
+
+Label: TypeAlias = str | float | bool
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of a data source, and the type that its values suggest where its use leaves that open."""
+
+    id: ColumnId
+    header: str
+    looks: Type
+
+
+@dataclass(frozen=True)
+class Facet:
+    """One way to split rows into groups. An intersection has several."""
+
+    name: str
+    label: str
+    key: Expr  # equal within a group
+    value: Expr  # what names the group, such as its spelling in the data
+    width: float | None = None  # of a bin
+    tiles: int | None = None
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A number, or else a split into groups."""
+
+    name: str
+    label: str
+    span: Span
+    number: Expr | None = None
+    facets: tuple[Facet, ...] = ()
+
+    @property
+    def keys(self) -> tuple[Expr, ...]:
+        return tuple(facet.key for facet in self.facets)
+
+    @property
+    def values(self) -> tuple[Expr, ...]:
+        return self.keys if self.number is None else (self.number,)
+
+    @property
+    def known(self) -> Expr:
+        return all_known(self.values)
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """Rows that share these keys are not independent of each other."""
+
+    label: str
+    keys: tuple[Expr, ...]
+
+
+@dataclass(frozen=True)
+class Reference:
+    labels: tuple[Label, ...]  # one for each facet, or one for them all
+    span: Span | None  # None where it was put together from an intersection's parts, and need not occur
+
+
+@dataclass(frozen=True)
+class Attribute(Variable):
+    reference: Reference | None = None
+    unit: str | None = None
+    areas: tuple[Cluster, ...] = ()  # set where the attribute describes a place
+    mediators: tuple[Variable, ...] = ()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    label: str
+    span: Span
+    value: Expr
+    unit: str | None = None
+    better: str | None = None
+
+    @property
+    def is_binary(self) -> bool:
+        return self.value.type is Type.FLAG
+
+
+@dataclass(frozen=True)
+class Policy:
+    name: str
+    label: str
+    decision: Expr
+    is_harm: bool
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    on_ratio: bool
+    limit: float
+
+
+@dataclass(frozen=True)
+class Join:
+    table: str
+    left: tuple[Expr, ...]
+    right: tuple[Expr, ...]
+    text: str
+    span: Span
+
+
+@dataclass(frozen=True)
+class Quoted:
+    """An expression with the words in which the spec gives it."""
+
+    value: Expr
+    text: str
+    span: Span
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class ExpectedText:
+    """A text that the spec compares with, which the data must therefore hold somewhere."""
+
+    holder: Quoted
+    text: str
+    span: Span
+
+
+@dataclass(frozen=True)
+class Unit:
+    one: str
+    many: str
+
+
+@dataclass(frozen=True)
+class Population:
+    name: str
+    span: Span
+    table: str
+    joins: tuple[Join, ...]
+    keeps: tuple[Quoted, ...]
+    count: Quoted | None
+    weight: Quoted | None
+    clusters: tuple[Cluster, ...]
+    unit: Unit
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """The settings of an analysis. Its fields declared with `setting` are the keys of its block."""
+
+    kind: ClassVar[str]
+    design: ClassVar[str | None] = None
+
+    name: str
+    population: Population
+    declaration: Declaration
+
+    def problems(self) -> Iterator[Diagnostic]:
+        """Faults that lie between settings, each of which is sound alone."""
+        yield from ()
+
+    def repeats(self, *keys: str) -> Iterator[Diagnostic]:
+        """Entries of these lists whose results would have the same ids."""
+        for key in keys:
+            counts = Counter(entry.name for entry in getattr(self, key))
+            for name in (name for name, count in counts.items() if count > 1):
+                fix = "remove one or, if they differ, give each a name of its own with `let`"
+                yield Diagnostic(f"`{key}` lists `{name}` more than once", fix, self.span_of(key))
+
+    def span_of(self, key: str) -> Span:
+        setting = self.declaration.setting(key)
+        return setting.span if setting and setting.values else self.declaration.span

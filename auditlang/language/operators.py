@@ -1,0 +1,70 @@
+"""The language's operators, on operands whose names are already resolved."""
+
+import operator
+from collections.abc import Sequence
+from itertools import pairwise
+
+from auditlang.expressions import Expr, Type, all_of, any_of, apply, choose
+from auditlang.language.values import Placed, unify
+
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+_ORDERINGS = ("<", "<=", ">", ">=")
+
+
+def chain(operators: Sequence[str], operands: Sequence[Placed]) -> Expr:
+    if operators[0] in ("and", "or"):
+        return (all_of if operators[0] == "and" else any_of)(operand.to(Type.FLAG) for operand in operands)
+    if operators[0] == "^":
+        return apply("power", *(operand.to(Type.NUMBER) for operand in operands)).finite()
+    if operators[0] in _ARITHMETIC:
+        result = operands[0]
+        for symbol, operand in zip(operators, operands[1:], strict=True):
+            result = Placed(_arithmetic(symbol, result, operand), result.span.to(operand.span))
+        return result.to(Type.NUMBER)
+    return all_of(_compare(symbol, pair) for symbol, pair in zip(operators, pairwise(operands), strict=True))
+
+
+def operation(symbol: str, operands: Sequence[Placed]) -> Expr:
+    match symbol:
+        case "not":
+            return ~operands[0].to(Type.FLAG)
+        case "-":
+            return -operands[0].to(Type.NUMBER)
+        case "+":
+            return operands[0].to(Type.NUMBER)
+        case "is missing":
+            return operands[0].natural().is_missing()
+        case "in":
+            value, *choices = _comparable(unify(operands))
+            return value.is_in(choices)
+    return _conditional(operands)
+
+
+def _arithmetic(symbol: str, left: Placed, right: Placed) -> Expr:
+    if symbol == "-" and Type.DATE in (left.natural_type, right.natural_type):
+        return (apply("epoch", left.to(Type.DATE)) - apply("epoch", right.to(Type.DATE))) / 86400
+    result: Expr = _ARITHMETIC[symbol](left.to(Type.NUMBER), right.to(Type.NUMBER))
+    return result
+
+
+def _compare(symbol: str, pair: Sequence[Placed]) -> Expr:
+    return Expr(symbol, Type.FLAG, _comparable(unify(pair, ordered=symbol in _ORDERINGS)))
+
+
+def _comparable(values: list[Expr]) -> list[Expr]:
+    if values[0].type is Type.TEXT:
+        return [value.folded() for value in values]
+    if values[0].type is Type.DATE and any(value.op == "literal" for value in values):
+        # A written date means the whole day, so `<= 2026-03-15` includes that afternoon.
+        return [value if value.op == "literal" else Expr("day", Type.DATE, (value,)) for value in values]
+    return values
+
+
+def _conditional(operands: Sequence[Placed]) -> Expr:
+    """A missing condition gives a missing value. SQL would fall through to `else`, and so invent a group."""
+    *values, otherwise = unify([*operands[1::2], operands[-1]])
+    branches: list[tuple[Expr, Expr | None]] = []
+    for operand, value in zip(operands[:-1:2], values, strict=True):
+        condition = operand.to(Type.FLAG)
+        branches += [(condition, value), (condition.is_missing(), None)]
+    return choose(branches, otherwise)

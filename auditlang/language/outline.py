@@ -1,0 +1,165 @@
+"""The part of checking that needs no data: kinds, names, and the settings of what is audited."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from auditlang.diagnostics import AuditError, Diagnostic, Span, SpecFile, closest, error, suggest
+from auditlang.language import constants
+from auditlang.language.declarations import VALUE_KINDS, AuditSettings, DataSettings
+from auditlang.language.settings import Problems, read_settings, read_values
+from auditlang.syntax.parser import parse
+from auditlang.syntax.tree import Declaration, Name, names_in
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    path: str
+    span: Span
+    settings: DataSettings
+
+
+@dataclass
+class Definition:
+    """A `let`, `protected`, `outcome` or `policy`."""
+
+    name: Name
+    declaration: Declaration
+    settings: Any
+    broken: bool  # its value cannot be worked out, for a reason already reported
+
+    @property
+    def kind(self) -> str:
+        return self.declaration.kind.key
+
+    @property
+    def label(self) -> str:
+        return self.settings.label or self.name.text.replace("_", " ")
+
+    @property
+    def mentions(self) -> list[Name]:
+        """Other names in its expression. Its own name there means the column that it recodes."""
+        expression = self.declaration.expression
+        names = names_in(expression) if expression else []
+        return [name for name in names if name.table is None and name.key != self.name.key]
+
+
+@dataclass
+class Outline:
+    spec: SpecFile
+    title: str = ""
+    settings: AuditSettings = field(default_factory=AuditSettings)
+    declarations: list[Declaration] = field(default_factory=list)
+    sources: dict[str, Source | None] = field(default_factory=dict)  # None where the declaration is faulty
+    definitions: dict[str, Definition] = field(default_factory=dict)
+    populations: dict[str, Declaration] = field(default_factory=dict)
+    questions: dict[str, Declaration] = field(default_factory=dict)
+    problems: Problems = field(default_factory=Problems)
+
+
+def read_outline(spec: SpecFile, question_kinds: Iterable[str]) -> Outline:
+    outline = Outline(spec)
+    declarations, syntax_errors = parse(spec.text)
+    outline.problems.add(*syntax_errors)
+    kinds = list(dict.fromkeys(["audit", "data", "population", *VALUE_KINDS, *question_kinds]))
+    for declaration in declarations:
+        with outline.problems.caught():
+            _file_declaration(outline, declaration, _kind_of(declaration, kinds, outline.problems))
+    if not outline.problems.failed:
+        for kind, example in (("audit", 'audit "Its title"'), ("population", "population { from: NAME_OF_DATA }")):
+            if not any(declaration.kind.key == kind for declaration in declarations):
+                outline.problems.add(Diagnostic(f"the spec declares no `{kind}`", f"add `{example}`", Span(0, 1)))
+    _break_circles(outline)
+    return outline
+
+
+def _kind_of(declaration: Declaration, kinds: list[str], problems: Problems) -> str:
+    """The kind that was written or, after reporting it, the one that was plainly meant."""
+    written = declaration.kind
+    if written.key in kinds:
+        return written.key
+    fix = suggest(written.key, kinds, "the kinds are")
+    problems.add(Diagnostic(f"`{written.text}` is not a kind of declaration", fix, written.span))
+    return closest(written.key, kinds) or ""
+
+
+def _file_declaration(outline: Outline, written: Declaration, kind: str) -> None:
+    if not kind:
+        return
+    declaration = replace(written, kind=Name(kind, written.kind.span))
+    if kind == "audit":
+        _read_audit(outline, declaration)
+    elif kind == "data":
+        name = _new_name(declaration, outline.sources).key
+        outline.sources[name] = None
+        outline.sources[name] = _read_source(name, declaration)
+    elif kind in VALUE_KINDS:
+        _define(outline, declaration)
+    else:
+        if declaration.expression:
+            outline.problems.add(Diagnostic(f"`{kind}` takes no `=`", "remove it", declaration.expression.span))
+        # One namespace, because both begin the ids of results.
+        name = _new_name(declaration, {**outline.populations, **outline.questions}, unnamed=kind).key
+        (outline.populations if kind == "population" else outline.questions)[name] = declaration
+    outline.declarations.append(declaration)
+
+
+def _read_audit(outline: Outline, declaration: Declaration) -> None:
+    if outline.title:
+        raise error("a spec holds one `audit`", "remove this one, or give it a file of its own", declaration.kind.span)
+    outline.title = str(declaration.title.value).strip() if declaration.title else ""
+    if not declaration.broken and (not outline.title or declaration.expression):
+        fix = 'write `audit "Its title"`'
+        outline.problems.add(Diagnostic("`audit` takes a title in double quotes", fix, declaration.span))
+    outline.settings = read_settings(AuditSettings, declaration)
+
+
+def _read_source(name: str, declaration: Declaration) -> Source:
+    settings = read_settings(DataSettings, declaration)
+    if declaration.broken:
+        raise AuditError()
+    if declaration.expression is None:
+        raise error(f"`{name}` names no file", f'write `data {name} = "file.csv"`', declaration.span)
+    return Source(name, constants.text(declaration.expression), declaration.expression.span, settings)
+
+
+def _define(outline: Outline, declaration: Declaration) -> None:
+    name = _new_name(declaration, outline.definitions)
+    settings_class, problems = VALUE_KINDS[declaration.kind.key], Problems()
+    settings = settings_class(**read_values(settings_class, declaration, None, problems))
+    outline.definitions[name.key] = Definition(name, declaration, settings, declaration.broken or problems.failed)
+    problems.raise_any()
+
+
+def _new_name(declaration: Declaration, taken: Iterable[str], unnamed: str | None = None) -> Name:
+    kind = declaration.kind
+    name = declaration.name or (Name(unnamed, kind.span) if unnamed and not declaration.title else None)
+    if name is None:
+        if declaration.broken:
+            raise AuditError()
+        fix = f"write one after `{kind.key}`, without quotes; a header with spaces goes in backticks"
+        raise error(f"this `{kind.key}` needs a name", fix, (declaration.title or kind).span)
+    if name.key in taken:
+        raise error(f"`{name.text}` is declared twice", "give one of the two another name", name.span)
+    return name
+
+
+def _break_circles(outline: Outline) -> None:
+    """Reports definitions that depend on each other, and marks them broken."""
+    definitions = outline.definitions
+    finished: set[str] = set()
+    for start in definitions:
+        path = {start: iter(definitions[start].mentions)}
+        while path:
+            current = next(reversed(path))
+            mention = next(path[current], None)
+            if mention is None:
+                finished.add(path.popitem()[0])
+            elif mention.key in path and not definitions[current].broken:
+                circle = list(path)[list(path).index(mention.key) :]
+                definitions[current].broken = True
+                cause = f"these definitions form a circle: {' → '.join([*circle, mention.key])}"
+                outline.problems.add(Diagnostic(cause, "define one of them from the data's columns", mention.span))
+            elif mention.key in definitions and mention.key not in finished and mention.key not in path:
+                path[mention.key] = iter(definitions[mention.key].mentions)

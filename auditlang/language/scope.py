@@ -1,0 +1,148 @@
+"""Expressions as they read in one population: names resolved, types checked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from auditlang.diagnostics import AuditError, error, suggest
+from auditlang.expressions import Expr, Type, literal, row_columns, walk
+from auditlang.language import operators
+from auditlang.language.columns import Columns
+from auditlang.language.functions import FUNCTIONS, Arguments, Universe
+from auditlang.language.model import Attribute, Column, ExpectedText, Facet, Join, Quoted
+from auditlang.language.outline import Definition, Outline
+from auditlang.language.settings import each
+from auditlang.language.values import Grouping, Placed, Value
+from auditlang.syntax.tree import Call, Chain, Literal, Name, Node, Operation
+
+MAX_DEPTH = 500
+
+
+@dataclass
+class Scope:
+    outline: Outline
+    columns: Columns
+    universe: Universe | None = None
+    joins: tuple[Join, ...] = ()
+    # Shared by the scopes of one population:
+    expected_texts: list[ExpectedText] = field(default_factory=list)
+    protected: dict[str, Attribute] = field(default_factory=dict)
+    _values: dict[str, Value | AuditError] = field(default_factory=dict, init=False)
+
+    def apart(self) -> "Scope":
+        """A scope for trying something that must leave no trace."""
+        return replace(self, expected_texts=[], protected={})
+
+    def value(self, node: Node, within: Definition | None = None) -> Placed:
+        value = self._resolve(node, within) if isinstance(node, Name) else self._build(node, within)
+        if isinstance(value, Expr) and value.depth > MAX_DEPTH:
+            cause = f"this takes more than {MAX_DEPTH} steps, one upon another, to work out"
+            raise error(cause, "simplify it, or add it to the data as a column", node.span)
+        return Placed(value, node.span)
+
+    def quoted(self, node: Node, wanted: Type) -> Quoted:
+        return Quoted(self.value(node).to(wanted), self.outline.spec.excerpt(node.span), node.span)
+
+    def definition(self, node: Node) -> Definition | None:
+        return self.outline.definitions.get(node.key) if isinstance(node, Name) and node.table is None else None
+
+    def words_for(self, node: Node) -> tuple[str, str]:
+        """The name that ids use for a value, and the label that sentences use."""
+        if definition := self.definition(node):
+            return definition.name.key, definition.label
+        if isinstance(node, Name):
+            return node.key, node.text.replace("_", " ")
+        text = self.outline.spec.excerpt(node.span)
+        return text, text
+
+    def facets(self, node: Node, value: Placed) -> tuple[Facet, ...]:
+        """A value as groups. A declaration gives its own name to the one facet that it defines."""
+        name, label = self.words_for(node)
+        facets = value.facets(name, label)
+        return (replace(facets[0], name=name, label=label),) if len(facets) == 1 and self.definition(node) else facets
+
+    def _resolve(self, name: Name, within: Definition | None) -> Value:
+        definition = self.definition(name)
+        if definition is None or definition is within:
+            return self.columns.find(name, self.outline.definitions)
+        # What it depends on comes first, from a list: a long chain of definitions would exhaust the call stack.
+        pending = [definition]
+        while pending:
+            current = pending[-1]
+            needed = [] if current.broken else filter(None, map(self.definition, current.mentions))
+            if waiting := [other for other in needed if other.name.key not in self._values]:
+                pending += waiting
+            elif pending.pop().name.key not in self._values:
+                try:
+                    self._values[current.name.key] = self._define(current)
+                except AuditError as problem:
+                    self._values[current.name.key] = problem
+        value = self._values[name.key]
+        if isinstance(value, AuditError):
+            raise AuditError(*value.diagnostics)
+        return value
+
+    def _define(self, definition: Definition) -> Value:
+        name, expression = definition.name, definition.declaration.expression
+        if definition.broken:
+            raise AuditError()
+        if expression is None:
+            return self.columns.find(name)
+        value = self.value(expression, definition).value
+        namesakes = {column.id for column in self.columns.named(name)}
+        if namesakes and not namesakes & _columns_behind(value):
+            cause = f"`{name.text}` is already a column, and this definition does not recode it"
+            raise error(cause, "give the definition another name", name.span)
+        return value
+
+    def _build(self, node: Literal | Call | Operation | Chain, within: Definition | None) -> Value:
+        if isinstance(node, Literal):
+            return literal(node.value.strip() if isinstance(node.value, str) else node.value)
+        if isinstance(node, Call):
+            return self._call(node, within)
+        operands = each(node.operands, lambda operand: self.value(operand, within))
+        if isinstance(node, Operation):
+            result = operators.operation(node.operator, operands)
+            is_match = node.operator == "in"
+        else:
+            result = operators.chain(node.operators, operands)
+            is_match = node.operators[0] in ("==", "!=")
+        if is_match:
+            self._expect(operands)
+        return result
+
+    def _call(self, call: Call, within: Definition | None) -> Value:
+        name = call.function
+        function = FUNCTIONS.get(name.key)
+        if function is None:
+            raise error(f"there is no function `{name.text}`", suggest(name.key, FUNCTIONS, "there are"), name.span)
+        if not function.fewest <= len(call.operands) <= (function.most or len(call.operands)):
+            raise error(f"`{name.key}` has the wrong number of values", f"write `{function.usage}`", call.span)
+        values = each(call.operands, lambda operand: self.value(operand, within))
+        return function.build(
+            Arguments(call, values, lambda index: self.facets(call.operands[index], values[index]), self.universe)
+        )
+
+    def _expect(self, operands: Sequence[Placed]) -> None:
+        """Notes the texts that a value is matched against, for checking once the data is read."""
+        constants = [item for item in operands if isinstance(item.value, Expr) and item.value.op == "literal"]
+        for constant in constants:
+            if constant.natural_type is Type.MISSING:
+                raise error("nothing equals `missing`", "write `is missing` or `is not missing`", constant.span)
+        holders = [item for item in operands if item not in constants]
+        texts = [item for item in constants if item.natural_type is Type.TEXT]
+        if len(holders) == 1 and texts:
+            holder = Quoted(holders[0].to(Type.TEXT), self.outline.spec.excerpt(holders[0].span), holders[0].span)
+            written_in = {
+                node.folded() for node in walk([holder.value]) if node.op == "literal" and node.type is Type.TEXT
+            }
+            self.expected_texts += [
+                ExpectedText(holder, text.natural().detail, text.span)
+                for text in texts
+                if text.natural().folded() not in written_in
+            ]
+
+
+def _columns_behind(value: Value) -> set[object]:
+    if isinstance(value, Column):
+        return {value.id}
+    return set(row_columns(*([facet.key for facet in value.facets] if isinstance(value, Grouping) else [value])))

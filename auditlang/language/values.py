@@ -1,0 +1,119 @@
+"""What an expression can stand for, and how one type becomes another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from auditlang.diagnostics import Span, error
+from auditlang.expressions import Expr, Type, apply, column
+from auditlang.language.model import Column, Facet
+
+_FIXES = {
+    Type.FLAG: 'compare it with something, as in `score >= 5` or `stage == "offer"`',
+    Type.NUMBER: "use a number; a condition counts as 0 or 1, and one date minus another is a number of days",
+    Type.TEXT: 'use text in double quotes: "like this"',
+    Type.DATE: "write a date as 2026-03-01, without quotes",
+}
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """The result of `category`, `bin`, `ntile` or `cross`."""
+
+    facets: tuple[Facet, ...]
+
+
+# A bare column has no type until something uses it.
+Value: TypeAlias = Expr | Column | Grouping
+
+
+@dataclass(frozen=True)
+class Placed:
+    value: Value
+    span: Span
+
+    @property
+    def plain(self) -> Expr | Column:
+        if not isinstance(self.value, Grouping):
+            return self.value
+        if len(self.value.facets) > 1:
+            raise error(
+                "`cross` makes groups, not a value", "use it in `by`, `controls`, `fixed` or `cluster`", self.span
+            )
+        return self.value.facets[0].value
+
+    @property
+    def natural_type(self) -> Type:
+        plain = self.plain
+        if isinstance(plain, Expr):
+            return plain.type
+        return Type.NUMBER if plain.looks is Type.WHOLE else plain.looks
+
+    def natural(self) -> Expr:
+        return self.to(self.natural_type)
+
+    def to(self, wanted: Type) -> Expr:
+        plain = self.plain
+        if isinstance(plain, Column):
+            counts_as_number = wanted is Type.NUMBER and plain.looks is Type.FLAG
+            plain = column(plain.id, Type.FLAG if counts_as_number else wanted)
+        if plain.type is wanted:
+            return plain
+        if plain.type is Type.MISSING or (plain.type, wanted) == (Type.FLAG, Type.NUMBER):
+            return Expr("cast", wanted, (plain,))
+        if (plain.type, wanted) == (Type.NUMBER, Type.FLAG) and _is_zero_or_one(plain):
+            return plain.equals(1)
+        raise error(f"expected {wanted.value} here, but this is {plain.type.value}", _FIXES[wanted], self.span)
+
+    def facets(self, name: str, label: str) -> tuple[Facet, ...]:
+        """Its values as groups."""
+        if isinstance(self.value, Grouping):
+            return self.value.facets
+        if isinstance(self.value, Column) and self.value.looks is not Type.DATE:
+            spelling = column(self.value.id, Type.TEXT)
+            exact = self.value.looks in (Type.WHOLE, Type.FLAG)
+            return (
+                Facet(name, label, column(self.value.id, self.value.looks) if exact else spelling.folded(), spelling),
+            )
+        value = self.natural()
+        if value.type is Type.MISSING:
+            raise error("this is missing on every row", "use a column, or an expression of columns", self.span)
+        return (Facet(name, label, value.folded() if value.type is Type.TEXT else value, value),)
+
+
+def unify(operands: Sequence[Placed], ordered: bool = False) -> list[Expr]:
+    """Values that are compared with or stand in for each other, in one type. Bare columns follow the others."""
+    settled = [operand.natural_type for operand in operands if isinstance(operand.plain, Expr)]
+    types = [found for found in settled if found is not Type.MISSING]
+    if not types:
+        types = [operand.natural_type for operand in operands if isinstance(operand.plain, Column)]
+        if Type.TEXT in types:  # a word among a column's numbers must be an error, never an alphabetical order
+            types = [found for found in types if found is not Type.TEXT] or [Type.NUMBER] if ordered else [Type.TEXT]
+    wanted = types[0] if types else Type.NUMBER
+    if wanted is Type.FLAG and (ordered or Type.NUMBER in types):
+        wanted = Type.NUMBER
+    if ordered and wanted is Type.TEXT:
+        culprit = next(item for item in operands if isinstance(item.plain, Expr) and item.plain.type is wanted)
+        fix = "write a number or a date without quotes, or list the texts with `in (…)`"
+        raise error("text has no order", fix, culprit.span)
+    return [operand.to(wanted) for operand in operands]
+
+
+def floor_of_ratio(value: Expr, step: float) -> Expr:
+    # Rounded first: 0.3 / 0.1 falls just short of 3 in binary.
+    return apply("floor", apply("round", value / step * 1e9) / 1e9)
+
+
+def _is_zero_or_one(number: Expr) -> bool:
+    """Whether a number can only be 0, 1 or missing, as in `if … then 1 else 0` or `coalesce(hired, 0)`."""
+    pending, seen = [number], set()
+    while pending:
+        node = pending.pop()
+        if node in seen:
+            continue
+        seen.add(node)
+        if node.op in ("case", "coalesce"):
+            pending += [*node.args[1::2], node.args[-1]] if node.op == "case" else node.args
+        elif node.op != "cast" and not (node.op == "literal" and node.detail in (0, 1, None)):
+            return False
+    return True

@@ -1,0 +1,148 @@
+"""Readers for settings that name attributes, outcomes, policies and other values of a row."""
+
+from dataclasses import replace
+
+from auditlang.diagnostics import error, suggest
+from auditlang.expressions import Expr, Type, row_columns
+from auditlang.language import constants
+from auditlang.language.declarations import OutcomeSettings, ProtectedSettings
+from auditlang.language.model import Attribute, Cluster, Outcome, Policy, Reference, Variable
+from auditlang.language.outline import Definition
+from auditlang.language.scope import Scope
+from auditlang.language.settings import each
+from auditlang.language.values import Grouping, Placed
+from auditlang.syntax.tree import Call, Node
+
+
+def groups(node: Node, scope: Scope) -> Variable:
+    """A value whose distinct values are groups, even if they are numbers."""
+    facets = scope.facets(node, scope.value(node))
+    name, label = scope.words_for(node)
+    if not scope.definition(node):
+        name, label = " & ".join(facet.name for facet in facets), " and ".join(facet.label for facet in facets)
+    return Variable(name, label, node.span, facets=facets)
+
+
+def variable(node: Node, scope: Scope) -> Variable:
+    """A number if it holds numbers, and otherwise groups."""
+    value = scope.value(node)
+    if not _holds_numbers(value) or _protected_settings(scope.definition(node)).kind == "groups":
+        return groups(node, scope)
+    return Variable(*scope.words_for(node), node.span, number=value.to(Type.NUMBER))
+
+
+def cluster(node: Node, scope: Scope) -> Cluster:
+    grouped = groups(node, scope)
+    return Cluster(grouped.label, grouped.keys)
+
+
+def protected(definition: Definition, scope: Scope) -> Attribute:
+    """A protected attribute as it is declared, before it inherits from others."""
+    name, settings = definition.name, _protected_settings(definition)
+    value = scope.value(name)
+    if settings.kind is None and _holds_numbers(value):
+        fix = "add `kind: groups` if they are codes, `kind: number` for a quantity, or `kind: area` if they describe a place"
+        raise error(f"`{name.text}` holds numbers, so it needs a `kind`", fix, name.span)
+    base = variable(name, scope)
+    if settings.kind == "number":
+        base = replace(base, number=value.to(Type.NUMBER), facets=())
+    reference = _reference_of_parts(base, definition.declaration.expression, scope)
+    if settings.reference is not None:
+        if base.number is not None:
+            fix = "remove it, or add `kind: groups` if the numbers are codes"
+            raise error("a numeric attribute has no reference group", fix, settings.reference.span)
+        reference = Reference((constants.label(settings.reference),), settings.reference.span)
+    return Attribute(
+        **vars(base),
+        reference=reference,
+        unit=settings.unit,
+        areas=_areas(base, scope) if settings.kind == "area" else (),
+        mediators=each(settings.mediators, lambda node: variable(node, scope)),
+    )
+
+
+def attribute(node: Node, scope: Scope) -> Attribute:
+    """What an analysis compares by. It inherits areas and mediators from each protected attribute that it is made of."""
+    definition = scope.definition(node)
+    if definition and definition.kind == "protected":
+        own = replace(protected(definition, scope), span=node.span)
+    else:
+        base = variable(node, scope)
+        own = Attribute(**vars(base), reference=_reference_of_parts(base, node, scope))
+    columns = set(row_columns(*own.values))
+    if not columns:
+        raise error("this is the same on every row", "name a protected attribute, without quotes", node.span)
+    parts = [own, *(other for other in scope.protected.values() if set(row_columns(*other.values)) <= columns)]
+    return replace(
+        own,
+        areas=tuple({area.keys: area for part in parts for area in part.areas}.values()),
+        mediators=tuple({mediator.values: mediator for part in parts for mediator in part.mediators}.values()),
+    )
+
+
+def group_attribute(node: Node, scope: Scope) -> Attribute:
+    found = attribute(node, scope)
+    if found.number is not None:
+        fix = f"make groups of it, such as `ntile({found.name}, 4)`, `bin({found.name}, 10)` or `{found.name} >= 40`"
+        raise error(f"`{found.name}` is a number, and this analysis compares groups", fix, node.span)
+    return found
+
+
+def outcome(node: Node, scope: Scope) -> Outcome:
+    value = scope.value(node)
+    return _outcome(node, scope, value.to(Type.FLAG if value.natural_type is Type.FLAG else Type.NUMBER))
+
+
+def binary_outcome(node: Node, scope: Scope) -> Outcome:
+    return _outcome(node, scope, scope.value(node).to(Type.FLAG))
+
+
+def _outcome(node: Node, scope: Scope, value: Expr) -> Outcome:
+    definition = scope.definition(node)
+    settings = definition.settings if definition and definition.kind == "outcome" else OutcomeSettings()
+    return Outcome(*scope.words_for(node), node.span, value, settings.unit, settings.better)
+
+
+def policy(node: Node, scope: Scope) -> Policy:
+    definition = scope.definition(node)
+    if definition is None or definition.kind != "policy":
+        name = constants.name(node)
+        declared = [key for key, other in scope.outline.definitions.items() if other.kind == "policy"]
+        declare = f"declare it: `policy {name.key} {{ effect: benefit }}`"
+        fix = suggest(name.key, declared, f"{declare}; or use") if declared else declare
+        raise error(f"`{name.text}` is not a declared policy", fix, node.span)
+    value = scope.value(node)
+    if definition.settings.effect is None:
+        cause = f"the policy `{definition.name.text}` has no `effect`, so nobody can tell which group fares worse"
+        raise error(cause, "add `{ effect: benefit }` or `{ effect: harm }`", definition.name.span)
+    decision = replace(value, span=(definition.declaration.expression or definition.name).span).to(Type.FLAG)
+    return Policy(definition.name.key, definition.label, decision, definition.settings.effect == "harm")
+
+
+def _protected_settings(definition: Definition | None) -> ProtectedSettings:
+    return definition.settings if definition and definition.kind == "protected" else ProtectedSettings()
+
+
+def _holds_numbers(value: Placed) -> bool:
+    return not isinstance(value.value, Grouping) and value.natural_type is Type.NUMBER
+
+
+def _reference_of_parts(base: Variable, node: Node | None, scope: Scope) -> Reference | None:
+    """For an intersection whose parts all declare a reference: the group that has them all."""
+    if not (isinstance(node, Call) and node.function.key == "cross" and len(node.operands) == len(base.facets)):
+        return None
+    declared = [_protected_settings(scope.definition(part)).reference for part in node.operands]
+    return Reference(tuple(constants.label(part) for part in declared if part), None) if all(declared) else None
+
+
+def _areas(base: Variable, scope: Scope) -> tuple[Cluster, ...]:
+    """The join keys that brought an attribute in or, with no join, its distinct values."""
+    columns = row_columns(*base.values)
+    tables = {identity.table for identity in columns}
+    if joins := [join for join in scope.joins if join.table in tables]:
+        return tuple(Cluster("neighborhood", join.left) for join in joins)
+    if base.number is not None:
+        return (Cluster("neighborhood", (base.number,)),)
+    # Groups cut from a number, such as "majority minority", still have one area for each value of that number.
+    keys = tuple(Placed(scope.columns[identity], base.span).facets("", "")[0].key for identity in columns)
+    return (Cluster("neighborhood", keys),)

@@ -1,0 +1,111 @@
+"""A checked audit to a plan: the columns to read, the work to do, and both in words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property
+
+from auditlang import wording
+from auditlang.analyses.base import Analysis, Conclusion
+from auditlang.analyses.census import Census, take_census
+from auditlang.analyses.validation import check_joins, check_values
+from auditlang.diagnostics import error
+from auditlang.expressions import Expr, walk
+from auditlang.language.checker import Audit, CheckedPopulation
+from auditlang.language.model import Attribute
+from auditlang.query.asking import Ask, both, together
+from auditlang.syntax.tree import Declaration
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    actions: list[str]
+
+
+@dataclass(frozen=True)
+class Plan:
+    audit: Audit[Analysis]
+
+    @cached_property
+    def columns(self) -> list[Expr]:
+        """Each column, in each type in which something uses it."""
+        used = _expressions_in((self.audit.populations, self.audit.questions))
+        return [node for node in walk(used) if node.op == "column"]
+
+    @property
+    def tables(self) -> list[str]:
+        populations = [checked.population for checked in self.audit.populations]
+        return list(
+            dict.fromkeys(table for own in populations for table in (own.table, *(join.table for join in own.joins)))
+        )
+
+    def check_joins(self) -> Ask[None]:
+        return check_joins(checked.population for checked in self.audit.populations)
+
+    def count(self) -> Ask[list[Census]]:
+        """The populations, checked against the spec and counted. This reads no outcome."""
+        populations = self.audit.populations
+        censuses = together(take_census(checked.population, self._attributes(checked)) for checked in populations)
+        return (yield from both(check_values(populations), censuses))[1]
+
+    def work(self) -> Ask[tuple[list[Census], list[Conclusion]]]:
+        settings = self.audit.outline.settings
+        return both(self.count(), together(question.run(settings) for question in self.audit.questions))
+
+    def steps(self) -> Iterator[Step]:
+        for table in self.tables:
+            source = self.audit.outline.sources[table]
+            own = sorted((column.detail, column.type.value) for column in self.columns if column.detail.table == table)
+            readings = wording.listed((f"{identity.name} as {type_}" for identity, type_ in own), 40)
+            actions = [f"Read {readings or 'no column'}; stop at any value that does not fit."]
+            yield Step(f"Data “{table}”, from {source.path if source else ''}", actions)
+        for checked in self.audit.populations:
+            population = checked.population
+            actions = [f"Start from every row of “{population.table}”."]
+            actions += [
+                f"Join “{join.table}” where {join.text}, keeping rows that have no match." for join in population.joins
+            ]
+            actions += [
+                f"Let each row stand for {count.text} {population.unit.many}."
+                for count in filter(None, [population.count])
+            ]
+            actions += [f"Keep rows where {keep.text}." for keep in population.keeps]
+            actions += [f"Weight estimates by {weight.text}." for weight in filter(None, [population.weight])]
+            by = wording.listed((f"by {attribute.label}" for attribute in self._attributes(checked)), 20)
+            yield Step(
+                f"Population “{population.name}”",
+                [*actions, f"Count the {population.unit.many}{', and again ' + by if by else ''}."],
+            )
+        for question in self.audit.questions:
+            yield Step(
+                f"{question.kind.capitalize()} “{question.name}”, on “{question.population.name}”", question.describe()
+            )
+
+    def _attributes(self, checked: CheckedPopulation) -> list[Attribute]:
+        """The protected attributes, and whatever else the population's analyses compare by."""
+        asked = [
+            own
+            for question in self.audit.questions
+            if question.population is checked.population
+            for own in question.attributes
+        ]
+        attributes: dict[str, Attribute] = {}
+        for attribute in (*checked.protected, *asked):
+            if attributes.setdefault(attribute.name, attribute).values != attribute.values:
+                cause = (
+                    f"this splits `{attribute.name}` in a second way, and the results of the two would share their ids"
+                )
+                raise error(cause, "give it a name of its own, as in `protected band = …`", attribute.span)
+        return list(attributes.values())
+
+
+def _expressions_in(root: object) -> Iterator[Expr]:
+    pending = [root]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, Expr):
+            yield item
+        elif isinstance(item, tuple):
+            pending += item
+        elif is_dataclass(item) and not isinstance(item, Declaration):
+            pending += (getattr(item, held.name) for held in fields(item))

@@ -1,0 +1,1 @@
+"""Requests for aggregates, and the few SQL queries that answer them."""

@@ -1,0 +1,120 @@
+"""What an analysis may ask of the rows, and what it gets back: counts and sums by group."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from auditlang.diagnostics import Diagnostic
+from auditlang.expressions import TRUE, Expr, Type, literal
+
+MAX_CELLS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Link:
+    """A left join, many rows to one."""
+
+    table: str
+    left: tuple[Expr, ...]
+    right: tuple[Expr, ...]
+
+
+@dataclass(frozen=True)
+class Rows:
+    table: str
+    links: tuple[Link, ...] = ()
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Only what can be rolled up from finer cells, so that requests can share a scan."""
+
+    function: str
+    of: Expr
+
+
+def total(of: Expr) -> Measure:
+    return Measure("sum", of)
+
+
+def lowest(of: Expr) -> Measure:
+    return Measure("min", of)
+
+
+def highest(of: Expr) -> Measure:
+    return Measure("max", of)
+
+
+@dataclass(frozen=True)
+class Request:
+    rows: Rows
+    measures: tuple[Measure, ...]
+    by: tuple[Expr, ...] = ()
+    fine: tuple[Expr, ...] = ()  # more keys, which may have very many values: clusters, fixed effects
+    where: Expr = TRUE
+    above_one: Measure | None = None  # keep only the cells where this exceeds one
+    limit: int = MAX_CELLS
+    too_many: Diagnostic | None = field(default=None, compare=False)  # without it, cells past the limit are cut
+
+    @property
+    def keys(self) -> tuple[Expr, ...]:
+        return tuple(dict.fromkeys((*self.by, *self.fine)))
+
+    @property
+    def expressions(self) -> list[Expr]:
+        return [*self.keys, self.where, *(measure.of for measure in self.measures)]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The answer to a request: one cell for each combination of its keys, in no particular order."""
+
+    size: int
+    keys: Mapping[Expr, "np.ma.MaskedArray[Any, Any]"]
+    measures: Mapping[Measure, NDArray[np.float64]]  # a sum of nothing is 0; a lowest or highest of nothing is NaN
+
+    def __getitem__(self, measure: Measure) -> NDArray[np.float64]:
+        return self.measures[measure]
+
+    def sum(self, measure: Measure) -> float:
+        return float(self.measures[measure].sum())
+
+    def tuples(self, keys: Sequence[Expr]) -> list[tuple[Any, ...]]:
+        """Each cell's values of some keys, with None for missing."""
+        return list(zip(*(self.keys[key].tolist() for key in keys), strict=True)) if keys else [()] * self.size
+
+    def codes(self, keys: Sequence[Expr]) -> NDArray[np.intp]:
+        """Numbers the combinations of some keys from 0, in an order that does not depend on the order of rows."""
+        combined = np.zeros(self.size, dtype=np.intp)
+        for position, key in enumerate(keys):
+            values = self.keys[key]
+            known = ~np.ma.getmaskarray(values)
+            levels, inverse = np.unique(values.data[known], return_inverse=True)
+            combined *= len(levels) + 1
+            combined[known] += inverse + (not known.all())
+            if position:
+                combined = np.unique(combined, return_inverse=True)[1]
+        return combined
+
+    def per_cell(self, values: NDArray[np.float64]) -> list[Expr]:
+        """For a later request: each column of `values` as an expression that gives a row the value of its cell."""
+        if not self.keys:
+            return [literal(value) for value in values[0]]
+        lookup = Lookup([np.asarray(values) for values in self.keys.values()], values)
+        return [Expr("lookup", Type.NUMBER, self.keys, (lookup, index)) for index in range(values.shape[1])]
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    """A small table that goes to the engine with a query."""
+
+    keys: Sequence[NDArray[Any]]
+    values: NDArray[np.float64]
+
+    @property
+    def columns(self) -> dict[str, NDArray[Any]]:
+        keys = {f"key_{index}": key for index, key in enumerate(self.keys)}
+        return keys | {f"value_{index}": np.ascontiguousarray(value) for index, value in enumerate(self.values.T)}

@@ -1,0 +1,76 @@
+"""Merging requests into scans, and splitting a scan's result among them again.
+
+A scan groups the rows once, by the keys of all its requests, and rolls those cells up for each.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from auditlang.diagnostics import AuditError
+from auditlang.expressions import TRUE, Expr
+from auditlang.query.requests import Measure, Request, Rows, Table
+
+# Past this many keys the shared cells near the number of rows, and a second scan is cheaper.
+MAX_SHARED_KEYS = 24
+
+
+@dataclass
+class Scan:
+    rows: Rows
+    requests: list[Request] = field(default_factory=list)
+
+    @property
+    def where(self) -> Expr:
+        """The filter on the rows. Filters that not all requests share become keys."""
+        filters = {request.where for request in self.requests}
+        return filters.pop() if len(filters) == 1 else TRUE
+
+    @property
+    def keys(self) -> list[Expr]:
+        shared = (TRUE, self.where)
+        filters = [request.where for request in self.requests if request.where not in shared]
+        return list(dict.fromkeys([*(key for request in self.requests for key in request.keys), *filters]))
+
+    @property
+    def measures(self) -> list[Measure]:
+        return list(dict.fromkeys(measure for request in self.requests for measure in request.measures))
+
+    def has_room_for(self, request: Request) -> bool:
+        if (self.rows, set(self.requests[0].fine)) != (request.rows, set(request.fine)):
+            return False
+        keys = set(self.keys)
+        return len(keys | set(request.keys)) <= max(MAX_SHARED_KEYS, len(keys))
+
+    def split(self, result: Mapping[str, NDArray[Any]]) -> dict[Request, Table]:
+        position = {key: index for index, key in enumerate(self.keys)}
+        tables = {}
+        for number, request in enumerate(self.requests):
+            cells = np.flatnonzero(result["request"] == number)
+            if len(cells) > request.limit and request.too_many:
+                raise AuditError(request.too_many)
+            cells = cells[: request.limit]
+            keys = {key: np.ma.asarray(result[f"key_{position[key]}"][cells]) for key in request.keys}
+            measures = {
+                measure: _filled(result[f"measure_{slot}"][cells], 0.0 if measure.function == "sum" else np.nan)
+                for slot, measure in enumerate(request.measures)
+            }
+            tables[request] = Table(len(cells), keys, measures)
+        return tables
+
+
+def merge(requests: Iterable[Request]) -> list[Scan]:
+    scans: list[Scan] = []
+    for request in dict.fromkeys(requests):
+        scan = next((scan for scan in scans if scan.has_room_for(request)), None)
+        if scan is None:
+            scans.append(scan := Scan(request.rows))
+        scan.requests.append(request)
+    return scans
+
+
+def _filled(values: NDArray[Any], blank: float) -> NDArray[np.float64]:
+    return np.asarray(np.ma.filled(values.astype(np.float64, copy=False), blank))

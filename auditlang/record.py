@@ -1,0 +1,111 @@
+"""Putting together `results.json`: everything that the report says, and nothing of the machine or the clock."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.metadata import version
+from pathlib import PurePath, PureWindowsPath
+from typing import Any
+
+from auditlang import __version__
+from auditlang.analyses.base import Conclusion
+from auditlang.analyses.census import Census
+from auditlang.analyses.flow import population_section
+from auditlang.diagnostics import error
+from auditlang.engines.files import DataFile
+from auditlang.engines.tables import SourceTable
+from auditlang.language.outline import Outline
+from auditlang.planner import Plan
+from auditlang.results import FORMAT_VERSION, Section, to_plain
+
+_LIBRARIES = ("duckdb", "numpy", "scipy")
+_OPEN_QUESTIONS = (
+    "Whether any law is met or broken. The tolerances are the auditor’s own, and a verdict says only how the data "
+    "stand against them.",
+    "What would remedy a gap, or what a remedy would cost. No alternative rule was tried.",
+)
+_EXTERNAL = (
+    "What lies outside the data that an external auditor could obtain. The sample may not represent all of the "
+    "system’s decisions, and the system may use variables that the auditor could not see."
+)
+
+
+def build_record(
+    plan: Plan,
+    spec_digest: str,
+    tables: Mapping[str, SourceTable],
+    digests: Mapping[DataFile, str],
+    censuses: Sequence[Census],
+    conclusions: Sequence[Conclusion],
+) -> dict[str, Any]:
+    outline = plan.audit.outline
+    asked = list(zip(plan.audit.questions, conclusions, strict=True))
+    populations = [
+        population_section(
+            census,
+            [usage for question, own in asked if question.population is census.population for usage in own.usage],
+            tables[census.population.table].empty_rows,
+        )
+        for census in censuses
+    ]
+    analyses = [conclusion.section for conclusion in conclusions]
+    figures = sorted(
+        (figure for section in (*populations, *analyses) for figure in section.figures), key=lambda f: f.id
+    )
+    for identity, _ in (item for item in Counter(figure.id for figure in figures).items() if item[1] > 1):
+        raise error(f"two results would share the id `{identity}`", "rename one of the declarations or groups in it")
+    limits = [limit for section in analyses for limit in section.does_not_show]
+    limits += [_EXTERNAL] if outline.settings.access == "external" else []
+    record: dict[str, Any] = to_plain(
+        {
+            "format_version": FORMAT_VERSION,
+            "versions": {"auditlang": __version__, **{library: version(library) for library in _LIBRARIES}},
+            "audit": {"title": outline.title, **vars(outline.settings)},
+            "spec": {
+                "file": PurePath(outline.spec.name).name,
+                "sha256": spec_digest,
+                "lines": outline.spec.text.rstrip().split("\n"),
+            },
+            "data": [
+                {"name": name, "file": _portable(file.name), "sha256": digests[file]}
+                for name in plan.tables
+                for file in tables[name].files
+            ],
+            "choices": list(_choices(outline)),
+            "plan": list(plan.steps()),
+            "populations": [
+                {"kept": census.kept, "unit": census.population.unit, **_layout(section)}
+                for census, section in zip(censuses, populations, strict=True)
+            ],
+            "analyses": [_layout(section) for section in analyses],
+            "shows": list(dict.fromkeys(claim for section in analyses for claim in section.shows)),
+            "does_not_show": list(dict.fromkeys([*limits, *_OPEN_QUESTIONS])),
+            "methods": list({method.title: method for section in analyses for method in section.methods}.values()),
+            "figures": figures,
+        }
+    )
+    return record
+
+
+def _layout(section: Section) -> dict[str, Any]:
+    return {"name": section.name, "title": section.title, "framing": section.framing, "topics": section.topics}
+
+
+def _portable(name: str) -> str:
+    return PurePath(name).name if PureWindowsPath(name).root else name
+
+
+def _choices(outline: Outline) -> Iterator[dict[str, str | None]]:
+    """Each definition, and each setting for which the auditor gives a reason."""
+    for declaration in outline.declarations:
+        kind, name = declaration.kind.key, declaration.name
+        definition = outline.definitions.get(name.key) if name and kind != "data" else None
+        definition = definition if definition and definition.declaration is declaration else None
+        subject = definition.label if definition else name.text.replace("_", " ") if name else kind
+        if definition or declaration.reason:
+            column = f"the column {definition.name.text}" if definition else ""
+            formula = outline.spec.excerpt(declaration.expression.span) if declaration.expression else column
+            yield {"subject": subject, "kind": kind, "choice": formula, "reason": declaration.reason}
+        for line in declaration.settings:
+            if line.reason:
+                choice = f"{line.key.key}: {outline.spec.excerpt(line.span)}"
+                yield {"subject": subject, "kind": kind, "choice": choice, "reason": line.reason}

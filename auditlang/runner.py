@@ -1,0 +1,150 @@
+"""A spec file to its record: open the data, check the spec against it, and carry out the plan."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from auditlang.analyses.quantiles import population_statistics
+from auditlang.analyses.registry import ANALYSES
+from auditlang.decoding import decode
+from auditlang.diagnostics import AuditError, SpecFile, error, suggest
+from auditlang.engines.duck import DuckEngine
+from auditlang.expressions import Expr, walk, within_row
+from auditlang.language.checker import check
+from auditlang.language.outline import read_outline
+from auditlang.planner import Plan
+from auditlang.query.asking import Ask, together
+from auditlang.query.requests import Request, Rows, Table
+from auditlang.query.scans import Scan, merge
+from auditlang.query.statements import scan_statement
+from auditlang.record import build_record
+from auditlang.syntax.tree import normal_name
+
+T = TypeVar("T")
+MAX_SPEC_BYTES = 1_000_000
+
+
+class Progress:
+    """Told what a run is doing. This one keeps it to itself."""
+
+    def begin(self, activity: str) -> None: ...
+
+    def advance(self, fraction: float) -> None: ...
+
+
+@contextmanager
+def open_audit(path: Path, data: Mapping[str, str] | None = None, progress: Progress | None = None) -> Iterator["Run"]:
+    """`data` puts other files in place of those that the spec names."""
+    progress = progress or Progress()
+    spec, digest = _read_spec(path)
+    try:
+        with DuckEngine(progress.advance) as engine:
+            yield Run(spec, digest, path.parent, data or {}, engine, progress)
+    except AuditError as problem:
+        problem.spec = spec
+        raise
+
+
+class Run:
+    def __init__(
+        self, spec: SpecFile, digest: str, folder: Path, data: Mapping[str, str], engine: DuckEngine, progress: Progress
+    ) -> None:
+        self._digest, self._engine, self._progress = digest, engine, progress
+        self._statistics: dict[Rows, dict[Expr, float | None]] = {}
+        self.scans = 0
+        self._outline = outline = read_outline(spec, (analysis.kind for analysis in ANALYSES))
+        substitutes = {normal_name(name): Path(path) for name, path in data.items()}
+        for name in substitutes.keys() - outline.sources.keys():
+            raise error(f"the spec declares no data named `{name}`", suggest(name, outline.sources, "it declares"))
+        for name, source in outline.sources.items():
+            with outline.problems.caught():
+                if source and name in substitutes:
+                    # Only the file's name is kept, so that no path of one machine enters the record.
+                    source = outline.sources[name] = replace(source, path=substitutes[name].name)
+                if source:
+                    engine.open(source, substitutes[name].parent if name in substitutes else folder)
+        self.plan = self._compile()
+
+    @property
+    def data_bytes(self) -> int:
+        return sum(file.path.stat().st_size for name in self.plan.tables for file in self._engine.tables[name].files)
+
+    def check_values(self) -> None:
+        self._load()
+        self._answer(self.plan.count())
+
+    def record(self) -> dict[str, Any]:
+        with self._engine.hashing(self.plan.tables) as digests:
+            self._load()
+            censuses, conclusions = self._answer(self.plan.work())
+            self._progress.begin("Fingerprinting the data")
+            return build_record(self.plan, self._digest, self._engine.tables, digests(), censuses, conclusions)
+
+    def first_statements(self) -> Iterator[tuple[str, str]]:
+        """The SQL that can be known before any row is read, each with what it is for."""
+        for table in self.plan.tables:
+            yield f"Read and check “{table}”", self._engine.loading_statement(table, self.plan.columns).sql(pretty=True)
+        for purpose, work in (("Look for duplicate keys", self.plan.check_joins()), ("First pass", self.plan.work())):
+            for scan in merge(next(work, [])):
+                title = f"{purpose}: one scan of “{scan.rows.table}” for {len(scan.requests)} of the requests"
+                yield title, scan_statement(scan, None).sql(pretty=True)
+
+    def _compile(self) -> Plan:
+        return Plan(check(self._outline, self._engine.schemas, ANALYSES))
+
+    def _load(self) -> None:
+        """A late value can change what a column seems to be, and then the spec is checked against that."""
+        while not all(self._load_table(table) for table in self.plan.tables):
+            self.plan = self._compile()
+        self._answer(self.plan.check_joins())
+
+    def _load_table(self, table: str) -> bool:
+        self._progress.begin(f"Reading {table}")
+        return self._engine.load(table, self.plan.columns)
+
+    def _answer(self, work: Ask[T]) -> T:
+        tables: Any = None
+        while True:
+            try:
+                requests = work.send(tables)
+            except StopIteration as finished:
+                result: T = finished.value
+                return result
+            scans = merge(requests)
+            self._settle_statistics(scans)
+            answers: dict[Request, Table] = {}
+            for scan in scans:
+                self.scans += 1
+                self._progress.begin(f"Scan {self.scans}, of {scan.rows.table}")
+                answers |= self._engine.scan(scan, self._statistics[scan.rows])
+            tables = [answers[request] for request in requests]
+
+    def _settle_statistics(self, scans: list[Scan]) -> None:
+        """Works out the means and quantiles that these scans use. Any that those use in turn come first."""
+        wanted: dict[Rows, list[Expr]] = {}
+        for scan in scans:
+            known = self._statistics.setdefault(scan.rows, {})
+            nodes = walk((value for request in scan.requests for value in request.expressions), within_row)
+            wanted.setdefault(scan.rows, []).extend(
+                node for node in nodes if not within_row(node) and node not in known
+            )
+        if wanted := {rows: nodes for rows, nodes in wanted.items() if nodes}:
+            found = self._answer(together(population_statistics(rows, nodes) for rows, nodes in wanted.items()))
+            for rows, values in zip(wanted, found, strict=True):
+                self._statistics[rows] |= values
+
+
+def _read_spec(path: Path) -> tuple[SpecFile, str]:
+    try:
+        with path.open("rb") as stream:
+            raw = stream.read(MAX_SPEC_BYTES + 1)
+    except OSError as problem:
+        raise error(f"the spec cannot be read: {problem.strerror}", "check its path", place=str(path)) from None
+    text = decode(raw)[0].replace("\r\n", "\n").replace("\r", "\n")
+    if len(raw) > MAX_SPEC_BYTES or "\0" in text:
+        cause = f"a spec is plain text of at most {MAX_SPEC_BYTES:,} bytes, and this file is not"
+        raise error(cause, "name the .audit file, not its data", place=str(path))
+    return SpecFile(str(path), text), hashlib.sha256(raw).hexdigest()

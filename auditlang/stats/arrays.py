@@ -1,0 +1,79 @@
+"""Array types, and sums by group."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Codes: TypeAlias = NDArray[np.intp]
+Flags: TypeAlias = NDArray[np.bool_]
+
+
+def level_count(codes: Codes) -> int:
+    return int(codes.max(initial=-1)) + 1
+
+
+def sum_by(codes: Codes, values: Floats, size: int | None = None) -> Floats:
+    """Sums of a vector, or of each column of a matrix, for each code."""
+    size = level_count(codes) if size is None else size
+    if values.ndim == 1:
+        return np.bincount(codes, values, size).astype(float, copy=False)
+    sums = np.empty((size, values.shape[1]))
+    for index in range(values.shape[1]):
+        sums[:, index] = np.bincount(codes, values[:, index], size)
+    return sums
+
+
+def recode(codes: Codes) -> Codes:
+    """Codes numbered from 0 with no gaps."""
+    return np.unique(codes, return_inverse=True)[1]
+
+
+def dummies(codes: Codes) -> Floats:
+    """One column for each level but the first."""
+    return np.asarray(codes[:, None] == np.arange(1, level_count(codes)), dtype=float)
+
+
+def combine(*codes: Codes) -> Codes:
+    combined = codes[0]
+    for other in codes[1:]:
+        combined = recode(combined * level_count(other) + other)
+    return combined
+
+
+def is_nested(inner: Codes, outer: Codes) -> bool:
+    """Whether each level of `inner` lies within one level of `outer`."""
+    parent = np.zeros(level_count(inner), dtype=np.intp)
+    parent[inner] = outer
+    return bool((parent[inner] == outer).all())
+
+
+def outermost(dimensions: list[Codes]) -> list[int]:
+    """The ways of clustering that lie within no other, fewest clusters first. The others add nothing."""
+    chosen: list[int] = []
+    for index in sorted(range(len(dimensions)), key=lambda index: level_count(dimensions[index])):
+        if not any(is_nested(dimensions[index], dimensions[other]) for other in chosen):
+            chosen.append(index)
+    return chosen
+
+
+def spans_clusters(group: Codes, groups: int, dimensions: list[Codes]) -> Flags:
+    """Whether each group lies in more than one cluster, in every way of clustering."""
+    spans = np.ones(groups, dtype=bool)
+    for clusters in dimensions:
+        one_of_its_own = np.zeros(groups, dtype=np.intp)
+        one_of_its_own[group] = clusters
+        spans &= np.bincount(group, clusters != one_of_its_own[group], groups) > 0
+    return spans
+
+
+def ratio(top: Floats | float, bottom: Floats | float) -> Floats:
+    """NaN for 0/0 and infinite for x/0, without a warning."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        return np.asarray(np.divide(top, bottom))
+
+
+def standard_error(variance: Floats) -> Floats:
+    """NaN where the variance is zero or infinite: neither is a measure of precision."""
+    return np.sqrt(np.where((variance > 0) & np.isfinite(variance), variance, np.nan))

@@ -1,0 +1,38 @@
+"""Quantiles and tail areas. They come from scipy.special, which loads a second sooner than scipy.stats."""
+
+import numpy as np
+from scipy import special
+
+from auditlang.stats.arrays import Floats
+
+_PRACTICALLY_NORMAL = 1e12
+
+
+def normal_quantile(probability: float) -> float:
+    return float(special.ndtri(probability))
+
+
+def critical_value(tail: float, df: Floats | float = np.inf) -> Floats:
+    """The value that t exceeds with probability `tail`. With infinite df it is the normal one."""
+    return np.asarray(-special.stdtrit(np.minimum(df, _PRACTICALLY_NORMAL), tail))
+
+
+def two_sided_p(statistic: Floats, df: Floats | float = np.inf) -> Floats:
+    return np.asarray(2 * special.stdtr(np.minimum(df, _PRACTICALLY_NORMAL), -np.abs(statistic)))
+
+
+def beta_quantile(probability: float, a: Floats, b: Floats) -> Floats:
+    return np.asarray(special.betaincinv(a, b, probability))
+
+
+def fisher_p(hits: int, size: int, other_hits: int, other_size: int) -> float:
+    """Fisher's two-sided exact test that two rates are equal."""
+    all_hits = hits + other_hits
+    possible = np.arange(max(0, all_hits - other_size), min(size, all_hits) + 1, dtype=float)
+    before = possible[:-1]
+    # Each table's probability relative to the last, which stays exact when factorials would not.
+    steps = np.log((size - before) * (all_hits - before) / ((before + 1) * (other_size - all_hits + before + 1)))
+    logs = np.concatenate([[0.0], np.cumsum(steps)])
+    chances = np.exp(logs - logs.max())
+    observed = chances[hits - int(possible[0])]
+    return float(chances[chances <= observed * (1 + 1e-7)].sum() / chances.sum())

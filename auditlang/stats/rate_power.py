@@ -1,0 +1,80 @@
+"""What a comparison of two rates could have found, and how much data would settle it.
+
+Each answer applies the verdict's own interval to a sample that is unlucky by just the margin that
+the declared power allows. A standard error at one rate would flatter rare outcomes and small groups.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from auditlang.stats.arrays import Flags, Floats, ratio
+from auditlang.stats.proportions import Contrasts
+from auditlang.stats.verdicts import Band, Levels
+
+_SHARES_OF_THE_ROOM = np.geomspace(1e-6, 0.999, 400)
+_MULTIPLES = np.geomspace(1, 1e4, 190)
+
+
+def detectable(contrasts: Contrasts, band: Band, levels: Levels) -> Floats:
+    """The true gap or ratio nearest to the tolerance, on the estimate's side, that would be found to fail.
+
+    The second rate is held where it was observed. NaN where no rate of the first group would do.
+    """
+    grid = contrasts.against_grid()
+    upward = np.where(grid.estimate == band.parity, grid.other_rate < 0.5, grid.estimate > band.parity)
+    limit = np.where(upward, band.high, band.low)
+    edge = grid.other_rate * limit if grid.on_ratio else grid.other_rate + limit
+    edge = np.where((edge > 0) & (edge < 1), edge, np.nan)
+    truth = replace(grid, rate=edge + (upward - edge) * _SHARES_OF_THE_ROOM)
+    unlucky = _moved(truth, np.where(upward, -levels.luck, levels.luck))
+    return _first(band.excludes(*unlucky.interval(levels.adjusted_tail)), truth.estimate)
+
+
+def multiple_to_settle(contrasts: Contrasts, band: Band, levels: Levels) -> Floats:
+    """How many times the data would bring a verdict, if the true rates are those observed."""
+    truth = _enlarged(contrasts.against_grid())
+    toward_parity = np.where(truth.estimate > band.parity, -levels.luck, levels.luck)
+    fails = band.excludes(*_moved(truth, toward_parity).interval(levels.adjusted_tail))
+    return _first(fails | _passes(truth, band, levels, -toward_parity), _MULTIPLES)
+
+
+def multiple_to_pass(contrasts: Contrasts, band: Band, levels: Levels) -> Floats:
+    """How many times the data would bring a pass, if the two true rates are equal."""
+    grid = contrasts.against_grid()
+    truth = _enlarged(replace(grid, rate=grid.pooled_rate, other_rate=grid.pooled_rate))
+    luck = np.asarray(levels.luck_both_ways)
+    return _first(_passes(truth, band, levels, luck) & _passes(truth, band, levels, -luck), _MULTIPLES)
+
+
+def _passes(truth: Contrasts, band: Band, levels: Levels, luck: Floats) -> Flags:
+    return band.contains(*_moved(truth, luck).interval(levels.tail))
+
+
+def _enlarged(grid: Contrasts) -> Contrasts:
+    spread = np.ones_like(_MULTIPLES)
+    return replace(
+        grid,
+        rate=grid.rate * spread,
+        size=grid.size * _MULTIPLES,
+        other_size=grid.other_size * _MULTIPLES,
+        df=grid.df * _MULTIPLES,
+    )
+
+
+def _moved(truth: Contrasts, errors: Floats) -> Contrasts:
+    """The likeliest sample whose first rate stands this many standard errors higher against the second."""
+    first, second = replace(truth, on_ratio=False).variances
+    # A ratio t is tested through `first - t * second`, so the second rate's noise counts t times.
+    lever = np.where(np.isfinite(truth.estimate), truth.estimate, 1.0) if truth.on_ratio else 1.0
+    step = np.nan_to_num(ratio(errors, np.sqrt(first + lever**2 * second)), posinf=0, neginf=0)
+    return replace(
+        truth,
+        rate=np.clip(truth.rate + step * first, 0, 1),
+        other_rate=np.clip(truth.other_rate - step * lever * second, 0, 1),
+    )
+
+
+def _first(met: Flags, values: Floats) -> Floats:
+    chosen = np.take_along_axis(np.broadcast_to(values, met.shape), met.argmax(axis=1)[:, None], axis=1)[:, 0]
+    return np.where(met.any(axis=1), chosen, np.nan)

@@ -1,0 +1,107 @@
+"""Cluster-robust variances, from sums by cell."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from auditlang.stats.arrays import Codes, Floats, combine, dummies, level_count, ratio, sum_by
+from auditlang.stats.least_squares import Fit
+from auditlang.stats.moments import Moments, demean
+
+_BATCH_ELEMENTS = 2_000_000
+
+
+def cluster_terms(dimensions: Sequence[Codes]) -> Iterator[tuple[int, Codes]]:
+    """Each way of clustering and each intersection of them, with its sign in the multiway variance."""
+    for size in range(1, len(dimensions) + 1):
+        for chosen in combinations(dimensions, size):
+            yield (1 if size % 2 else -1), combine(*chosen)
+
+
+def cr1(scores: Floats, dimensions: Sequence[Codes], rows: float, parameters: int) -> Floats:
+    """As in fixest: every term takes the factor of the dimension with the fewest clusters."""
+    covariance = np.zeros((scores.shape[1],) * 2)
+    for sign, codes in cluster_terms(dimensions):
+        sums = sum_by(codes, scores)
+        covariance += sign * (sums.T @ sums)
+    if len(dimensions) > 1:
+        values, vectors = np.linalg.eigh(covariance)
+        if values.min(initial=0) < 0:
+            covariance = (vectors * np.maximum(values, 0)) @ vectors.T
+    clusters = min(map(level_count, dimensions))
+    return covariance * ratio(clusters * (rows - 1), (clusters - 1) * (rows - parameters))
+
+
+def effects_basis(weight: Floats, absorbed: Sequence[Codes], others: Sequence[Codes]) -> Floats:
+    """An orthonormal basis, by cell, for a constant and the `others` fixed effects, net of the `absorbed` ones."""
+    indicators = np.hstack([np.ones((len(weight), 1)), *map(dummies, others)])
+    indicators /= np.sqrt(weight @ indicators)
+    if absorbed:
+        indicators = demean(indicators, weight, absorbed)
+    values, vectors = np.linalg.eigh(indicators.T @ (indicators * weight[:, None]))
+    real = values > 1e-10
+    return np.asarray(indicators @ (vectors[:, real] / np.sqrt(values[real])))
+
+
+@dataclass(frozen=True)
+class Whitened:
+    """A fit in coordinates where its regressors are orthonormal, with fixed effects that cut across clusters among them."""
+
+    moments: Moments
+    fit: Fit
+    effects: Floats
+    clusters: Codes
+
+    @property
+    def rank(self) -> int:
+        return len(self.fit.kept) + int(self.effects.shape[1])
+
+    def directions(self, contrasts: Floats) -> Floats:
+        return np.vstack([self.fit.whitening.T @ contrasts, np.zeros((self.effects.shape[1], contrasts.shape[1]))])
+
+    def cluster_products(self, combination: Floats) -> Floats:
+        """For each cluster, the sum of each orthonormal regressor times a combination of columns."""
+        regressors = self.moments.products(self.fit.whitening, combination)
+        effects = self.effects * (self.moments.weight * (self.moments.mean @ combination))[:, None]
+        return np.hstack([sum_by(self.clusters, regressors), sum_by(self.clusters, effects)])
+
+    def cluster_grams(self) -> Iterator[tuple[Codes, Floats]]:
+        """Batches of clusters, each with the cross-products of the orthonormal regressors over its rows."""
+        moments, whitening = self.moments, self.fit.whitening
+        sizes = np.bincount(self.clusters)
+        cells_in_order, starts = np.argsort(self.clusters, kind="stable"), np.cumsum(sizes) - sizes
+        own, varying = whitening.shape[1], whitening[: moments.varying]
+        for size in np.unique(sizes):
+            alike = np.flatnonzero(sizes == size)
+            width = max(self.rank, moments.columns, 8)
+            for batch in np.array_split(
+                alike, min(len(alike), 1 + len(alike) * width * (size + width) // _BATCH_ELEMENTS)
+            ):
+                cells = cells_in_order[starts[batch][:, None] + np.arange(size)]
+                rows = np.concatenate([moments.mean[cells] @ whitening, self.effects[cells]], axis=2)
+                grams = rows.transpose(0, 2, 1) @ (rows * moments.weight[cells][:, :, None])
+                grams[:, :own, :own] += varying.T @ moments.scatter[cells].sum(axis=1) @ varying
+                yield batch, grams
+
+
+def cr2(model: Whitened, contrasts: Floats) -> tuple[Floats, Floats]:
+    """The bias-reduced variance of each contrast, and its Bell-McCaffrey degrees of freedom."""
+    scores, directions = model.cluster_products(model.fit.residual), model.directions(contrasts)
+    count = contrasts.shape[1]
+    variance, trace, squares = np.zeros((3, count))
+    shared = np.zeros((count, model.rank, model.rank))
+    for batch, grams in model.cluster_grams():
+        leverages, axes = np.linalg.eigh(grams)
+        # A pseudo-inverse: a cluster says nothing about a direction that it alone determines.
+        inflation = np.where(leverages < 1 - 1e-9, np.maximum(1 - leverages, 1e-9) ** -0.5, 0.0)
+        adjusted = axes @ (inflation[:, :, None] * (axes.transpose(0, 2, 1) @ directions))
+        variance += (np.einsum("gk,gkt->gt", scores[batch], adjusted) ** 2).sum(axis=0)
+        reach = grams @ adjusted
+        overlap = (reach**2).sum(axis=1)
+        own = (adjusted * reach).sum(axis=1) - overlap
+        trace += own.sum(axis=0)
+        squares += (own**2 - overlap**2).sum(axis=0)
+        shared += reach.transpose(2, 1, 0) @ reach.transpose(2, 0, 1)
+    return variance, np.fmax(ratio(trace**2, squares + (shared**2).sum(axis=(1, 2))), 1)

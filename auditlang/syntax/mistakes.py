@@ -1,0 +1,75 @@
+"""Words for syntax errors."""
+
+from collections.abc import Sequence
+
+from lark import Token
+
+from auditlang.diagnostics import Diagnostic, Span
+from auditlang.syntax.building import span_of
+
+_STRAY_FIXES = {
+    '"': 'close the text with `"` on the same line',
+    "“": "close the text with `”` on the same line",
+    "'": 'put text in double quotes: "like this"',
+    "‘": 'put text in double quotes: "like this"',
+    "`": "close the name with another backtick on the same line",
+    "&": "write `and`",
+    "|": "write `or`",
+    "!": "write `not`, or `!=` for “differs from”",
+    "[": "put a list in round brackets after `in`; elsewhere a list needs only commas",
+    ";": "put each setting on a line of its own",
+    "$": "write the number alone, and give the unit with `unit`",
+    "≥": "write `>=`",
+    "≤": "write `<=`",
+    "≠": "write `!=`",
+    "−": "write a plain `-`",
+    "–": "write a plain `-`",
+}
+# The first of these that the parser would accept is what the writer most likely left out.
+_EXPECTED = (
+    ("_COLON", "`:`", "write a setting as `key: value`"),
+    ("NUMBER", "a value", "add a name, a number or a text in double quotes"),
+    ("_THEN", "`then`", "write `if … then … else …`"),
+    ("_ELSE", "`else`", "write `if … then … else …`; use `else missing` where no value applies"),
+    ("CLOSE", "`)`", "close the bracket"),
+    ("MISSING", "`missing`", "write `is missing` or `is not missing`; compare values with `==`"),
+    ("$END", "the end of the line", 'separate values with commas, quote text "like this" and a header `Like This`'),
+    ("TEXT", "text", 'put the reason in double quotes: because "like this"'),
+    ("_OPEN", "`(`", 'put the choices in brackets: `in ("A", "B")`'),
+    ("IN", "`in` or `between`", "write `not in (…)` or `not between … and …`; compare values with `!=`"),
+    ("AND", "`and`", "write `between … and …`"),
+    ("NAME", "a name", "start a declaration with its kind, such as `data`, and a setting with its key"),
+)
+
+
+def describe_mistake(before: Sequence[Token], found: Token | None, accepted: set[str]) -> Diagnostic:
+    """Why a line fails at `found`, which is None at its end."""
+    span = span_of(found) if found else Span(span_of(before[-1]).end, span_of(before[-1]).end + 1)
+    if found and (special := _common_slip(before, found, accepted)):
+        return Diagnostic(*special, span)
+    wanted, fix = next((wanted, fix) for terminal, wanted, fix in _EXPECTED if terminal in accepted)
+    return Diagnostic(f"expected {wanted}, but " + (f"found `{found[:40]}`" if found else "the line ends"), fix, span)
+
+
+def _common_slip(before: Sequence[Token], found: Token, accepted: set[str]) -> tuple[str, str] | None:
+    previous = before[-1] if before else ""
+    if found.type == "STRAY":
+        return f"`{found}` cannot stand here", _STRAY_FIXES.get(found, "remove it, or put it inside double quotes")
+    if found == "=" and "COMPARE" in accepted:
+        return "a single `=` does not compare", "write `==`"
+    if found == "*" and previous == "*":
+        return "`**` is not an operator", "write a power with `^`"
+    if found == ">" and previous == "<":
+        return "`<>` is not an operator", "write `!=`"
+    if found == ":" and len(before) > 2:
+        return "two settings stand on one line", "put each setting on a line of its own"
+    if found == ":" and before:
+        return "a setting stands outside any block", "move it between the `{` and `}` of its declaration"
+    if found.type == "IF" and "NUMBER" in accepted:
+        return "an `if` inside a longer expression needs brackets", "write `(if … then … else …)`"
+    if found.isalpha() and found.type != "NAME" and "QUOTED_NAME" in accepted:
+        return (
+            f"`{found}` is a reserved word",
+            "add the value that belongs before it; if it is a column, put it in backticks",
+        )
+    return None

@@ -1,0 +1,106 @@
+"""Numbers and lists as the report words them."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeGuard
+
+
+def is_defined(value: float | None) -> TypeGuard[float]:
+    return value is not None and math.isfinite(value)
+
+
+def fixed(value: float, decimals: int) -> str:
+    rounded = round(float(value), decimals)
+    return f"{abs(rounded) if rounded == 0 else rounded:,.{max(decimals, 0)}f}".replace("-", "−")
+
+
+def count(value: float) -> str:
+    return fixed(value, 0)
+
+
+def brief(value: float, digits: int = 6) -> str:
+    """With no trailing zeros: for declared values, labels and rough sizes."""
+    if value == 0 or not math.isfinite(value):
+        return f"{abs(value):g}"
+    text = fixed(value, digits - 1 - math.floor(math.log10(abs(value))))
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def percent(share: float) -> str:
+    """A declared level or tolerance."""
+    return f"{brief(share * 100)}%"
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+
+
+def listed(items: Iterable[str], most: int = 8, conjunction: str = "and") -> str:
+    words = list(items)
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(number: float, one: str, many: str | None = None) -> str:
+    return f"{count(number)} {one if number == 1 else many or one + 's'}"
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+@dataclass(frozen=True)
+class Format:
+    """Numbers on one scale, rounded to what a standard error supports."""
+
+    scale: str
+    decimals: int
+    unit: str | None = None
+    factor: float = 1  # a slope is quoted over a range
+
+    @classmethod
+    def suited_to(
+        cls, scale: str, estimate: float | None, se: float | None, unit: str | None = None, factor: float = 1
+    ) -> "Format":
+        if scale == "count":
+            return cls(scale, 0, unit)
+        if scale == "ratio" and is_defined(se) and is_defined(estimate):
+            se *= estimate
+        if not is_defined(se) or se <= 0:
+            se = abs(estimate) / 10 if scale == "number" and is_defined(estimate) and estimate else 0.05
+        decimals = 1 - math.floor(math.log10(se * factor))  # two digits of the standard error
+        if scale in ("share", "points"):
+            decimals = max(decimals - 2, 0)
+        elif scale == "ratio":
+            decimals = max(decimals - 1, 2)
+        return cls(scale, min(decimals, 12), unit, factor)
+
+    def bare(self, value: float) -> str:
+        value *= self.factor
+        if math.isinf(value):
+            return "infinity" if value > 0 else "−infinity"
+        if self.scale not in ("share", "points"):
+            return fixed(value, self.decimals)
+        decimals = self.decimals
+        # A share that is neither none nor all must not print as 0% or 100%.
+        while self.scale == "share" and 0 < value < 1 and round(value * 100, decimals) in (0, 100) and decimals < 8:
+            decimals += 1
+        return fixed(value * 100, decimals) + ("%" if self.scale == "share" else "")
+
+    def full(self, value: float) -> str:
+        return self.with_unit(self.bare(value))
+
+    def rough(self, value: float, digits: int = 2) -> str:
+        return self.with_unit(brief(value * self.factor * (100 if self.scale == "points" else 1), digits))
+
+    def declared(self, value: float) -> str:
+        return self.rough(value, 6)
+
+    def with_unit(self, number: str) -> str:
+        unit = ("point" if number == "1" else "points") if self.scale == "points" else self.unit
+        return f"{number} {unit}" if unit else number
+
+    def range(self, low: float, high: float) -> str:
+        return f"{self.bare(low)} to {self.bare(high)}"
