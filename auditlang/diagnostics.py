@@ -36,7 +36,8 @@ class Diagnostic:
     place: str | None = None  # for a fault outside the spec, such as `data.csv:57`
 
     def render(self, spec: SpecFile | None = None) -> str:
-        place, excerpt = self.place, []
+        place = self.place
+        excerpt: list[str] = []
         if spec and self.span and not place:
             line, column, excerpt = _underline(spec.text, self.span)
             place = f"{spec.name}:{line}:{column}"

@@ -71,7 +71,9 @@ class Plan:
             ]
             actions += [f"Keep rows where {keep.text}." for keep in population.keeps]
             actions += [f"Weight estimates by {weight.text}." for weight in filter(None, [population.weight])]
-            by = wording.listed((f"by {attribute.label}" for attribute in self._attributes(checked)), 20)
+            by = wording.listed(
+                (f"by {attribute.label}" for attribute in self._attributes(checked) if attribute.facets), 20
+            )
             yield Step(
                 f"Population “{population.name}”",
                 [*actions, f"Count the {population.unit.many}{', and again ' + by if by else ''}."],

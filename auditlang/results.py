@@ -19,6 +19,16 @@ class Verdict(StrEnum):
     INCONCLUSIVE = "inconclusive"
     PASS = "pass"
 
+    @property
+    def verbs(self) -> tuple[str, str]:
+        """What one question does, and what several do."""
+        return {
+            Verdict.FAIL: ("fails", "fail"),
+            Verdict.NOT_ESTIMABLE: ("cannot be estimated", "cannot be estimated"),
+            Verdict.INCONCLUSIVE: ("is inconclusive", "are inconclusive"),
+            Verdict.PASS: ("passes", "pass"),
+        }[self]
+
 
 def overall(verdicts: Iterable[Verdict]) -> Verdict:
     found = set(verdicts)
@@ -144,7 +154,7 @@ class Card:
 @dataclass(frozen=True)
 class Panel:
     title: str
-    figures: Sequence[str | None]  # one for each row of the chart
+    figures: Sequence[str]  # one for each row of the chart
     parity: float | None = None
     band: tuple[float, float] | None = None
     factor: float = 1

@@ -32,10 +32,6 @@ def percent(share: float) -> str:
     return f"{brief(share * 100)}%"
 
 
-def p_value(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
-
-
 def listed(items: Iterable[str], most: int = 8, conjunction: str = "and") -> str:
     words = list(items)
     if len(words) > most:
@@ -72,7 +68,7 @@ class Format:
             se = abs(estimate) / 10 if scale == "number" and is_defined(estimate) and estimate else 0.05
         decimals = 1 - math.floor(math.log10(se * factor))  # two digits of the standard error
         if scale in ("share", "points"):
-            decimals = max(decimals - 2, 0)
+            decimals = 0 if se * factor >= 0.1 else max(decimals - 3, 1)
         elif scale == "ratio":
             decimals = max(decimals - 1, 2)
         return cls(scale, min(decimals, 12), unit, factor)

@@ -1,64 +1,80 @@
 """A question's answer on the page: its verdict, the findings that decide it, and a count of the rest."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from auditlang import wording
+from auditlang.analyses.judging import more_data
 from auditlang.results import Answer, Block, Card, Finding, Paragraph, Verdict
 from auditlang.stats.arrays import Floats
 
 MOST_CHART_ROWS = 16
-_COUNTED_AS = {
-    Verdict.FAIL: ("fails", "fail"),
-    Verdict.PASS: ("passes", "pass"),
-    Verdict.INCONCLUSIVE: ("is inconclusive", "are inconclusive"),
-    Verdict.NOT_ESTIMABLE: ("cannot be estimated", "cannot be estimated"),
-}
 
 
-def answer_blocks(
-    heading: str,
-    question: str,
-    tolerance: str,
-    leads: Sequence[Finding],
-    findings: Sequence[Finding],
-    verdicts: Sequence[Verdict],
-) -> Iterator[Block]:
-    """`leads` are shown in full, the deciding one first. `verdicts` are those of every pair, reported or not."""
-    in_full = list(dict.fromkeys(finding.id for finding in leads))
-    ids = list(dict.fromkeys([*in_full, *(finding.id for finding in findings)]))
-    yield Answer(heading, question, tolerance, leads[0].verdict, _summary(leads[0], findings, verdicts), ids)
-    yield from map(Card, in_full)
-    if len(verdicts) > len(in_full):
-        counts = Counter(verdicts)
+@dataclass(frozen=True)
+class Asked:
+    heading: str
+    question: str
+    tolerance: str
+
+    def without_groups(self) -> Answer:
+        summary = "The population has fewer than two groups, so there is nothing to compare. That is not a pass."
+        return Answer(self.heading, self.question, self.tolerance, Verdict.NOT_ESTIMABLE, summary, [])
+
+    def blocks(
+        self, leads: Sequence[Finding], findings: Sequence[Finding], comparisons: Mapping[str, Verdict]
+    ) -> Iterator[Block]:
+        """`leads` are shown in full, the deciding one first. `comparisons` has every pair, by subject."""
+        in_full = {finding.id: finding.subject for finding in leads}
+        ids = list(dict.fromkeys([*in_full, *(finding.id for finding in findings)]))
+        summary = _summary(leads[0], findings, len(comparisons))
+        yield Answer(self.heading, self.question, self.tolerance, leads[0].verdict, summary, ids)
+        yield from map(Card, in_full)
+        if len(comparisons) > len(in_full):
+            yield Paragraph(_the_rest(comparisons, set(in_full.values())))
+
+
+def _the_rest(comparisons: Mapping[str, Verdict], shown: set[str]) -> str:
+    counts = Counter(comparisons.values())
+    if len(counts) == 1:
+        tally = f"{'both' if len(comparisons) == 2 else 'all'} {next(iter(counts)).verbs[1]}"
+    else:
         tally = wording.listed(
-            wording.counted(counts[verdict], *words) for verdict, words in _COUNTED_AS.items() if counts[verdict]
+            wording.counted(counts[verdict], *verdict.verbs) for verdict in Verdict if counts[verdict]
         )
-        others = [
-            finding.subject for finding in findings if finding.verdict is Verdict.FAIL and finding.id not in in_full
-        ]
-        also = (
-            f" Against the reference, these also fail. {'. '.join(others[:8])}{'; and more' * (len(others) > 8)}."
-            if others
-            else ""
-        )
-        yield Paragraph(f"Of the {wording.count(len(verdicts))} comparisons behind this verdict, {tally}.{also}")
+    failing: dict[str, list[str]] = {}
+    for subject in (
+        subject for subject, verdict in comparisons.items() if verdict is Verdict.FAIL and subject not in shown
+    ):
+        measure, _, pair = subject.partition(": ")
+        failing.setdefault(measure, []).append(pair)
+    also = [
+        f"The {measure[0].lower()}{measure[1:]} also fails for {wording.listed(pairs, 6)}."
+        for measure, pairs in failing.items()
+    ]
+    return " ".join([f"Of the {wording.count(len(comparisons))} comparisons behind this verdict, {tally}.", *also])
 
 
-def _summary(lead: Finding, findings: Sequence[Finding], verdicts: Sequence[Verdict]) -> str:
+def _summary(lead: Finding, findings: Sequence[Finding], comparisons: int) -> str:
     if lead.verdict is Verdict.NOT_ESTIMABLE:
         return f"{lead.statement} That is not a pass."
-    if lead.verdict is Verdict.INCONCLUSIVE:
-        return f"Neither a pass nor a fail is established. {lead.statement}"
     if lead.verdict is Verdict.FAIL:
         return lead.statement + _caution({lead.robustness.label})
-    every = "Every comparison is" if len(verdicts) > 1 else "The difference is"
-    return f"{every} shown to be within the tolerance." + _caution({finding.robustness.label for finding in findings})
+    if lead.verdict is Verdict.PASS:
+        every = "Every comparison is within the tolerance; this one comes nearest its edge. " * (comparisons > 1)
+        return every + lead.statement + _caution({finding.robustness.label for finding in findings})
+    if lead.power.data_multiple is None:
+        return lead.interpretation
+    # Not the estimate: on its own, a figure this uncertain would be read as a result.
+    which = f"The nearest call ({lead.subject.partition(': ')[2]})" if comparisons > 1 else "It"
+    needed = more_data(lead.power.data_multiple, clustered=False)
+    return f"The data are too few to tell. {which} would take {needed} to settle, if its estimate is right."
 
 
 def _caution(labels: set[str | None]) -> str:
     label = next((label for label in ("fragile", "qualified") if label in labels), None)
-    return f" The robustness checks leave this verdict {label}." if label else ""
+    return f" This verdict is {label}: not every check confirms it." if label else ""
 
 
 def chart_rows(groups: list[int], nearness: Floats) -> tuple[list[int], str]:
@@ -74,6 +90,6 @@ def chart_rows(groups: list[int], nearness: Floats) -> tuple[list[int], str]:
 def chart_key(confidence: float, has_band: bool) -> str:
     band = " The shaded band is the tolerance." if has_band else ""
     return (
-        f"Thick lines are {wording.percent(confidence)} intervals. Thin lines widen them for the number of comparisons, "
-        f"and must clear {'the band' if has_band else 'zero'} for a fail.{band}"
+        f"Thick lines are {wording.percent(confidence)} intervals. Thin lines widen them for the number of "
+        f"comparisons, and must clear {'the band' if has_band else 'zero'} for a fail.{band}"
     )

@@ -1,6 +1,6 @@
 """A population's section of the record: its counts, and the tables that follow rows from read to analyzed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from auditlang import wording
@@ -79,19 +79,29 @@ def _group_tables(split: Split, census: Census, usages: Sequence[Usage]) -> Iter
         columns.setdefault(analyzed, []).append(usage.title)
     batches = [*range(0, max(len(columns), 1), _ANALYSES_PER_TABLE), len(columns)]
     for start, end in pairwise(batches):
-        header = ["Group", "Read", "Left out by rules", "Population", "Share"]
         shown = list(columns.items())[start:end]
-        for _, titles in shown:
-            header += ["Analyzed" if len(columns) == 1 else f"Analyzed: {wording.listed(titles, 3)}", "Of those read"]
-        rows = []
-        for index, name in enumerate([*(group.name for group in groups.members), "Unknown"]):
-            read, kept = split.read[index], split.kept[index]
-            row = [name, count(read), count(read - kept), count(kept), _share(kept, census.kept)]
-            rows.append(
-                row + [cell for sizes, _ in shown for cell in (count(sizes[index]), _share(sizes[index], read))]
+        table = [
+            ("Group", [*(group.name for group in groups.members), "Unknown"]),
+            *(
+                [("Read", _counts(split.read)), ("Left out by rules", _counts(split.read - split.kept))]
+                if census.population.keeps
+                else []
+            ),
+            ("In the population", _counts(split.kept)),
+            ("Share", [_share(kept, census.kept) for kept in split.kept]),
+        ]
+        for sizes, titles in shown:
+            table.append(
+                ("Analyzed" if len(columns) == 1 else f"Analyzed: {wording.listed(titles, 3)}", _counts(sizes))
             )
+            table.append(("Share of those read", list(map(_share, sizes, split.read))))
+        header, rows = [title for title, _ in table], list(zip(*(cells for _, cells in table), strict=True))
         caption = f"{capitalized(census.population.unit.many)} by {groups.attribute.label}"
         yield Grid(caption, header, rows, _merged_spellings(split))
+
+
+def _counts(sizes: Iterable[float]) -> list[str]:
+    return [count(size) for size in sizes]
 
 
 def _share(part: float, whole: float) -> str:

@@ -119,7 +119,10 @@ def _check(index: int, verdict: Verdict, side: int, band: Band, variation: Varia
         )
     held = sum(verdicts(variant, band)[0] is verdict for variant in variants)
     if len(variants) == 1:
-        detail = f"{number.full(estimates[0])}, interval {number.range(variants[0].low[0], variants[0].high[0])}"
+        only = variants[0]
+        adjusted = verdict is Verdict.FAIL and only.adjusted_low[0] != only.low[0]
+        limits = (only.adjusted_low[0], only.adjusted_high[0]) if adjusted else (only.low[0], only.high[0])
+        detail = f"{number.full(estimates[0])}, {'adjusted ' * bool(adjusted)}interval {number.range(*limits)}"
     else:
         spread = number.with_unit(number.range(min(estimates), max(estimates)))
         detail = f"estimates from {spread}; the verdict holds in {held} of {len(variants)}"

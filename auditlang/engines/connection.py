@@ -36,9 +36,13 @@ class Connection:
             }
         )
         (threads,) = self._duck.execute("SELECT current_setting('threads')").fetchall()[0]
-        memory = os.environ.get(MEMORY_VARIABLE) or f"{max(2, threads) * _MEGABYTES_PER_THREAD}MB"
+        least = max(2, threads) * _MEGABYTES_PER_THREAD
+        # What does not fit goes to disk. Only a statement that cannot run at all, such as a very wide one, gets more.
+        self._allowances = [f"{least * multiple}MB" for multiple in (1, 3, 9)]
+        if declared := os.environ.get(MEMORY_VARIABLE):
+            self._allowances = [declared]
         try:
-            self._duck.execute("SET memory_limit = ?", [memory])
+            self._allow_memory()
         except duckdb.Error:
             raise error(f"{MEMORY_VARIABLE} is not an amount of memory", "set it to, for example, 2GB") from None
         self._duck.execute(
@@ -63,6 +67,9 @@ class Connection:
         description = self._run(lambda: self._duck.execute(statement.sql()).description)
         return {name: str(sql_type) for name, sql_type, *_ in description}
 
+    def _allow_memory(self) -> None:
+        self._duck.execute("SET memory_limit = ?", [self._allowances.pop(0)])
+
     def _run(self, work: Callable[[], T]) -> T:
         """In another thread, so that this one can report progress and hear Ctrl-C."""
         running = self._worker.submit(work)
@@ -71,6 +78,9 @@ class Connection:
                 self._on_progress(max(0.0, self._duck.query_progress()) / 100)
             return running.result()
         except duckdb.OutOfMemoryException:
+            if self._allowances:
+                self._allow_memory()
+                return self._run(work)
             fix = f"free some temporary disk space, or allow more memory with, for example, {MEMORY_VARIABLE}=4GB"
             raise error("this audit needs more room than the engine has", fix) from None
         except (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException) as problem:

@@ -34,6 +34,7 @@ csv.field_size_limit(MAX_ROW_BYTES)
 
 class DelimitedFile(DataFile):
     is_text = True
+    _encoding: str
 
     def __init__(self, path: Path, name: str, source: Source, scratch: Path) -> None:
         super().__init__(path, name)

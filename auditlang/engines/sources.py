@@ -13,7 +13,7 @@ from auditlang.language.outline import Source
 
 
 def open_files(source: Source, folder: Path, connection: Connection, scratch: Path) -> list[DataFile]:
-    files = []
+    files: list[DataFile] = []
     for name in _file_names(source, folder):
         path = (folder / name).absolute()
         try:

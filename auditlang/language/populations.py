@@ -108,7 +108,7 @@ def _key(side: Placed, other: Placed) -> Expr:
     if isinstance(mine, Column) and isinstance(theirs, Column):
         if {mine.looks, theirs.looks} == {Type.WHOLE}:
             return column(mine.id, Type.WHOLE)
-        shared = mine.looks if mine.looks is theirs.looks and mine.looks in (Type.DATE, Type.FLAG) else Type.TEXT
+        shared: Type = mine.looks if mine.looks is theirs.looks and mine.looks in (Type.DATE, Type.FLAG) else Type.TEXT
     else:
         computed = sorted((item for item in (side, other) if isinstance(item.plain, Expr)), key=lambda item: item.span)
         shared = computed[0].natural_type

@@ -83,12 +83,12 @@ class Placed:
 
 def unify(operands: Sequence[Placed], ordered: bool = False) -> list[Expr]:
     """Values that are compared with or stand in for each other, in one type. Bare columns follow the others."""
-    settled = [operand.natural_type for operand in operands if isinstance(operand.plain, Expr)]
-    types = [found for found in settled if found is not Type.MISSING]
-    if not types:
-        types = [operand.natural_type for operand in operands if isinstance(operand.plain, Column)]
-        if Type.TEXT in types:  # a word among a column's numbers must be an error, never an alphabetical order
-            types = [found for found in types if found is not Type.TEXT] or [Type.NUMBER] if ordered else [Type.TEXT]
+    types = [
+        item.natural_type for item in operands if isinstance(item.plain, Expr) and item.plain.type is not Type.MISSING
+    ]
+    types = types or _types_of_columns(
+        [item.natural_type for item in operands if isinstance(item.plain, Column)], ordered
+    )
     wanted = types[0] if types else Type.NUMBER
     if wanted is Type.FLAG and (ordered or Type.NUMBER in types):
         wanted = Type.NUMBER
@@ -97,6 +97,12 @@ def unify(operands: Sequence[Placed], ordered: bool = False) -> list[Expr]:
         fix = "write a number or a date without quotes, or list the texts with `in (…)`"
         raise error("text has no order", fix, culprit.span)
     return [operand.to(wanted) for operand in operands]
+
+
+def _types_of_columns(types: list[Type], ordered: bool) -> list[Type]:
+    if ordered:  # a word among a column's numbers must be an error, never an alphabetical order
+        return [found for found in types if found is not Type.TEXT]
+    return [Type.TEXT] if Type.TEXT in types else types
 
 
 def floor_of_ratio(value: Expr, step: float) -> Expr:

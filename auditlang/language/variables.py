@@ -41,7 +41,10 @@ def protected(definition: Definition, scope: Scope) -> Attribute:
     name, settings = definition.name, _protected_settings(definition)
     value = scope.value(name)
     if settings.kind is None and _holds_numbers(value):
-        fix = "add `kind: groups` if they are codes, `kind: number` for a quantity, or `kind: area` if they describe a place"
+        fix = (
+            "add `kind: groups` if they are codes, `kind: number` for a quantity, or `kind: area` if they describe a "
+            "place"
+        )
         raise error(f"`{name.text}` holds numbers, so it needs a `kind`", fix, name.span)
     base = variable(name, scope)
     if settings.kind == "number":
@@ -62,7 +65,7 @@ def protected(definition: Definition, scope: Scope) -> Attribute:
 
 
 def attribute(node: Node, scope: Scope) -> Attribute:
-    """What an analysis compares by. It inherits areas and mediators from each protected attribute that it is made of."""
+    """What an analysis compares by. It inherits areas and mediators from the protected attributes in it."""
     definition = scope.definition(node)
     if definition and definition.kind == "protected":
         own = replace(protected(definition, scope), span=node.span)

@@ -16,6 +16,9 @@ from auditlang.query.requests import Measure, Request, Rows, Table
 
 # Past this many keys the shared cells near the number of rows, and a second scan is cheaper.
 MAX_SHARED_KEYS = 24
+# Past these, planning the statement and holding its sums cost more than reading the rows again.
+MAX_SHARED_MEASURES = 200
+MAX_SHARED_REQUESTS = 60
 
 
 @dataclass
@@ -42,8 +45,10 @@ class Scan:
     def has_room_for(self, request: Request) -> bool:
         if (self.rows, set(self.requests[0].fine)) != (request.rows, set(request.fine)):
             return False
-        keys = set(self.keys)
-        return len(keys | set(request.keys)) <= max(MAX_SHARED_KEYS, len(keys))
+        if len(self.requests) >= MAX_SHARED_REQUESTS:
+            return False
+        wider = Scan(self.rows, [*self.requests, request])
+        return len(wider.keys) <= MAX_SHARED_KEYS and len(wider.measures) <= MAX_SHARED_MEASURES
 
     def split(self, result: Mapping[str, NDArray[Any]]) -> dict[Request, Table]:
         position = {key: index for index, key in enumerate(self.keys)}

@@ -66,10 +66,11 @@ class GroupRates:
     def rates(self) -> Rates:
         if self.is_plain:
             return Rates(self.rate, self.size, np.ones(self.groups), np.full(self.groups, np.inf))
-        design_effect = ratio(np.diag(self._spread.covariance), ratio(self.rate * (1 - self.rate), self.size))
+        variance = np.max([np.diag(spread.covariance) for spread in self._spreads], axis=0)
+        design_effect = ratio(variance, ratio(self.rate * (1 - self.rate), self.size))
         usable = np.isfinite(design_effect) & self.is_replicated
         design_effect = np.where(usable, design_effect, self._worst_design_effect)
-        return Rates(self.rate, self.size, design_effect, np.diag(self._spread.df))
+        return Rates(self.rate, self.size, design_effect, np.diag(self._df))
 
     def contrasts(self, first: Codes, second: Codes, on_ratio: bool) -> Contrasts:
         ones = np.ones(len(first))
@@ -78,10 +79,11 @@ class GroupRates:
         )
         if self.is_plain:
             return plain
-        covariance = self._spread.covariance
-        if on_ratio:
-            covariance = ratio(covariance, np.outer(self.rate, self.rate))
-        variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
+        scale = np.outer(self.rate, self.rate) if on_ratio else 1.0
+        covariances = (ratio(spread.covariance, scale) for spread in self._spreads)
+        variance = np.max(
+            [own[first, first] + own[second, second] - 2 * own[first, second] for own in covariances], axis=0
+        )
         design_effect = ratio(np.maximum(variance, 0), np.add(*plain.variances))
         if on_ratio:  # with no events in one group, the gap still has a design effect to borrow
             design_effect = np.where(
@@ -90,7 +92,7 @@ class GroupRates:
         worst = np.maximum(self._worst_design_effect[first], self._worst_design_effect[second])
         usable = np.isfinite(design_effect) & self.is_replicated[first] & self.is_replicated[second]
         design_effect = np.where(usable, design_effect, worst)
-        return replace(plain, design_effect=design_effect, df=self._spread.df[first, second])
+        return replace(plain, design_effect=design_effect, df=self._df[first, second])
 
     def without_each_cluster(self, group: int) -> tuple[Floats, Floats]:
         """A group's rate, and the share of it that remains, with each cluster left out in turn."""
@@ -106,7 +108,7 @@ class GroupRates:
         """Where no variation shows how alike a cluster's members are, each cluster counts as one observation."""
         if not self.clusters:
             return np.ones(self.groups)
-        return np.maximum(self.size * np.asarray((self._shares**2).sum(axis=0)), 1)
+        return np.maximum(self.size * np.asarray((self._by_cluster(self.clusters[0], self.weight) ** 2).sum(axis=0)), 1)
 
     def _by_cluster(self, clusters: Codes, values: Floats) -> Any:
         """A sparse matrix of clusters by groups, of sums over the group's total weight."""
@@ -117,38 +119,62 @@ class GroupRates:
         )
 
     @cached_property
-    def _shares(self) -> Any:
-        return self._by_cluster(self.clusters[0], self.weight)
+    def _residual(self) -> Floats:
+        return self.hit - self.rate[self.group]
 
     @cached_property
-    def _spread(self) -> Spread:
-        residual = self.hit - self.rate[self.group]
-        if len(self.clusters) == 1:
-            return self._cr2(self._by_cluster(self.clusters[0], self.weight * residual))
-        if self.clusters:
-            units = float(self.cluster_count)
-            scores = [
-                (sign, self._by_cluster(codes, self.weight * residual)) for sign, codes in cluster_terms(self.clusters)
-            ]
-            values, vectors = np.linalg.eigh(sum(sign * (score.T @ score).toarray() for sign, score in scores))
-            covariance = (vectors * np.maximum(values, 0)) @ vectors.T
+    def _per_person(self) -> Floats:
+        return np.nan_to_num(ratio(1, self.size), posinf=0)
+
+    @cached_property
+    def _spreads(self) -> list[Spread]:
+        """Each figure takes the largest variance among these, and the fewest degrees of freedom.
+
+        The multiway variance alone is too small when clusters are few or unequal.
+        """
+        spreads = [self._cr2(clusters) for clusters in self.clusters]
+        if len(spreads) == 1:
+            return spreads
+        if spreads:
+            units, terms = float(self.cluster_count), cluster_terms(self.clusters)
+            scores = [(sign, self._by_cluster(codes, self.weight * self._residual)) for sign, codes in terms]
+            covariance = np.sum([sign * (score.T @ score).toarray() for sign, score in scores], axis=0)
         else:
             units = float(self.people.sum())
-            covariance = np.diag(np.nan_to_num(ratio(self._sum(self.squared_weight * residual**2), self.total**2)))
+            squares = self._sum(self.squared_weight * self._residual**2)
+            covariance = np.diag(np.nan_to_num(ratio(squares, self.total**2)))
         df = max(units - 1, 1)
-        return Spread(covariance * units / df, np.full((self.groups, self.groups), df))
+        return [*spreads, Spread(covariance * units / df, np.full((self.groups, self.groups), df))]
 
-    def _cr2(self, scores: Any) -> Spread:
+    @cached_property
+    def _df(self) -> Floats:
+        return np.min([spread.df for spread in self._spreads], axis=0)
+
+    def _cr2(self, clusters: Codes) -> Spread:
         """For group means, CR2 and its Bell-McCaffrey degrees of freedom need no matrix roots."""
-        shares = self._shares
-        inflation = shares.copy()
-        inflation.data = np.where(shares.data < 1 - 1e-9, np.maximum(1 - shares.data, 1e-9) ** -0.5, 0.0)
-        adjusted = scores * inflation
-        per_person = np.nan_to_num(ratio(1, self.size), posinf=0)
-        # The variance matrix of the adjusted scores is, for each group, diag(own + shared**2) - shared shared'.
-        own = shares * (inflation > 0) * per_person
-        shared = shares * inflation * np.sqrt(per_person)
-        squares = (own.T @ own).toarray() + (shared.T @ shared).toarray() ** 2 - ((shared**2).T @ shared**2).toarray()
-        traces, alone = np.asarray(own.sum(axis=0)), np.diag(squares)
-        df = ratio(np.add.outer(traces, traces) ** 2, np.add.outer(alone, alone) + 2 * squares)
-        return Spread((adjusted.T @ adjusted).toarray(), np.fmax(df, 1))
+        shares = self._by_cluster(clusters, self.weight)
+        adjusted = self._by_cluster(clusters, self.weight * self._residual) * _inflation(shares)
+        covariance = (adjusted.T @ adjusted).toarray()
+        # The more alike a cluster's members are, the more the large clusters carry the variance.
+        independent = self.rate * (1 - self.rate) * self._per_person
+        most = self.rate * (1 - self.rate) * np.asarray((shares**2).sum(axis=0))
+        likeness = np.clip(ratio(np.nansum(np.diag(covariance) - independent), np.nansum(most - independent)), 0, 1)
+        likeness = np.nan_to_num(likeness)
+        return Spread(covariance, _bell_mccaffrey(shares**2 * likeness + shares * self._per_person * (1 - likeness)))
+
+
+def _inflation(shares: Any) -> Any:
+    inflation = shares.copy()
+    inflation.data = np.where(shares.data < 1 - 1e-9, np.maximum(1 - shares.data, 1e-9) ** -0.5, 0.0)
+    return inflation
+
+
+def _bell_mccaffrey(variances: Any) -> Floats:
+    """Degrees of freedom for each pair of groups, from each cluster's part in the variance of each group's rate."""
+    totals = np.asarray(variances.sum(axis=0))
+    shares = (variances * np.nan_to_num(ratio(1, totals), posinf=0)).tocsr()
+    # In each group, the adjusted scores have the variance matrix diag(own + shared**2) - shared shared'.
+    own, shared = variances * (_inflation(shares) > 0), shares * _inflation(shares) * np.sqrt(totals)
+    squares = (own.T @ own).toarray() + (shared.T @ shared).toarray() ** 2 - ((shared**2).T @ shared**2).toarray()
+    traces, alone = np.asarray(own.sum(axis=0)), np.diag(squares)
+    return np.fmax(ratio(np.add.outer(traces, traces) ** 2, np.add.outer(alone, alone) + 2 * squares), 1)

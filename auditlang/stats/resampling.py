@@ -13,7 +13,7 @@ _BATCH_ELEMENTS = 200_000
 
 @dataclass(frozen=True)
 class WildBootstrap:
-    """Under the null that the truth lies `shift` below the estimate, a draw's t is a ratio of polynomials in `shift`."""
+    """If the truth lies `shift` below the estimate, a draw's t is a ratio of polynomials in `shift`."""
 
     estimate: float
     se: float  # without a small-sample factor, which would cancel

@@ -47,7 +47,7 @@ def effects_basis(weight: Floats, absorbed: Sequence[Codes], others: Sequence[Co
 
 @dataclass(frozen=True)
 class Whitened:
-    """A fit in coordinates where its regressors are orthonormal, with fixed effects that cut across clusters among them."""
+    """A fit whose regressors are made orthonormal. Fixed effects that cut across clusters are among them."""
 
     moments: Moments
     fit: Fit

@@ -42,8 +42,11 @@ _EXPECTED = (
 )
 
 
-def describe_mistake(before: Sequence[Token], found: Token | None, accepted: set[str]) -> Diagnostic:
-    """Why a line fails at `found`, which is None at its end."""
+def describe_mistake(tokens: Sequence[Token], position: int, accepted: set[str]) -> Diagnostic:
+    """Why a line fails at a token, or at its end."""
+    before, found = tokens[:position], next(iter(tokens[position:]), None)
+    if found and tokens[1:2] == [":"] == tokens[position + 1 : position + 2] and position > 2:
+        return Diagnostic("two settings stand on one line", "put each setting on a line of its own", span_of(found))
     span = span_of(found) if found else Span(span_of(before[-1]).end, span_of(before[-1]).end + 1)
     if found and (special := _common_slip(before, found, accepted)):
         return Diagnostic(*special, span)
@@ -61,9 +64,7 @@ def _common_slip(before: Sequence[Token], found: Token, accepted: set[str]) -> t
         return "`**` is not an operator", "write a power with `^`"
     if found == ">" and previous == "<":
         return "`<>` is not an operator", "write `!=`"
-    if found == ":" and len(before) > 2:
-        return "two settings stand on one line", "put each setting on a line of its own"
-    if found == ":" and before:
+    if found == ":" and len(before) == 1:
         return "a setting stands outside any block", "move it between the `{` and `}` of its declaration"
     if found.type == "IF" and "NUMBER" in accepted:
         return "an `if` inside a longer expression needs brackets", "write `(if … then … else …)`"

@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 
 from lark import Lark, Token, UnexpectedToken
 
@@ -88,7 +89,7 @@ class _Reader:
             if isinstance(parsed, Setting):
                 settings.append(parsed)
             else:
-                keys = [token for token, following in zip(piece, piece[1:], strict=False) if following == ":"]
+                keys = [token for token, following in pairwise(piece) if following == ":"]
                 settings += [Setting(name_of(key), ()) for key in keys or piece[:1] if key.type == "NAME"]
         if closed:
             self.pieces.popleft()
@@ -113,8 +114,7 @@ def _parse_piece(tokens: list[Token], rule: str) -> Declaration | Setting:
             fed += 1
         parsed: Declaration | Setting = parser.feed_eof(tokens[-1])
     except UnexpectedToken:
-        found = tokens[fed] if fed < len(tokens) else None
-        raise AuditError(describe_mistake(tokens[:fed], found, _accepted_after(tokens[:fed], rule))) from None
+        raise AuditError(describe_mistake(tokens, fed, _accepted_after(tokens[:fed], rule))) from None
     for root in parsed.values if isinstance(parsed, Setting) else filter(None, [parsed.expression]):
         if any(depth > MAX_NESTING for _, depth in descendants(root)):
             raise error(f"this is nested more than {MAX_NESTING} deep", "name its parts with `let`", root.span)

@@ -12,7 +12,7 @@ from auditlang.analyses.comparison.model import Model
 from auditlang.analyses.limits import ABOUT_AREAS
 from auditlang.language.declarations import AuditSettings
 from auditlang.query.asking import Ask, together
-from auditlang.results import Method, Paragraph, Section, Topic
+from auditlang.results import Method, Paragraph, Section, Topic, Verdict, overall
 from auditlang.wording import capitalized
 
 
@@ -28,10 +28,7 @@ def conclude(name: str, models: Sequence[Model], audit: AuditSettings) -> Ask[Co
             Topic(f"{capitalized(model.outcome.label)} by {model.attribute.label}", list(pages.blocks(reported)))
         )
         section.methods += _methods(estimation)
-        held = f", {model.held_equal}" if model.held_equal else ""
-        section.shows.append(
-            f"Whether “{model.outcome.label}” varies with {model.attribute.label} in these data{held}: an association."
-        )
+        section.shows += _claims(estimation)
         section.does_not_show += _limits(model)
     return Conclusion(section, [estimation.usage for estimation in estimations])
 
@@ -43,19 +40,45 @@ def _framing(model: Model) -> str:
     text = f"The audit compares “{outcome.label}”{unit} per {model.population.unit.one}, by {whose}{attribute.label}, "
     text += f"{model.held_equal or 'holding nothing else equal'}."
     if attribute.mediators:
-        text += f" It does not hold {wording.listed(mediator.label for mediator in attribute.mediators)} equal, because the gap may arise that way."
+        text += (
+            f" It does not hold {wording.listed(mediator.label for mediator in attribute.mediators)} equal, because "
+            "the gap may arise that way."
+        )
     if model.tolerance:
         limit = wording.Format("points" if outcome.is_binary else "number", 0, outcome.unit).declared(model.tolerance)
         return f"{text} Gaps of up to {limit} are tolerated."
     return f"{text} No tolerance is declared, so the question is whether any gap exists: it can fail, but never pass."
 
 
+def _claims(estimation: Estimation) -> Iterator[str]:
+    model, verdict = estimation.model, overall(estimation.verdicts)
+    subject = f"between “{model.outcome.label}” and {model.attribute.label}" + (
+        f", {model.held_equal}," if model.held_equal else ""
+    )
+    if verdict is Verdict.FAIL:
+        yield (
+            f"An association {subject} that is "
+            f"{'beyond the declared tolerance' if model.tolerance else 'more than chance explains'}."
+        )
+    if verdict is Verdict.PASS:
+        yield f"That any association {subject} is within the declared tolerance."
+
+
 def _limits(model: Model) -> Iterator[str]:
-    yield "What causes a gap. Nothing was randomized, and differences that the model does not hold equal may lie behind it."
+    yield (
+        "What causes a gap. The design is observational, and differences that the model does not hold equal may lie "
+        "behind it."
+    )
     if model.held_equal:
-        yield "Any disparity that works through the controls. Holding them equal removes it, whether or not it is justified."
+        yield (
+            "Any disparity that works through the controls. Holding them equal removes it, whether or not it is "
+            "justified."
+        )
     if model.attribute.number is not None:
-        yield f"Whether the relation with {model.attribute.label} bends. A single slope can miss a gap confined to part of the range."
+        yield (
+            f"Whether the relation with {model.attribute.label} bends. A single slope can miss a gap confined to part "
+            "of the range."
+        )
     if model.attribute.areas:
         yield ABOUT_AREAS
 

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from auditlang.analyses.answers import chart_key, chart_rows
+from auditlang.analyses.answers import MOST_CHART_ROWS, chart_key, chart_rows
+from auditlang.analyses.comparison.checks import subsets
 from auditlang.analyses.comparison.design import OUTCOME
 from auditlang.analyses.comparison.findings import Reported
 from auditlang.results import DotChart, Panel, PlaneChart, Series
 from auditlang.stats.arrays import level_count, recode, sum_by
 from auditlang.stats.verdicts import Intervals
-from auditlang.wording import capitalized, percent
+from auditlang.wording import capitalized, listed, percent
 
 _MOST_AREA_POINTS = 400
 _MOST_BINS = 20
@@ -81,7 +82,8 @@ def scatter(reported: Reported) -> PlaneChart:
         capitalized(attribute.label) + (f" ({attribute.unit})" if attribute.unit else ""),
         capitalized(model.outcome.label) + (f" ({unit})" if unit and unit.split()[-1] != model.outcome.label else ""),
         [Series("dots", dots), Series("line", line)],
-        f"Each point is {each}{', adjusted for the controls' if model.held_equal else ''}. The line is the least squares fit.",
+        f"Each point is {each}{', adjusted for the controls' if model.held_equal else ''}. The line is the least "
+        "squares fit.",
     )
 
 
@@ -107,25 +109,28 @@ def parts(reported: Reported, lead: int) -> DotChart:
     )
 
 
-def specification_curve(reported: Reported, lead: int) -> PlaneChart:
+def specifications(reported: Reported, focus: int) -> DotChart | PlaneChart:
+    """Each set of controls by name or, where there are too many, as a curve."""
     assert reported.checks is not None
-    found = Intervals.joined([specification.at([lead]) for specification in reported.checks.specifications])
-    values = (
-        np.column_stack([found.estimate, found.low, found.high])
-        * reported.estimation.factor
-        * _percent_factor(reported)
+    estimation, band = reported.estimation, reported.estimation.band
+    caption = "The gap under other sets of controls"
+    caption += f": {reported.pairs.subject(focus, estimation.groups)}" if estimation.groups else ""
+    note = (
+        f"Least squares on the same rows, with approximate {percent(estimation.levels.confidence)} intervals. "
+        "These are not independent votes."
     )
+    sets = list(subsets(estimation.model.controls))
+    if len(sets) <= MOST_CHART_ROWS:
+        names = [listed(control.label for control in held) or "no controls" for held in sets[:-1]]
+        title = "Gap" if reported.scale == "points" else _axis(reported, "Gap")
+        tolerated = (band.low, band.high) if band.can_pass else None
+        panel = Panel(title, reported.specification_ids(focus), 0.0, tolerated, estimation.factor)
+        return DotChart(caption, [*names, "all, as declared"], [panel], note)
+    found = Intervals.joined([estimation.intervals_of(gaps).at([focus]) for gaps in reported.checks.specifications])
+    values = np.column_stack([found.estimate, found.low, found.high]) * estimation.factor * _percent_factor(reported)
     order = [index for index in np.argsort(found.estimate, kind="stable") if np.isfinite(values[index]).all()]
     ranges = [[float(rank + 1), *values[index].tolist()] for rank, index in enumerate(order)]
     declared = [point[:2] for point, index in zip(ranges, order, strict=True) if index == len(values) - 1]
-    groups = reported.estimation.groups
-    return PlaneChart(
-        "The gap under other sets of controls" + (f": {reported.pairs.subject(lead, groups)}" if groups else ""),
-        "Sets of controls, in order of their estimate",
-        _axis(reported, "Gap"),
-        [Series("ranges", ranges), Series("marked", declared, ["as declared"])],
-        f"Least squares on the same rows, with approximate {percent(reported.estimation.levels.confidence)} intervals. "
-        "These are not independent votes.",
-        level=0.0,
-        counts_along_x=True,
-    )
+    series = [Series("ranges", ranges), Series("marked", declared, ["as declared"])]
+    across = "Sets of controls, in order of their estimate"
+    return PlaneChart(caption, across, _axis(reported, "Gap"), series, note, level=0.0, counts_along_x=True)

@@ -42,7 +42,7 @@ class RegressionChecks:
         if design.model.is_logistic:
             yield Variation("linear probability model", [self._refitted(self.fit)])
         if design.model.controls:
-            yield Variation("other sets of controls", self.specifications[:-1])
+            yield Variation("other sets of controls", [self._intervals(gaps) for gaps in self.specifications[:-1]])
         if is_winsorized:
             yield Variation("winsorizing", [self._refitted(design.fit(design.model.controls, WINSORIZED))])
         if design.clusters and level_count(design.cluster_codes[0]) > 2:
@@ -51,9 +51,9 @@ class RegressionChecks:
             yield from self._wild_bootstrap(model)
 
     @cached_property
-    def specifications(self) -> list[Intervals]:
+    def specifications(self) -> list[Gaps]:
         """With each set of controls, ending with all of them."""
-        return [self._refitted(self.design.fit(held)) for held in _subsets(self.design.model.controls)]
+        return [self._gaps(self.design.fit(held)) for held in subsets(self.design.model.controls)]
 
     def _quick_se(self, fit: Fit, moments: Moments, clusters: list[Codes]) -> Floats:
         """Up to a constant: CR1 with clusters and classical without."""
@@ -66,12 +66,21 @@ class RegressionChecks:
     def _calibration(self) -> Floats:
         return ratio(self.headline.se, self._quick_se(self.fit, self.design.net, self.design.cluster_codes))
 
-    def _refitted(self, fit: Fit, moments: Moments | None = None, clusters: list[Codes] | None = None) -> Intervals:
-        """Its quick standard error is scaled as the headline's own must be to match it."""
-        quick = self._quick_se(fit, moments or self.design.net, clusters or self.design.cluster_codes)
-        estimate = np.where(fit.identifies(self.contrasts), fit.coefficients @ self.contrasts, np.nan)
+    def _gaps(self, fit: Fit, moments: Moments | None = None, clusters: list[Codes] | None = None) -> Gaps:
+        """A refit's quick standard error is scaled as the headline's own must be to match it."""
         with np.errstate(invalid="ignore"):
-            return Intervals.from_errors(estimate, quick * self._calibration, self.headline.df, self.levels)
+            se = (
+                self._quick_se(fit, moments or self.design.net, clusters or self.design.cluster_codes)
+                * self._calibration
+            )
+        gaps = Gaps(fit.coefficients @ self.contrasts, se, self.headline.df, [None] * len(se), "approximate")
+        return gaps.without(~fit.identifies(self.contrasts), "the gap is not identified")
+
+    def _intervals(self, gaps: Gaps) -> Intervals:
+        return Intervals.from_errors(gaps.estimate, gaps.se, gaps.df, self.levels)
+
+    def _refitted(self, fit: Fit, moments: Moments | None = None, clusters: list[Codes] | None = None) -> Intervals:
+        return self._intervals(self._gaps(fit, moments, clusters))
 
     def _without_one_cluster(self, model: sandwich.Whitened) -> Variation:
         changes = resampling.changes_without_each_cluster(model, self.contrasts)
@@ -110,7 +119,7 @@ class RegressionChecks:
         )
 
 
-def _subsets(controls: tuple[Variable, ...]) -> Iterator[tuple[Variable, ...]]:
+def subsets(controls: tuple[Variable, ...]) -> Iterator[tuple[Variable, ...]]:
     """All of them or, with many controls: none, each alone, and all but each."""
     count = len(controls)
     for size in range(count + 1) if count <= MOST_CONTROLS_FOR_ALL_SUBSETS else (0, 1, count - 1, count):

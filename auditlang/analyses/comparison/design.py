@@ -183,6 +183,9 @@ def build_design(
 
 def require_room(model: Model, cells: int, terms: int) -> None:
     if terms > MAX_TERMS or cells * terms > MAX_ELEMENTS:
-        cause = f"this model has {terms:,} terms over {cells:,} cells; the limits are {MAX_TERMS} terms and {MAX_ELEMENTS:,} in their product"
+        cause = (
+            f"this model has {terms:,} terms over {cells:,} cells; the limits are {MAX_TERMS} terms and "
+            f"{MAX_ELEMENTS:,} in their product"
+        )
         fix = "check that no control is an id; in a linear model, move a control with many groups to `fixed`"
         raise error(cause, fix, model.outcome.span)

@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang import wording
 from auditlang.analyses import judging
-from auditlang.analyses.comparison.checks import RegressionChecks
+from auditlang.analyses.comparison.checks import RegressionChecks, subsets
 from auditlang.analyses.comparison.estimation import Estimation
 from auditlang.analyses.comparison.gaps import Gaps
 from auditlang.analyses.comparison.sensitivity import Sensitivity, sensitivity
@@ -74,11 +73,28 @@ class Reported:
 
     @cached_property
     def sensitivity(self) -> Sensitivity | None:
-        return self.checks and sensitivity(self.checks.design, self.checks.contrasts)
+        return sensitivity(self.checks.design, self.checks.contrasts) if self.checks else None
+
+    @cached_property
+    def focus(self) -> int | None:
+        """The clearest gap against the reference, which the report takes apart."""
+        clarity = np.abs(ratio(self.total.estimate, self.total.se))[self.pairs.against_reference]
+        return None if np.isnan(clarity).all() else int(np.nanargmax(clarity))
+
+    def specification_ids(self, index: int) -> list[str]:
+        controls = self.estimation.model.controls
+        names = (", ".join(control.name for control in held) or "nothing" for held in subsets(controls))
+        return [f"{self.id('holding', index)}/{name}" for name in names]
 
     def id(self, measure: str, index: int) -> str:
         model, groups = self.estimation.model, self.estimation.groups
         return f"{model.prefix}/{measure}/{self.pairs.id(index, groups) if groups else model.attribute.name}"
+
+    def subject(self, pairs: Pairs, index: int) -> str:
+        model, groups = self.estimation.model, self.estimation.groups
+        return f"Gap in {model.outcome.label}" + (
+            f": {pairs.subject(index, groups)}" if groups else f", by {model.attribute.label}"
+        )
 
     def number(self, index: int) -> Format:
         estimation = self.estimation
@@ -97,6 +113,7 @@ class Reported:
     def figures(self) -> Iterator[Figure | Judgment]:
         estimation = self.estimation
         yield from self.findings
+        yield from self._specification_figures()
         yield Judgment(
             id=f"{estimation.model.prefix}/verdict/{estimation.model.attribute.name}",
             verdict=overall(estimation.verdicts),
@@ -113,6 +130,12 @@ class Reported:
                 yield self._estimate(self.id("direct", index), estimation.mediation.direct, index, self.scale)
                 for mediator, gaps in estimation.mediation.through.items():
                     yield self._estimate(f"{self.id('through', index)}/{mediator.name}", gaps, index, self.scale)
+
+    def _specification_figures(self) -> Iterator[Estimate]:
+        if self.checks is None or self.focus is None or not self.estimation.model.controls:
+            return
+        for identity, gaps in zip(self.specification_ids(self.focus), self.checks.specifications, strict=True):
+            yield self._estimate(identity, gaps, self.focus, self.scale)
 
     def _estimate(self, identity: str, gaps: Gaps, index: int, scale: Scale) -> Estimate:
         intervals = self.estimation.intervals_of(gaps.at(np.array([index])))
@@ -159,12 +182,11 @@ class Reported:
         is_widened = is_defined(low) and (low, high) != (figure.low, figure.high)
         method = figure.method + (", widened for a small group or rare outcome" if is_widened else "")
         error = number.full(figure.se) if is_defined(figure.se) else None
-        groups, df = estimation.groups, float(self.total.df[index])
-        subject = self.pairs.subject(index, groups) if groups else f"by {estimation.model.attribute.label}"
+        df = float(self.total.df[index])
         return Finding(
             **{**vars(figure), "low": low, "high": high, "method": method},
             verdict=verdict,
-            subject=f"Total gap in {estimation.model.outcome.label}: {subject}",
+            subject=self.subject(self.pairs, index),
             statement=self._statement(index, number),
             precision=judging.precision(error, intervals, index, method, estimation.levels, number),
             robustness=judging.robustness(
@@ -190,15 +212,17 @@ class Reported:
         estimation, model, estimate = self.estimation, self.estimation.model, float(self.total.estimate[index])
         first, second = self._sides(index)
         if not is_defined(estimate):
-            return f"The gap in “{model.outcome.label}” between {first} and {second} is undefined: {self.total.reasons[index]}."
+            return (
+                f"The gap in “{model.outcome.label}” between {first} and {second} is undefined: "
+                f"{self.total.reasons[index]}."
+            )
         words = ("more common", "less common") if model.outcome.is_binary else ("higher", "lower")
         size = f"{number.full(abs(estimate))} {words[estimate < 0]}"
         where = f"in {first} than in {second}"
         if estimation.attribute_range:
-            low, high = (
-                f"{wording.brief(value, _digits_to_tell(estimation.attribute_range))} {model.attribute.unit or ''}".strip()
-                for value in estimation.attribute_range
-            )
+            width = estimation.attribute_range[1] - estimation.attribute_range[0]
+            marks = Format.suited_to("number", None, width, model.attribute.unit)
+            low, high = map(marks.full, estimation.attribute_range)
             who = "in neighborhoods where" if model.attribute.areas else f"for {model.population.unit.many} whose"
             where = f"{who} {model.attribute.label} is {high} than where it is {low}"
         held = f", {model.held_equal}" if model.held_equal else ""
@@ -238,21 +262,33 @@ class Reported:
         if estimation.too_few_clusters:
             return judging.TOO_FEW_CLUSTERS
         if not is_defined(self.total.se[index]):
-            return "No verdict is given: one side rests on a single row or cluster, or nothing varies, so its noise cannot be measured."
+            return (
+                "No verdict is given: one side rests on a single row or cluster, or nothing varies, so its noise "
+                "cannot be measured."
+            )
         if estimation.overruled[self.chosen[index]]:
             return (
                 "No verdict is given: the declared standard errors treat rows of one cluster as independent, and "
                 "errors that allow for the clusters do not support the same conclusion."
             )
         if verdict is Verdict.PASS:
-            return f"The whole interval lies within {tolerance}, so this comparison passes. That does not make the gap zero."
+            return (
+                f"The whole interval lies within {tolerance}, so this comparison passes. That does not make the gap "
+                "zero."
+            )
         if verdict is Verdict.FAIL:
             lead = f"The gap exceeds {tolerance}" if band.can_pass else "No gap is declared tolerable and one exists"
             places = " It concerns neighborhoods, not the people in them." if estimation.model.attribute.areas else ""
-            return f"{lead}, so this comparison fails.{self._who_fares_worse(index)} This shows a disparity, not its cause.{places}"
+            return (
+                f"{lead}, so this comparison fails.{self._who_fares_worse(index)} This shows a disparity, not its "
+                f"cause.{places}"
+            )
         if band.can_pass:
             return f"The data fit gaps both inside and outside {tolerance}, so this is neither a pass nor a fail."
-        return "No gap is established, but that does not show there is none. Without a tolerance, a comparison cannot pass."
+        return (
+            "No gap is established, but that does not show there is none. Without a tolerance, a comparison cannot "
+            "pass."
+        )
 
     def _who_fares_worse(self, index: int) -> str:
         better = self.estimation.model.outcome.better
@@ -261,9 +297,3 @@ class Reported:
         first, second = self._sides(index)
         worse = second if (self.total.estimate[index] > 0) == (better == "higher") else first
         return f" {capitalized(better)} is declared better, so the gap is to the disadvantage of {worse}."
-
-
-def _digits_to_tell(values: list[float]) -> int:
-    """Enough significant digits to show a range's width to about two."""
-    low, high = values
-    return 2 + max(1, int(np.ceil(np.log10(max(abs(low), abs(high)) / (high - low))))) if high > low else 3

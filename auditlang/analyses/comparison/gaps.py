@@ -62,7 +62,10 @@ def screened(gaps: Gaps, design: Design, fit: Fit, pairs: Pairs, kind: str) -> G
     elif design.spread[design.columns[attribute][0]] == 0:
         reason = f"{attribute.label} is the same on every row"
     else:
-        reason = f"the controls and fixed effects account for all variation in {attribute.label}, so the gap is not identified"
+        reason = (
+            f"the controls and fixed effects account for all variation in {attribute.label}, so the gap is not "
+            "identified"
+        )
     gaps = gaps.without(~fit.identifies(design.contrasts(pairs)), reason)
     if attribute.facets and kind != "classical":
         # A robust variance reads a group's noise from its residuals, which for one person or one cluster are zero.

@@ -39,8 +39,8 @@ ERRORS = {
     ),
     "cr1": Method(
         "CR1 errors",
-        "Cluster-robust errors scaled by G/(G − 1) × (N − 1)/(N − K), with G − 1 degrees of freedom. K leaves out fixed "
-        "effects nested in the clusters. With several ways of clustering, their variances are added and their "
+        "Cluster-robust errors scaled by G/(G − 1) × (N − 1)/(N − K), with G − 1 degrees of freedom. K leaves out "
+        "fixed effects nested in the clusters. With several ways of clustering, their variances are added and their "
         "intersections’ subtracted, G is the smallest count, and negative eigenvalues are set to zero.",
         [
             "Cameron, A. C., Gelbach, J. B. and Miller, D. L. (2011). Robust inference with multiway clustering. "
@@ -49,8 +49,8 @@ ERRORS = {
     ),
     "cr2": Method(
         "CR2 errors",
-        "Bias-reduced cluster-robust errors, with Bell and McCaffrey’s degrees of freedom, which stay reliable with few "
-        "or unequal clusters.",
+        "Bias-reduced cluster-robust errors, with Bell and McCaffrey’s degrees of freedom, which stay reliable with "
+        "few or unequal clusters.",
         [
             "Pustejovsky, J. E. and Tipton, E. (2018). Small-sample methods for cluster-robust variance estimation and "
             "hypothesis testing in fixed effects models. Journal of Business and Economic Statistics 36, 672–683."
@@ -63,13 +63,14 @@ MEDIATION = Method(
     "includes every mediator. On the same rows, the parts and the direct gap add up to the total exactly. A part’s "
     "standard error allows for the noise in both factors.",
     [
-        "Gelbach, J. B. (2016). When do covariates matter? And which ones, and how much? Journal of Labor Economics 34, 509–543."
+        "Gelbach, J. B. (2016). When do covariates matter? And which ones, and how much? Journal of Labor Economics "
+        "34, 509–543."
     ],
 )
 SENSITIVITY = Method(
     "Robustness value",
-    "Computed from the classical t statistic, on the areas’ means for an area attribute. It describes the estimate, and "
-    "takes no part in the verdict or its label.",
+    "Computed from the classical t statistic, on the areas’ means for an area attribute. It describes the estimate, "
+    "and takes no part in the verdict or its label.",
     [
         "Cinelli, C. and Hazlett, C. (2020). Making sense of sensitivity: extending omitted variable bias. Journal of "
         "the Royal Statistical Society B 82, 39–67."
@@ -79,9 +80,9 @@ CHECKS = Method(
     "Checks for regressions",
     "Where each applies: another kind of standard error; every subset of the controls (beyond six: none, each alone, "
     "and all but each); the outcome winsorized near its 1st and 99th percentiles; each cluster left out in turn; and "
-    "the wild cluster bootstrap under the null, with Webb’s weights. A refit’s standard error is classical, or CR1 with "
-    "clusters, times the ratio of the headline’s error to the same for the headline. If more than 5% of the population "
-    "lack a needed value, the verdict is at best qualified.",
+    "the wild cluster bootstrap under the null, with Webb’s weights. A refit’s standard error is classical, or CR1 "
+    "with clusters, times the ratio of the headline’s error to the same for the headline. If more than 5% of the "
+    "population lack a needed value, the verdict is at best qualified.",
     [
         "Roodman, D., Nielsen, M. Ø., MacKinnon, J. G. and Webb, M. D. (2019). Fast and wild: bootstrap inference in "
         "Stata using boottest. Stata Journal 19, 4–60."

@@ -6,10 +6,10 @@ import numpy as np
 
 from auditlang import wording
 from auditlang.analyses import judging
-from auditlang.analyses.answers import answer_blocks
+from auditlang.analyses.answers import Asked
 from auditlang.analyses.comparison import charts
 from auditlang.analyses.comparison.findings import Reported
-from auditlang.results import Answer, Block, Cell, Grid, Paragraph, Verdict
+from auditlang.results import Block, Cell, Grid, Paragraph, Verdict
 from auditlang.wording import Format, capitalized, is_defined, percent
 
 _share = Format("share", 0).bare
@@ -18,34 +18,38 @@ _share = Format("share", 0).bare
 def blocks(reported: Reported) -> Iterator[Block]:
     estimation, model = reported.estimation, reported.estimation.model
     alike = "similar" if estimation.band.can_pass else "the same"
-    held = ", other things equal" if model.held_equal else ""
+    held = ", given the controls" if model.held_equal else ""
     across = "across neighborhoods " if model.attribute.areas else ""
     question = f"Is the outcome “{model.outcome.label}” {alike} {across}regardless of {model.attribute.label}{held}?"
     limit = Format(reported.scale, 0, model.outcome.unit).declared(model.tolerance or 0)
     tolerance = f"gaps of up to {limit}" if estimation.band.can_pass else "no gap"
+    asked = Asked("Total gap", question, tolerance)
     if not len(estimation.pairs):
-        summary = "The population has fewer than two groups, so there is nothing to compare. That is not a pass."
-        yield Answer("Total gap", question, tolerance, Verdict.NOT_ESTIMABLE, summary, [])
+        yield asked.without_groups()
         return
     lead = judging.leading(reported.verdicts, reported.nearness)
     yield Paragraph(" ".join(_setting(reported)))
-    yield from answer_blocks(
-        "Total gap", question, tolerance, [reported.findings[lead]], reported.findings, estimation.verdicts
-    )
+    comparisons = {
+        reported.subject(estimation.pairs, index): verdict for index, verdict in enumerate(estimation.verdicts)
+    }
+    yield from asked.blocks([reported.findings[lead]], reported.findings, comparisons)
     if reported.checks is None:
         return
     yield charts.by_group(reported) if estimation.groups else charts.scatter(reported)
     yield _table(reported)
-    if lead in reported.pairs.against_reference and is_defined(reported.total.estimate[lead]):
-        yield from _mediation(reported, lead)
-        yield from _sensitivity(reported, lead)
-    if model.controls and is_defined(reported.total.se[lead]):
-        yield charts.specification_curve(reported, lead)
+    if (focus := reported.focus) is not None:
+        yield from _mediation(reported, focus)
+        yield from _sensitivity(reported, focus)
+        if model.controls:
+            yield charts.specifications(reported, focus)
 
 
 def _setting(reported: Reported) -> Iterator[str]:
     estimation, model, design = reported.estimation, reported.estimation.model, reported.estimation.design
-    yield f"This is a {'logistic' if model.is_logistic else 'least squares'} regression, {model.held_equal or 'with no controls'}."
+    yield (
+        f"This is a {'logistic' if model.is_logistic else 'least squares'} regression, "
+        f"{model.held_equal or 'with no controls'}."
+    )
     yield estimation.usage.sentence(model.population.unit)
     if groups := estimation.groups:
         why = "the largest" if groups.declared_reference is None else "the declared reference"
@@ -78,7 +82,10 @@ def _setting(reported: Reported) -> Iterator[str]:
 def _table(reported: Reported) -> Grid:
     estimation, model, groups = reported.estimation, reported.estimation.model, reported.estimation.groups
     unit = "points" if model.outcome.is_binary else model.outcome.unit
-    caption = f"Gaps in {model.outcome.label}{f' ({unit})' if unit else ''}, with {percent(estimation.levels.confidence)} intervals"
+    caption = (
+        f"Gaps in {model.outcome.label}{f' ({unit})' if unit else ''}, with {percent(estimation.levels.confidence)} "
+        "intervals"
+    )
     parts = [("Total gap", "total", "")]
     if estimation.mediation:
         parts += [
@@ -158,16 +165,18 @@ def _mediation(reported: Reported, lead: int) -> Iterator[Block]:
         for mediator, gaps in mediation.through.items()
         if is_defined(gaps.estimate[lead])
     )
+    between = f" ({reported.pairs.subject(lead, estimation.groups)})" if estimation.groups else ""
     sentences = [
         f"The spec declares that part of a gap may arise through {names}, so the headline does not hold that equal.",
-        f"Of the total gap of {number.full(reported.total.estimate[lead])}, {parts}." if parts else "",
+        f"Of the total gap of {number.full(reported.total.estimate[lead])}{between}, {parts}." if parts else "",
         f"The direct gap, which remains when it is held equal, is {number.full(direct.estimate[lead])}{interval}.",
         "This is accounting, not a finding of cause, and a small direct gap does not lessen the total.",
     ]
     if mediation.people < estimation.usage.used:
         unit = estimation.model.population.unit
         sentences.append(
-            f"The parts use only the {wording.count(mediation.people)} {unit.many} with every mediator known, so they need not add up to the total."
+            f"The parts use only the {wording.count(mediation.people)} {unit.many} with every mediator known, so they "
+            "need not add up to the total."
         )
     elif estimation.model.is_logistic:
         sentences.append("The mediators’ parts come from a linear model, so they need not add up exactly.")
@@ -180,10 +189,10 @@ def _sensitivity(reported: Reported, lead: int) -> Iterator[Block]:
     if found is None or reported.verdicts[lead] is not Verdict.FAIL or not is_defined(found.value[lead]):
         return
     text = (
-        f"To bring this estimate to zero, an unmeasured factor would have to explain {_share(found.value[lead])} of the "
-        f"remaining variation in both {model.attribute.label} and {model.outcome.label}"
-        f"{' across neighborhoods' if model.attribute.areas else ''} (the robustness value). A weaker one could "
-        "still make it inconclusive."
+        f"To bring this estimate to zero, an unmeasured factor would have to explain {_share(found.value[lead])} of "
+        f"the remaining variation in both {model.attribute.label} and "
+        f"{model.outcome.label}{' across neighborhoods' if model.attribute.areas else ''} (the robustness value). A "
+        "weaker one could still make it inconclusive."
     )
     shares = {label: (max(first[lead], 0), max(second[lead], 0)) for label, (first, second) in found.benchmarks.items()}
     if shares := {label: pair for label, pair in shares.items() if np.isfinite(pair).all()}:

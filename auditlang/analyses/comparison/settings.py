@@ -91,7 +91,8 @@ class CrossSection(Analysis):
         for model in self.models:
             method = "logistic regression" if model.is_logistic else "least squares"
             steps.append(
-                f"Regress “{model.outcome.label}” on {model.attribute.label} by {method}, {model.held_equal or 'with no controls'}."
+                f"Regress “{model.outcome.label}” on {model.attribute.label} by {method}, "
+                f"{model.held_equal or 'with no controls'}."
             )
             if model.clusters:
                 steps[-1] += f" Rows are clustered by {wording.listed(cluster.label for cluster in model.clusters)}."
@@ -119,7 +120,8 @@ def _bad_controls(model: Model) -> Iterator[Diagnostic]:
             yield Diagnostic(
                 f"`{held.name}` {relation} a declared mediator of `{attribute.name}`. Holding it equal would subtract "
                 "the very channel through which the gap arises, and so hide the gap",
-                "remove it here: the report gives the total gap, with the direct gap and each mediator's part beside it",
+                "remove it here: the report gives the total gap, with the direct gap and each mediator's part beside "
+                "it",
                 held.span,
             )
         if held.values == attribute.values and held in model.controls:

@@ -17,7 +17,7 @@ from auditlang.analyses.usage import Usage, find_usage
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Policy
 from auditlang.query.asking import Ask, both, together
-from auditlang.results import Method, Paragraph, Section, Topic
+from auditlang.results import Method, Paragraph, Section, Topic, Verdict
 from auditlang.wording import capitalized
 
 if TYPE_CHECKING:
@@ -37,16 +37,14 @@ def conclude(settings: "Criteria", audit: AuditSettings) -> Ask[Conclusion]:
     section.framing.append(Paragraph(_framing(settings, policies)))
     for tally in tallies:
         assessment = Assessment(f"{settings.name}/{tally.policy.name}", tally, settings.declared, audit)
-        conflict, forced = impossibility.conflict(assessment)
+        conflict, forced = impossibility.conflict(assessment, explained=impossibility.METHOD in section.methods)
         title = f"“{tally.policy.label}” by " if len(settings.policy) > 1 else "by "
         section.topics.append(
             Topic(capitalized(title + tally.groups.attribute.label), [*pages.blocks(assessment), *conflict])
         )
         section.figures += [*assessment.figures(), *forced]
         section.methods += [*_methods(assessment), *([impossibility.METHOD] if conflict else [])]
-    section.shows.append(
-        f"Whether {policies} falls differently on groups of {settings.population.unit.many} in these data: a disparity."
-    )
+        section.shows += _claims(assessment)
     section.does_not_show += _limits(settings)
     return Conclusion(section, [usage for found in usages for usage in found])
 
@@ -65,11 +63,14 @@ def _usage(settings: "Criteria", policy: Policy, attribute: Attribute) -> Ask[li
 
 
 def _framing(settings: "Criteria", policies: str) -> str:
-    effects = wording.listed(
-        f"“{policy.label}” is declared a {'harm' if policy.is_harm else 'benefit'}" for policy in settings.policy
+    effects = "The spec declares " + wording.listed(
+        f"“{policy.label}” a {'harm' if policy.is_harm else 'benefit'}" for policy in settings.policy
     )
     attributes = wording.listed(f"by {attribute.label}" for attribute in settings.by)
-    text = f"The audit counts how often {settings.population.unit.many} receive {policies}, {attributes}. {effects}."
+    text = (
+        f"The audit counts how often {settings.population.unit.many} receive the decision {policies}, {attributes}. "
+        f"{effects}."
+    )
     if settings.outcome:
         text += f" Errors and predictive values are measured against the outcome “{settings.outcome.label}”."
     text += " Nothing else is held equal."
@@ -78,8 +79,20 @@ def _framing(settings: "Criteria", policies: str) -> str:
     return text
 
 
+def _claims(assessment: Assessment) -> Iterator[str]:
+    subject = assessment.tally.say("by {attribute} in the decision “{decision}”")
+    for verdict, claim in (
+        (Verdict.FAIL, "A disparity {}, beyond"),
+        (Verdict.PASS, "That any differences {} are within"),
+    ):
+        if names := [ruling.criterion.name for ruling in assessment.rulings if ruling.verdict is verdict]:
+            yield f"{claim.format(subject)} the declared tolerance for {wording.listed(names)}."
+
+
 def _limits(settings: "Criteria") -> Iterator[str]:
-    yield "Why any rates differ. The groups may differ in ways that these counts do not hold equal, so no cause is shown."
+    yield (
+        "Why any rates differ. The groups may differ in ways that these counts do not hold equal, so no cause is shown."
+    )
     if settings.outcome:
         yield (
             f"Whether the outcome “{settings.outcome.label}” is recorded alike for all groups, or is itself changed by "

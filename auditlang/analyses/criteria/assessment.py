@@ -8,7 +8,15 @@ import numpy as np
 
 from auditlang.analyses import judging
 from auditlang.analyses.criteria.findings import Compared, Judged, judge
-from auditlang.analyses.criteria.measures import OUTCOME_RATES, SELECTION, Criterion, Measure, Rate, selection_ratios
+from auditlang.analyses.criteria.measures import (
+    OUTCOME_RATES,
+    SELECTION,
+    SPARING,
+    Criterion,
+    Measure,
+    Rate,
+    selection_ratios,
+)
 from auditlang.analyses.criteria.tally import Tally
 from auditlang.analyses.pairs import Pairs
 from auditlang.language.declarations import AuditSettings
@@ -26,17 +34,29 @@ class Ruling:
     measures: list[Judged]
 
     @property
-    def verdicts(self) -> list[Verdict]:
-        return [verdict for judged in self.measures for verdict in judged.verdicts]
+    def comparisons(self) -> dict[str, Verdict]:
+        return {subject: verdict for judged in self.measures for subject, verdict in judged.comparisons.items()}
+
+    @property
+    def verdict(self) -> Verdict:
+        return overall(self.comparisons.values())
 
     @property
     def findings(self) -> list[Finding]:
         return [finding for judged in self.measures for finding in judged.findings]
 
     @property
-    def lead(self) -> Finding:
-        nearness = np.concatenate([judged.nearness for judged in self.measures])
-        return self.findings[judging.leading([finding.verdict for finding in self.findings], nearness)]
+    def leads(self) -> list[Finding]:
+        """The finding that decides the verdict and, if that is a fail, each other measure's clearest fail."""
+        leads = []
+        for judged in self.measures:
+            index = judging.leading([finding.verdict for finding in judged.findings], judged.nearness)
+            if judged.findings[index].verdict is self.verdict:
+                # A harm's own rate is easier to read than the rate of being spared it.
+                rank = (self.verdict is Verdict.FAIL and judged.measure.rate is SPARING, -judged.nearness[index])
+                leads.append((rank, judged.findings[index]))
+        ranked = [finding for _, finding in sorted(leads, key=lambda lead: lead[0])]
+        return ranked if self.verdict is Verdict.FAIL else ranked[:1]
 
     def by_group(self) -> dict[int, Verdict]:
         """Each group's verdict against the reference."""
@@ -70,10 +90,8 @@ class Assessment:
         declared, selection = self.tally.groups.declared_reference, self.tally.rates(SELECTION)
         if declared is not None:
             return declared
-        favor = np.nan_to_num(-selection.rate if self.tally.policy.is_harm else selection.rate, nan=-np.inf)
-        return max(
-            range(len(favor)), key=lambda group: (round(favor[group], 12) if on_ratio else 0, selection.counted[group])
-        )
+        favor = np.nan_to_num(-selection.rate if self.tally.policy.is_harm else selection.rate, nan=-np.inf).round(12)
+        return max(range(len(favor)), key=lambda group: (favor[group] if on_ratio else 0, selection.counted[group]))
 
     def every_pair(self, measure: Measure, measures: int = 1) -> Compared:
         pairs = Pairs.every(len(self.tally.groups), self.reference(measure.on_ratio))
@@ -109,9 +127,7 @@ class Assessment:
             yield from (
                 Judgment(id=self.id(name, group), verdict=verdict) for group, verdict in ruling.by_group().items()
             )
-            yield Judgment(
-                id=f"{self.prefix}/{name}/{self.tally.groups.attribute.name}", verdict=overall(ruling.verdicts)
-            )
+            yield Judgment(id=f"{self.prefix}/{name}/{self.tally.groups.attribute.name}", verdict=ruling.verdict)
 
     def _rate_figures(self, rate: Rate) -> Iterator[Estimate]:
         counted = self.tally.rates(rate)

@@ -69,6 +69,9 @@ class Compared:
             for index in range(len(self.pairs))
         ]
 
+    def subject(self, index: int) -> str:
+        return f"{capitalized(self.measure.title)}: {self.pairs.subject(index, self.tally.groups)}"
+
     def _method(self, index: int) -> str:
         name = "exact" if self.contrasts.is_small[index] else "Koopman" if self.measure.on_ratio else "Newcombe"
         design = [
@@ -93,7 +96,7 @@ class Judged:
 
     measure: Measure
     band: Band
-    verdicts: list[Verdict]  # of every pair
+    comparisons: dict[str, Verdict]  # of every pair, by subject
     pairs: Pairs  # this and what follows are of the pairs that are reported
     findings: list[Finding]
     nearness: Floats
@@ -109,7 +112,8 @@ def judge(every_pair: Compared, criterion: Criterion, tolerance: Tolerance) -> J
     )
     writer = _Writer(compared, criterion, tolerance, band)
     findings = [writer.finding(index, verdicts[pair]) for index, pair in enumerate(chosen)]
-    return Judged(compared.measure, band, verdicts, compared.pairs, findings, nearness[chosen])
+    comparisons = {every_pair.subject(index): verdict for index, verdict in enumerate(verdicts)}
+    return Judged(compared.measure, band, comparisons, compared.pairs, findings, nearness[chosen])
 
 
 @dataclass(frozen=True)
@@ -149,7 +153,7 @@ class _Writer:
         return Finding(
             **vars(figure),
             verdict=verdict,
-            subject=f"{capitalized(compared.measure.title)}: {compared.pairs.subject(index, compared.tally.groups)}",
+            subject=compared.subject(index),
             statement=self._statement(index, figure, number),
             precision=judging.precision(
                 _error_words(figure, number), intervals, index, figure.method, compared.levels, number
@@ -168,17 +172,17 @@ class _Writer:
         values, errors = self.compared.rates.rate, self.compared.rates.rates().se
         if np.isnan(values[[first, second]]).any():
             return f"The {self.compared.measure.title} is undefined: {figure.reason}."
-        shares = [
-            f"{Format.suited_to('share', None, errors[group]).bare(values[group])} in {tally.groups.phrase(group)}"
-            for group in (first, second)
-        ]
-        among = tally.population.unit.many + (f" who {tally.say(rate.given.words)}" if rate.given else "")
+        one, other = (Format.suited_to("share", None, errors[group]).bare(values[group]) for group in (first, second))
+        among, whose = "", f" of {tally.population.unit.many}"
+        if rate.given:
+            among, whose = f"Of {tally.population.unit.many} who {tally.say(rate.given.words)}, ", ""
+        shares = f"{one}{whose} in {tally.groups.phrase(first)} and {other} in {tally.groups.phrase(second)}"
         size = (
-            f"a {self._noun} of {number.full(abs(figure.estimate))}"
+            f"a {self._noun} of {number.full(figure.estimate)}"
             if is_defined(figure.estimate)
             else "the ratio is undefined"
         )
-        return f"Of {among}, {shares[0]} and {shares[1]} {tally.say(rate.event.words)}: {size}."
+        return f"{among}{shares} {tally.say(rate.event.words)}: {size}."
 
     def _power(self, index: int, verdict: Verdict, number: Format) -> Power:
         compared, detectable = self.compared, float(self._detectable[index])
@@ -193,10 +197,16 @@ class _Writer:
             )
         elif compared.measure.on_ratio:
             further = "higher" if detectable > 1 else "lower"
-            summary = f"With these group sizes, a true ratio of about {number.bare(detectable)} or {further} would be found to fail {often}."
+            summary = (
+                f"With these group sizes, a true ratio of about {number.bare(detectable)} or {further} would be found "
+                f"to fail {often}."
+            )
         else:
             beyond = number.rough(abs(detectable) - self.band.high)
-            summary = f"With these group sizes, a true gap about {beyond} beyond the tolerance would be found to fail {often}."
+            summary = (
+                f"With these group sizes, a true gap about {beyond} beyond the tolerance would be found to fail "
+                f"{often}."
+            )
         if verdict is not Verdict.INCONCLUSIVE:
             return Power(summary, detectable)
         to_settle, to_pass = (float(multiples[index]) for multiples in self._multiples)
@@ -214,7 +224,10 @@ class _Writer:
         if verdict is Verdict.FAIL:
             return f"The {self._noun} lies outside {tolerated}, so {name} fails. This shows a disparity, not its cause."
         if verdict is Verdict.PASS:
-            return f"The whole interval lies within {tolerated}, so this comparison passes. That does not make the rates equal."
+            return (
+                f"The whole interval lies within {tolerated}, so this comparison passes. That does not make the rates "
+                "equal."
+            )
         intervals = self.compared.intervals
         if self.band.excludes(intervals.low, intervals.high)[index]:
             many = wording.count(self.compared.levels.comparisons)

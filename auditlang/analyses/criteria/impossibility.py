@@ -18,10 +18,20 @@ METHOD = Method(
         "Barocas, S., Hardt, M. and Narayanan, A. (2023). Fairness and Machine Learning, chapter 3. MIT Press.",
     ],
 )
+_IDENTITY = (
+    "For any decision, a group’s base rate (b), positive predictive value (PPV) and false negative rate (FNR) fix its "
+    "false positive rate, at " + "b/(1 − b) × (1 − PPV)/PPV × (1 − FNR).".replace(" ", "\u00a0")
+)
+_CAUTION = (
+    "Equal selection rates together with equal predictive values would make the base rates equal, so independence and "
+    "sufficiency conflict too. All this concerns exact equality, and the outcome as it was recorded. It does not show "
+    "that the declared tolerances cannot be met, excuse any gap, or say which criterion should give way."
+)
 _share = Format("share", 1).bare
 
 
-def conflict(assessment: Assessment) -> tuple[list[Block], list[Figure]]:
+def conflict(assessment: Assessment, explained: bool) -> tuple[list[Block], list[Figure]]:
+    """Once it has been `explained` in a section, only the numbers are given."""
     pair = _clearest_pair(assessment) if assessment.tally.outcome and assessment.can_compare else None
     if pair is None:
         return [], []
@@ -32,28 +42,22 @@ def conflict(assessment: Assessment) -> tuple[list[Block], list[Figure]]:
     selected, model_selected = (rate * (1 - fnr) + (1 - rate) * fpr for rate in (base, model_base))
     first, second = tally.groups.phrase(group), tally.groups.phrase(model)
     needed = f"{_share(forced)}, not {_share(fpr)}" if forced <= 1 else "over 100%, which is impossible"
-    texts = [
+    sentences = [
         f"The base rates differ by more than chance explains: {_share(base)} in {first} and {_share(model_base)} in "
-        f"{second} {tally.say(BASE.event.words)}. For any decision, a group’s false positive rate equals "
-        "b/(1 − b) × (1 − PPV)/PPV × (1 − FNR), where b is its base rate, PPV its positive predictive value and FNR "
-        "its false negative rate.",
+        f"{second} {tally.say(BASE.event.words)}.",
+        "" if explained else _IDENTITY,
         f"Give {first} the positive predictive value ({_share(ppv)}) and the false negative rate ({_share(fnr)}) of "
-        f"{second}, and its false positive rate would have to be {needed}: separation and sufficiency conflict. "
-        + (
+        f"{second}, and its false positive rate would have to be {needed}: separation and sufficiency conflict.",
+    ]
+    if _share(selected) != _share(model_selected):
+        sentences.append(
             f"Give it both error rates of {second}, and its selection rate would be {_share(selected)}, not "
-            f"{_share(model_selected)}: separation and independence conflict. "
-            if _share(selected) != _share(model_selected)
-            else ""
+            f"{_share(model_selected)}: separation and independence conflict."
         )
-        + "Equal selection rates together with equal predictive values would make the base rates equal, so "
-        "independence and sufficiency conflict too.",
-        "This concerns exact equality, and the outcome as it was recorded. It does not show that the declared "
-        "tolerances cannot be met, excuse any gap, or say which criterion should give way.",
-    ]
     blocks: list[Block] = [
-        Paragraph(texts[0], "Why the three criteria cannot all hold exactly"),
-        *map(Paragraph, texts[1:]),
+        Paragraph(" ".join(filter(None, sentences)), "Why the three criteria cannot all hold exactly")
     ]
+    blocks += [] if explained else [Paragraph(_CAUTION)]
     return blocks, [
         Figure(id=assessment.id("forced_false_positive_rate", group), scale="share", estimate=float(forced))
     ]

@@ -26,16 +26,17 @@ _KORN_GRAUBARD = (
 )
 WEIGHTS = Method(
     "Weighted rates",
-    "A rate is a ratio of weighted sums, and its variance is found by linearization. Intervals use the effective sample "
-    "size that gives this variance.",
+    "A rate is a ratio of weighted sums, and its variance is found by linearization. Intervals use the effective "
+    "sample size that gives this variance.",
     [_KORN_GRAUBARD],
 )
 CLUSTERS = Method(
     "Clustered rates",
-    "Variances are bias-reduced cluster-robust ones (CR2) with Bell and McCaffrey’s degrees of freedom or, with several "
-    "ways of clustering, multiway ones with the fewest clusters less one. Intervals use the effective sample size that "
-    "gives this variance, reduced for the degrees of freedom and limited to four times the actual size. Where no "
-    "variation shows how alike a cluster’s members are, each cluster counts as one observation.",
+    "Variances are bias-reduced cluster-robust ones (CR2). Their degrees of freedom are Bell and McCaffrey’s, lowered "
+    "as far as the estimated correlation within clusters lets large clusters dominate. With several ways of "
+    "clustering, a figure takes the largest of each way’s variance and the multiway one. Intervals use the effective "
+    "sample size that gives this variance, reduced for the degrees of freedom and limited to four times the actual "
+    "size. Where nothing varies, each cluster counts as one observation.",
     [
         "Bell, R. M. and McCaffrey, D. F. (2002). Bias reduction in standard errors for linear regression with "
         "multi-stage samples. Survey Methodology 28, 169–181.",
@@ -46,7 +47,7 @@ POWER_AND_CHECKS = Method(
     "Power and checks for rates",
     "The detectable gap or ratio is the nearest true value, on the side of the estimate, at which a sample unlucky by "
     "the margin that the declared power allows would still fail; the second group’s rate is held as observed. The data "
-    "needed is found in the same way. The checks are: the exact interval; those of unknown group added to one group and "
-    "then to the other; missing decisions and outcomes filled in at both extremes; and each cluster left out in turn. "
-    "Each runs where it applies.",
+    "needed is found in the same way. The checks are: the exact interval; those of unknown group added to one group "
+    "and then to the other; missing decisions and outcomes filled in at both extremes; and each cluster left out in "
+    "turn. Each runs where it applies.",
 )

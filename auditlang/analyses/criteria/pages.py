@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from auditlang import wording
-from auditlang.analyses import judging
-from auditlang.analyses.answers import answer_blocks, chart_key, chart_rows
+from auditlang.analyses.answers import Asked, chart_key, chart_rows
 from auditlang.analyses.criteria.assessment import Assessment, Ruling
 from auditlang.analyses.criteria.findings import Judged
 from auditlang.analyses.criteria.measures import SELECTION, selection_ratios, tolerance_words
-from auditlang.results import Answer, Block, Cell, DotChart, Grid, Panel, Paragraph, Verdict
+from auditlang.language.model import Policy
+from auditlang.results import Block, Cell, DotChart, Grid, Panel, Paragraph
 from auditlang.wording import capitalized, percent
 
 
@@ -31,7 +31,10 @@ def _references(assessment: Assessment) -> str:
     if groups.declared_reference is not None:
         text = f"Gaps and ratios are taken against {for_gaps}, the declared reference."
     else:
-        text = f"No reference is declared, so ratios are taken against the most favored ({for_ratios}) and gaps against the largest ({for_gaps})."
+        text = (
+            f"No reference is declared, so ratios are taken against the most favored ({for_ratios}) and gaps against "
+            f"the largest ({for_gaps})."
+        )
     if len(groups) > 2 and assessment.declared:
         text += " Each verdict covers every pair of groups, so that choice does not affect it."
     if clusters := assessment.tally.clusters:
@@ -55,10 +58,7 @@ def _table(assessment: Assessment) -> Grid:
     else:
         columns.append("share_of_selected")
         columns += [measure.name for measure in selection_ratios(tally.policy) if assessment.can_compare]
-        favorable = "share not selected" if tally.policy.is_harm else "selection rate"
-        notes.append(f"The impact ratio is a group’s {favorable} divided by the reference’s.")
-        if tally.policy.is_harm:
-            notes.append("The harm ratio is the same for the selection rate.")
+        notes.append(_ratios_explained(tally.policy))
     counted = tally.rates(SELECTION).counted
     rows: list[list[str | Cell]] = [
         [group.name, wording.count(counted[index]), *(Cell(assessment.id(name, index), "stacked") for name in columns)]
@@ -91,20 +91,24 @@ def _chart(assessment: Assessment, measures: list[Judged]) -> DotChart:
     ]
     caption = f"Differences by {groups.attribute.label} in the decision “{assessment.tally.policy.label}”"
     note = chart_key(assessment.audit.confidence, has_band=True) + omitted
+    if any(judged.measure.name == "impact_ratio" for judged in measures):
+        note += f" {_ratios_explained(assessment.tally.policy)}"
     return DotChart(caption, [groups[group].name for group in shown], panels, note)
 
 
 def _ruling(assessment: Assessment, ruling: Ruling) -> Iterator[Block]:
     criterion = ruling.criterion
     heading = f"{capitalized(criterion.name)}: {criterion.meaning}"
-    question, tolerance = assessment.tally.say(criterion.question), tolerance_words(ruling.tolerances)
-    if not ruling.measures:
-        summary = "The population has fewer than two groups, so there is nothing to compare. That is not a pass."
-        yield Answer(heading, question, tolerance, Verdict.NOT_ESTIMABLE, summary, [])
-        return
-    leads = [
-        judged.findings[judging.leading([f.verdict for f in judged.findings], judged.nearness)]
-        for judged in ruling.measures
-    ]
-    also = [finding for finding in leads if finding.verdict is Verdict.FAIL]
-    yield from answer_blocks(heading, question, tolerance, [ruling.lead, *also], ruling.findings, ruling.verdicts)
+    asked = Asked(heading, assessment.tally.say(criterion.question), tolerance_words(ruling.tolerances))
+    yield from (
+        asked.blocks(ruling.leads, ruling.findings, ruling.comparisons) if ruling.measures else [asked.without_groups()]
+    )
+
+
+def _ratios_explained(policy: Policy) -> str:
+    if policy.is_harm:
+        return (
+            "The harm ratio is a group’s selection rate over the reference’s; the impact ratio is the same for the "
+            "share not selected."
+        )
+    return "The impact ratio is a group’s selection rate over the reference’s."

@@ -104,4 +104,4 @@ def take_tally(population: Population, policy: Policy, outcome: Outcome | None, 
 
 
 def _as_numbers(table: Table, flag: Expr) -> Floats:
-    return np.asarray(table.keys[flag].astype(float).filled(np.nan))
+    return np.ma.filled(table.keys[flag].astype(float), np.nan)

@@ -1,0 +1,60 @@
+"""From values to positions, with round numbers as ticks."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from auditlang import wording
+
+_WIDEST_RATIO = 16
+_RATIO_TICKS = (
+    (0.9, 0.95, 1, 1.05, 1.1),
+    (0.7, 0.8, 0.9, 1, 1.1, 1.25, 1.5),
+    (0.3, 0.5, 0.7, 1, 1.5, 2, 3),
+    (0.125, 0.25, 0.5, 1, 2, 4, 8),
+    (0.0001, 0.001, 0.01, 0.1, 1, 10, 100, 1000, 10000),
+)
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    start: float
+    end: float
+    is_log: bool = False
+
+    @classmethod
+    def linear(cls, values: Iterable[float], start: float, end: float) -> "Axis":
+        finite = [value for value in values if math.isfinite(value)] or [0.0]
+        low, high = min(finite), max(finite)
+        margin = (high - low) * 0.05 or abs(high) * 0.05 or 1
+        return cls(low - margin, high + margin, start, end)
+
+    @classmethod
+    def of_ratios(cls, needed: Iterable[float], wanted: Iterable[float], start: float, end: float) -> "Axis":
+        """A log scale, so that half and double look alike. Limits that are very far out are cut."""
+        values = [value for value in needed if 0 < value < math.inf]
+        values += [min(max(value, 1 / _WIDEST_RATIO), _WIDEST_RATIO) for value in wanted]
+        logs = cls.linear(map(math.log, values), start, end)
+        return cls(math.exp(logs.low), math.exp(logs.high), start, end, is_log=True)
+
+    def position(self, value: float) -> float:
+        scale = math.log if self.is_log else float
+        low, high = scale(self.low), scale(self.high)
+        share = (scale(min(max(value, self.low), self.high)) - low) / (high - low)
+        return round(self.start + share * (self.end - self.start), 2)
+
+    def ticks(self, most: int) -> list[tuple[float, str]]:
+        values = self._ratio_ticks() if self.is_log else self._round_ticks(most)
+        return [(self.position(value), wording.brief(value, 12)) for value in values if self.low <= value <= self.high]
+
+    def _ratio_ticks(self) -> Iterable[float]:
+        span = self.high / self.low
+        return _RATIO_TICKS[sum(span > limit for limit in (1.4, 2.6, 9, 300))]
+
+    def _round_ticks(self, most: int) -> Iterable[float]:
+        rough = (self.high - self.low) / most
+        power = 10.0 ** math.floor(math.log10(rough))
+        step = next(power * multiple for multiple in (1, 2, 5, 10) if power * multiple >= rough)
+        return [step * index for index in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]

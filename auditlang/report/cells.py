@@ -1,0 +1,71 @@
+"""Stored figures as text."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from auditlang import wording
+from auditlang.wording import Format
+
+Stored = Mapping[str, Any]
+NOT_GIVEN = "–"
+
+
+def limits(figure: Stored, prefix: str = "") -> tuple[float, float] | None:
+    """An interval. The record holds an infinite upper limit as null."""
+    low, high = figure.get(f"{prefix}low"), figure.get(f"{prefix}high")
+    return None if low is None else (low, math.inf if high is None else high)
+
+
+@dataclass(frozen=True)
+class Shown:
+    figure: Stored
+    factor: float = 1
+
+    @property
+    def _format(self) -> Format:
+        figure = self.figure
+        if "se" not in figure and figure["scale"] == "share":
+            return Format("share", 1)
+        return Format.suited_to(figure["scale"], figure["estimate"], figure.get("se"), factor=self.factor)
+
+    def _text(self, value: float | None) -> str:
+        return NOT_GIVEN if value is None else self._format.bare(value)
+
+    def _range(self, prefix: str) -> str:
+        interval = limits(self.figure, prefix)
+        if interval is None:
+            return ""
+        text = self._format.range(*interval)
+        return text.replace("%", "") if self.figure["scale"] == "share" else text
+
+    @property
+    def estimate(self) -> str:
+        return "undefined" if self.figure["estimate"] is None else self._text(self.figure["estimate"])
+
+    @property
+    def se(self) -> str:
+        se = self.figure.get("se")
+        return wording.brief(se, 2) if se and self.figure["scale"] == "ratio" else self._text(se)
+
+    @property
+    def interval(self) -> str:
+        return self._range("")
+
+    @property
+    def adjusted(self) -> str:
+        return self._range("adjusted_")
+
+    @property
+    def detectable(self) -> str:
+        return self._text(self.figure["power"]["detectable"])
+
+    @property
+    def p(self) -> str:
+        p = self.figure.get("p")
+        return NOT_GIVEN if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+    @property
+    def verdict(self) -> str:
+        return str(self.figure["verdict"]).replace("_", " ")

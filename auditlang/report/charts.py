@@ -1,0 +1,120 @@
+"""Where each mark of a chart goes, in points. The templates draw them as SVG."""
+
+import textwrap
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from auditlang.report.axes import Axis
+from auditlang.report.cells import Shown, Stored, limits
+
+HALF_WIDTH, FULL_WIDTH = 230, 400
+_CHARACTER_WIDTH = 4.2  # at the charts' type size
+_LABEL_CHARACTERS = 22
+_LINE_HEIGHT = 9
+
+
+@dataclass(frozen=True)
+class DotRow:
+    y: float
+    label: list[str]
+    x: float | None = None
+    thick: tuple[float, float] | None = None
+    thin: tuple[float, float] | None = None
+    verdict: str | None = None
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class DotPanel:
+    title: str
+    alt: str
+    width: int
+    bottom: float
+    axis: Axis
+    ticks: list[tuple[float, str]]
+    parity: float | None
+    band: tuple[float, float] | None
+    rows: list[DotRow]
+
+
+def dot_panels(chart: Stored, figures: Mapping[str, Stored], only: Sequence[str] = ()) -> list[DotPanel]:
+    """With `only`, just the panels that show one of those figures, and at most two."""
+    panels = [panel for panel in chart["panels"] if set(panel["figures"]) & set(only)][:2] or chart["panels"]
+    width = FULL_WIDTH if len(panels) == 1 else HALF_WIDTH
+    return [_dot_panel(panel, chart["rows"], [figures[name] for name in panel["figures"]], width) for panel in panels]
+
+
+def _dot_panel(panel: Stored, names: Sequence[str], figures: list[Stored], width: int) -> DotPanel:
+    scale = figures[0]["scale"]
+    factor = panel["factor"] * (100 if scale in ("points", "share") else 1)
+    labels = [_wrapped(name, _LABEL_CHARACTERS * width // HALF_WIDTH) for name in names]
+    start = 10 + _CHARACTER_WIDTH * max(_text_width(line) for label in labels for line in label)
+    anchors = [value for value in (panel["parity"], *(panel["band"] or ())) if value is not None]
+    anchors += [figure["estimate"] for figure in figures if figure["estimate"] is not None]
+    ends = [end for figure in figures for prefix in ("", "adjusted_") for end in limits(figure, prefix) or ()]
+    if scale == "ratio":
+        axis = Axis.of_ratios(anchors, ends, start, width - 10)
+    else:
+        axis = Axis.linear((value * factor for value in (*anchors, *ends)), start, width - 10)
+
+    def span(interval: Sequence[float] | None) -> tuple[float, float] | None:
+        return (axis.position(interval[0] * factor), axis.position(interval[1] * factor)) if interval else None
+
+    rows, top = [], 2.0
+    for label, figure in zip(labels, figures, strict=True):
+        height = 5 + _LINE_HEIGHT * len(label)
+        y, top = top + height / 2, top + height
+        if "low" not in figure:
+            rows.append(DotRow(y, label, remark="reference"))
+        elif figure["estimate"] is None and figure["low"] is None:
+            rows.append(DotRow(y, label, remark="undefined"))
+        else:
+            x = axis.end if figure["estimate"] is None else axis.position(figure["estimate"] * factor)
+            rows.append(
+                DotRow(y, label, x, span(limits(figure)), span(limits(figure, "adjusted_")), figure.get("verdict"))
+            )
+    title = panel["title"] + {"points": " (points)", "share": " (%)"}.get(scale, "")
+    alt = "; ".join(_spoken(name, Shown(figure, panel["factor"])) for name, figure in zip(names, figures, strict=True))
+    longest = max(len(text) for _, text in axis.ticks(4) or [(0, "")])
+    ticks = axis.ticks(max(2, min(8, int((axis.end - axis.start) / (12 + 5 * longest)))))
+    parity = None if panel["parity"] is None else axis.position(panel["parity"])
+    return DotPanel(title, f"{title}. {alt}.", width, top + 2, axis, ticks, parity, span(panel["band"]), rows)
+
+
+def _spoken(name: str, shown: Shown) -> str:
+    parts = [f"{name} {shown.estimate}", shown.interval and f"interval {shown.interval}"]
+    return ", ".join(filter(None, [*parts, shown.verdict if "verdict" in shown.figure else ""]))
+
+
+def _text_width(text: str) -> float:
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1.25 if char.isupper() else 1 for char in text)
+
+
+def _wrapped(name: str, characters: int) -> list[str]:
+    fitting = max(6, int(characters * len(name) / max(_text_width(name), len(name), 1)))
+    return textwrap.wrap(name, fitting, max_lines=3, placeholder="…", break_on_hyphens=False) or [""]
+
+
+@dataclass(frozen=True)
+class Plane:
+    alt: str
+    width: int
+    height: int
+    x: Axis
+    y: Axis
+    x_ticks: list[tuple[float, str]]
+    y_ticks: list[tuple[float, str]]
+
+
+def plane(chart: Stored, height: int) -> Plane:
+    points = [point for series in chart["series"] for point in series["points"]]
+    heights = [value for point in points for value in point[1:]] + ([] if chart["level"] is None else [chart["level"]])
+    y = Axis.linear(heights, height - 28, 16)
+    y_ticks = y.ticks(6)
+    start = 8 + _CHARACTER_WIDTH * max((len(text) for _, text in y_ticks), default=1)
+    across = [point[0] for point in points]
+    across += [0.5, max(across, default=0) + 0.5] if chart["counts_along_x"] else []
+    x = Axis.linear(across, start, FULL_WIDTH - 10)
+    alt = f"{chart['caption']}. Across: {chart['x_label']}. Up: {chart['y_label']}. {chart['note']}"
+    return Plane(alt, FULL_WIDTH, height, x, y, [] if chart["counts_along_x"] else x.ticks(8), y_ticks)

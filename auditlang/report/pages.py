@@ -1,0 +1,92 @@
+"""A record to one self-contained HTML page. The PDF is printed from the same page."""
+
+from collections import Counter
+from datetime import date
+from functools import partial
+from importlib.resources import files
+from itertools import count
+from posixpath import basename
+from typing import Any
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+from markupsafe import Markup
+
+from auditlang import wording
+from auditlang.diagnostics import printable
+from auditlang.report import charts
+from auditlang.report.cells import Shown, Stored
+from auditlang.results import Verdict, answers
+
+MOST_FINDINGS_LISTED = 30  # for one question, in the appendix
+_MONTHS = "January February March April May June July August September October November December"
+
+
+def template_text(name: str) -> str:
+    return (files("auditlang") / "templates" / name).read_text(encoding="utf-8")
+
+
+def render_html(record: dict[str, Any]) -> str:
+    figures = {figure["id"]: figure for figure in record["figures"]}
+    ranked = answers(record)
+    environment = Environment(
+        loader=FunctionLoader(template_text),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters |= {
+        "count": wording.count,
+        "percent": wording.percent,
+        "date": _long_date,
+        "file_name": basename,
+    }
+    environment.globals |= {
+        "record": record,
+        "figures": figures,
+        "answers": ranked,
+        "tally": _tally(ranked),
+        "anchors": {id(answer): f"question-{number}" for number, answer in enumerate(ranked, 1)},
+        "headline_chart": _headline_chart(record, ranked),
+        "identity": id,
+        "show": lambda name, factor=1: Shown(figures[name], factor),
+        "listed_findings": partial(_listed_findings, figures),
+        "dot_panels": lambda chart, only=(): charts.dot_panels(chart, figures, only),
+        "plane": charts.plane,
+        "next_table": count(1).__next__,
+        "next_figure": count(1).__next__,
+        "stylesheet": Markup(template_text("report.css")),
+    }
+    return environment.get_template("report.html").render()
+
+
+def _long_date(text: str) -> str:
+    try:
+        day = date.fromisoformat(text)
+    except ValueError:
+        return text
+    return f"{_MONTHS.split()[day.month - 1]} {day.day}, {day.year}"
+
+
+def _tally(ranked: list[dict[str, Any]]) -> str:
+    counts = Counter(Verdict(answer["verdict"]) for answer in ranked)
+    return wording.listed(wording.counted(number, *verdict.verbs) for verdict, number in counts.items())
+
+
+def _headline_chart(record: Stored, ranked: list[dict[str, Any]]) -> tuple[Stored, Stored] | None:
+    """The first chart beside the gravest answer that has one, with that answer."""
+    topics = [topic["blocks"] for section in record["analyses"] for topic in section["topics"]]
+    for answer in ranked:
+        blocks = next(blocks for blocks in topics if any(block is answer for block in blocks))
+        for block in blocks:
+            if block["shape"] in ("dots", "plane") and answer["verdict"] != Verdict.NOT_ESTIMABLE:
+                return block, answer
+    return None
+
+
+def _listed_findings(figures: dict[str, Stored], answer: Stored) -> list[Stored]:
+    """In their own order or, where there are too many, the gravest."""
+    findings = [figures[name] for name in answer["findings"]]
+    gravest = sorted(findings, key=lambda finding: list(Verdict).index(finding["verdict"]))[:MOST_FINDINGS_LISTED]
+    return sorted(gravest, key=lambda finding: finding["id"])

@@ -1,0 +1,35 @@
+import numpy as np
+import pandas as pd
+
+from auditlang.query.asking import together
+
+ROWS = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (400, 5)), columns=["a", "b", "p", "q", "y"])
+DEFINITIONS = "protected a\nprotected b\npolicy p { effect: harm }\npolicy q { effect: benefit }\n"
+
+
+def block(name, policy, by):
+    return f"criteria {name} {{\npolicy: {policy}\noutcome: y\nby: {by}\nseparation: gap <= 5%\n}}\n"
+
+
+def test_several_analyses_share_one_scan_and_get_what_they_would_alone(bench):
+    merged = bench.run(DEFINITIONS + block("c", "p", "a, cross(a, b)") + block("d", "q", "b"), ROWS)
+    alone = bench.run(DEFINITIONS + block("d", "q", "b"), ROWS)
+    assert merged.scans == 1
+    assert all(merged[identity] == figure for identity, figure in alone.items())
+
+
+def test_generators_share_passes_and_each_gets_its_own_answers():
+    def asking(name, passes):
+        answers = []
+        for number in range(passes):
+            answers += yield [f"{name}{number}"]
+        return answers
+
+    work = together([asking("a", 2), asking("b", 0), asking("c", 1)])
+    assert next(work) == ["a0", "c0"]
+    assert work.send(["A0", "C0"]) == ["a1"]
+    try:
+        work.send(["A1"])
+    except StopIteration as finished:
+        results = finished.value
+    assert results == [["A0", "A1"], [], ["C0"]]

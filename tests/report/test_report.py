@@ -1,0 +1,108 @@
+import io
+import json
+import re
+import runpy
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from markupsafe import escape
+from pypdf import PdfReader
+
+from auditlang.diagnostics import AuditError
+from auditlang.report.pages import render_html
+from auditlang.report.pdf import render_pdf
+from auditlang.results import Finding, Power, Robustness, Verdict, answers, to_json
+from auditlang.runner import open_audit
+from auditlang.wording import Format
+
+EXAMPLES = sorted(Path("specs").glob("*.audit"))
+CRITERIA = "policy d { effect: harm }\ncriteria c {\npolicy: d\nby: group\nindependence: ratio >= 80%\n}"
+
+
+def record_of(spec):
+    with open_audit(spec) as audit:
+        return audit.record()
+
+
+def squeezed(text):
+    return re.sub(r"\s", "", text.replace("ﬁ", "fi").replace("ﬀ", "ff").replace("ﬂ", "fl"))
+
+
+@pytest.mark.parametrize("spec", EXAMPLES, ids=str)
+def test_an_example_renders_from_its_stored_record_with_every_verdict_on_page_one(spec):
+    record = json.loads(to_json(record_of(spec)))
+    html = render_html(record)
+    pdf = PdfReader(io.BytesIO(render_pdf(html)))
+    first, second = (squeezed(page.extract_text()) for page in pdf.pages[:2])
+    assert all(squeezed(answer["question"]) in first for answer in answers(record))
+    assert "Figure1." in first
+    assert "Contents" in second
+    assert len(pdf.outline) >= 8
+    assert all("aria-label" in tag for tag in re.findall("<svg[^>]*>", html))
+    assert not re.search(r"discriminat|unlawful|compliant|\bnan\b|\bNone\b|(src|href)=\"[^#]", html)
+
+
+def test_the_record_is_the_same_on_a_rerun_and_holds_no_path_of_this_machine():
+    first, second = (to_json(record_of(Path("specs/city.audit").absolute())) for _ in range(2))
+    assert first == second
+    assert str(Path.cwd()) not in first
+
+
+def test_the_example_data_is_what_its_generator_writes(tmp_path):
+    for generator in Path("specs/data").glob("make_*.py"):
+        runpy.run_path(str(generator))["write"](tmp_path)
+    written = list(tmp_path.iterdir())
+    assert written
+    assert all(path.read_bytes() == (Path("specs/data") / path.name).read_bytes() for path in written)
+
+
+def test_users_text_stays_text(bench):
+    labels = ["<script>alert(1)</script>", "{{ 7*7 }} {0}", "$x$ & '\"", "</style><img src=file:///x>"]
+    rows = pd.DataFrame({"group": labels * 50, "d": [0, 1, 1] * 66 + [0, 0]})
+    html = render_html(bench.run('protected group { label: "<b>{x}\x1b[31m" }\n' + CRITERIA, rows).record)
+    assert all(str(escape(label)) in html for label in labels)
+    assert not any(markup in html for markup in ("<script", "<img", "<b>{x}", "\x1b"))
+    assert squeezed(labels[0]) in squeezed(PdfReader(io.BytesIO(render_pdf(html))).pages[0].extract_text())
+
+
+def test_a_character_that_no_font_has_is_an_error_and_not_an_empty_box():
+    with pytest.raises(AuditError, match="U\\+10FFF0"):
+        render_pdf("<p>\U0010fff0</p>")
+
+
+def test_many_groups_do_not_mean_many_pages(bench):
+    rows = pd.DataFrame(
+        {"group": [f"G{index % 60}" for index in range(6000)], "d": [index % 7 < 3 for index in range(6000)]}
+    )
+    html = render_html(bench.run(CRITERIA, rows).record)
+    assert html.count('<table class="finding">') == 1
+    assert html.count("<figure>") == 2
+
+
+def test_a_finding_cannot_lack_a_part():
+    numbers = dict.fromkeys(["estimate", "se", "low", "high", "adjusted_low", "adjusted_high", "comparisons"], 1)
+    words = dict.fromkeys(["id", "method", "subject", "statement", "precision"], "words")
+    with pytest.raises(ValueError, match="five parts"):
+        Finding(
+            **numbers,
+            **words,
+            robustness=Robustness(None, "a"),
+            power=Power("b"),
+            interpretation="",
+            verdict=Verdict.FAIL,
+        )
+
+
+@pytest.mark.parametrize(
+    ("scale", "value", "se", "expected"),
+    [
+        ("points", 0.21392, 0.016, "21.4 points"),
+        ("points", -0.0001, 0.02, "0.0 points"),
+        ("share", 0.99996, 0.02, "99.996%"),
+        ("ratio", 0.6316, 0.025, "0.63"),
+        ("number", -746.735, 312, "−750"),
+    ],
+)
+def test_numbers_are_rounded_to_what_their_error_supports(scale, value, se, expected):
+    assert Format.suited_to(scale, value, se).full(value) == expected
