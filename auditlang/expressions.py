@@ -98,7 +98,7 @@ class Expr:
         return any_of([self, other])
 
     def __invert__(self) -> "Expr":
-        return Expr("not", Type.FLAG, (self,))
+        return self.args[0] if self.op == "not" else Expr("not", Type.FLAG, (self,))
 
     def equals(self, other: Operand) -> "Expr":
         return Expr("==", Type.FLAG, (self, other))

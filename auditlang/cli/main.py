@@ -1,5 +1,7 @@
 """The commands. What they need is imported when they run, so that `--help` is instant."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -75,6 +77,9 @@ def _opened(spec: Path, data: dict[str, str]) -> Iterator[tuple["Run", "Terminal
 @click.version_option(__version__, prog_name="auditlang")
 def main() -> None:
     """Run audits that are written in the audit language."""
+    # Imports and page layout make many objects and little garbage. Collecting it would take a fifth of a short run.
+    gc.set_threshold(200_000, 20, 100)
+    atexit.register(gc.freeze)
 
 
 @main.command()

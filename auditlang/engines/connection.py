@@ -27,13 +27,14 @@ class Connection:
         self._on_progress = on_progress
         self._worker = ThreadPoolExecutor(1)
         self._duck = duckdb.connect(
+            scratch / "rows.duckdb",  # a table on disk is compressed, and scans faster than one in memory
             config={
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
                 "temp_directory": str(scratch / "spill"),
                 "preserve_insertion_order": False,
                 "enable_external_file_cache": False,
-            }
+            },
         )
         (threads,) = self._duck.execute("SELECT current_setting('threads')").fetchall()[0]
         least = max(2, threads) * _MEGABYTES_PER_THREAD

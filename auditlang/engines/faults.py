@@ -1,13 +1,13 @@
 """What can be wrong with a row, and how to say so."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from auditlang.diagnostics import Diagnostic, shown
 from auditlang.engines.readings import trim
-from auditlang.expressions import Expr, Type, all_of, apply, choose
+from auditlang.expressions import Expr, Type, all_of, apply, choose, coalesce
 
 _TOTAL = r"(?i)\s*(?:grand |sub-? ?)?totals?:?\s*"
 _FIXES = {
@@ -45,18 +45,14 @@ class Fault:
 
 
 def empty_row(cells: Iterable[Expr]) -> Fault:
-    return Fault("empty", 0, all_of(cell.is_missing() | _is_spaces(cell) for cell in cells))
+    return Fault(
+        "empty",
+        0,
+        all_of(choose([(apply("ascii", cell) > 32, False)], coalesce(trim(cell), "").equals("")) for cell in cells),
+    )
 
 
 def total_row(position: int, cell: Expr) -> Fault:
     # The pattern is slow, so the first letter is looked at before it.
     may_be = apply("ascii", cell).is_in(map(ord, " TtGgSs"))
     return Fault("total", position, choose([(may_be, cell.matches(_TOTAL))], False))
-
-
-def first_shown(faults: Sequence[Fault], values: Iterable[Expr | float]) -> Expr:
-    return choose(zip((fault.shows for fault in faults), values, strict=True))
-
-
-def _is_spaces(cell: Expr) -> Expr:
-    return choose([(cell < "!", trim(cell).equals(""))], False)

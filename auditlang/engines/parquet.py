@@ -51,4 +51,4 @@ def _stored(header: str, sql_type: str) -> tuple[Expr, Storage]:
         return raw(header, Type.FLAG), Storage.BOOLEAN
     if sql_type.startswith(("DATE", "TIMESTAMP")) and not sql_type.endswith("]"):
         return raw(header, Type.DATE), Storage.TIME
-    return _text(cell), Storage.TEXT
+    return _text(cell), Storage.DICTIONARY

@@ -7,14 +7,15 @@ from enum import Enum
 
 from auditlang.engines import notation
 from auditlang.engines.notation import DAY_FIRST, MONTH_FIRST
-from auditlang.expressions import FLAG_WORDS, Expr, Type, apply, choose, coalesce
+from auditlang.expressions import FLAG_WORDS, Expr, Type, all_of, any_of, apply, choose, coalesce
 
 _SPACES = " \t\r\n\u00a0\u200b\ufeff"
 _LARGEST_EXACT_WHOLE = 2.0**53
 
 
 class Storage(Enum):
-    TEXT = "text"  # and anything that is best read through its text
+    TEXT = "text"
+    DICTIONARY = "dictionary"  # text that is stored once for each distinct value, and anything best read as text
     INTEGER = "integer"
     REAL = "real"
     BOOLEAN = "boolean"
@@ -48,20 +49,19 @@ def trim(cell: Expr) -> Expr:
 
 
 def read(cell: Expr, storage: Storage, wanted: Type, sample: Collection[str], habits: Habits) -> Reading:
-    native = _native(cell, storage, wanted)
-    reading = native or _from_text(
-        Expr("cast", Type.TEXT, (cell,)) if storage is not Storage.TEXT else cell, wanted, sample, habits
-    )
+    reading = _native(cell, storage, wanted, habits.blanks) or _from_text(cell.as_text(), wanted, sample, habits)
     if sample:
         return reading
     # Nothing is known about this column yet, so whatever it holds must first join the sample.
     return Reading(Expr("cast", wanted, (None,)), reading.blank or _is_blank(cell.as_text(), habits.blanks))
 
 
-def _native(cell: Expr, storage: Storage, wanted: Type) -> Reading | None:
+def _native(cell: Expr, storage: Storage, wanted: Type, blanks: Sequence[str]) -> Reading | None:
     converted = Expr("cast", wanted, (cell,))
     absent = cell.is_missing() | Expr("isnan", Type.FLAG, (cell,)) if storage is Storage.REAL else cell.is_missing()
     match storage, wanted:
+        case Storage.DICTIONARY, Type.TEXT:  # with no branch in it, the engine works this out once for each value
+            return Reading(_tidied(cell, blanks), None)
         case (Storage.INTEGER, Type.NUMBER | Type.WHOLE) | (Storage.BOOLEAN, Type.FLAG) | (Storage.TIME, Type.DATE):
             return Reading(converted, None)
         case Storage.REAL, Type.NUMBER:
@@ -75,7 +75,7 @@ def _native(cell: Expr, storage: Storage, wanted: Type) -> Reading | None:
 
 def _from_text(cell: Expr, wanted: Type, sample: Collection[str], habits: Habits) -> Reading:
     if wanted is Type.TEXT:
-        return Reading(Expr("nfc_normalize", Type.TEXT, (trim(cell),)).only_if(~_is_blank(cell, habits.blanks)), None)
+        return Reading(_text(cell, habits.blanks), None)
     blanks = [*habits.blanks, *(notation.BLANKS_AMONG_NUMBERS if wanted in (Type.NUMBER, Type.DATE) else ())]
     doubt = None
     if wanted is Type.NUMBER:
@@ -89,6 +89,25 @@ def _from_text(cell: Expr, wanted: Type, sample: Collection[str], habits: Habits
     if set(habits.blanks) - set(notation.BLANKS):  # a declared blank, such as -99, may look like a value
         value = value.only_if(~_is_blank(cell, habits.blanks))
     return Reading(value, _is_blank(cell, blanks), doubt)
+
+
+def _tidied(cell: Expr, blanks: Sequence[str]) -> Expr:
+    blank = "|".join(re.escape(blank) for blank in blanks)
+    return Expr(
+        "nullif", Type.TEXT, (Expr("nfc_normalize", Type.TEXT, (trim(cell),)).replaced(f"(?i)^(?:{blank})$", ""), "")
+    )
+
+
+def _text(cell: Expr, blanks: Sequence[str]) -> Expr:
+    # Tidying is slow, so it is skipped for ASCII that has no outer space and cannot be a blank.
+    doubtful_starts = sorted({ord(start) for blank in blanks for start in (blank[:1] + blank[:1].upper())})
+    is_tidy = [
+        apply("ascii", cell) > 32,
+        ~apply("ascii", cell).is_in(doubtful_starts or [0]),
+        apply("strlen", cell).equals(apply("length", cell)),
+        ~any_of(Expr("suffix", Type.FLAG, (cell, space)) for space in _SPACES if space.isascii()),
+    ]
+    return choose([(all_of(is_tidy), cell)], _tidied(cell, blanks))
 
 
 def _is_blank(cell: Expr, blanks: Sequence[str]) -> Expr:

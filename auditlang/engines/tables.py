@@ -7,10 +7,10 @@ from itertools import islice
 from auditlang.diagnostics import AuditError, Diagnostic, error, shown
 from auditlang.engines import notation
 from auditlang.engines.connection import Connection, UnreadableFile
-from auditlang.engines.faults import Fault, empty_row, first_shown, total_row
+from auditlang.engines.faults import Fault, empty_row, total_row
 from auditlang.engines.files import DataFile
 from auditlang.engines.readings import Habits, read, trim, trimmed
-from auditlang.expressions import ColumnId, Expr, Type, any_of, coalesce
+from auditlang.expressions import ColumnId, Expr, Type, any_of, choose, coalesce, substitute, walk
 from auditlang.language.model import Column
 from auditlang.language.outline import Source
 from auditlang.query import loading
@@ -117,12 +117,18 @@ class SourceTable:
             (file.reader, {cell.detail: file.columns[positions[at]].cell for at, cell in cells.items()})
             for file, positions in zip(self.files, self._positions, strict=True)
         ]
-        parsed = {cell: cell for cell in cells.values()} | values
-        checked = {name: name for name in values} | {
-            _FAULT: first_shown(faults, range(len(faults))).as_number(),
-            _FAULTY_VALUE: first_shown(faults, (trim(cells[fault.position].as_text()) for fault in faults)).as_text(),
-        }
-        steps = [{name.detail: value for name, value in step.items()} for step in (parsed, checked)]
+        # A cast is slow and a reading may look at its result several times, so casts get a step of their own.
+        casts = [node for node in walk(values.values()) if node.op == "try cast" and node.args[0].op == "field"]
+        casts_named = {cast: raw(f"{cast.args[0].detail} as {cast.type.name.lower()}", cast.type) for cast in casts}
+        texts, typed = {cell: cell for cell in cells.values()}, {name: name for name in values}
+        culprits = ((_FAULT.equals(index), trim(cells[fault.position].as_text())) for index, fault in enumerate(faults))
+        layers = [
+            texts | {name: cast for cast, name in casts_named.items()},
+            texts | {name: substitute(value, casts_named) for name, value in values.items()},
+            texts | typed | {_FAULT: choose((fault.shows, index) for index, fault in enumerate(faults)).as_number()},
+            typed | {_FAULT: _FAULT, _FAULTY_VALUE: choose(culprits).only_if(_FAULT.is_known()).as_text()},
+        ]
+        steps = [{name.detail: value for name, value in layer.items()} for layer in layers]
         return loading.create(self.source.name, files, steps, copy=is_text), faults
 
     def _faulty_values(self, faults: list[Fault]) -> dict[Fault, list[str]]:

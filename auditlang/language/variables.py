@@ -16,6 +16,20 @@ from auditlang.syntax.tree import Call, Node
 
 def groups(node: Node, scope: Scope) -> Variable:
     """A value whose distinct values are groups, even if they are numbers."""
+    return _unspelled(_named_groups(node, scope))
+
+
+def variable(node: Node, scope: Scope) -> Variable:
+    """A number if it holds numbers, and otherwise groups."""
+    return _unspelled(_named_variable(node, scope))
+
+
+def _unspelled(found: Variable) -> Variable:
+    """Only an attribute's groups are ever printed, so no other variable's spellings need be read."""
+    return replace(found, facets=tuple(replace(facet, value=facet.key) for facet in found.facets))
+
+
+def _named_groups(node: Node, scope: Scope) -> Variable:
     facets = scope.facets(node, scope.value(node))
     name, label = scope.words_for(node)
     if not scope.definition(node):
@@ -23,11 +37,10 @@ def groups(node: Node, scope: Scope) -> Variable:
     return Variable(name, label, node.span, facets=facets)
 
 
-def variable(node: Node, scope: Scope) -> Variable:
-    """A number if it holds numbers, and otherwise groups."""
+def _named_variable(node: Node, scope: Scope) -> Variable:
     value = scope.value(node)
     if not _holds_numbers(value) or _protected_settings(scope.definition(node)).kind == "groups":
-        return groups(node, scope)
+        return _named_groups(node, scope)
     return Variable(*scope.words_for(node), node.span, number=value.to(Type.NUMBER))
 
 
@@ -46,7 +59,7 @@ def protected(definition: Definition, scope: Scope) -> Attribute:
             "place"
         )
         raise error(f"`{name.text}` holds numbers, so it needs a `kind`", fix, name.span)
-    base = variable(name, scope)
+    base = _named_variable(name, scope)
     if settings.kind == "number":
         base = replace(base, number=value.to(Type.NUMBER), facets=())
     reference = _reference_of_parts(base, definition.declaration.expression, scope)
@@ -70,7 +83,7 @@ def attribute(node: Node, scope: Scope) -> Attribute:
     if definition and definition.kind == "protected":
         own = replace(protected(definition, scope), span=node.span)
     else:
-        base = variable(node, scope)
+        base = _named_variable(node, scope)
         own = Attribute(**vars(base), reference=_reference_of_parts(base, node, scope))
     columns = set(row_columns(*own.values))
     if not columns:

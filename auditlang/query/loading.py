@@ -52,9 +52,7 @@ def create(name: str, files: Sequence[tuple[FileReader, Outputs]], steps: Sequen
     tree = union_all([_select(_source(reader), outputs) for reader, outputs in files])
     for outputs in steps:
         tree = _select(exp.Subquery(this=tree), outputs)
-    temporary = exp.Properties(expressions=[exp.TemporaryProperty()])
-    kind = "TABLE" if copy else "VIEW"
-    return Statement(exp.Create(this=table(name), kind=kind, expression=tree, replace=True, properties=temporary), {})
+    return Statement(exp.Create(this=table(name), kind="TABLE" if copy else "VIEW", expression=tree, replace=True), {})
 
 
 def delete(name: str, where: Expr) -> Statement:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditlang.diagnostics import AuditError
-from auditlang.expressions import TRUE, Expr
+from auditlang.expressions import TRUE, Expr, Type, walk, within_row
 from auditlang.query.requests import Measure, Request, Rows, Table
 
 # Past this many keys the shared cells near the number of rows, and a second scan is cheaper.
@@ -42,6 +42,19 @@ class Scan:
     def measures(self) -> list[Measure]:
         return list(dict.fromkeys(measure for request in self.requests for measure in request.measures))
 
+    @property
+    def grouping(self) -> list[Expr]:
+        """What the rows are grouped by. Keys that follow from these are worked out once for each cell, not each row."""
+        keys = self.keys
+        if len(self.requests) == 1:
+            return keys
+        chosen: dict[Expr, None] = {}
+        for part in sorted((node for node in walk(keys, _is_glue) if not _is_glue(node)), key=lambda node: node.depth):
+            inputs = walk([part], lambda node: node not in chosen and within_row(node))
+            if any(node.op in ("column", "lookup") and node not in chosen for node in inputs):
+                chosen[part] = None
+        return list(chosen) if len(chosen) <= MAX_SHARED_KEYS else keys
+
     def has_room_for(self, request: Request) -> bool:
         if (self.rows, set(self.requests[0].fine)) != (request.rows, set(request.fine)):
             return False
@@ -65,6 +78,11 @@ class Scan:
             }
             tables[request] = Table(len(cells), keys, measures)
         return tables
+
+
+def _is_glue(node: Expr) -> bool:
+    """Whether a value only combines conditions, so that grouping by those in its place adds few cells."""
+    return bool(node.args) and all(argument.type is Type.FLAG or argument.op == "literal" for argument in node.args)
 
 
 def merge(requests: Iterable[Request]) -> list[Scan]:

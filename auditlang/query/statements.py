@@ -34,17 +34,21 @@ def scan_statement(scan: Scan, statistics: Mapping[Expr, float | None] | None) -
         right = other.compute(link.right)
         rows.join(other.name, list(zip(rows.compute(link.left), right, strict=True)))
 
-    keys, measures = scan.keys, scan.measures
-    where, *values = rows.compute([scan.where, *keys, *(measure.of for measure in measures)])
-    outputs = [named(value, f"key_{index}") for index, value in enumerate(values[: len(keys)])]
-    for index, (measure, value) in enumerate(zip(measures, values[len(keys) :], strict=True)):
+    grouping, measures = scan.grouping, scan.measures
+    where, *values = rows.compute([scan.where, *grouping, *(measure.of for measure in measures)])
+    outputs = [named(value, f"group_{index}") for index, value in enumerate(values[: len(grouping)])]
+    for index, (measure, value) in enumerate(zip(measures, values[len(grouping) :], strict=True)):
         outputs.append(named(_aggregate(measure, value), f"cell_{index}"))
-    cells = _select(outputs, rows.name, where=None if scan.where is TRUE else where)
-    if keys:
-        cells.set("group", exp.Group(expressions=[exp.Literal.number(index + 1) for index in range(len(keys))]))
-    cells_name = steps.add(cells, "shared cells")
+    grouped = _select(outputs, rows.name, where=None if scan.where is TRUE else where)
+    if grouping:
+        grouped.set("group", exp.Group(expressions=[exp.Literal.number(index + 1) for index in range(len(grouping))]))
 
-    layout = _Layout(keys, {measure: index for index, measure in enumerate(measures)}, scan.where, cells_name)
+    cells = _Relation(steps, steps.add(grouped, "grouped rows"))
+    cells.ready = {key: partial(field, f"group_{index}") for index, key in enumerate(grouping)}
+    keys = [named(value, f"key_{index}") for index, value in enumerate(cells.compute(scan.keys))]
+    cells_name = steps.add(_select([exp.Star(), *keys], cells.name), "shared cells")
+
+    layout = _Layout(scan.keys, {measure: index for index, measure in enumerate(measures)}, scan.where, cells_name)
     slots = max(len(request.measures) for request in scan.requests)
     tree = union_all([layout.roll_up(request, number, slots) for number, request in enumerate(scan.requests)])
     tree.set("with_", exp.With(expressions=steps.tables))

@@ -12,12 +12,12 @@ Sql = exp.Expr
 DIALECT = "duckdb"
 
 _SQL_TYPES = {
-    Type.NUMBER: "DOUBLE",
-    Type.WHOLE: "BIGINT",
-    Type.FLAG: "BOOLEAN",
-    Type.TEXT: "TEXT",
-    Type.DATE: "TIMESTAMP",
-    Type.MISSING: "DOUBLE",
+    Type.NUMBER: exp.DType.DOUBLE,
+    Type.WHOLE: exp.DType.BIGINT,
+    Type.FLAG: exp.DType.BOOLEAN,
+    Type.TEXT: exp.DType.TEXT,
+    Type.DATE: exp.DType.TIMESTAMP,
+    Type.MISSING: exp.DType.DOUBLE,
 }
 _INFIX: dict[str, type[exp.Binary]] = {
     "+": exp.Add,
@@ -57,7 +57,7 @@ def column_name(node: Expr) -> str:
 
 
 def cast(value: Sql, to: Type) -> Sql:
-    return exp.Cast(this=value, to=exp.DataType.build(_SQL_TYPES[to]))
+    return exp.Cast(this=value, to=exp.DataType(this=_SQL_TYPES[to]))
 
 
 def constant(value: float | str | bool | date | None) -> Sql:
@@ -67,6 +67,11 @@ def constant(value: float | str | bool | date | None) -> Sql:
         return exp.Paren(this=exp.Neg(this=digits)) if value < 0 else digits
     if isinstance(value, date):
         return cast(exp.Literal.string(value.isoformat()), Type.DATE)
+    if isinstance(value, str) and not value.isprintable():  # so that the SQL can be shown just as it is run
+        parts = [
+            exp.convert(char) if char.isprintable() else exp.Chr(expressions=[exp.convert(ord(char))]) for char in value
+        ]
+        return exp.Anonymous(this="concat", expressions=parts)
     return exp.convert(value)
 
 
@@ -110,7 +115,7 @@ def _operation(node: Expr, arguments: list[Sql]) -> Sql:
         case "cast":
             return cast(first, node.type)
         case "try cast":
-            return exp.TryCast(this=first, to=exp.DataType.build(_SQL_TYPES[node.type]))
+            return exp.TryCast(this=first, to=exp.DataType(this=_SQL_TYPES[node.type]))
         case "day":
             return cast(exp.TimestampTrunc(this=first, unit=exp.var("DAY")), Type.DATE)
         case "matches":

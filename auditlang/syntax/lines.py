@@ -22,7 +22,7 @@ def starts_setting(tokens: Sequence[Token]) -> bool:
 class LogicalLines(PostLex):
     """Leaves one NEWLINE at the end of each logical line, and no other."""
 
-    always_accept = ("STRAY",)
+    always_accept = ("STRAY", "NEWLINE", "OPEN_BLOCK", "CLOSE_BLOCK")
 
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
         last: Token | None = None

@@ -20,12 +20,12 @@ _BRACES = ("OPEN_BLOCK", "CLOSE_BLOCK")
 
 
 @cache
-def grammar() -> Lark:
+def grammar(starts: tuple[str, ...] = ("head", "setting")) -> Lark:
     return Lark(
         (files("auditlang") / "grammars" / "audit.lark").read_text(encoding="utf-8"),
         parser="lalr",
         lexer="basic",  # the contextual lexer would read `order` as `or der`
-        start=["spec", "head", "setting"],
+        start=list(starts),
         postlex=LogicalLines(),
         transformer=TreeBuilder(),
     )

@@ -68,7 +68,7 @@ def test_one_mistake_hides_no_other():
 @pytest.mark.parametrize("path", sorted(Path("specs").glob("*.audit")), ids=str)
 def test_the_whole_grammar_agrees_with_parsing_line_by_line(path):
     text = path.read_text(encoding="utf-8")
-    whole = grammar().parse(text, start="spec")
+    whole = grammar(("spec",)).parse(text)
     assert len(list(whole.find_data("declaration"))) == len(parse(text)[0])
 
 
