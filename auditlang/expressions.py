@@ -4,7 +4,7 @@ Equal expressions are one object, so `==` is identity and a chain of definitions
 each other stays a small graph. Missing values spread through every operation, as in SQL.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import Enum
@@ -237,6 +237,18 @@ def within_row(node: Expr) -> bool:
 def row_columns(*roots: Expr) -> list[ColumnId]:
     """The columns whose values on a row decide the expressions' values on that row."""
     return list(dict.fromkeys(node.detail for node in walk(roots, within_row) if node.op == "column"))
+
+
+def is_computed_from(values: Sequence[Expr], sources: Sequence[Expr]) -> bool:
+    """Whether values use one of the sources, or the only column behind one, which fixes that source just as well."""
+    parts, columns = set(walk(values, within_row)), set(row_columns(*values))
+    behind = [row_columns(source) for source in sources]
+    return bool(parts & set(sources)) or any(len(own) == 1 and own[0] in columns for own in behind)
+
+
+def combines_conditions(node: Expr) -> bool:
+    """For `walk`: whether a value follows from conditions alone, as `and`, `not` and a choice among constants do."""
+    return bool(node.args) and all(argument.type is Type.FLAG or argument.op == "literal" for argument in node.args)
 
 
 def substitute(root: Expr, replacements: Mapping[Expr, Expr]) -> Expr:

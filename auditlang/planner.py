@@ -1,12 +1,13 @@
 """A checked audit to a plan: the columns to read, the work to do, and both in words."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 
 from auditlang import wording
 from auditlang.analyses.base import Analysis, Conclusion
 from auditlang.analyses.census import Census, take_census
+from auditlang.analyses.study import Study
 from auditlang.analyses.validation import check_joins, check_values
 from auditlang.diagnostics import error
 from auditlang.expressions import Expr, walk
@@ -29,7 +30,7 @@ class Plan:
     @cached_property
     def columns(self) -> list[Expr]:
         """Each column, in each type in which something uses it."""
-        used = _expressions_in((self.audit.populations, self.audit.questions))
+        used = _expressions_in((self.audit.populations, self.audit.learners, self.audit.questions))
         return [node for node in walk(used) if node.op == "column"]
 
     @property
@@ -49,8 +50,17 @@ class Plan:
         return (yield from both(check_values(populations), censuses))[1]
 
     def work(self) -> Ask[tuple[list[Census], list[Conclusion]]]:
-        settings = self.audit.outline.settings
-        return both(self.count(), together(question.run(settings) for question in self.audit.questions))
+        return both(self.count(), self._conclude())
+
+    def _conclude(self) -> Ask[list[Conclusion]]:
+        """Rules are learned first and once, so that every analysis speaks of the same ones."""
+        study = Study(self.audit.outline, self.columns, self.audit.questions)
+        if self.audit.learners:
+            from auditlang.analyses.policies.learning import learn  # scipy is slow to load, and `check` needs none
+
+            learned = yield from together(learn(learner, study) for learner in self.audit.learners)
+            study = replace(study, learned={own.learner.policy.name: own for own in learned})
+        return (yield from together(question.run(study) for question in self.audit.questions))
 
     def steps(self) -> Iterator[Step]:
         for table in self.tables:
@@ -78,6 +88,13 @@ class Plan:
                 f"Population “{population.name}”",
                 [*actions, f"Count the {population.unit.many}{', and again ' + by if by else ''}."],
             )
+        for learner in self.audit.learners:
+            inputs = wording.listed((own.label for own in learner.policy.inputs), 12)
+            action = (
+                f"On a random half of “{learner.population.name}”, find the tree of depth {learner.depth} over "
+                f"{inputs} that most improves “{learner.outcome.label}”."
+            )
+            yield Step(f"Policy “{learner.policy.name}”", [action, "Judge it only on the other half."])
         for question in self.audit.questions:
             yield Step(
                 f"{question.kind.capitalize()} “{question.name}”, on “{question.population.name}”", question.describe()
@@ -85,12 +102,8 @@ class Plan:
 
     def _attributes(self, checked: CheckedPopulation) -> list[Attribute]:
         """The protected attributes, and whatever else the population's analyses compare by."""
-        asked = [
-            own
-            for question in self.audit.questions
-            if question.population is checked.population
-            for own in question.attributes
-        ]
+        splits = (split for question in self.audit.questions for split in question.splits)
+        asked = [attribute for population, attribute in splits if population is checked.population]
         attributes: dict[str, Attribute] = {}
         for attribute in (*checked.protected, *asked):
             if attributes.setdefault(attribute.name, attribute).values != attribute.values:

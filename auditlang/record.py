@@ -21,7 +21,7 @@ _LIBRARIES = ("duckdb", "numpy", "scipy")
 _OPEN_QUESTIONS = (
     "Whether any law is met or broken. The tolerances are the auditor’s own, and a verdict says only how the data "
     "stand against them.",
-    "What would remedy a gap, or what a remedy would cost. No alternative rule was tried.",
+    "What the best remedy for a gap would be. Only the rules that this report names were tried.",
 )
 _EXTERNAL = (
     "What lies outside the data that an external auditor could obtain. The sample may not represent all of the "
@@ -38,11 +38,10 @@ def build_record(
     conclusions: Sequence[Conclusion],
 ) -> dict[str, Any]:
     outline = plan.audit.outline
-    asked = list(zip(plan.audit.questions, conclusions, strict=True))
     populations = [
         population_section(
             census,
-            [usage for question, own in asked if question.population is census.population for usage in own.usage],
+            [usage for own in conclusions for usage in own.usage if usage.population == census.population.name],
             tables[census.population.table].empty_rows,
         )
         for census in censuses

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from enum import StrEnum
 from typing import Any, Literal, TypeAlias
@@ -35,6 +35,7 @@ def overall(verdicts: Iterable[Verdict]) -> Verdict:
     return next((verdict for verdict in Verdict if verdict in found), Verdict.NOT_ESTIMABLE)
 
 
+Show: TypeAlias = Literal["estimate", "interval", "stacked", "se", "verdict"]
 # A share is a fraction of people, and points are a difference of shares. Both are stored as fractions of 1.
 Scale: TypeAlias = Literal["count", "share", "points", "ratio", "number"]
 
@@ -65,11 +66,33 @@ class Estimate(Figure):
     df: float | None = None
     among: float | None = None  # how many people a rate is taken over
 
+    @staticmethod
+    def test(
+        identity: str,
+        method: str,
+        statistic: float | None = None,
+        p: float | None = None,
+        df: float | None = None,
+        reason: str | None = None,
+    ) -> "Estimate":
+        return Estimate(
+            id=identity,
+            scale="number",
+            estimate=statistic,
+            se=None,
+            low=None,
+            high=None,
+            method=method,
+            p=p,
+            df=df,
+            reason=reason,
+        )
+
 
 @dataclass(frozen=True)
 class Check:
     name: str
-    status: Literal["held", "weakened", "reversed", "could not run"]
+    status: Literal["held", "weakened", "reversed", "failed", "could not run"]
     detail: str
 
 
@@ -97,7 +120,7 @@ class Finding(Estimate):
     robustness: Robustness
     power: Power
     interpretation: str
-    verdict: Verdict
+    verdict: Verdict | None  # an effect accuses nobody, so it has none unless a tolerance is declared
     adjusted_low: float | None
     adjusted_high: float | None
     comparisons: int
@@ -122,7 +145,7 @@ class Cell:
     """A stored figure as a table shows it, so that no number stands in the record twice."""
 
     figure: str
-    show: Literal["estimate", "interval", "stacked", "se", "verdict"] = "estimate"
+    show: Show = "estimate"
     factor: float = 1  # a slope is shown over a range
 
 
@@ -134,12 +157,19 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
+class Listing:
+    """Text in the audit language."""
+
+    text: str
+    shape: str = "listing"
+
+
+@dataclass(frozen=True)
 class Grid:
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str | Cell]]
     note: str = ""
-    text_columns: int = 1  # the leading columns that hold words
     shape: str = "table"
 
 
@@ -194,14 +224,14 @@ class Answer:
 
     heading: str
     question: str
-    tolerance: str
-    verdict: Verdict
+    tolerance: str | None
+    verdict: Verdict | None
     summary: str
     findings: Sequence[str]  # ids, with the one that the summary rests on first
     shape: str = "answer"
 
 
-Block: TypeAlias = Paragraph | Grid | Card | DotChart | PlaneChart | Answer
+Block: TypeAlias = Paragraph | Listing | Grid | Card | DotChart | PlaneChart | Answer
 
 
 @dataclass(frozen=True)
@@ -247,11 +277,16 @@ def to_plain(value: Any) -> Any:
     return str(value) if isinstance(value, str) else value
 
 
+def gravity(judged: Mapping[str, Any]) -> int:
+    """For sorting stored answers and findings, the gravest first."""
+    return [*Verdict, None].index(judged["verdict"])
+
+
 def answers(record: dict[str, Any]) -> list[dict[str, Any]]:
     """A record's declared questions with their verdicts, the gravest first."""
     blocks = [block for section in record["analyses"] for topic in section["topics"] for block in topic["blocks"]]
     found = [block for block in blocks if block["shape"] == Answer.shape]
-    return sorted(found, key=lambda answer: list(Verdict).index(answer["verdict"]))
+    return sorted(found, key=gravity)
 
 
 def to_json(record: dict[str, Any]) -> str:

@@ -32,6 +32,10 @@ def percent(share: float) -> str:
     return f"{brief(share * 100)}%"
 
 
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+
+
 def listed(items: Iterable[str], most: int = 8, conjunction: str = "and") -> str:
     words = list(items)
     if len(words) > most:

@@ -91,5 +91,5 @@ def chart_key(confidence: float, has_band: bool) -> str:
     band = " The shaded band is the tolerance." if has_band else ""
     return (
         f"Thick lines are {wording.percent(confidence)} intervals. Thin lines widen them for the number of "
-        f"comparisons, and must clear {'the band' if has_band else 'zero'} for a fail.{band}"
+        f"comparisons, and must clear {'the band' if has_band else 'zero'} to count.{band}"
     )

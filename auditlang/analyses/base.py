@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from auditlang.analyses.study import Study
 from auditlang.analyses.usage import Usage
-from auditlang.language.declarations import AuditSettings
-from auditlang.language.model import Attribute, Question
+from auditlang.language.model import Attribute, Population, Question
 from auditlang.query.asking import Ask
 from auditlang.results import Section
 
@@ -21,12 +21,12 @@ class Conclusion:
 class Analysis(Question, ABC):
     @property
     @abstractmethod
-    def attributes(self) -> Sequence[Attribute]:
-        """What it compares by. The population's tables are split by each."""
+    def splits(self) -> Sequence[tuple[Population, Attribute]]:
+        """What it compares by, and where. Each population's tables are split by those."""
 
     @abstractmethod
     def describe(self) -> list[str]:
         """The plan in words."""
 
     @abstractmethod
-    def run(self, audit: AuditSettings) -> Ask[Conclusion]: ...
+    def run(self, study: Study) -> Ask[Conclusion]: ...

@@ -16,6 +16,7 @@ Need = tuple[str, Expr]  # what a row may lack, in words, and the condition that
 class Frame:
     population: Population
     where: Expr
+    sampled: Expr | None = None  # how many of each row's count belong, if not all
 
     @classmethod
     def read(cls, population: Population) -> "Frame":
@@ -34,7 +35,7 @@ class Frame:
 
     @property
     def count(self) -> Expr:
-        return self.population.count.value if self.population.count else ONE
+        return self.sampled or (self.population.count.value if self.population.count else ONE)
 
     @property
     def weight(self) -> Expr:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from auditlang import wording
-from auditlang.results import Check, Method, Robustness, Verdict, overall
+from auditlang.results import Check, Estimate, Method, Robustness, Verdict, overall
 from auditlang.stats.arrays import Flags, Floats
 from auditlang.stats.verdicts import Band, Intervals, Levels
 from auditlang.wording import Format, is_defined, percent
@@ -76,20 +76,24 @@ def robustness(
     variations: Sequence[Variation],
     number: Format,
     df: float,
+    design_checks: Sequence[Check] = (),
 ) -> Robustness:
     if verdict not in DECIDED:
-        return Robustness(None, "Not labeled: the checks ask whether a pass or a fail holds up, and this is neither.")
+        return Robustness(None, "Not labeled: the checks ask whether a definite result holds up, and this is not one.")
     checks = [
         _check(index, verdict, band.side(estimate), band, variation, number)
         for variation in variations
         if variation.applies is None or variation.applies[index]
     ]
+    checks += design_checks
     if df < FEWEST_ROBUST_DF:
         checks.append(Check("degrees of freedom", "weakened", f"only {df:.1f}, so a few observations carry the result"))
 
     def named(*statuses: str) -> str:
         return wording.listed(check.name for check in checks if check.status in statuses)
 
+    if named("failed"):
+        return Robustness("fragile", f"Fragile: the design fails a check ({named('failed')}).", checks)
     if named("reversed"):
         edge = "the tolerance" if band.can_pass else "zero"
         return Robustness(
@@ -107,7 +111,7 @@ def robustness(
         ]
         return Robustness("qualified", " ".join(["Qualified.", *parts]), checks)
     every = "the one check that applies" if len(checks) == 1 else "every check"
-    return Robustness("robust", f"Robust: the verdict held in {every} ({named('held')}).", checks)
+    return Robustness("robust", f"Robust: the result held in {every} ({named('held')}).", checks)
 
 
 def _check(index: int, verdict: Verdict, side: int, band: Band, variation: Variation, number: Format) -> Check:
@@ -125,11 +129,21 @@ def _check(index: int, verdict: Verdict, side: int, band: Band, variation: Varia
         detail = f"{number.full(estimates[0])}, {'adjusted ' * bool(adjusted)}interval {number.range(*limits)}"
     else:
         spread = number.with_unit(number.range(min(estimates), max(estimates)))
-        detail = f"estimates from {spread}; the verdict holds in {held} of {len(variants)}"
+        detail = f"estimates from {spread}; the result holds in {held} of {len(variants)}"
     detail += f"; {variation.note}" if variation.note else ""
     if any(band.side(estimate) != side for estimate in estimates):
         return Check(variation.name, "reversed", detail)
     return Check(variation.name, "held" if held == len(variants) else "weakened", detail)
+
+
+def error_words(figure: Estimate, number: Format) -> str | None:
+    if not is_defined(figure.se):
+        return None
+    return (
+        f"{wording.brief(figure.se, 2)} for the ratio’s logarithm"
+        if figure.scale == "ratio"
+        else number.full(figure.se)
+    )
 
 
 def precision(se: str | None, intervals: Intervals, index: int, method: str, levels: Levels, number: Format) -> str:

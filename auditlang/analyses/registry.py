@@ -3,5 +3,8 @@
 from auditlang.analyses.base import Analysis
 from auditlang.analyses.comparison.settings import CrossSection
 from auditlang.analyses.criteria.settings import Criteria
+from auditlang.analyses.experiment.settings import Experiment
+from auditlang.analyses.policies.settings import Policies
+from auditlang.analyses.proxies.settings import Proxies
 
-ANALYSES: tuple[type[Analysis], ...] = (Criteria, CrossSection)
+ANALYSES: tuple[type[Analysis], ...] = (Criteria, CrossSection, Experiment, Policies, Proxies)

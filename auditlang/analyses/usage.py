@@ -10,11 +10,14 @@ from auditlang.expressions import choose
 from auditlang.language.model import Attribute, Unit
 from auditlang.query.asking import Ask, ask
 
+_LEARNED_FROM = "a part in learning the rule"
+
 
 @dataclass(frozen=True)
 class Usage:
     id: str
     title: str
+    population: str
     attribute: Attribute
     by_group: dict[tuple[Any, ...], float]
     lost: dict[str, float]  # each row counts under the first reason that applies
@@ -36,19 +39,26 @@ class Usage:
         return f"It uses {used}, and leaves out {reasons}."
 
 
-def find_usage(identity: str, title: str, attribute: Attribute, kept: Frame, needs: Sequence[Need]) -> Ask[Usage]:
+def find_usage(
+    identity: str, title: str, attribute: Attribute, kept: Frame, needs: Sequence[Need], part: Frame | None = None
+) -> Ask[Usage]:
+    """`part` is the holdout, if only that is analyzed."""
     needs = [(f"unknown {attribute.label}", attribute.known), *needs]
-    lack = choose(((~condition, index) for index, (_, condition) in enumerate(needs)), -1)
-    table = yield from ask(kept.request([kept.people], (*attribute.keys, lack)))
+    lack, used = choose(((~condition, index) for index, (_, condition) in enumerate(needs)), -1), (part or kept).people
+    table = yield from ask(kept.request([kept.people, used], (*attribute.keys, lack)))
     by_group: dict[tuple[Any, ...], float] = {}
-    lost = [0.0] * len(needs)
-    for (*key, lacking), size in zip(table.tuples((*attribute.keys, lack)), table[kept.people].tolist(), strict=True):
+    lost = dict.fromkeys([*(reason for reason, _ in needs), _LEARNED_FROM], 0.0)
+    for (*key, lacking), size, own in zip(
+        table.tuples((*attribute.keys, lack)), table[kept.people].tolist(), table[used].tolist(), strict=True
+    ):
         if lacking < 0:
-            by_group[tuple(key)] = size
-        else:
-            lost[int(lacking)] += size
-    reasons: dict[str, float] = {}
-    for (reason, _), size in zip(needs, lost, strict=True):
-        if size:
-            reasons[reason] = reasons.get(reason, 0) + size
-    return Usage(identity, title, attribute, by_group, reasons)
+            by_group[tuple(key)] = own
+        lost[_LEARNED_FROM if lacking < 0 else needs[int(lacking)][0]] += size - own * (lacking < 0)
+    return Usage(
+        identity,
+        title,
+        kept.population.name,
+        attribute,
+        by_group,
+        {reason: size for reason, size in lost.items() if size},
+    )

@@ -101,7 +101,7 @@ def run(spec: Path, data: dict[str, str], out: Path | None, formats: list[str], 
             contents, no_pango = _render(record, formats)
         written = outputs.write_all(folder, contents)
     for answer in answers(record):
-        _say(f"{answer['verdict'].replace('_', ' '):<14}{answer['question']}")
+        _say(f"{(answer['verdict'] or 'estimated').replace('_', ' '):<14}{answer['question']}")
     for path in written:
         _say(f"Wrote {path}")
     for path in outputs.left_over(folder, contents):
@@ -109,7 +109,7 @@ def run(spec: Path, data: dict[str, str], out: Path | None, formats: list[str], 
     if no_pango:
         _say(no_pango, err=True)
         sys.exit(NO_PANGO)
-    if strict and any(answer["verdict"] != Verdict.PASS for answer in answers(record)):
+    if strict and any(answer["verdict"] not in (Verdict.PASS, None) for answer in answers(record)):
         sys.exit(NOT_ALL_PASS)
 
 

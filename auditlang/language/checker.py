@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from auditlang.diagnostics import AuditError, error, suggest
+from auditlang.diagnostics import AuditError, error
 from auditlang.expressions import Type
-from auditlang.language import constants, variables
+from auditlang.language import constants, policies, variables
 from auditlang.language.columns import Schema
-from auditlang.language.model import Attribute, ExpectedText, Population, Question
+from auditlang.language.model import Attribute, ExpectedText, Learner, Population, Question
 from auditlang.language.outline import Definition, Outline
-from auditlang.language.populations import read_population
+from auditlang.language.populations import population_named, read_population
 from auditlang.language.scope import Scope
 from auditlang.language.settings import Problems, is_complete, read_values
 from auditlang.syntax.tree import Declaration
@@ -29,6 +29,7 @@ class CheckedPopulation:
 class Audit(Generic[Q]):
     outline: Outline
     populations: tuple[CheckedPopulation, ...]
+    learners: tuple[Learner, ...]
     questions: tuple[Q, ...]
 
 
@@ -39,8 +40,15 @@ def check(outline: Outline, schemas: Mapping[str, Schema], registry: Sequence[ty
     populations = {name: read_population(name, outline, schemas, problems) for name in outline.populations}
     scopes = [(scope, scope.apart()) for _, scope in populations.values()]
 
+    for _, scope in populations.values():
+        scope.populations |= populations
+
+    learners = []
     for definition in outline.definitions.values():
         with problems.caught():
+            if definition.is_learned:
+                learners.append(policies.learner(definition, list(populations.values())))
+                continue
             suited = _scopes_that_suit(definition, scopes)
             for scope in suited if definition.kind == "protected" else ():
                 scope.protected[definition.name.key] = variables.protected(definition, scope)
@@ -55,7 +63,7 @@ def check(outline: Outline, schemas: Mapping[str, Schema], registry: Sequence[ty
         CheckedPopulation(population, tuple(scope.protected.values()), tuple(dict.fromkeys(scope.expected_texts)))
         for population, scope in populations.values()
     )
-    return Audit(outline, checked, tuple(questions))
+    return Audit(outline, checked, tuple(learners), tuple(questions))
 
 
 def _scopes_that_suit(definition: Definition, scopes: list[tuple[Scope, Scope]]) -> list[Scope]:
@@ -66,6 +74,8 @@ def _scopes_that_suit(definition: Definition, scopes: list[tuple[Scope, Scope]])
             trial.value(definition.name)
             if definition.kind == "policy" and definition.settings.score:
                 trial.value(definition.settings.score).to(Type.NUMBER)
+            if definition.kind == "policy":
+                policies.refuse_learning_settings(definition)
             suited.append(scope)
         except AuditError as problem:
             failures.append(problem)
@@ -84,7 +94,7 @@ def _read_question(
     values = read_values(settings_class, declaration, scope, problems, others)
     if not is_complete(settings_class, values):
         raise AuditError(*problems.found)
-    question = settings_class(name=name, population=population, declaration=declaration, **values)
+    question = settings_class.build(scope, name=name, population=population, declaration=declaration, **values)
     problems.add(*question.problems())
     problems.raise_any()
     return question
@@ -115,7 +125,4 @@ def _population_of(
         return next(iter(populations.values()))
     if len(line.values) > 1:
         raise error("`population` takes one value", "give each population a block of its own", line.values[1].span)
-    name = constants.name(line.values[0])
-    if name.key not in populations:
-        raise error(f"there is no population `{name.text}`", suggest(name.key, populations, "there are"), name.span)
-    return populations[name.key]
+    return population_named(line.values[0], next(iter(populations.values()))[1])

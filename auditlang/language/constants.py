@@ -64,6 +64,7 @@ def whole(low: int, high: int) -> Callable[[Node, object], int]:
     return lambda node, scope: int(read(node, scope))
 
 
+amount = number("a number from 0 up, in the outcome's unit", "0.25", lambda value: value >= 0)
 _ratio = number("a ratio above 0% and up to 100%", "80%", lambda value: 0 < value <= 1)
 _gap = number("a gap from 0% to under 100%", "5%", lambda value: 0 <= value < 1)
 

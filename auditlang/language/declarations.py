@@ -8,6 +8,7 @@ from auditlang.language.settings import setting
 from auditlang.syntax.tree import Name, Node
 
 _confidence = number("a level from 80% to 99.9%", "95%", lambda level: 0.8 <= level <= 0.999)
+_share = number("a share above 0% and up to 100%", "50%", lambda share: 0 < share <= 1)
 _power = number("a level from 50% to 99%", "80%", lambda level: 0.5 <= level <= 0.99)
 
 
@@ -69,6 +70,19 @@ class OutcomeSettings(LetSettings):
 class PolicySettings(LetSettings):
     effect: str | None = setting(one_of("benefit", "harm"), "what being selected means for a person", default=None)
     score: Node | None = setting(unread, "the score behind a logged decision", default=None)
+    cost: float | None = setting(constants.amount, "what treating one costs, in the outcome's unit", default=None)
+    treatment: Node | None = setting(unread, "the treatment that it assigns", default=None)
+    learn: Node | None = setting(unread, "the outcome that a learned rule improves", default=None)
+    inputs: tuple[Node, ...] = setting(unread, "what a learned rule may read", default=(), most=12)
+    depth: int | None = setting(whole(1, 4), "the most questions that a learned rule asks of a row", default=None)
+    budget: float | None = setting(_share, "the largest share that a learned rule may treat", default=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreatmentSettings(LetSettings):
+    control: Node | None = setting(unread, "the arm that got nothing", default=None)
+    assignment: str = setting(one_of("randomized", "observed"), "how arms were assigned", default="observed")
+    share: float | None = setting(_share, "the planned share of each treated arm", default=None)
 
 
 # The kinds that give a name to a value of each row. They share one namespace with the columns.
@@ -77,4 +91,5 @@ VALUE_KINDS: dict[str, type[LetSettings]] = {
     "protected": ProtectedSettings,
     "outcome": OutcomeSettings,
     "policy": PolicySettings,
+    "treatment": TreatmentSettings,
 }

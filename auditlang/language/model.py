@@ -1,9 +1,9 @@
 """What a checked audit is made of."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import ClassVar, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 from auditlang.diagnostics import Diagnostic, Span
 from auditlang.expressions import ColumnId, Expr, Type, all_known
@@ -96,8 +96,22 @@ class Outcome:
 class Policy:
     name: str
     label: str
-    decision: Expr
+    decision: Expr  # whether a row is selected
     is_harm: bool
+    span: Span
+    arm: Expr | None = None  # the name of the arm that a row gets, if the policy's value is that
+    cost: float | None = None
+    inputs: tuple[Attribute, ...] = ()  # of a learned policy, whose decision is UNLEARNED until the audit runs
+
+
+UNLEARNED = Expr("unlearned", Type.FLAG)
+
+
+@dataclass(frozen=True)
+class Treatment:
+    arms: Attribute  # with the control as its reference
+    is_randomized: bool
+    share: float | None
 
 
 @dataclass(frozen=True)
@@ -153,6 +167,18 @@ class Population:
     unit: Unit
 
 
+@dataclass(frozen=True)
+class Learner:
+    """How a policy is to be learned."""
+
+    policy: Policy
+    population: Population
+    outcome: Outcome
+    treatment: Treatment
+    depth: int
+    budget: float | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Question:
     """The settings of an analysis. Its fields declared with `setting` are the keys of its block."""
@@ -163,6 +189,11 @@ class Question:
     name: str
     population: Population
     declaration: Declaration
+
+    @classmethod
+    def build(cls, scope: Any, **values: Any) -> Self:
+        """For an analysis in which the reading of one setting depends on another."""
+        return cls(**values)
 
     def problems(self) -> Iterator[Diagnostic]:
         """Faults that lie between settings, each of which is sound alone."""
@@ -175,6 +206,12 @@ class Question:
             for name in (name for name, count in counts.items() if count > 1):
                 fix = "remove one or, if they differ, give each a name of its own with `let`"
                 yield Diagnostic(f"`{key}` lists `{name}` more than once", fix, self.span_of(key))
+
+    def oversized_tolerance(self, outcomes: Iterable[Outcome], tolerance: float | None) -> Iterator[Diagnostic]:
+        for outcome in outcomes:
+            if outcome.is_binary and (tolerance or 0) >= 1:
+                cause = f"`{outcome.name}` is a yes or no, so no gap in it can exceed this tolerance"
+                yield Diagnostic(cause, "for 5 points, write `5%`", self.span_of("tolerance"))
 
     def span_of(self, key: str) -> Span:
         setting = self.declaration.setting(key)

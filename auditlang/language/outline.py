@@ -22,7 +22,7 @@ class Source:
 
 @dataclass
 class Definition:
-    """A `let`, `protected`, `outcome` or `policy`."""
+    """A `let`, `protected`, `outcome`, `policy` or `treatment`."""
 
     name: Name
     declaration: Declaration
@@ -36,6 +36,10 @@ class Definition:
     @property
     def label(self) -> str:
         return self.settings.label or self.name.text.replace("_", " ")
+
+    @property
+    def is_learned(self) -> bool:
+        return self.declaration.setting("learn") is not None and self.kind == "policy"
 
     @property
     def mentions(self) -> list[Name]:

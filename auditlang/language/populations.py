@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from auditlang.diagnostics import error, suggest
 from auditlang.expressions import ONE, Expr, Type, all_of, column, row_columns
-from auditlang.language import variables
+from auditlang.language import constants, variables
 from auditlang.language.columns import Columns, Schema
 from auditlang.language.declarations import PopulationSettings
 from auditlang.language.functions import Universe
@@ -58,6 +58,15 @@ def read_population(
         name, declaration.span, settings.table.key, scope.joins, tuple(keeps), count, weight, clusters, unit
     )
     return population, scope
+
+
+def population_named(node: Node, scope: Scope) -> tuple[Population, Scope]:
+    name = constants.name(node)
+    if name.key not in scope.populations:
+        raise error(
+            f"there is no population `{name.text}`", suggest(name.key, scope.populations, "there are"), name.span
+        )
+    return scope.populations[name.key]
 
 
 def _among(scope: Scope, keeps: list[Quoted], count: Quoted | None) -> Scope:

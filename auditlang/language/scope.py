@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from auditlang.diagnostics import AuditError, error, suggest
 from auditlang.expressions import Expr, Type, literal, row_columns, walk
-from auditlang.language import operators
+from auditlang.language import constants, operators
 from auditlang.language.columns import Columns
 from auditlang.language.functions import FUNCTIONS, Arguments, Universe
-from auditlang.language.model import Attribute, Column, ExpectedText, Facet, Join, Quoted
+from auditlang.language.model import Attribute, Column, ExpectedText, Facet, Join, Population, Quoted
 from auditlang.language.outline import Definition, Outline
 from auditlang.language.settings import each
 from auditlang.language.values import Grouping, Placed, Value
@@ -26,6 +26,7 @@ class Scope:
     # Shared by the scopes of one population:
     expected_texts: list[ExpectedText] = field(default_factory=list)
     protected: dict[str, Attribute] = field(default_factory=dict)
+    populations: dict[str, tuple[Population, "Scope"]] = field(default_factory=dict)  # all of the audit's
     _values: dict[str, Value | AuditError] = field(default_factory=dict, init=False)
 
     def apart(self) -> "Scope":
@@ -44,6 +45,19 @@ class Scope:
 
     def definition(self, node: Node) -> Definition | None:
         return self.outline.definitions.get(node.key) if isinstance(node, Name) and node.table is None else None
+
+    def declared(self, node: Node, kind: str, example: str) -> Definition:
+        """The definition that a setting names, which must be of one kind."""
+        definition = self.definition(node)
+        if definition is None or definition.kind != kind:
+            name = constants.name(node)
+            others = [key for key, other in self.outline.definitions.items() if other.kind == kind]
+            declare = f"declare it: `{kind} {name.key} {{ {example} }}`"
+            fix = suggest(name.key, others, f"{declare}; or use") if others else declare
+            raise error(f"`{name.text}` is not a declared {kind}", fix, node.span)
+        if definition.broken:
+            raise AuditError()
+        return definition
 
     def words_for(self, node: Node) -> tuple[str, str]:
         """The name that ids use for a value, and the label that sentences use."""
@@ -85,6 +99,9 @@ class Scope:
         name, expression = definition.name, definition.declaration.expression
         if definition.broken:
             raise AuditError()
+        if definition.is_learned:
+            cause = f"`{name.text}` is learned when the audit runs, so no expression can use it"
+            raise error(cause, "list it in `policy` or `policies`, or copy the rule that the report prints", name.span)
         if expression is None:
             return self.columns.find(name)
         value = self.value(expression, definition).value

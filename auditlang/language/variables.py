@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from auditlang.diagnostics import error, suggest
+from auditlang.diagnostics import error
 from auditlang.expressions import Expr, Type, row_columns
 from auditlang.language import constants
 from auditlang.language.declarations import OutcomeSettings, ProtectedSettings
-from auditlang.language.model import Attribute, Cluster, Outcome, Policy, Reference, Variable
+from auditlang.language.model import Attribute, Cluster, Outcome, Reference, Variable
 from auditlang.language.outline import Definition
 from auditlang.language.scope import Scope
 from auditlang.language.settings import each
@@ -16,12 +16,12 @@ from auditlang.syntax.tree import Call, Node
 
 def groups(node: Node, scope: Scope) -> Variable:
     """A value whose distinct values are groups, even if they are numbers."""
-    return _unspelled(_named_groups(node, scope))
+    return _unspelled(named_groups(node, scope))
 
 
 def variable(node: Node, scope: Scope) -> Variable:
     """A number if it holds numbers, and otherwise groups."""
-    return _unspelled(_named_variable(node, scope))
+    return _unspelled(named_variable(node, scope))
 
 
 def _unspelled(found: Variable) -> Variable:
@@ -29,7 +29,7 @@ def _unspelled(found: Variable) -> Variable:
     return replace(found, facets=tuple(replace(facet, value=facet.key) for facet in found.facets))
 
 
-def _named_groups(node: Node, scope: Scope) -> Variable:
+def named_groups(node: Node, scope: Scope) -> Variable:
     facets = scope.facets(node, scope.value(node))
     name, label = scope.words_for(node)
     if not scope.definition(node):
@@ -37,10 +37,10 @@ def _named_groups(node: Node, scope: Scope) -> Variable:
     return Variable(name, label, node.span, facets=facets)
 
 
-def _named_variable(node: Node, scope: Scope) -> Variable:
+def named_variable(node: Node, scope: Scope) -> Variable:
     value = scope.value(node)
     if not _holds_numbers(value) or _protected_settings(scope.definition(node)).kind == "groups":
-        return _named_groups(node, scope)
+        return named_groups(node, scope)
     return Variable(*scope.words_for(node), node.span, number=value.to(Type.NUMBER))
 
 
@@ -59,7 +59,7 @@ def protected(definition: Definition, scope: Scope) -> Attribute:
             "place"
         )
         raise error(f"`{name.text}` holds numbers, so it needs a `kind`", fix, name.span)
-    base = _named_variable(name, scope)
+    base = named_variable(name, scope)
     if settings.kind == "number":
         base = replace(base, number=value.to(Type.NUMBER), facets=())
     reference = _reference_of_parts(base, definition.declaration.expression, scope)
@@ -83,7 +83,7 @@ def attribute(node: Node, scope: Scope) -> Attribute:
     if definition and definition.kind == "protected":
         own = replace(protected(definition, scope), span=node.span)
     else:
-        base = _named_variable(node, scope)
+        base = named_variable(node, scope)
         own = Attribute(**vars(base), reference=_reference_of_parts(base, node, scope))
     columns = set(row_columns(*own.values))
     if not columns:
@@ -117,22 +117,6 @@ def _outcome(node: Node, scope: Scope, value: Expr) -> Outcome:
     definition = scope.definition(node)
     settings = definition.settings if definition and definition.kind == "outcome" else OutcomeSettings()
     return Outcome(*scope.words_for(node), node.span, value, settings.unit, settings.better)
-
-
-def policy(node: Node, scope: Scope) -> Policy:
-    definition = scope.definition(node)
-    if definition is None or definition.kind != "policy":
-        name = constants.name(node)
-        declared = [key for key, other in scope.outline.definitions.items() if other.kind == "policy"]
-        declare = f"declare it: `policy {name.key} {{ effect: benefit }}`"
-        fix = suggest(name.key, declared, f"{declare}; or use") if declared else declare
-        raise error(f"`{name.text}` is not a declared policy", fix, node.span)
-    value = scope.value(node)
-    if definition.settings.effect is None:
-        cause = f"the policy `{definition.name.text}` has no `effect`, so nobody can tell which group fares worse"
-        raise error(cause, "add `{ effect: benefit }` or `{ effect: harm }`", definition.name.span)
-    decision = replace(value, span=(definition.declaration.expression or definition.name).span).to(Type.FLAG)
-    return Policy(definition.name.key, definition.label, decision, definition.settings.effect == "harm")
 
 
 def _protected_settings(definition: Definition | None) -> ProtectedSettings:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditlang.diagnostics import AuditError
-from auditlang.expressions import TRUE, Expr, Type, walk, within_row
+from auditlang.expressions import TRUE, Expr, combines_conditions, walk, within_row
 from auditlang.query.requests import Measure, Request, Rows, Table
 
 # Past this many keys the shared cells near the number of rows, and a second scan is cheaper.
@@ -49,7 +49,10 @@ class Scan:
         if len(self.requests) == 1:
             return keys
         chosen: dict[Expr, None] = {}
-        for part in sorted((node for node in walk(keys, _is_glue) if not _is_glue(node)), key=lambda node: node.depth):
+        for part in sorted(
+            (node for node in walk(keys, combines_conditions) if not combines_conditions(node)),
+            key=lambda node: node.depth,
+        ):
             inputs = walk([part], lambda node: node not in chosen and within_row(node))
             if any(node.op in ("column", "lookup") and node not in chosen for node in inputs):
                 chosen[part] = None
@@ -78,11 +81,6 @@ class Scan:
             }
             tables[request] = Table(len(cells), keys, measures)
         return tables
-
-
-def _is_glue(node: Expr) -> bool:
-    """Whether a value only combines conditions, so that grouping by those in its place adds few cells."""
-    return bool(node.args) and all(argument.type is Type.FLAG or argument.op == "literal" for argument in node.args)
 
 
 def merge(requests: Iterable[Request]) -> list[Scan]:

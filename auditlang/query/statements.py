@@ -178,7 +178,7 @@ class _Relation:
         for node in nodes:
             level[node] = max(level.get(argument, 0) for argument in node.args)
             depth[node] = 1 + max(depth.get(argument, 0) for argument in node.args)
-            if uses[node] > 1 or depth[node] > MAX_INLINE_DEPTH or node.op == "lookup":
+            if uses[node] > 1 or depth[node] > MAX_INLINE_DEPTH or node.op in ("lookup", "copy number"):
                 if level[node] == len(layers):
                     layers.append([])
                 layers[level[node]].append(node)

@@ -123,6 +123,8 @@ def _operation(node: Expr, arguments: list[Sql]) -> Sql:
         case "replace":
             every = exp.Literal.string("g")
             return exp.RegexpReplace(this=first, expression=arguments[1], replacement=arguments[2], modifiers=every)
+        case "copy number":
+            return exp.Window(this=exp.RowNumber(), partition_by=arguments)
         case "try_strptime":
             return exp.Anonymous(this=node.op, expressions=[first, exp.Array(expressions=arguments[1:])])
     return exp.Anonymous(this=node.op, expressions=arguments)

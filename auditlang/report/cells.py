@@ -42,7 +42,9 @@ class Shown:
 
     @property
     def estimate(self) -> str:
-        return "undefined" if self.figure["estimate"] is None else self._text(self.figure["estimate"])
+        if self.figure["estimate"] is None:
+            return "undefined" if self.figure.get("high") is None else "unclear"
+        return self._text(self.figure["estimate"])
 
     @property
     def se(self) -> str:
@@ -68,4 +70,4 @@ class Shown:
 
     @property
     def verdict(self) -> str:
-        return str(self.figure["verdict"]).replace("_", " ")
+        return str(self.figure["verdict"] or NOT_GIVEN).replace("_", " ")

@@ -70,7 +70,7 @@ def _dot_panel(panel: Stored, names: Sequence[str], figures: list[Stored], width
         elif figure["estimate"] is None and figure["low"] is None:
             rows.append(DotRow(y, label, remark="undefined"))
         else:
-            x = axis.end if figure["estimate"] is None else axis.position(figure["estimate"] * factor)
+            x = None if figure["estimate"] is None else axis.position(figure["estimate"] * factor)
             rows.append(
                 DotRow(y, label, x, span(limits(figure)), span(limits(figure, "adjusted_")), figure.get("verdict"))
             )
@@ -84,7 +84,7 @@ def _dot_panel(panel: Stored, names: Sequence[str], figures: list[Stored], width
 
 def _spoken(name: str, shown: Shown) -> str:
     parts = [f"{name} {shown.estimate}", shown.interval and f"interval {shown.interval}"]
-    return ", ".join(filter(None, [*parts, shown.verdict if "verdict" in shown.figure else ""]))
+    return ", ".join(filter(None, [*parts, shown.verdict if shown.figure.get("verdict") else ""]))
 
 
 def _text_width(text: str) -> float:

@@ -15,9 +15,10 @@ from auditlang import wording
 from auditlang.diagnostics import printable
 from auditlang.report import charts
 from auditlang.report.cells import Shown, Stored
-from auditlang.results import Verdict, answers
+from auditlang.results import Verdict, answers, gravity
 
 MOST_FINDINGS_LISTED = 30  # for one question, in the appendix
+_UNJUDGED = ("asks only for an estimate", "ask only for estimates")
 _MONTHS = "January February March April May June July August September October November December"
 
 
@@ -70,8 +71,8 @@ def _long_date(text: str) -> str:
 
 
 def _tally(ranked: list[dict[str, Any]]) -> str:
-    counts = Counter(Verdict(answer["verdict"]) for answer in ranked)
-    return wording.listed(wording.counted(number, *verdict.verbs) for verdict, number in counts.items())
+    counts = Counter(Verdict(answer["verdict"]).verbs if answer["verdict"] else _UNJUDGED for answer in ranked)
+    return wording.listed(wording.counted(number, *verbs) for verbs, number in counts.items())
 
 
 def _headline_chart(record: Stored, ranked: list[dict[str, Any]]) -> tuple[Stored, Stored] | None:
@@ -88,5 +89,5 @@ def _headline_chart(record: Stored, ranked: list[dict[str, Any]]) -> tuple[Store
 def _listed_findings(figures: dict[str, Stored], answer: Stored) -> list[Stored]:
     """In their own order or, where there are too many, the gravest."""
     findings = [figures[name] for name in answer["findings"]]
-    gravest = sorted(findings, key=lambda finding: list(Verdict).index(finding["verdict"]))[:MOST_FINDINGS_LISTED]
+    gravest = sorted(findings, key=gravity)[:MOST_FINDINGS_LISTED]
     return sorted(gravest, key=lambda finding: finding["id"])

@@ -36,3 +36,14 @@ def fisher_p(hits: int, size: int, other_hits: int, other_size: int) -> float:
     chances = np.exp(logs - logs.max())
     observed = chances[hits - int(possible[0])]
     return float(chances[chances <= observed * (1 + 1e-7)].sum() / chances.sum())
+
+
+def chi_square_p(statistic: float, df: float) -> float:
+    return float(special.chdtrc(df, max(statistic, 0)))
+
+
+def binomial_p(hits: float, size: float, chance: float) -> float:
+    """Two-sided, as twice the smaller tail."""
+    at_most = special.betainc(size - hits, hits + 1, 1 - chance) if hits < size else 1.0
+    at_least = special.betainc(hits, size - hits + 1, chance) if hits > 0 else 1.0
+    return min(1.0, 2 * float(min(at_most, at_least)))

@@ -61,7 +61,8 @@ WORK = {
           controls: score
           model: logistic
         }""",
-        "select race, count(*), sum(repaid), sum(score), sum(repaid * score), sum(score * score) from rows group by all",
+        "select race, count(*), sum(repaid), sum(score), sum(repaid * score), sum(score * score) from rows group by "
+        "all",
     ),
 }
 

@@ -10,7 +10,7 @@ import numpy as np
 from auditlang import wording
 from auditlang.analyses.comparison.design import WINSORIZED, Design
 from auditlang.analyses.comparison.errors import whitened
-from auditlang.analyses.comparison.gaps import Gaps
+from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.judging import Variation
 from auditlang.language.model import Variable
 from auditlang.stats import resampling, sandwich
@@ -28,7 +28,7 @@ _MOST_DUMMY_ELEMENTS = 2_000_000
 class RegressionChecks:
     design: Design
     contrasts: Floats
-    headline: Gaps
+    headline: Estimates
     wanted: Sequence[bool]  # the findings that have a verdict to check
     levels: Levels
     seed: int
@@ -42,7 +42,9 @@ class RegressionChecks:
         if design.model.is_logistic:
             yield Variation("linear probability model", [self._refitted(self.fit)])
         if design.model.controls:
-            yield Variation("other sets of controls", [self._intervals(gaps) for gaps in self.specifications[:-1]])
+            yield Variation(
+                "other sets of controls", [gaps.intervals(self.levels) for gaps in self.specifications[:-1]]
+            )
         if is_winsorized:
             yield Variation("winsorizing", [self._refitted(design.fit(design.model.controls, WINSORIZED))])
         if design.clusters and level_count(design.cluster_codes[0]) > 2:
@@ -51,7 +53,7 @@ class RegressionChecks:
             yield from self._wild_bootstrap(model)
 
     @cached_property
-    def specifications(self) -> list[Gaps]:
+    def specifications(self) -> list[Estimates]:
         """With each set of controls, ending with all of them."""
         return [self._gaps(self.design.fit(held)) for held in subsets(self.design.model.controls)]
 
@@ -66,21 +68,18 @@ class RegressionChecks:
     def _calibration(self) -> Floats:
         return ratio(self.headline.se, self._quick_se(self.fit, self.design.net, self.design.cluster_codes))
 
-    def _gaps(self, fit: Fit, moments: Moments | None = None, clusters: list[Codes] | None = None) -> Gaps:
+    def _gaps(self, fit: Fit, moments: Moments | None = None, clusters: list[Codes] | None = None) -> Estimates:
         """A refit's quick standard error is scaled as the headline's own must be to match it."""
         with np.errstate(invalid="ignore"):
             se = (
                 self._quick_se(fit, moments or self.design.net, clusters or self.design.cluster_codes)
                 * self._calibration
             )
-        gaps = Gaps(fit.coefficients @ self.contrasts, se, self.headline.df, [None] * len(se), "approximate")
+        gaps = Estimates(fit.coefficients @ self.contrasts, se, self.headline.df, [None] * len(se), "approximate")
         return gaps.without(~fit.identifies(self.contrasts), "the gap is not identified")
 
-    def _intervals(self, gaps: Gaps) -> Intervals:
-        return Intervals.from_errors(gaps.estimate, gaps.se, gaps.df, self.levels)
-
     def _refitted(self, fit: Fit, moments: Moments | None = None, clusters: list[Codes] | None = None) -> Intervals:
-        return self._intervals(self._gaps(fit, moments, clusters))
+        return self._gaps(fit, moments, clusters).intervals(self.levels)
 
     def _without_one_cluster(self, model: sandwich.Whitened) -> Variation:
         changes = resampling.changes_without_each_cluster(model, self.contrasts)

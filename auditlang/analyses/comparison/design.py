@@ -10,16 +10,17 @@ from functools import cached_property
 
 import numpy as np
 
+from auditlang.analyses.cells import Cells
 from auditlang.analyses.comparison.model import Model
 from auditlang.analyses.comparison.profile import Profile
-from auditlang.analyses.frames import Frame, cluster_codes, cluster_keys
+from auditlang.analyses.frames import cluster_codes, cluster_keys
 from auditlang.analyses.groups import Groups
 from auditlang.analyses.pairs import Pairs
 from auditlang.diagnostics import error
 from auditlang.expressions import Expr, add_up
 from auditlang.language.model import Cluster, Variable
-from auditlang.query.asking import Ask, ask
-from auditlang.query.requests import Measure, Table, total
+from auditlang.query.asking import Ask
+from auditlang.query.requests import Table, total
 from auditlang.stats import least_squares
 from auditlang.stats.arrays import Codes, Floats, dummies, is_nested, level_count
 from auditlang.stats.least_squares import Fit
@@ -28,41 +29,6 @@ from auditlang.stats.moments import Moments, NoConvergence
 MAX_TERMS = 500
 MAX_ELEMENTS = 100_000_000  # cells times terms
 OUTCOME, WINSORIZED = 0, 1  # their columns
-
-
-@dataclass(frozen=True)
-class Cells:
-    """A request's cells, and how to ask for more sums over the same ones."""
-
-    frame: Frame
-    by: tuple[Expr, ...]
-    fine: tuple[Expr, ...]
-    varying: tuple[Expr, ...]
-
-    def sums(self, measures: Sequence[Measure]) -> Ask[Table]:
-        """In one order, whichever order the engine returns them in."""
-        request = self.frame.request([self.frame.people, *measures], self.by, self.fine)
-        table = yield from ask(request)
-        order = np.argsort(table.codes(request.keys))
-        keys = {key: values[order] for key, values in table.keys.items()}
-        return Table(table.size, keys, {measure: values[order] for measure, values in table.measures.items()})
-
-    def first_order(self, weight: Expr) -> list[Measure]:
-        return [total(weight), *(total(weight * value) for value in self.varying)]
-
-    def second_order(self, weight: Expr) -> list[Measure]:
-        values = self.varying
-        return [
-            total(weight * values[row] * values[column])
-            for row, column in zip(*np.triu_indices(len(values)), strict=True)
-        ]
-
-    def moments(self, table: Table, weight: Expr, constants: Floats) -> Moments:
-        mass, *sums = (table[measure] for measure in self.first_order(weight))
-        products = np.empty((table.size, len(sums), len(sums)))
-        for row, column, measure in zip(*np.triu_indices(len(sums)), self.second_order(weight), strict=True):
-            products[:, row, column] = products[:, column, row] = table[measure]
-        return Moments.from_sums(mass, np.column_stack(sums), products, constants)
 
 
 @dataclass(frozen=True)

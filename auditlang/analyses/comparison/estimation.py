@@ -8,11 +8,12 @@ import numpy as np
 from auditlang.analyses import judging
 from auditlang.analyses.comparison.design import OUTCOME, Design, build_design
 from auditlang.analyses.comparison.errors import chosen_kind, usual_kind
-from auditlang.analyses.comparison.gaps import Gaps, linear_gaps
+from auditlang.analyses.comparison.gaps import linear_gaps
 from auditlang.analyses.comparison.logistic import logistic_gaps
 from auditlang.analyses.comparison.mediation import Mediation, mediate
 from auditlang.analyses.comparison.model import Model
 from auditlang.analyses.comparison.profile import Profile, quoted_range, take_profile
+from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import Groups, find_groups
 from auditlang.analyses.pairs import Pairs
@@ -40,9 +41,9 @@ class Estimation:
     levels: Levels
     profile: Profile
     design: Design | None
-    total: Gaps
-    log_odds: Gaps | None = None
-    second_opinion: Gaps | None = None  # with another kind of standard error
+    total: Estimates
+    log_odds: Estimates | None = None
+    second_opinion: Estimates | None = None  # with another kind of standard error
     mediation: Mediation | None = None
 
     @cached_property
@@ -75,8 +76,8 @@ class Estimation:
             return False
         return level_count(design.cluster_codes[0]) < design.people
 
-    def intervals_of(self, gaps: Gaps) -> Intervals:
-        return Intervals.from_errors(gaps.estimate, gaps.se, gaps.df, self.levels)
+    def intervals_of(self, gaps: Estimates) -> Intervals:
+        return gaps.intervals(self.levels)
 
     @cached_property
     def widening(self) -> tuple[Intervals, Flags] | None:
@@ -152,7 +153,7 @@ def estimate(model: Model, audit: AuditSettings) -> Ask[Estimation]:
     reference = _reference(groups, usage)
     pairs = Pairs.every(2 if groups is None else max(len(groups), 1), reference)
     levels = Levels(audit.confidence, audit.power, max(len(pairs), 1))
-    nothing = Gaps.undefined(pairs, "no row has all the values that the model needs")
+    nothing = Estimates.undefined(pairs, "no row has all the values that the model needs")
     estimation = Estimation(
         model, usage, groups, pairs, levels, profile, None, nothing, nothing if model.is_logistic else None
     )

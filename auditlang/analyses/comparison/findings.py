@@ -1,7 +1,7 @@
 """A regression's gaps as figures and findings."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,15 +9,14 @@ import numpy as np
 from auditlang.analyses import judging
 from auditlang.analyses.comparison.checks import RegressionChecks, subsets
 from auditlang.analyses.comparison.estimation import Estimation
-from auditlang.analyses.comparison.gaps import Gaps
 from auditlang.analyses.comparison.sensitivity import Sensitivity, sensitivity
+from auditlang.analyses.estimates import Estimates, power_of
 from auditlang.analyses.judging import Variation
 from auditlang.analyses.pairs import Pairs
 from auditlang.results import Estimate, Figure, Finding, Judgment, Power, Scale, Verdict, overall
 from auditlang.stats.arrays import Codes, Floats, ratio
-from auditlang.stats.distributions import critical_value, two_sided_p
 from auditlang.stats.verdicts import Intervals
-from auditlang.wording import Format, capitalized, is_defined, percent
+from auditlang.wording import Format, capitalized, is_defined
 
 TOLERABLE_SHARE_LOST = 0.05
 
@@ -42,7 +41,7 @@ class Reported:
         return self.estimation.pairs.at(self.chosen)
 
     @cached_property
-    def total(self) -> Gaps:
+    def total(self) -> Estimates:
         return self.estimation.total.at(self.chosen)
 
     @cached_property
@@ -137,21 +136,8 @@ class Reported:
         for identity, gaps in zip(self.specification_ids(self.focus), self.checks.specifications, strict=True):
             yield self._estimate(identity, gaps, self.focus, self.scale)
 
-    def _estimate(self, identity: str, gaps: Gaps, index: int, scale: Scale) -> Estimate:
-        intervals = self.estimation.intervals_of(gaps.at(np.array([index])))
-        estimate, se, df = gaps.estimate[index], gaps.se[index], gaps.df[index]
-        return Estimate(
-            id=identity,
-            scale=scale,
-            estimate=float(estimate),
-            se=float(se),
-            low=float(intervals.low[0]),
-            high=float(intervals.high[0]),
-            p=float(two_sided_p(ratio(estimate, se), df)),
-            df=float(df),
-            method=gaps.method,
-            reason=gaps.reasons[index],
-        )
+    def _estimate(self, identity: str, gaps: Estimates, index: int, scale: Scale) -> Estimate:
+        return gaps.figure(identity, index, scale, self.estimation.levels)
 
     @cached_property
     def _variations(self) -> list[Variation]:
@@ -181,10 +167,11 @@ class Reported:
         low, high = float(intervals.low[index]), float(intervals.high[index])
         is_widened = is_defined(low) and (low, high) != (figure.low, figure.high)
         method = figure.method + (", widened for a small group or rare outcome" if is_widened else "")
+        figure = replace(figure, low=low, high=high, method=method)
         error = number.full(figure.se) if is_defined(figure.se) else None
         df = float(self.total.df[index])
         return Finding(
-            **{**vars(figure), "low": low, "high": high, "method": method},
+            **vars(figure),
             verdict=verdict,
             subject=self.subject(self.pairs, index),
             statement=self._statement(index, number),
@@ -192,7 +179,7 @@ class Reported:
             robustness=judging.robustness(
                 index, verdict, intervals.estimate[index], estimation.band, self._variations, number, df
             ),
-            power=self._power(index, number),
+            power=self._power(index, figure, number),
             interpretation=self._interpretation(index, number),
             adjusted_low=float(intervals.adjusted_low[index]),
             adjusted_high=float(intervals.adjusted_high[index]),
@@ -228,31 +215,14 @@ class Reported:
         held = f", {model.held_equal}" if model.held_equal else ""
         return f"On average, the outcome “{model.outcome.label}” is {size} {where}{held}."
 
-    def _power(self, index: int, number: Format) -> Power:
-        estimation, levels, band = self.estimation, self.estimation.levels, self.estimation.band
-        estimate, df = float(self.total.estimate[index]), self.total.df[index]
-        if not is_defined(self.intervals.low[index]) or estimation.too_few_clusters:
-            return Power("Power cannot be stated, because the figure is undefined or its precision cannot be measured.")
-        # From the interval, not the standard error, so that any widening counts.
-        se = float((self.intervals.high[index] - self.intervals.low[index]) / 2 / critical_value(levels.tail, df))
-        beyond = float(critical_value(levels.adjusted_tail, df) + critical_value(1 - levels.power, df)) * se
-        size = (
-            f"about {number.rough(beyond)} beyond the tolerance"
-            if band.can_pass
-            else f"of about {number.rough(beyond)}"
+    def _power(self, index: int, figure: Estimate, number: Format) -> Power:
+        estimation = self.estimation
+        if estimation.too_few_clusters:
+            return Power("No gap can be established without more clusters.")
+        unsettled = self.verdicts[index] is Verdict.INCONCLUSIVE and not estimation.overruled[self.chosen[index]]
+        return power_of(
+            figure, estimation.band, estimation.levels, number, "gap", unsettled, str(estimation.kind).startswith("cr")
         )
-        summary = f"With these data, a true gap {size} would be found {percent(levels.power)} of the time."
-        if self.verdicts[index] is not Verdict.INCONCLUSIVE or estimation.overruled[self.chosen[index]]:
-            return Power(summary, band.high + beyond)
-
-        def multiple(tail: float, luck: float, distance: float) -> float:
-            return max(1.0, float(ratio((critical_value(tail) + luck) * se, distance) ** 2))
-
-        tail = levels.adjusted_tail if band.side(estimate) else levels.tail
-        to_settle = multiple(tail, levels.luck, abs(estimate) - band.high)
-        to_pass = multiple(levels.tail, levels.luck_both_ways, band.high) if band.can_pass else None
-        needed = judging.settling(to_settle, to_pass, levels, str(estimation.kind).startswith("cr"))
-        return Power(f"{summary} {needed}", band.high + beyond, to_settle)
 
     def _interpretation(self, index: int, number: Format) -> str:
         estimation, verdict, band = self.estimation, self.verdicts[index], self.estimation.band

@@ -1,42 +1,18 @@
 """The gaps between pairs of groups, or an attribute's slope, by least squares."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from auditlang.analyses.comparison.design import OUTCOME, Design
 from auditlang.analyses.comparison.errors import describe, linear_errors
+from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.pairs import Pairs
 from auditlang.language.model import Variable
 from auditlang.query.asking import Ask
-from auditlang.stats.arrays import Codes, Flags, Floats, spans_clusters, standard_error, sum_by
+from auditlang.stats.arrays import spans_clusters, standard_error, sum_by
 from auditlang.stats.least_squares import Fit
-
-
-@dataclass(frozen=True)
-class Gaps:
-    """One entry for each pair."""
-
-    estimate: Floats
-    se: Floats
-    df: Floats
-    reasons: Sequence[str | None]  # why an estimate is undefined
-    method: str
-
-    @classmethod
-    def undefined(cls, pairs: Pairs, reason: str) -> "Gaps":
-        blank = np.full(len(pairs), np.nan)
-        return cls(blank, blank, blank, [reason] * len(pairs), "none")
-
-    def without(self, faulty: Flags, reason: str) -> "Gaps":
-        reasons = [old or (reason if is_faulty else None) for old, is_faulty in zip(self.reasons, faulty, strict=True)]
-        estimate, se, df = (np.where(faulty, np.nan, values) for values in (self.estimate, self.se, self.df))
-        return Gaps(estimate, se, df, reasons, self.method)
-
-    def at(self, chosen: Codes) -> "Gaps":
-        reasons = [self.reasons[index] for index in chosen]
-        return Gaps(self.estimate[chosen], self.se[chosen], self.df[chosen], reasons, self.method)
 
 
 def obstacle(design: Design, fit: Fit) -> str | None:
@@ -48,7 +24,7 @@ def obstacle(design: Design, fit: Fit) -> str | None:
     return None
 
 
-def screened(gaps: Gaps, design: Design, fit: Fit, pairs: Pairs, kind: str) -> Gaps:
+def screened(gaps: Estimates, design: Design, fit: Fit, pairs: Pairs, kind: str) -> Estimates:
     """Without the estimates that the data do not determine, and the errors that they cannot show."""
     attribute = design.model.attribute
     if attribute.facets:
@@ -73,14 +49,16 @@ def screened(gaps: Gaps, design: Design, fit: Fit, pairs: Pairs, kind: str) -> G
             design.group, len(sizes), design.cluster_codes if kind.startswith("cr") else []
         )
         se = np.where(replicated[pairs.first] & replicated[pairs.second], gaps.se, np.nan)
-        return Gaps(gaps.estimate, se, gaps.df, gaps.reasons, gaps.method)
+        return replace(gaps, se=se)
     return gaps
 
 
-def linear_gaps(design: Design, held: Sequence[Variable], pairs: Pairs, kind: str) -> Ask[Gaps]:
+def linear_gaps(design: Design, held: Sequence[Variable], pairs: Pairs, kind: str) -> Ask[Estimates]:
     fit, contrasts = design.fit(held), design.contrasts(pairs)
     if reason := obstacle(design, fit):
-        return Gaps.undefined(pairs, reason)
+        return Estimates.undefined(pairs, reason)
     variance, df = yield from linear_errors(design, fit, contrasts, kind)
-    gaps = Gaps(fit.coefficients @ contrasts, standard_error(variance), df, [None] * len(pairs), describe(kind, design))
+    gaps = Estimates(
+        fit.coefficients @ contrasts, standard_error(variance), df, [None] * len(pairs), describe(kind, design)
+    )
     return screened(gaps, design, fit, pairs, kind)

@@ -8,7 +8,8 @@ import numpy as np
 
 from auditlang.analyses.comparison.design import OUTCOME, Design, require_room
 from auditlang.analyses.comparison.errors import clustered_variance, describe, quadratic
-from auditlang.analyses.comparison.gaps import Gaps, obstacle, screened
+from auditlang.analyses.comparison.gaps import obstacle, screened
+from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.pairs import Pairs
 from auditlang.expressions import ONE, Expr, apply
 from auditlang.language.model import Variable
@@ -42,11 +43,11 @@ class _Point:
 
 def logistic_gaps(
     design: Design, held: Sequence[Variable], pairs: Pairs, kinds: Sequence[str]
-) -> Ask[list[tuple[Gaps, Gaps]]]:
+) -> Ask[list[tuple[Estimates, Estimates]]]:
     """With each kind of standard error: the average marginal effects, and the differences in log odds."""
     linear = design.fit(held)
     if reason := obstacle(design, linear):
-        return [(Gaps.undefined(pairs, reason), Gaps.undefined(pairs, reason)) for _ in kinds]
+        return [(Estimates.undefined(pairs, reason), Estimates.undefined(pairs, reason)) for _ in kinds]
     logit = _Logit.of(design, held)
     point = yield from logit.maximize()
     (effects, gradients), meats = yield from both(
@@ -56,13 +57,15 @@ def logistic_gaps(
     differences = each[:, pairs.first] - each[:, pairs.second]
     separated = logit.diverges(point, slots @ differences)
 
-    def gaps(by_group: Floats, directions: Floats, kind: str, meat: Floats) -> Gaps:
+    def gaps(by_group: Floats, directions: Floats, kind: str, meat: Floats) -> Estimates:
         influence = point.inverse @ directions
         if kind == "cr1":
             variance, df = clustered_variance(design, linear, point.scores @ influence, differences)
         else:
             variance, df = quadratic(meat, influence @ differences), np.full(len(pairs), np.inf)
-        found = Gaps(by_group @ differences, standard_error(variance), df, [None] * len(pairs), describe(kind, design))
+        found = Estimates(
+            by_group @ differences, standard_error(variance), df, [None] * len(pairs), describe(kind, design)
+        )
         return screened(found, design, linear, pairs, kind).without(separated, _SEPARATION)
 
     return [

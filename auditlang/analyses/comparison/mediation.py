@@ -6,8 +6,9 @@ import numpy as np
 
 from auditlang.analyses.comparison.design import Design
 from auditlang.analyses.comparison.errors import chosen_kind, clustered_variance, describe
-from auditlang.analyses.comparison.gaps import Gaps, linear_gaps, obstacle, screened
+from auditlang.analyses.comparison.gaps import linear_gaps, obstacle, screened
 from auditlang.analyses.comparison.logistic import logistic_gaps
+from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.pairs import Pairs
 from auditlang.language.model import Variable
 from auditlang.query.asking import Ask, both, together
@@ -18,13 +19,13 @@ from auditlang.stats.arrays import standard_error
 @dataclass(frozen=True)
 class Mediation:
     people: float  # who have every mediator too
-    direct: Gaps
-    through: dict[Variable, Gaps]
+    direct: Estimates
+    through: dict[Variable, Estimates]
 
 
 def mediate(design: Design | None, mediators: tuple[Variable, ...], pairs: Pairs) -> Ask[Mediation]:
     if design is None:
-        nothing = Gaps.undefined(pairs, "no row has a value for every mediator")
+        nothing = Estimates.undefined(pairs, "no row has a value for every mediator")
         return Mediation(0, nothing, dict.fromkeys(mediators, nothing))
     direct, through = yield from both(
         _direct(design, pairs), together(_through(design, mediator, pairs) for mediator in mediators)
@@ -32,14 +33,14 @@ def mediate(design: Design | None, mediators: tuple[Variable, ...], pairs: Pairs
     return Mediation(design.people, direct, dict(zip(mediators, through, strict=True)))
 
 
-def _direct(design: Design, pairs: Pairs) -> Ask[Gaps]:
+def _direct(design: Design, pairs: Pairs) -> Ask[Estimates]:
     held = (*design.model.controls, *design.model.attribute.mediators)
     if design.model.is_logistic:
         return (yield from logistic_gaps(design, held, pairs, [chosen_kind(design)]))[0][0]
     return (yield from linear_gaps(design, held, pairs, chosen_kind(design)))
 
 
-def _through(design: Design, mediator: Variable, pairs: Pairs) -> Ask[Gaps]:
+def _through(design: Design, mediator: Variable, pairs: Pairs) -> Ask[Estimates]:
     """The mediator's gap between the groups, times its effect in the full model.
 
     Both factors are estimates, so each row's influence has a term for each.
@@ -47,7 +48,7 @@ def _through(design: Design, mediator: Variable, pairs: Pairs) -> Ask[Gaps]:
     model, contrasts = design.model, design.contrasts(pairs)
     base, full = design.fit(model.controls), design.fit((*model.controls, *model.attribute.mediators))
     if reason := obstacle(design, full):
-        return Gaps.undefined(pairs, reason)
+        return Estimates.undefined(pairs, reason)
     own = np.isin(np.arange(design.net.columns), design.columns[mediator])
     effect = np.where(own, full.coefficients, 0)
     mediator_gaps = own[:, None] * (base.gram @ base.inverse @ contrasts)
@@ -67,7 +68,7 @@ def _through(design: Design, mediator: Variable, pairs: Pairs) -> Ask[Gaps]:
         table = yield from design.cells.sums(squares)
         df = np.full(count, design.people - design.parameters(full))
         variance = np.array([table.sum(square) for square in squares]) * design.people / df
-    gaps = Gaps(
+    gaps = Estimates(
         effect @ mediator_gaps,
         standard_error(variance),
         df,

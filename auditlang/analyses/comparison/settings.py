@@ -7,16 +7,15 @@ from auditlang import wording
 from auditlang.analyses.base import Analysis, Conclusion
 from auditlang.analyses.comparison.model import Model
 from auditlang.analyses.frames import clusters_for
+from auditlang.analyses.study import Study
 from auditlang.diagnostics import Diagnostic
-from auditlang.expressions import Expr, row_columns, walk, within_row
+from auditlang.expressions import is_computed_from, walk, within_row
 from auditlang.language import constants, variables
-from auditlang.language.declarations import AuditSettings
-from auditlang.language.model import Attribute, Cluster, Outcome, Variable
+from auditlang.language.model import Attribute, Cluster, Outcome, Population, Variable
 from auditlang.language.settings import setting
 from auditlang.query.asking import Ask
 
 MAX_CONTROLS = 60
-_gap = constants.number("a number from 0 up, in the outcome's unit", "0.25", lambda value: value >= 0)
 _errors = constants.one_of("classical", "hc1", "hc2", "cr1", "cr2")
 
 
@@ -27,7 +26,7 @@ class CrossSection(Analysis):
 
     outcome: tuple[Outcome, ...] = setting(variables.outcome, "the outcomes to compare", most=None)
     by: tuple[Attribute, ...] = setting(variables.attribute, "the attributes to compare by", most=None)
-    tolerance: float | None = setting(_gap, "the largest gap that is accepted", default=None)
+    tolerance: float | None = setting(constants.amount, "the largest gap that is accepted", default=None)
     controls: tuple[Variable, ...] = setting(variables.variable, "what is held equal", default=(), most=MAX_CONTROLS)
     fixed: tuple[Variable, ...] = setting(variables.groups, "fixed effects", default=(), most=10)
     cluster: tuple[Cluster, ...] = setting(variables.cluster, "what dependent rows share", default=(), most=2)
@@ -35,8 +34,8 @@ class CrossSection(Analysis):
     model: str = setting(constants.one_of("linear", "logistic"), "the kind of regression", default="linear")
 
     @property
-    def attributes(self) -> Sequence[Attribute]:
-        return self.by
+    def splits(self) -> Sequence[tuple[Population, Attribute]]:
+        return [(self.population, attribute) for attribute in self.by]
 
     @property
     def models(self) -> list[Model]:
@@ -62,6 +61,7 @@ class CrossSection(Analysis):
 
     def problems(self) -> Iterator[Diagnostic]:
         yield from self.repeats("outcome", "by", "controls", "fixed")
+        yield from self.oversized_tolerance(self.outcome, self.tolerance)
         for model in self.models:
             yield from _bad_controls(model)
             yield from self._bad_errors(model)
@@ -71,9 +71,6 @@ class CrossSection(Analysis):
                 yield Diagnostic(
                     f"a logistic model needs a yes or no, and `{outcome.name}` holds other values", fix, outcome.span
                 )
-            if outcome.is_binary and (self.tolerance or 0) >= 1:
-                cause = f"`{outcome.name}` is a yes or no, so no gap in it can exceed this tolerance"
-                yield Diagnostic(cause, "for 5 points, write `5%`", self.span_of("tolerance"))
 
     def _bad_errors(self, model: Model) -> Iterator[Diagnostic]:
         span = self.span_of("errors")
@@ -106,16 +103,18 @@ class CrossSection(Analysis):
         )
         return [*steps, f"Judge {limit}, and check the robustness of each verdict."]
 
-    def run(self, audit: AuditSettings) -> Ask[Conclusion]:
+    def run(self, study: Study) -> Ask[Conclusion]:
         from auditlang.analyses.comparison.analysis import conclude  # scipy is slow to load, and `check` needs none
 
-        return conclude(self.name, self.models, audit)
+        return conclude(self.name, self.models, study.settings)
 
 
 def _bad_controls(model: Model) -> Iterator[Diagnostic]:
     attribute, outcome = model.attribute, model.outcome
     for held in (*model.controls, *model.fixed):
-        for mediator in (mediator for mediator in attribute.mediators if _is_computed_from(held, mediator.values)):
+        for mediator in (
+            mediator for mediator in attribute.mediators if is_computed_from(held.values, mediator.values)
+        ):
             relation = "is" if held.name == mediator.name else f"is computed from `{mediator.name}`, which is"
             yield Diagnostic(
                 f"`{held.name}` {relation} a declared mediator of `{attribute.name}`. Holding it equal would subtract "
@@ -130,10 +129,3 @@ def _bad_controls(model: Model) -> Iterator[Diagnostic]:
         if outcome.value in walk(other.values, within_row):
             cause = f"`{other.name}` is the outcome `{outcome.name}`, or is computed from it"
             yield Diagnostic(cause, "use only what is settled before the outcome is", other.span)
-
-
-def _is_computed_from(held: Variable, sources: Sequence[Expr]) -> bool:
-    """Whether it uses one of the values, or the only column behind one, which fixes that value just as well."""
-    parts, columns = set(walk(held.values, within_row)), set(row_columns(*held.values))
-    behind = [row_columns(source) for source in sources]
-    return bool(parts & set(sources)) or any(len(own) == 1 and own[0] in columns for own in behind)

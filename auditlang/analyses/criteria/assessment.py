@@ -1,6 +1,6 @@
 """One decision and one attribute, assessed: every rate, every comparison and each criterion's verdict."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,7 +50,7 @@ class Ruling:
         """The finding that decides the verdict and, if that is a fail, each other measure's clearest fail."""
         leads = []
         for judged in self.measures:
-            index = judging.leading([finding.verdict for finding in judged.findings], judged.nearness)
+            index = judging.leading(judged.verdicts, judged.nearness)
             if judged.findings[index].verdict is self.verdict:
                 # A harm's own rate is easier to read than the rate of being spared it.
                 rank = (self.verdict is Verdict.FAIL and judged.measure.rate is SPARING, -judged.nearness[index])
@@ -63,7 +63,7 @@ class Ruling:
         found: dict[int, list[Verdict]] = {}
         for judged in self.measures:
             for index in judged.pairs.against_reference:
-                found.setdefault(int(judged.pairs.first[index]), []).append(judged.findings[index].verdict)
+                found.setdefault(int(judged.pairs.first[index]), []).append(judged.verdicts[index])
         return {group: overall(verdicts) for group, verdicts in found.items()}
 
 
@@ -102,14 +102,8 @@ class Assessment:
     def rulings(self) -> list[Ruling]:
         rulings = []
         for criterion, tolerances in self.declared.items():
-            tests = [
-                (measure, limit) for limit in tolerances for measure in criterion.measures(self.tally.policy, limit)
-            ]
-            judged = [
-                judge(self.every_pair(measure, len(tests)), criterion, limit)
-                for measure, limit in tests
-                if self.can_compare
-            ]
+            tests = criterion.tests(self.tally.policy, tolerances) if self.can_compare else []
+            judged = [judge(self.every_pair(measure, len(tests)), criterion, limit) for measure, limit in tests]
             rulings.append(Ruling(criterion, tolerances, judged))
         return rulings
 
@@ -122,12 +116,7 @@ class Assessment:
         for measure in dict.fromkeys([*usual, *judged]) if self.can_compare else ():
             yield from judged.get(measure) or self._unjudged(measure)
             yield self._reference_figure(measure)
-        for ruling in self.rulings:
-            name = ruling.criterion.name
-            yield from (
-                Judgment(id=self.id(name, group), verdict=verdict) for group, verdict in ruling.by_group().items()
-            )
-            yield Judgment(id=f"{self.prefix}/{name}/{self.tally.groups.attribute.name}", verdict=ruling.verdict)
+        yield from ruling_figures(self, self.rulings)
 
     def _rate_figures(self, rate: Rate) -> Iterator[Estimate]:
         counted = self.tally.rates(rate)
@@ -169,3 +158,12 @@ class Assessment:
         parity = float(ratio(rate, rate)) if measure.on_ratio else rate - rate
         reason = None if is_defined(parity) else "the reference group's rate is zero or undefined"
         return Figure(id=self.id(measure.name, reference), scale=measure.scale, estimate=parity, reason=reason)
+
+
+def ruling_figures(assessment: Assessment, rulings: Sequence[Ruling]) -> Iterator[Judgment]:
+    for ruling in rulings:
+        name, attribute = ruling.criterion.name, assessment.tally.groups.attribute.name
+        yield from (
+            Judgment(id=assessment.id(name, group), verdict=verdict) for group, verdict in ruling.by_group().items()
+        )
+        yield Judgment(id=f"{assessment.prefix}/{name}/{attribute}", verdict=ruling.verdict)

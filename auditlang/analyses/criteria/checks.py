@@ -59,7 +59,7 @@ class RateChecks:
 
     def _missing_values(self) -> Iterator[Variation]:
         tally, given, event = self.tally, self.rate.given, self.rate.event
-        may_count = (tally.holds(given) | tally.is_unknown(given)) & ~tally.counts_toward(self.rate)
+        may_count = (tally.holds(given) | tally.is_unknown(given)) & (tally.is_unknown(given) | tally.is_unknown(event))
         hits = self._weights(may_count & (tally.holds(event) | tally.is_unknown(event)))
         misses = self._weights(may_count & ~tally.holds(event))
         first, second, none = self.pairs.first, self.pairs.second, np.zeros(1)

@@ -101,6 +101,10 @@ class Judged:
     findings: list[Finding]
     nearness: Floats
 
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return [self.comparisons[finding.subject] for finding in self.findings]
+
 
 def judge(every_pair: Compared, criterion: Criterion, tolerance: Tolerance) -> Judged:
     band = (Band.of_ratios if tolerance.on_ratio else Band.of_gaps)(tolerance.limit)
@@ -156,7 +160,7 @@ class _Writer:
             subject=compared.subject(index),
             statement=self._statement(index, figure, number),
             precision=judging.precision(
-                _error_words(figure, number), intervals, index, figure.method, compared.levels, number
+                judging.error_words(figure, number), intervals, index, figure.method, compared.levels, number
             ),
             robustness=judging.robustness(index, verdict, estimate, self.band, variations, number, figure.df or np.inf),
             power=self._power(index, verdict, number),
@@ -216,33 +220,33 @@ class _Writer:
         return Power(f"{summary} {needed}", detectable, to_settle)
 
     def _interpretation(self, index: int, verdict: Verdict) -> str:
-        tolerated, name = f"the declared tolerance ({tolerance_words([self.tolerance])})", self.criterion.name
-        if verdict is Verdict.NOT_ESTIMABLE:
-            return f"{capitalized(name)} cannot be judged for these two groups. That is not a pass."
-        if self.compared.withheld[index]:
+        compared = self.compared
+        if verdict is not Verdict.NOT_ESTIMABLE and compared.withheld[index]:
             return judging.TOO_FEW_CLUSTERS
-        if verdict is Verdict.FAIL:
-            return f"The {self._noun} lies outside {tolerated}, so {name} fails. This shows a disparity, not its cause."
-        if verdict is Verdict.PASS:
-            return (
-                f"The whole interval lies within {tolerated}, so this comparison passes. That does not make the rates "
-                "equal."
-            )
-        intervals = self.compared.intervals
-        if self.band.excludes(intervals.low, intervals.high)[index]:
-            many = wording.count(self.compared.levels.comparisons)
-            return (
-                f"Taken alone, the {self._noun} lies outside {tolerated}. Among {many} comparisons, chance could "
-                "produce that, so this is neither a fail nor a pass."
-            )
-        return f"The data fit {self._noun}s both inside and outside {tolerated}, so this is neither a pass nor a fail."
+        return interpret(
+            verdict, self.criterion, self.tolerance, self.band, compared.intervals.at([index]), compared.levels
+        )
 
 
-def _error_words(figure: Estimate, number: Format) -> str | None:
-    if not is_defined(figure.se):
-        return None
-    return (
-        f"{wording.brief(figure.se, 2)} for the ratio’s logarithm"
-        if figure.scale == "ratio"
-        else number.full(figure.se)
+def interpret(
+    verdict: Verdict, criterion: Criterion, tolerance: Tolerance, band: Band, found: Intervals, levels: Levels
+) -> str:
+    tolerated, noun = (
+        f"the declared tolerance ({tolerance_words([tolerance])})",
+        "ratio" if tolerance.on_ratio else "gap",
     )
+    if verdict is Verdict.NOT_ESTIMABLE:
+        return f"{capitalized(criterion.name)} cannot be judged for these two groups. That is not a pass."
+    if verdict is Verdict.FAIL:
+        return f"The {noun} lies outside {tolerated}, so {criterion.name} fails. This shows a disparity, not its cause."
+    if verdict is Verdict.PASS:
+        return (
+            f"The whole interval lies within {tolerated}, so this comparison passes. That does not make the rates "
+            "equal."
+        )
+    if band.excludes(found.low, found.high)[0]:
+        return (
+            f"Taken alone, the {noun} lies outside {tolerated}. Among {wording.count(levels.comparisons)} comparisons, "
+            "chance could produce that, so this is neither a fail nor a pass."
+        )
+    return f"The data fit {noun}s both inside and outside {tolerated}, so this is neither a pass nor a fail."

@@ -1,11 +1,23 @@
 """Why the three criteria cannot all hold where base rates differ, in the audit's own numbers."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from auditlang.analyses.criteria.assessment import Assessment
-from auditlang.analyses.criteria.measures import BASE, FALSE_NEGATIVE, FALSE_POSITIVE, POSITIVE_PREDICTIVE, Measure
+from auditlang.analyses.criteria.measures import (
+    BASE,
+    FALSE_NEGATIVE,
+    FALSE_POSITIVE,
+    OUTCOME_RATES,
+    POSITIVE_PREDICTIVE,
+    Measure,
+    Rate,
+)
+from auditlang.analyses.pairs import Pairs
 from auditlang.results import Block, Figure, Method, Paragraph
-from auditlang.stats.verdicts import Band
+from auditlang.stats.arrays import Floats
+from auditlang.stats.verdicts import Band, Intervals
 from auditlang.wording import Format
 
 METHOD = Method(
@@ -30,21 +42,35 @@ _CAUTION = (
 _share = Format("share", 1).bare
 
 
-def conflict(assessment: Assessment, explained: bool) -> tuple[list[Block], list[Figure]]:
-    """Once it has been `explained` in a section, only the numbers are given."""
-    pair = _clearest_pair(assessment) if assessment.tally.outcome and assessment.can_compare else None
+def observed_conflict(assessment: Assessment, explained: bool) -> tuple[list[Block], list[Figure]]:
+    if not (assessment.tally.outcome and assessment.can_compare):
+        return [], []
+    compared = assessment.every_pair(Measure.of(BASE, on_ratio=False))
+    rates, usable = (
+        {rate: assessment.tally.rates(rate).rate for rate in OUTCOME_RATES},
+        np.flatnonzero(~compared.withheld),
+    )
+    had = assessment.tally.say(BASE.event.words)
+    return conflict(assessment, rates, compared.pairs.at(usable), compared.intervals.at(usable), had, explained)
+
+
+def conflict(
+    assessment: Assessment, rates: Mapping[Rate, Floats], pairs: Pairs, base_gaps: Intervals, had: str, explained: bool
+) -> tuple[list[Block], list[Figure]]:
+    """`had` words the outcome. Once it has been `explained` in a section, only the numbers are given."""
+    pair = _clearest_pair(rates, pairs, base_gaps)
     if pair is None:
         return [], []
     tally, (group, model) = assessment.tally, pair
-    base, model_base = tally.rates(BASE).rate[[group, model]]
-    ppv, fnr, fpr = (tally.rates(rate).rate[model] for rate in (POSITIVE_PREDICTIVE, FALSE_NEGATIVE, FALSE_POSITIVE))
+    base, model_base = rates[BASE][[group, model]]
+    ppv, fnr, fpr = (rates[rate][model] for rate in (POSITIVE_PREDICTIVE, FALSE_NEGATIVE, FALSE_POSITIVE))
     forced = base / (1 - base) * (1 - ppv) / ppv * (1 - fnr)
     selected, model_selected = (rate * (1 - fnr) + (1 - rate) * fpr for rate in (base, model_base))
     first, second = tally.groups.phrase(group), tally.groups.phrase(model)
     needed = f"{_share(forced)}, not {_share(fpr)}" if forced <= 1 else "over 100%, which is impossible"
     sentences = [
         f"The base rates differ by more than chance explains: {_share(base)} in {first} and {_share(model_base)} in "
-        f"{second} {tally.say(BASE.event.words)}.",
+        f"{second} {had}.",
         "" if explained else _IDENTITY,
         f"Give {first} the positive predictive value ({_share(ppv)}) and the false negative rate ({_share(fnr)}) of "
         f"{second}, and its false positive rate would have to be {needed}: separation and sufficiency conflict.",
@@ -63,16 +89,13 @@ def conflict(assessment: Assessment, explained: bool) -> tuple[list[Block], list
     ]
 
 
-def _clearest_pair(assessment: Assessment) -> tuple[int, int] | None:
+def _clearest_pair(rates: Mapping[Rate, Floats], pairs: Pairs, base_gaps: Intervals) -> tuple[int, int] | None:
     """The two groups whose base rates most clearly differ. The second lends its rates to the first."""
-    tally, compared = assessment.tally, assessment.every_pair(Measure.of(BASE, on_ratio=False))
-    base, ppv, fnr = (tally.rates(rate).rate for rate in (BASE, POSITIVE_PREDICTIVE, FALSE_NEGATIVE))
-    imperfect = (
-        (base > 0) & (base < 1) & (ppv > 0) & (ppv < 1) & (fnr < 1) & (tally.rates(FALSE_POSITIVE).rate + 1 - fnr < 2)
-    )
-    clarity = np.where(compared.withheld, 0, Band.of_gaps(0).nearness_to_failing(compared.intervals))
+    base, ppv, fnr, fpr = (rates[rate] for rate in (BASE, POSITIVE_PREDICTIVE, FALSE_NEGATIVE, FALSE_POSITIVE))
+    imperfect = (base > 0) & (base < 1) & (ppv > 0) & (ppv < 1) & (fnr < 1) & (fpr - fnr < 1)
+    clarity = Band.of_gaps(0).nearness_to_failing(base_gaps)
     for index in np.argsort(-clarity, kind="stable")[: np.count_nonzero(clarity > 1)]:
-        first, second = int(compared.pairs.first[index]), int(compared.pairs.second[index])
+        first, second = int(pairs.first[index]), int(pairs.second[index])
         for group, model in ((first, second), (second, first)):
             if imperfect[model] and 0 < base[group] < 1:
                 return group, model

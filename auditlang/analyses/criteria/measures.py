@@ -78,12 +78,16 @@ class Criterion:
     meaning: str
     question: str
     rates: tuple[Rate, ...]
+    responder_question: str = ""
 
     @property
     def needs_outcome(self) -> bool:
         return SELECTION not in self.rates
 
-    def measures(self, policy: Policy, tolerance: Tolerance) -> list[Measure]:
+    def tests(self, policy: Policy, tolerances: Sequence[Tolerance]) -> list[tuple[Measure, Tolerance]]:
+        return [(measure, tolerance) for tolerance in tolerances for measure in self._measures(policy, tolerance)]
+
+    def _measures(self, policy: Policy, tolerance: Tolerance) -> list[Measure]:
         if tolerance.on_ratio and not self.needs_outcome:
             return selection_ratios(policy)
         return [Measure.of(rate, tolerance.on_ratio) for rate in self.rates]
@@ -101,12 +105,14 @@ CRITERIA = (
         "similar error rates",
         "Are the error rates of the decision “{decision}” similar regardless of {attribute}?",
         (FALSE_POSITIVE, FALSE_NEGATIVE),
+        "Does “{decision}” miss responders, and select non-responders, at similar rates regardless of {attribute}?",
     ),
     Criterion(
         "sufficiency",
         "similar predictive values",
         "Does the decision “{decision}” predict the outcome equally well regardless of {attribute}?",
         (POSITIVE_PREDICTIVE, NEGATIVE_PREDICTIVE),
+        "Does “{decision}” predict who would respond equally well regardless of {attribute}?",
     ),
 )
 

@@ -1,6 +1,6 @@
 """An assessment as the report lays it out: one table and one chart, then prose for what decides each criterion."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -18,11 +18,23 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
     if assessment.can_compare:
         yield Paragraph(_references(assessment))
     if len(assessment.tally.groups):
-        yield _table(assessment)
-    if judged := [judged for ruling in assessment.rulings for judged in ruling.measures]:
-        yield _chart(assessment, judged)
-    for ruling in assessment.rulings:
-        yield from _ruling(assessment, ruling)
+        yield table(assessment)
+    yield from rulings(assessment, assessment.rulings)
+
+
+def rulings(assessment: Assessment, found: Sequence[Ruling], among: str = "") -> Iterator[Block]:
+    if judged := [judged for ruling in found for judged in ruling.measures]:
+        yield _chart(assessment, judged, among)
+    for ruling in found:
+        criterion = ruling.criterion
+        heading = f"{capitalized(criterion.name)}: {criterion.meaning} {among}".strip()
+        question = assessment.tally.say(criterion.responder_question if among else criterion.question)
+        asked = Asked(heading, question, tolerance_words(ruling.tolerances))
+        yield from (
+            asked.blocks(ruling.leads, ruling.findings, ruling.comparisons)
+            if ruling.measures
+            else [asked.without_groups()]
+        )
 
 
 def _references(assessment: Assessment) -> str:
@@ -42,7 +54,7 @@ def _references(assessment: Assessment) -> str:
     return text
 
 
-def _table(assessment: Assessment) -> Grid:
+def table(assessment: Assessment) -> Grid:
     tally, groups = assessment.tally, assessment.tally.groups
     columns = [rate.name for rate in assessment.rates]
     notes = [f"The selection rate is the share who {tally.say(SELECTION.event.words)}."]
@@ -73,7 +85,7 @@ def _table(assessment: Assessment) -> Grid:
     return Grid(caption, header, rows, " ".join(notes))
 
 
-def _chart(assessment: Assessment, measures: list[Judged]) -> DotChart:
+def _chart(assessment: Assessment, measures: list[Judged], among: str) -> DotChart:
     groups = assessment.tally.groups
     nearness = np.full(len(groups), -np.inf)
     for judged in measures:
@@ -89,20 +101,13 @@ def _chart(assessment: Assessment, measures: list[Judged]) -> DotChart:
         )
         for judged in measures
     ]
-    caption = f"Differences by {groups.attribute.label} in the decision “{assessment.tally.policy.label}”"
+    caption = (
+        f"Differences by {groups.attribute.label} in the decision “{assessment.tally.policy.label}” {among}".strip()
+    )
     note = chart_key(assessment.audit.confidence, has_band=True) + omitted
     if any(judged.measure.name == "impact_ratio" for judged in measures):
         note += f" {_ratios_explained(assessment.tally.policy)}"
     return DotChart(caption, [groups[group].name for group in shown], panels, note)
-
-
-def _ruling(assessment: Assessment, ruling: Ruling) -> Iterator[Block]:
-    criterion = ruling.criterion
-    heading = f"{capitalized(criterion.name)}: {criterion.meaning}"
-    asked = Asked(heading, assessment.tally.say(criterion.question), tolerance_words(ruling.tolerances))
-    yield from (
-        asked.blocks(ruling.leads, ruling.findings, ruling.comparisons) if ruling.measures else [asked.without_groups()]
-    )
 
 
 def _ratios_explained(policy: Policy) -> str:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from auditlang.analyses.criteria.measures import Event, Rate
-from auditlang.analyses.frames import Frame, cluster_codes, cluster_keys, clusters_for
+from auditlang.analyses.frames import Frame, Need, cluster_codes, cluster_keys, clusters_for
 from auditlang.analyses.groups import Groups, find_groups
 from auditlang.expressions import Expr
 from auditlang.language.model import Attribute, Cluster, Outcome, Policy, Population
 from auditlang.query.asking import Ask, ask, both
 from auditlang.query.requests import Table, total
-from auditlang.stats.arrays import Codes, Flags, Floats
+from auditlang.stats.arrays import Codes, Flags, Floats, ratio
 from auditlang.stats.group_rates import GroupRates
 
 
@@ -41,17 +41,21 @@ class Tally:
         return np.zeros(len(self.group), dtype=bool) if event is None else np.isnan(self.answers[event.of])
 
     def counts_toward(self, rate: Rate) -> Flags:
-        return self.holds(rate.given) & ~self.is_unknown(rate.event) & (not self.hides(rate))
+        return self.holds(rate.given) & ~self.is_unknown(rate.event) & ~self.hides(rate)[self.group]
 
-    def hides(self, rate: Rate) -> bool:
-        """Whether the outcome is seen after only one of the two decisions, as with refused loans.
+    def hides(self, rate: Rate) -> Flags:
+        """For each group, and last for the unknown: whether the outcome is seen mostly after one of the two decisions.
 
-        Error rates would then be 0% or 100% in every group, and pass.
+        So it is with refused loans. Error rates would then be near 0% or 100% in every group, and pass.
         """
         if rate.given is None or rate.given.of != "outcome":
-            return False
-        decision, unknown = self.answers["decision"], self.is_unknown(rate.given)
-        return any((decision == made).any() and unknown[decision == made].all() for made in (0, 1))
+            return np.zeros(len(self.groups) + 1, dtype=bool)
+        sides = (self.people * (self.answers["decision"] == made) for made in (0, 1))
+        seen = [
+            ratio(self.groups.sums(self.group, own * ~self.is_unknown(rate.given)), self.groups.sums(self.group, own))
+            for own in sides
+        ]
+        return np.minimum(*seen) < np.maximum(*seen) / 2
 
     def rates(self, rate: Rate) -> GroupRates:
         if rate not in self._rates:
@@ -69,8 +73,11 @@ class Tally:
         return self._rates[rate]
 
     def why_undefined(self, rate: Rate, group: int) -> str:
-        if self.hides(rate):
-            return "the outcome is recorded after only one of the two decisions"
+        if self.hides(rate)[group]:
+            return (
+                f"in {self.groups.phrase(group)}, the outcome is recorded over twice as often after one decision as "
+                "after the other"
+            )
         lacks = self.say(rate.given.words) if rate.given else None
         cells = self.group == group
         if lacks and not (cells & (self.is_unknown(rate.given) | self.is_unknown(rate.event))).any() and cells.any():
@@ -78,9 +85,15 @@ class Tally:
         return f"no {self.population.unit.one} in {self.groups.phrase(group)} has the values that this rate needs"
 
 
-def take_tally(population: Population, policy: Policy, outcome: Outcome | None, attribute: Attribute) -> Ask[Tally]:
+def tally_needs(frame: Frame, policy: Policy, attribute: Attribute) -> list[Need]:
+    sampling = frame.sampling_needs(clusters_for(attribute, frame.population.clusters))
+    return [*sampling, ("no decision", policy.decision.is_known())]
+
+
+def take_tally(rows: Frame, policy: Policy, outcome: Outcome | None, attribute: Attribute) -> Ask[Tally]:
+    population = rows.population
     kept, declared = Frame.kept(population), clusters_for(attribute, population.clusters)
-    frame = kept.having(kept.sampling_needs(declared))
+    frame = rows.having(rows.sampling_needs(declared))
     asked = {"decision": policy.decision} | ({"outcome": outcome.value} if outcome else {})
     sums = (frame.people, total(frame.mass), total(frame.mass * frame.weight))
     request = frame.request(sums, (*attribute.keys, *asked.values()), cluster_keys(declared))

@@ -1,0 +1,84 @@
+"""Sums of numbers and of their products, by cell, and the first look at the rows that those need."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditlang.analyses.frames import Frame
+from auditlang.analyses.quantiles import Values
+from auditlang.diagnostics import Span, error
+from auditlang.expressions import Expr, apply
+from auditlang.language.model import Outcome
+from auditlang.query.asking import Ask, ask
+from auditlang.query.requests import Measure, Table, highest, lowest, total
+from auditlang.stats.arrays import Floats
+from auditlang.stats.moments import Moments
+
+WINSOR_SHARE = 0.01
+_WINSOR_SLACK = 0.0025
+_LARGEST_VALUE = 1e100  # its square must still be a number
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A request's cells, and how to ask for more sums over the same ones."""
+
+    frame: Frame
+    by: tuple[Expr, ...]
+    fine: tuple[Expr, ...]
+    varying: tuple[Expr, ...]
+
+    def sums(self, measures: Sequence[Measure]) -> Ask[Table]:
+        """In one order, whichever order the engine returns them in."""
+        request = self.frame.request([self.frame.people, *measures], self.by, self.fine)
+        table = yield from ask(request)
+        order = np.argsort(table.codes(request.keys))
+        keys = {key: values[order] for key, values in table.keys.items()}
+        return Table(table.size, keys, {measure: values[order] for measure, values in table.measures.items()})
+
+    def first_order(self, weight: Expr) -> list[Measure]:
+        return [total(weight), *(total(weight * value) for value in self.varying)]
+
+    def second_order(self, weight: Expr) -> list[Measure]:
+        values = self.varying
+        return [
+            total(weight * values[row] * values[column])
+            for row, column in zip(*np.triu_indices(len(values)), strict=True)
+        ]
+
+    def moments(self, table: Table, weight: Expr, constants: Floats) -> Moments:
+        mass, *sums = (table[measure] for measure in self.first_order(weight))
+        products = np.empty((table.size, len(sums), len(sums)))
+        for row, column, measure in zip(*np.triu_indices(len(sums)), self.second_order(weight), strict=True):
+            products[:, row, column] = products[:, column, row] = table[measure]
+        return Moments.from_sums(mass, np.reshape(sums, (len(sums), table.size)).T, products, constants)
+
+
+def find_centers(frame: Frame, spans: Mapping[Expr, Span]) -> Ask[dict[Expr, float]]:
+    """Each number's mean. It is subtracted inside the query, or a timestamp's variance would vanish in rounding."""
+    measures = {
+        value: (total(frame.mass * value), total(frame.mass.only_if(value.is_known())), lowest(value), highest(value))
+        for value in spans
+    }
+    table = yield from ask(frame.request([frame.people, *(measure for own in measures.values() for measure in own)]))
+    centers = {}
+    for value, own in measures.items():
+        amount, mass, low, high = (float(table[measure][0]) for measure in own)
+        if mass > 0 and not max(-low, high) < _LARGEST_VALUE:
+            raise error(f"this reaches {max(low, high, key=abs):g}, too large to analyze", "rescale it", spans[value])
+        centers[value] = float(np.clip(amount / mass, low, high)) if mass > 0 else 0.0
+    return centers
+
+
+def usual_range(frame: Frame, outcome: Outcome) -> Ask[tuple[float, float] | None]:
+    """The limits at which an outcome is winsorized, unless it is a yes or no or they are equal."""
+    if outcome.is_binary:
+        return None
+    values = Values(frame.rows, outcome.value, frame.where, frame.count)
+    cuts = yield from values.quantiles([WINSOR_SHARE, 1 - WINSOR_SHARE], _WINSOR_SLACK)
+    return (cuts[0], cuts[1]) if cuts and cuts[0] < cuts[1] else None
+
+
+def clamped(value: Expr, low: float, high: float) -> Expr:
+    return apply("least", apply("greatest", value, low), high)

@@ -1,0 +1,186 @@
+"""Findings about what a treatment or a policy changes.
+
+A change accuses nobody, so it has a verdict only against a declared tolerance. Without one, the
+question is whether the outcome rose or fell.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from auditlang.analyses import judging
+from auditlang.analyses.estimates import Estimates, power_of
+from auditlang.analyses.judging import Variation
+from auditlang.analyses.trials import Trial
+from auditlang.language.model import Outcome
+from auditlang.results import Answer, Finding, Panel, Scale, Verdict, gravity, overall
+from auditlang.stats.verdicts import Band, Intervals, Levels
+from auditlang.wording import Format, capitalized, is_defined
+
+
+@dataclass(frozen=True)
+class Change:
+    id: str
+    subject: str
+    agent: str  # what does the changing, as a sentence's subject
+    against: str
+    scope: str = ""  # such as " in the Rural group"
+
+
+@dataclass(frozen=True)
+class Changes:
+    outcome: Outcome
+    trial: Trial
+    changes: Sequence[Change]
+    estimates: Estimates
+    levels: Levels
+    tolerance: float | None
+    variations: Sequence[Variation]
+    is_clustered: bool
+    has_too_few_clusters: bool
+    is_hypothetical: bool = False
+
+    @property
+    def band(self) -> Band:
+        return Band.of_gaps(self.tolerance or 0)
+
+    @property
+    def scale(self) -> Scale:
+        return "points" if self.outcome.is_binary else "number"
+
+    @cached_property
+    def intervals(self) -> Intervals:
+        return self.estimates.intervals(self.levels)
+
+    @cached_property
+    def results(self) -> list[Verdict]:
+        """With no tolerance, a "fail" here only means that a change is established."""
+        return judging.verdicts(self.intervals, self.band, self.has_too_few_clusters)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return [self._finding(index) for index in range(len(self.changes))]
+
+    @property
+    def tolerated(self) -> str | None:
+        limit = Format(self.scale, 0, self.outcome.unit).declared(self.band.high)
+        return None if self.tolerance is None else f"changes of up to {limit}"
+
+    def number(self, index: int) -> Format:
+        return Format.suited_to(
+            self.scale, self.estimates.estimate[index], self.estimates.spread[index], self.outcome.unit
+        )
+
+    def panel(self, title: str, indices: Sequence[int]) -> Panel:
+        title += f" ({self.outcome.unit})" if self.outcome.unit and self.scale == "number" else ""
+        band = (self.band.low, self.band.high) if self.band.can_pass else None
+        return Panel(title, [self.changes[index].id for index in indices], 0.0, band)
+
+    def by_interest(self) -> list[int]:
+        """The gravest first or, with no verdicts, the clearest."""
+        nearness = self.band.nearness_to_failing(self.intervals)
+        return sorted(
+            range(len(self.changes)), key=lambda index: (gravity(vars(self.findings[index])), -nearness[index])
+        )
+
+    def answer(self, heading: str, question: str, summary: str, leads: Sequence[int], judged: bool = True) -> Answer:
+        ids = list(dict.fromkeys(change.id for change in (*(self.changes[index] for index in leads), *self.changes)))
+        if judged and self.tolerance is not None:
+            return Answer(heading, question, self.tolerated, overall(self.results), summary, ids)
+        is_blank = all(result is Verdict.NOT_ESTIMABLE for result in self.results)
+        return Answer(heading, question, None, Verdict.NOT_ESTIMABLE if is_blank else None, summary, ids)
+
+    def _finding(self, index: int) -> Finding:
+        change, result, number = self.changes[index], self.results[index], self.number(index)
+        figure = self.estimates.figure(change.id, index, self.scale, self.levels)
+        error = number.full(figure.se) if is_defined(figure.se) else None
+        unsettled = result is Verdict.INCONCLUSIVE and not self.has_too_few_clusters
+        estimate, df = float(self.estimates.estimate[index]), float(self.estimates.df[index])
+        return Finding(
+            **vars(figure),
+            verdict=result if self.tolerance is not None or result is Verdict.NOT_ESTIMABLE else None,
+            subject=change.subject,
+            statement=self._statement(index, number),
+            precision=judging.precision(error, self.intervals, index, figure.method, self.levels, number),
+            robustness=judging.robustness(
+                index, result, estimate, self.band, self.variations, number, df, self.trial.checks
+            ),
+            power=power_of(figure, self.band, self.levels, number, "change", unsettled, self.is_clustered),
+            interpretation=" ".join(filter(None, [self._meaning(index, number), self._caveat(index)])),
+            adjusted_low=float(self.intervals.adjusted_low[index]),
+            adjusted_high=float(self.intervals.adjusted_high[index]),
+            comparisons=self.levels.comparisons,
+        )
+
+    def is_established(self, index: int) -> bool:
+        return (
+            bool(Band.of_gaps(0).excludes(self.intervals.adjusted_low, self.intervals.adjusted_high)[index])
+            and not self.has_too_few_clusters
+        )
+
+    def _statement(self, index: int, number: Format) -> str:
+        change, estimate, outcome = (
+            self.changes[index],
+            float(self.estimates.estimate[index]),
+            f"“{self.outcome.label}”",
+        )
+        if not is_defined(estimate):
+            return (
+                f"The change in {outcome} under {change.agent}{change.scope} is undefined: "
+                f"{self.estimates.reasons[index]}."
+            )
+        if self.trial.doubt or not self.is_established(index):
+            size = f"{number.full(abs(estimate))} {'lower' if estimate < 0 else 'higher'}"
+            sentence = f"Mean {outcome}{change.scope} is {size} under {change.agent} than under {change.against}"
+            unclear = (
+                ", which chance could explain (interval "
+                f"{number.range(self.intervals.adjusted_low[index], self.intervals.adjusted_high[index])})"
+            )
+            return (
+                sentence + ("" if self.is_established(index) or not self.estimates.spread[index] > 0 else unclear) + "."
+            )
+        verb = (("raised", "lowered"), ("would raise", "would lower"))[self.is_hypothetical][estimate < 0]
+        return (
+            f"{capitalized(change.agent)} {verb} mean {outcome}{change.scope} by {number.full(abs(estimate))}, against "
+            f"{change.against}."
+        )
+
+    def _meaning(self, index: int, number: Format) -> str:
+        result, low, high = self.results[index], self.intervals.low[index], self.intervals.high[index]
+        tolerance = f"the declared tolerance of {number.declared(self.band.high)}"
+        if result is Verdict.NOT_ESTIMABLE:
+            return "These data cannot answer the question. That does not show that nothing changed."
+        if self.has_too_few_clusters:
+            return judging.TOO_FEW_CLUSTERS
+        if low == high:
+            return "Nothing varies, so there is no noise to allow for."
+        if result is Verdict.PASS:
+            return f"The whole interval lies within {tolerance}, so any change is too small to matter by that standard."
+        if self.band.can_pass:
+            where = "lies outside" if result is Verdict.FAIL else "may lie inside or outside"
+            return f"The change {where} {tolerance}. {self._welcome(index)}".strip()
+        if result is Verdict.FAIL:
+            return f"The {'fall' if high < 0 else 'rise'} is more than chance explains. {self._welcome(index)}".strip()
+        ruled_out = [
+            f"a {word} of more than {number.full(size)}" for word, size in (("rise", high), ("fall", -low)) if size > 0
+        ]
+        return (
+            "No change is established, which is not the same as none. Taken alone, this finding rules out only "
+            f"{' and '.join(ruled_out)}. To show that a change is negligible, declare a tolerance."
+        )
+
+    def _welcome(self, index: int) -> str:
+        if self.outcome.better is None or not self.is_established(index):
+            return ""
+        welcome = (self.estimates.estimate[index] > 0) == (self.outcome.better == "higher")
+        return (
+            f"{capitalized(self.outcome.better)} is declared better, so that is "
+            f"{'welcome' if welcome else 'unwelcome'}."
+        )
+
+    def _caveat(self, index: int) -> str:
+        if self.trial.doubt is None or np.isnan(self.estimates.estimate[index]):
+            return ""
+        return f"This is an association, not an effect, because {self.trial.doubt}."

@@ -1,0 +1,228 @@
+"""A responders' rate compared between groups, and held against a tolerance."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from auditlang import wording
+from auditlang.analyses import judging
+from auditlang.analyses.criteria import measures
+from auditlang.analyses.criteria.findings import Judged, interpret
+from auditlang.analyses.criteria.measures import Criterion, Measure
+from auditlang.analyses.criteria.responders import Responders
+from auditlang.analyses.criteria.tally import Tally
+from auditlang.analyses.judging import Variation
+from auditlang.analyses.pairs import Pairs
+from auditlang.language.model import Tolerance
+from auditlang.results import Estimate, Finding, Power, Verdict
+from auditlang.stats.arrays import Floats, ratio
+from auditlang.stats.distributions import critical_value
+from auditlang.stats.proportions import Interval
+from auditlang.stats.verdicts import Band, Intervals, Levels
+from auditlang.wording import Format, capitalized, is_defined, percent
+
+DETERRED_SHARES = (0.01, 0.02)
+UNDEFINED = "a group has too few rows in an arm, among the selected or among the rest"
+_MULTIPLES = np.geomspace(1, 1e4, 190)
+_WORDS = {
+    measures.BASE: ("", "would respond"),
+    measures.FALSE_POSITIVE: (" who would not respond", "are selected by “{decision}”"),
+    measures.FALSE_NEGATIVE: (" who would respond", "are missed by “{decision}”"),
+    measures.POSITIVE_PREDICTIVE: (" whom “{decision}” selects", "would respond"),
+    measures.NEGATIVE_PREDICTIVE: (" whom “{decision}” does not select", "would not respond"),
+}
+
+
+def why_no_estimate(responders: Responders, is_bounded: bool) -> str:
+    if not is_bounded:
+        return UNDEFINED
+    if responders.is_refuted:
+        return "the treatment deters some, so the data give only bounds"
+    return "the share who respond cannot be told from zero, so the data give only a range"
+
+
+@dataclass(frozen=True)
+class ResponderComparison:
+    prefix: str
+    tally: Tally
+    responders: Responders
+    measure: Measure
+    pairs: Pairs
+    levels: Levels
+
+    def _contrast(self, first: Floats, second: Floats) -> Floats:
+        return ratio(first, second) if self.measure.on_ratio else first - second
+
+    def _extremes(self, limits: Interval) -> Interval:
+        (low, high), first, second = limits, self.pairs.first, self.pairs.second
+        return self._contrast(low[first], high[second]), self._contrast(high[first], low[second])
+
+    def _intervals(self, estimate: Floats, limits: Callable[[float], Interval]) -> Intervals:
+        """Each group's range is at half the error rate. Where there is no estimate, one within it stands in."""
+        found = Intervals.from_method(estimate, lambda tail: self._extremes(limits(tail / 2)), self.levels)
+        parity = float(self.measure.on_ratio)
+        return replace(
+            found, estimate=np.where(np.isfinite(estimate), estimate, np.clip(parity, found.low, found.high))
+        )
+
+    @cached_property
+    def estimate(self) -> Floats:
+        rates = self.responders.estimate(self.measure.rate)
+        return self._contrast(rates[self.pairs.first], rates[self.pairs.second])
+
+    @cached_property
+    def intervals(self) -> Intervals:
+        return self._intervals(self.estimate, lambda tail: self.responders.interval(self.measure.rate, tail))
+
+    @property
+    def withheld(self) -> str | None:
+        if self.responders.trial.doubt:
+            return f"No verdict is given: who would respond cannot be learned, because {self.responders.trial.doubt}."
+        return judging.TOO_FEW_CLUSTERS if self.responders.drawn.has_too_few_clusters else None
+
+    @cached_property
+    def figures(self) -> list[Estimate]:
+        quotient, found = self.responders.quotients[self.measure.rate], self.intervals
+        errors = ratio(quotient.se, quotient.estimate) if self.measure.on_ratio else quotient.se
+        se = np.where(np.isfinite(self.estimate), np.hypot(errors[self.pairs.first], errors[self.pairs.second]), np.nan)
+        return [
+            Estimate(
+                id=f"{self.prefix}/{self.measure.name}/{self.pairs.id(index, self.tally.groups)}",
+                scale=self.measure.scale,
+                estimate=float(self.estimate[index]),
+                se=float(se[index]) or None,
+                low=float(found.low[index]),
+                high=float(found.high[index]),
+                method="bounds" if self.responders.is_refuted else "Fieller",
+                reason=None
+                if is_defined(self.estimate[index])
+                else why_no_estimate(self.responders, is_defined(found.low[index])),
+            )
+            for index in range(len(self.pairs))
+        ]
+
+    def subject(self, index: int) -> str:
+        return f"{capitalized(self.measure.title)}: {self.pairs.subject(index, self.tally.groups)}"
+
+    def judged(self, criterion: Criterion, tolerance: Tolerance) -> Judged:
+        band = (Band.of_ratios if tolerance.on_ratio else Band.of_gaps)(tolerance.limit)
+        verdicts, nearness = (
+            judging.verdicts(self.intervals, band, bool(self.withheld)),
+            band.nearness_to_failing(self.intervals),
+        )
+        chosen = self.pairs.worth_reporting(verdicts, nearness)
+        reported = replace(self, pairs=self.pairs.at(chosen))
+        findings = [
+            reported._finding(index, verdicts[pair], criterion, tolerance, band) for index, pair in enumerate(chosen)
+        ]
+        comparisons = {self.subject(index): verdict for index, verdict in enumerate(verdicts)}
+        return Judged(self.measure, band, comparisons, reported.pairs, findings, nearness[chosen])
+
+    def _finding(self, index: int, verdict: Verdict, criterion: Criterion, tolerance: Tolerance, band: Band) -> Finding:
+        figure, found = self.figures[index], self.intervals
+        number = Format.suited_to(figure.scale, figure.estimate, figure.se)
+        df = float(self.responders.df[[self.pairs.first[index], self.pairs.second[index]]].min())
+        meaning = self.withheld or interpret(verdict, criterion, tolerance, band, found.at([index]), self.levels)
+        if not (self.withheld or self.responders.is_refuted or verdict is Verdict.NOT_ESTIMABLE):
+            meaning += " It assumes that the treatment deters nobody."
+        return Finding(
+            **vars(figure),
+            verdict=verdict,
+            subject=self.subject(index),
+            statement=self._statement(index, number),
+            precision=judging.precision(
+                judging.error_words(figure, number), found, index, figure.method, self.levels, number
+            ),
+            robustness=judging.robustness(
+                index, verdict, found.estimate[index], band, self._variations, number, df, self.responders.trial.checks
+            ),
+            power=self._power(index, verdict, band, number),
+            interpretation=meaning,
+            adjusted_low=float(found.adjusted_low[index]),
+            adjusted_high=float(found.adjusted_high[index]),
+            comparisons=self.levels.comparisons,
+        )
+
+    @cached_property
+    def _variations(self) -> list[Variation]:
+        def variants(deterred: float) -> Iterator[Intervals]:
+            for end in self._extremes(self.responders.bounds(self.measure.rate, None, deterred)):
+                yield self._intervals(end, lambda tail: self.responders.bounds(self.measure.rate, tail, deterred))
+
+        shares = () if self.responders.is_refuted else DETERRED_SHARES
+        return [
+            Variation(f"up to {percent(share)} deterred", list(variants(share)), "the two ends of the bounds")
+            for share in shares
+        ]
+
+    def _statement(self, index: int, number: Format) -> str:
+        tally, figure, rate = self.tally, self.figures[index], self.measure.rate
+        if not is_defined(figure.low):
+            return f"The {self.measure.title} is undefined: {UNDEFINED}."
+        estimates, (low, high) = self.responders.estimate(rate), self.responders.interval(rate, self.levels.tail)
+        shares = []
+        for group in (self.pairs.first[index], self.pairs.second[index]):
+            share = Format.suited_to("share", None, (high[group] - low[group]) / 4)
+            size = (
+                share.bare(estimates[group])
+                if is_defined(estimates[group])
+                else f"anywhere from {share.range(low[group], high[group])}"
+            )
+            shares.append(f"{size} in {tally.groups.phrase(group)}")
+        among, event = map(tally.say, _WORDS[rate])
+        result = (
+            f": a {'ratio' if self.measure.on_ratio else 'gap'} of {number.full(figure.estimate)}"
+            if is_defined(figure.estimate)
+            else ""
+        )
+        return f"Of {tally.population.unit.many}{among}, an estimated {' and '.join(shares)} {event}{result}.".replace(
+            "an estimated anywhere", "anywhere"
+        )
+
+    def _power(self, index: int, verdict: Verdict, band: Band, number: Format) -> Power:
+        """From the sets that larger tests with the same rates would give, widened by the bad luck that power allows."""
+        pair, levels = self.pairs.at(np.array([index])), self.levels
+        quotient, both = self.responders.quotients[self.measure.rate], np.concatenate([pair.first, pair.second])
+        if verdict is Verdict.NOT_ESTIMABLE or self.withheld or self.responders.is_refuted:
+            return Power(
+                "Power cannot be stated where there is no figure, no sound test, or only bounds that more data would "
+                "not close."
+            )
+        rates, errors = quotient.estimate[both], quotient.se[both]
+        if not np.isfinite([*rates, *errors]).all():
+            return Power(
+                "The test shows no response in one of the groups, so it could find no difference, and the size that "
+                "would cannot be worked out."
+            )
+        luck_share = float(np.nan_to_num(ratio(np.hypot(*errors), errors.sum())))
+
+        def reach(tail: float, luck: float) -> Interval:
+            critical = critical_value(tail / 2, self.responders.df[both][:, None] * _MULTIPLES) + luck * luck_share
+            low, high = quotient.at(both).enlarged(_MULTIPLES).fieller(critical)
+            return self._contrast(low[0], high[1]), self._contrast(high[0], low[1])
+
+        estimate, failing = float(self._contrast(rates[:1], rates[1:])[0]), reach(levels.adjusted_tail, levels.luck)
+        inner, edge = (failing[0][0], band.high) if estimate > band.parity else (failing[1][0], band.low)
+        detectable = float(ratio(edge * estimate, inner) if self.measure.on_ratio else edge + estimate - inner)
+        noun, often = "ratio" if self.measure.on_ratio else "gap", f"{percent(levels.power)} of the time"
+        if not (is_defined(detectable) and (detectable > 0 if self.measure.on_ratio else abs(detectable) < 1)):
+            detectable, summary = np.nan, f"In a test of this size, no {noun} would be found to fail {often}."
+        else:
+            summary = (
+                f"In a test of this size, a true {noun} would have to be near {number.rough(detectable)} to be found "
+                f"to fail {often}."
+            )
+        if verdict is not Verdict.INCONCLUSIVE:
+            return Power(summary, detectable)
+        settled = band.excludes(*failing) | band.contains(*reach(levels.tail, levels.luck))
+        multiple = float(_MULTIPLES[settled.argmax()]) if settled.any() else np.nan
+        size = (
+            f"a test of about {wording.brief(multiple * self.responders.drawn.people, 2)} "
+            f"{self.tally.population.unit.many} ({judging.more_data(multiple, False)})"
+        )
+        needed = size if is_defined(multiple) else judging.more_data(multiple, False)
+        return Power(
+            f"{summary} If the estimates are right, settling the question would take {needed}.", detectable, multiple
+        )

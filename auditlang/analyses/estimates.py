@@ -1,0 +1,97 @@
+"""Estimates whose intervals come from a standard error and a t distribution."""
+
+from collections.abc import Sequence, Sized
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from auditlang.analyses import judging
+from auditlang.results import Estimate, Power, Scale
+from auditlang.stats.arrays import Codes, Flags, Floats, ratio, standard_error
+from auditlang.stats.distributions import critical_value, two_sided_p
+from auditlang.stats.influence import Influence, Sample
+from auditlang.stats.verdicts import Band, Intervals, Levels
+from auditlang.wording import Format, percent
+
+
+@dataclass(frozen=True)
+class Estimates:
+    estimate: Floats
+    se: Floats
+    df: Floats
+    reasons: Sequence[str | None]  # why an estimate is undefined
+    method: str
+    cautious_se: Floats | None = None  # for the intervals, where rows are too few for `se` to be believed
+
+    @classmethod
+    def undefined(cls, each: Sized, reason: str) -> "Estimates":
+        blank = np.full(len(each), np.nan)
+        return cls(blank, blank, blank, [reason] * len(each), "none")
+
+    @classmethod
+    def of(cls, sample: Sample, found: Sequence[Influence], parts: Codes, method: str, reason: str) -> "Estimates":
+        """`parts` divides the cells for the degrees of freedom. `reason` is given for any that is undefined."""
+        estimate = np.array([own.estimate for own in found])
+        usual, cautious = (np.array([sample.variance(own, careful) for own in found]) for careful in (False, True))
+        df = np.array([sample.df(own, parts) for own in found])
+        estimates = cls(estimate, standard_error(usual), df, [None] * len(found), method, np.sqrt(cautious))
+        return estimates.without(np.isnan(estimate), reason)
+
+    @property
+    def spread(self) -> Floats:
+        return self.se if self.cautious_se is None else self.cautious_se
+
+    def without(self, faulty: Flags, reason: str) -> "Estimates":
+        reasons = [old or (reason if is_faulty else None) for old, is_faulty in zip(self.reasons, faulty, strict=True)]
+        estimate, se, df = (np.where(faulty, np.nan, values) for values in (self.estimate, self.se, self.df))
+        return replace(self, estimate=estimate, se=se, df=df, reasons=reasons)
+
+    def at(self, chosen: Codes) -> "Estimates":
+        reasons = [self.reasons[index] for index in chosen]
+        return Estimates(
+            self.estimate[chosen], self.se[chosen], self.df[chosen], reasons, self.method, self.spread[chosen]
+        )
+
+    def intervals(self, levels: Levels) -> Intervals:
+        return Intervals.from_errors(self.estimate, self.spread, self.df, levels)
+
+    def figure(self, identity: str, index: int, scale: Scale, levels: Levels, tests_zero: bool = True) -> Estimate:
+        own = self.at(np.array([index]))
+        intervals = own.intervals(levels)
+        limits = np.clip([intervals.low, intervals.high], 0, 1) if scale == "share" else [intervals.low, intervals.high]
+        return Estimate(
+            id=identity,
+            scale=scale,
+            estimate=float(own.estimate[0]),
+            se=float(own.se[0]),
+            low=float(limits[0][0]),
+            high=float(limits[1][0]),
+            p=float(two_sided_p(ratio(own.estimate, own.spread), own.df)[0]) if tests_zero else None,
+            df=float(own.df[0]),
+            method=self.method,
+            reason=own.reasons[0],
+        )
+
+
+def power_of(
+    figure: Estimate, band: Band, levels: Levels, number: Format, noun: str, unsettled: bool, clustered: bool
+) -> Power:
+    """What a figure could have shown and, if it is `unsettled`, how much data it needs."""
+    if figure.estimate is None or figure.low is None or figure.high is None or not figure.high > figure.low:
+        return Power("Power cannot be stated, because the figure is undefined or has no measurable noise.")
+    df = figure.df or np.inf
+    # From the interval, not the standard error, so that any widening counts.
+    se = float((figure.high - figure.low) / 2 / critical_value(levels.tail, df))
+    beyond = float(critical_value(levels.adjusted_tail, df) + critical_value(1 - levels.power, df)) * se
+    size = f"about {number.rough(beyond)} beyond the tolerance" if band.can_pass else f"of about {number.rough(beyond)}"
+    summary = f"With these data, a true {noun} {size} would be found {percent(levels.power)} of the time."
+    if not unsettled:
+        return Power(summary, band.high + beyond)
+
+    def multiple(tail: float, luck: float, distance: float) -> float:
+        return max(1.0, float(ratio((critical_value(tail) + luck) * se, distance) ** 2))
+
+    tail = levels.adjusted_tail if band.side(figure.estimate) else levels.tail
+    to_settle = multiple(tail, levels.luck, abs(figure.estimate) - band.high)
+    to_pass = multiple(levels.tail, levels.luck_both_ways, band.high) if band.can_pass else None
+    return Power(f"{summary} {judging.settling(to_settle, to_pass, levels, clustered)}", band.high + beyond, to_settle)

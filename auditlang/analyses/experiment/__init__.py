@@ -1,0 +1,1 @@
+"""What a treatment did, and for whom."""

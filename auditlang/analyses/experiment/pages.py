@@ -1,0 +1,151 @@
+"""One outcome of an experiment, whole or by one attribute, as figures and as the report lays them out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from auditlang import wording
+from auditlang.analyses.answers import MOST_CHART_ROWS, chart_key
+from auditlang.analyses.changes import Changes
+from auditlang.analyses.experiment.effects import Effects
+from auditlang.analyses.groups import Groups
+from auditlang.results import Block, Card, Cell, DotChart, Estimate, Figure, Grid
+from auditlang.wording import capitalized, percent
+
+_MOST_CARDS = 3
+
+
+@dataclass(frozen=True)
+class Part:
+    prefix: str
+    groups: Groups | None
+    effects: Effects | None
+    changes: Changes
+
+    @property
+    def _treated(self) -> range:
+        return range(1, len(self.changes.trial.arms))
+
+    def figures(self) -> Iterator[Figure]:
+        yield from self.changes.findings
+        yield from self._means if self.groups is None else self._tests
+
+    def blocks(self) -> Iterator[Block]:
+        return self._overall() if self.groups is None else self._by_group(self.groups)
+
+    @cached_property
+    def _means(self) -> list[Estimate]:
+        if self.effects is None:
+            return []
+        means, changes = self.effects.means(), self.changes
+        return [
+            means.figure(
+                f"{self.prefix}/mean/{arm.id}",
+                index,
+                "share" if changes.outcome.is_binary else "number",
+                changes.levels,
+                tests_zero=False,
+            )
+            for index, arm in enumerate(changes.trial.arms.members)
+        ]
+
+    @cached_property
+    def _tests(self) -> list[Estimate]:
+        return [] if self.groups is None else [self._test(arm, self.groups.attribute.name) for arm in self._treated]
+
+    def _test(self, arm: int, attribute: str) -> Estimate:
+        identity = f"{self.prefix}/heterogeneity/{self.changes.trial.arms[arm].id}/{attribute}"
+        found = self.effects.heterogeneity(arm) if self.effects and not self.changes.has_too_few_clusters else None
+        if found is None:
+            return Estimate.test(
+                identity, "Wald", reason="fewer than two groups have enough rows or clusters in both arms"
+            )
+        return Estimate.test(identity, "Wald", *found)
+
+    def _overall(self) -> Iterator[Block]:
+        changes, trial, label = self.changes, self.changes.trial, self.changes.outcome.label
+        arms = trial.arms.attribute.label
+        question = (
+            f"Does “{label}” differ between the arms of {arms}?" if trial.doubt else f"Did {arms} change “{label}”?"
+        )
+        if changes.tolerance is not None:
+            question = f"Is any difference in “{label}” between the arms of {arms} small enough to ignore?"
+        leads = changes.by_interest()[:_MOST_CARDS]
+        summary = " ".join(changes.findings[index].statement for index in leads[:2])
+        yield changes.answer("All together", question, summary, leads)
+        yield from (Card(changes.changes[index].id) for index in leads)
+        if self._means:
+            effects: list[str | Cell] = ["control", *(Cell(change.id, "stacked") for change in changes.changes)]
+            rows = [
+                [arm.name, Cell(mean.id, "stacked"), effect]
+                for arm, mean, effect in zip(trial.arms.members, self._means, effects, strict=True)
+            ]
+            yield Grid(self._caption(f"{capitalized(label)} by arm"), ["Arm", "Mean", "Against the control"], rows)
+            panel = changes.panel("Against the control", range(len(changes.changes)))
+            yield DotChart(f"The change in {label}", [arm.name for arm in trial.arms.members[1:]], [panel], self._key)
+
+    def _by_group(self, groups: Groups) -> Iterator[Block]:
+        changes, trial, attribute = self.changes, self.changes.trial, groups.attribute.label
+        what = "difference between the arms" if trial.doubt else "effect"
+        question = f"Does the {what} in “{changes.outcome.label}” vary with {attribute}?".replace(
+            "effect in", "effect on"
+        )
+        yield changes.answer(
+            f"By {attribute}", question, self._heterogeneity(what), changes.by_interest(), judged=False
+        )
+        if self.effects is None:
+            return
+        per_group = len(self._treated)
+        rows: list[list[str | Cell]] = [
+            [group.name, *(Cell(changes.changes[index * per_group + arm].id, "stacked") for arm in range(per_group))]
+            for index, group in enumerate(groups.members)
+        ]
+        header = ["Group", *(trial.arms[arm].name for arm in self._treated)]
+        clear = [
+            changes.changes[index].subject.partition(": ")[2]
+            for index in changes.by_interest()
+            if changes.is_established(index)
+        ]
+        note = (
+            f"After adjusting for {wording.counted(len(changes.changes), 'comparison')}, a change is established for: "
+            f"{'; '.join(clear[:12]) or 'none'}."
+        )
+        note += " A change that is established in one group and not in another does not show that the groups differ."
+        yield Grid(self._caption(f"The change in {changes.outcome.label} by {attribute}"), header, rows, note)
+        shown = sorted(np.argsort([-group.size for group in groups.members], kind="stable")[:MOST_CHART_ROWS].tolist())
+        panels = [
+            changes.panel(trial.arms[arm].name, [index * per_group + arm - 1 for index in shown])
+            for arm in self._treated
+        ]
+        omitted = f" The {len(shown)} largest groups are shown." * (len(shown) < len(groups))
+        yield DotChart(
+            f"The change in {changes.outcome.label} by {attribute}",
+            [groups[index].name for index in shown],
+            panels,
+            self._key + omitted,
+        )
+
+    def _heterogeneity(self, what: str) -> str:
+        trial, level = self.changes.trial, 2 * self.changes.levels.tail / len(self._treated)
+        sentences = []
+        for arm, test in zip(self._treated, self._tests, strict=True):
+            lead = f"For {trial.arm(arm)}, t" if len(self._treated) > 1 else "T"
+            if test.p is None:
+                sentences.append(f"{lead}his cannot be tested: {test.reason}.")
+            elif test.p < level:
+                sentences.append(f"{lead}he {what} varies by more than chance explains ({wording.p_value(test.p)}).")
+            else:
+                sentences.append(f"{lead}he data do not establish that it varies ({wording.p_value(test.p)}).")
+        unclear = any(test.p is not None and test.p >= level for test in self._tests)
+        return " ".join(sentences) + " That does not show that it is the same for all." * unclear
+
+    def _caption(self, title: str) -> str:
+        outcome = self.changes.outcome
+        unit = "changes in points" if outcome.is_binary else outcome.unit
+        return f"{title}{f' ({unit})' if unit else ''}, with {percent(self.changes.levels.confidence)} intervals"
+
+    @property
+    def _key(self) -> str:
+        return chart_key(self.changes.levels.confidence, self.changes.band.can_pass)

@@ -1,0 +1,62 @@
+"""The `comparison` block with `design: experiment`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from auditlang import wording
+from auditlang.analyses.base import Analysis, Conclusion
+from auditlang.analyses.study import Study
+from auditlang.diagnostics import Diagnostic
+from auditlang.expressions import is_computed_from
+from auditlang.language import constants, policies, variables
+from auditlang.language.model import Attribute, Outcome, Population, Treatment, Variable
+from auditlang.language.settings import setting
+from auditlang.query.asking import Ask
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment(Analysis):
+    kind = "comparison"
+    design = "experiment"
+
+    treatment: Treatment = setting(policies.treatment, "what was assigned")
+    outcome: tuple[Outcome, ...] = setting(variables.outcome, "the outcomes that it may change", most=None)
+    by: tuple[Attribute, ...] = setting(variables.group_attribute, "subgroups", default=(), most=None)
+    controls: tuple[Variable, ...] = setting(
+        variables.variable, "covariates from before the treatment", default=(), most=40
+    )
+    tolerance: float | None = setting(constants.amount, "the largest change that does not matter", default=None)
+
+    @property
+    def splits(self) -> Sequence[tuple[Population, Attribute]]:
+        return [(self.population, attribute) for attribute in (self.treatment.arms, *self.by)]
+
+    def problems(self) -> Iterator[Diagnostic]:
+        yield from self.repeats("outcome", "by", "controls")
+        yield from self.oversized_tolerance(self.outcome, self.tolerance)
+        later = {"the treatment": self.treatment.arms.values} | {
+            f"the outcome `{own.name}`": (own.value,) for own in self.outcome
+        }
+        for earlier in (*self.by, *self.controls):
+            for what in (what for what, values in later.items() if is_computed_from(earlier.values, values)):
+                fix = "use only what was known before the treatment was given"
+                yield Diagnostic(f"`{earlier.name}` is {what}, or is computed from it", fix, earlier.span)
+
+    def describe(self) -> list[str]:
+        outcomes = wording.listed(f"“{outcome.label}”" for outcome in self.outcome)
+        adjusted = (
+            f", adjusting for {wording.listed(control.label for control in self.controls)}" if self.controls else ""
+        )
+        return [
+            f"Check the sizes and the balance of the arms of {self.treatment.arms.label}.",
+            f"Compare each arm with the control on {outcomes}{adjusted}.",
+            *(
+                f"Do so within each group by {attribute.label}, and test whether the groups differ."
+                for attribute in self.by
+            ),
+        ]
+
+    def run(self, study: Study) -> Ask[Conclusion]:
+        from auditlang.analyses.experiment.analysis import conclude  # scipy is slow to load, and `check` needs none
+
+        return conclude(self, study.settings)

@@ -1,0 +1,1 @@
+"""Which targeting rule gains most, and whom it reaches."""

@@ -1,0 +1,79 @@
+"""The rules that a ranking holds: those listed and, beside each learned one, the best that meets the tolerance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from auditlang.analyses.criteria.settings import Criteria
+from auditlang.analyses.policies.learning import learn_within
+from auditlang.analyses.policies.rules import Rule
+from auditlang.analyses.study import Study
+from auditlang.diagnostics import error
+from auditlang.language.model import Learner, Policy, Tolerance
+from auditlang.query.asking import Ask, together
+
+if TYPE_CHECKING:
+    from auditlang.analyses.policies.settings import Policies
+
+
+@dataclass(frozen=True)
+class Contender:
+    tested: Policy
+    reaching: Policy  # the same rule, in the population that it would reach
+    rule: Rule | None = None
+    learner: Learner | None = None
+    other_splits: Sequence[Policy] = ()
+    coarser: Policy | None = None
+    fairer_than: int | None = None  # the contender whose constrained twin this is
+    tolerances: Sequence[Tolerance] = ()
+
+    @property
+    def is_learned(self) -> bool:
+        return self.rule is not None
+
+    @property
+    def learned_for(self) -> str | None:
+        return self.learner.outcome.name if self.learner else None
+
+
+def line_up(settings: "Policies", study: Study) -> Ask[list[Contender]]:
+    listed = [
+        _listed(tested, reaching, settings, study)
+        for tested, reaching in zip(settings.policies, settings.audience.policies, strict=True)
+    ]
+    twins = yield from together(_fairer(index, own, settings, study) for index, own in enumerate(listed))
+    return [*listed, *filter(None, twins)]
+
+
+def _listed(tested: Policy, reaching: Policy, settings: "Policies", study: Study) -> Contender:
+    learned = study.learned.get(tested.name)
+    if learned is None:
+        return Contender(tested, reaching)
+    if learned.learner.treatment.arms.name != settings.treatment.arms.name:
+        cause = (
+            f"`{tested.name}` assigns `{learned.learner.treatment.arms.name}`, and this block ranks another treatment"
+        )
+        raise error(cause, "rank it in a block of its own", tested.span)
+    others = [rule.applied(tested) for rule in learned.other_splits]
+    coarser = learned.coarser.applied(tested) if learned.coarser else None
+    return Contender(
+        learned.rule.applied(tested), learned.rule.applied(reaching), learned.rule, learned.learner, others, coarser
+    )
+
+
+def _fairer(index: int, original: Contender, settings: "Policies", study: Study) -> Ask[Contender | None]:
+    judges = (question for question in study.questions if isinstance(question, Criteria) and question.independence)
+    declared = (
+        judge.independence for judge in judges if original.tested.name in (policy.name for policy in judge.policy)
+    )
+    tolerances, learner = settings.independence or next(declared, ()), original.learner
+    if learner is None or not tolerances or not settings.tested_by or learner.population is not settings.population:
+        return None
+    rule = yield from learn_within(learner, study, settings.tested_by, tolerances)
+    tested, reaching = (
+        rule.applied(
+            replace(policy, name=f"{policy.name}_within_tolerance", label=f"{policy.label}, within tolerance", arm=None)
+        )
+        for policy in (original.tested, original.reaching)
+    )
+    return Contender(tested, reaching, rule, learner, fairer_than=index, tolerances=tolerances)

@@ -1,0 +1,140 @@
+"""A ranking of policies as the report lays it out."""
+
+from collections.abc import Iterator, Mapping
+
+from auditlang import wording
+from auditlang.analyses.answers import chart_key
+from auditlang.analyses.criteria.measures import tolerance_words
+from auditlang.analyses.policies.gains import Deployed
+from auditlang.analyses.policies.ranking import Ranking
+from auditlang.results import Block, Card, Cell, DotChart, Grid, Listing, Paragraph
+from auditlang.wording import Format, is_defined, percent
+
+
+def learned_rules(ranking: Ranking, counts: Mapping[str, Deployed]) -> Iterator[Block]:
+    for own in ranking.contenders:
+        if own.rule is None or own.learner is None:
+            continue
+        budget, reached = own.learner.budget, counts[own.tested.name].share_treated
+        text = (
+            f"This rule was learned from half of the test, to improve “{own.learner.outcome.label}”, and is judged "
+            "only on the other half."
+        )
+        if own.tolerances:
+            attributes = wording.listed(f"by {attribute.label}" for attribute in ranking.settings.tested_by)
+            text = (
+                "This is the best rule of the same kind whose selection rates in the test keep to "
+                f"{tolerance_words(own.tolerances)}, {attributes}. That concerns the rates themselves; a pass would "
+                "need their intervals to do so too."
+            )
+        if budget:
+            text += f" It may treat up to {percent(budget)} of those tested."
+            text += (
+                f" Where it is deployed it would exceed that, at {Format('share', 1).bare(reached)}."
+                if reached > budget + 1e-9
+                else ""
+            )
+        yield Paragraph(text, f"The rule “{own.tested.label}”")
+        yield Listing(own.rule.text)
+
+
+def gains(ranking: Ranking) -> Iterator[Block]:
+    changes, contenders, label, order = ranking.changes, ranking.contenders, ranking.outcome.label, ranking.order
+    question = (
+        f"Which rule does most for “{label}”?"
+        if len(contenders) > 1
+        else f"What does the rule “{contenders[0].tested.label}” do for “{label}”?"
+    )
+    if changes.tolerance is not None:
+        question = f"Is every rule’s gain in “{label}” small enough to ignore?"
+    leads = changes.by_interest()[:1] if changes.tolerance is not None else order[:1]
+    yield changes.answer(
+        "Gains over treating nobody", question, " ".join([changes.findings[leads[0]].statement, *_lead(ranking)]), leads
+    )
+    in_full = dict.fromkeys([*leads, *(index for index in order if contenders[index].other_splits)])
+    yield from (Card(changes.changes[index].id) for index in in_full)
+    yield _table(ranking)
+    names = [contenders[index].tested.label for index in order]
+    note = chart_key(ranking.levels.confidence, changes.band.can_pass)
+    yield DotChart(f"Each rule’s gain in {label}", names, [changes.panel("Against treating nobody", order)], note)
+    yield from _prices_of_fairness(ranking)
+
+
+def _lead(ranking: Ranking) -> Iterator[str]:
+    best, *rest = ranking.order
+    if rest and is_defined(ranking.on_holdout.estimate[best]):
+        close = [f"“{ranking.contenders[index].tested.label}”" for index in rest if not ranking.is_apart(best, index)]
+        name = f"“{ranking.contenders[best].tested.label}”"
+        yield (
+            f"{name} ranks first, but the data do not separate it from {wording.listed(close, 4, 'or')}."
+            if close
+            else f"{name} is clearly ahead of the others."
+        )
+
+
+def _table(ranking: Ranking) -> Grid:
+    outcome, is_split = ranking.outcome, ranking.evidence.holdout is not ranking.evidence.everyone
+    columns = {"Gain": "gain"} | ({"On the holdout": "holdout_gain"} if is_split else {})
+    columns |= {"Against the first": "against_best"} if len(ranking.contenders) > 1 else {}
+    columns |= {"Projected": "projected_gain"} if ranking.deployed else {}
+    rows: list[list[str | Cell]] = [
+        [
+            ranking.contenders[index].tested.label,
+            Cell(f"{ranking.settings.name}/{ranking.contenders[index].tested.name}/selection_rate"),
+            *(
+                "–" if measure == "against_best" and not rank else Cell(ranking.id(index, measure), "stacked")
+                for measure in columns.values()
+            ),
+        ]
+        for rank, index in enumerate(ranking.order)
+    ]
+    notes = [f"Rules are ranked with {outcome.better or 'higher'} as better."]
+    if costs := sorted({ranking.cost(own) for own in ranking.contenders} - {0}):
+        unit_cost = wording.listed(
+            (Format("number", 0, outcome.unit).declared(cost) for cost in costs), conjunction="or"
+        )
+        notes.append(f"Gains are net of a cost of {unit_cost} for each one treated.")
+    if is_split:
+        notes.append("A learned rule’s gain uses only the holdout, and so do the ranks and the differences.")
+    if ranking.deployed:
+        untested = max(share or 0 for _, share in ranking.projections)
+        notes.append(
+            f"The share treated and the projection are for “{ranking.settings.audience.population.name}”, assuming "
+            "that the tested effects carry over."
+        )
+        notes += (
+            [f"Up to {Format('share', 1).bare(untested)} of it are in cells that the test cannot speak for."]
+            if untested
+            else []
+        )
+    unit = "points" if outcome.is_binary else outcome.unit
+    caption = (
+        f"Gain in {outcome.label} per {ranking.settings.population.unit.one}{f' ({unit})' if unit else ''}, with "
+        f"{percent(ranking.levels.confidence)} intervals"
+    )
+    return Grid(caption, ["Rule", "Share treated", *columns], rows, " ".join(notes))
+
+
+def _prices_of_fairness(ranking: Ranking) -> Iterator[Block]:
+    for index, own in enumerate(ranking.contenders):
+        if own.fairer_than is None:
+            continue
+        found, original = ranking.difference(index, own.fairer_than), ranking.contenders[own.fairer_than]
+        intervals, number = (
+            found.intervals(ranking.levels),
+            Format.suited_to(ranking.changes.scale, found.estimate[0], found.spread[0], ranking.outcome.unit),
+        )
+        if own.tested.decision is original.tested.decision:
+            text = (
+                f"The rule “{original.tested.label}” already keeps to the tolerance in the test, so that costs nothing."
+            )
+        elif is_defined(found.estimate[0]):
+            size = f"{number.full(abs(found.estimate[0]))} {'lower' if found.estimate[0] < 0 else 'higher'}"
+            text = (
+                f"On the holdout, mean “{ranking.outcome.label}” is {size} under “{own.tested.label}” than under "
+                f"“{original.tested.label}” (interval {number.range(intervals.low[0], intervals.high[0])}). "
+                "Other kinds of rule might meet the tolerance at less cost."
+            )
+        else:
+            text = f"That cannot be estimated: {found.reasons[0]}."
+        yield Paragraph(text, "What meeting the tolerance costs")

@@ -1,0 +1,132 @@
+"""Whom each rule reaches, and how that stands against its gain."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from auditlang import wording
+from auditlang.analyses.criteria.assessment import Assessment
+from auditlang.analyses.criteria.measures import SELECTION
+from auditlang.analyses.policies.gains import Deployed
+from auditlang.analyses.policies.ranking import Ranking
+from auditlang.results import Answer, Block, Cell, Figure, Grid, Judgment, PlaneChart, Series
+from auditlang.stats.arrays import ratio
+from auditlang.wording import Format, is_defined, percent
+
+_RULES_PER_TABLE = 5
+_share = Format("share", 1).bare
+_NOBODY = "nobody has a decision"
+
+
+def overall_figures(name: str, counts: Mapping[str, Deployed]) -> Iterator[Figure]:
+    for policy, counted in counts.items():
+        share = counted.share_treated
+        yield Figure(
+            id=f"{name}/{policy}/selection_rate",
+            scale="share",
+            estimate=share,
+            reason=None if is_defined(share) else _NOBODY,
+        )
+
+
+def figures(name: str, assessments: Sequence[Assessment]) -> Iterator[Figure | Judgment]:
+    tally = assessments[0].tally
+    sizes = tally.groups.sums(tally.group, tally.weight)[:-1]
+    for group, share in zip(tally.groups.members, ratio(sizes, float(sizes.sum())).tolist(), strict=True):
+        yield Figure(
+            id=f"{name}/share_of_population/{group.id}",
+            scale="share",
+            estimate=share,
+            reason=None if is_defined(share) else _NOBODY,
+        )
+    for assessment in assessments:
+        yield from assessment.figures()
+        evenness = _evenness(assessment)
+        reason = None if is_defined(evenness) else "the rule reaches nobody of known group"
+        yield Figure(
+            id=f"{assessment.prefix}/lowest_to_highest/{tally.groups.attribute.name}",
+            scale="ratio",
+            estimate=evenness,
+            reason=reason,
+        )
+
+
+def blocks(ranking: Ranking, assessments: Sequence[Assessment]) -> Iterator[Block]:
+    groups = assessments[0].tally.groups
+    if not len(groups):
+        return
+    ordered = [assessments[index] for index in ranking.order]
+    question = (
+        f"Whom would the first-ranked rule, “{ordered[0].tally.policy.label}”, reach, by {groups.attribute.label}?"
+    )
+    yield Answer("The first-ranked rule", question, None, None, _summary(ordered[0]), [])
+    for start in range(0, len(ordered), _RULES_PER_TABLE):
+        yield from _tables(ranking, ordered[start : start + _RULES_PER_TABLE])
+    if len(ordered) > 1:
+        yield _chart(ranking, assessments)
+
+
+def _evenness(assessment: Assessment) -> float:
+    rates = assessment.tally.rates(SELECTION).rate
+    return float(ratio(np.fmin.reduce(rates, initial=np.nan), np.fmax.reduce(rates, initial=np.nan)))
+
+
+def _summary(assessment: Assessment) -> str:
+    groups, rates = assessment.tally.groups, assessment.tally.rates(SELECTION)
+    if not is_defined(_evenness(assessment)):
+        return "It would reach nobody whose group is known."
+    low, high = int(np.nanargmin(rates.rate)), int(np.nanargmax(rates.rate))
+    if rates.rate[low] == rates.rate[high]:
+        return f"It would reach {_share(rates.rate[low])} of every group."
+    selected = np.nan_to_num(rates.rate) * rates.total
+    return (
+        f"It would reach {_share(rates.rate[low])} of {groups.phrase(low)} and {_share(rates.rate[high])} of "
+        f"{groups.phrase(high)}. The first would make up {_share(selected[low] / selected.sum())} of those reached, "
+        f"against {_share(rates.total[low] / rates.total.sum())} of the population."
+    )
+
+
+def _tables(ranking: Ranking, assessments: Sequence[Assessment]) -> Iterator[Grid]:
+    groups, labels = assessments[0].tally.groups, [own.tally.policy.label for own in assessments]
+    rates: list[list[str | Cell]] = []
+    shares: list[list[str | Cell]] = []
+    for index, group in enumerate(groups.members):
+        rates.append([group.name, *(Cell(own.id("selection_rate", index), "stacked") for own in assessments)])
+        whole = Cell(f"{ranking.settings.name}/share_of_population/{group.id}")
+        shares.append([group.name, whole, *(Cell(own.id("share_of_selected", index)) for own in assessments)])
+    caption = f"Selection rates by {groups.attribute.label}, with {percent(ranking.levels.confidence)} intervals"
+    yield Grid(caption, ["Group", *labels], rates, "The share of each group that a rule reaches.")
+    note = "Each group’s share of those whom a rule reaches, beside its share of everyone whose group is known."
+    yield Grid(f"Shares of recipients by {groups.attribute.label}", ["Group", "Population", *labels], shares, note)
+
+
+def _chart(ranking: Ranking, assessments: Sequence[Assessment]) -> PlaneChart:
+    outcome, attribute, factor = (
+        ranking.outcome,
+        assessments[0].tally.groups.attribute.label,
+        100 if ranking.outcome.is_binary else 1,
+    )
+    points, labels = [], []
+    for index, assessment in enumerate(assessments):
+        gain = ranking.projections[index][0] if ranking.deployed else ranking.changes.estimates.at(np.array([index]))
+        found = gain.intervals(ranking.levels)
+        point = [
+            _evenness(assessment),
+            *(float(values[0]) * factor for values in (found.estimate, found.low, found.high)),
+        ]
+        if np.isfinite(point).all():
+            points.append(point)
+            labels.append(assessment.tally.policy.label)
+    unit = "points" if outcome.is_binary else outcome.unit
+    omitted = len(assessments) - len(points)
+    return PlaneChart(
+        f"Gain against evenness of reach, by {attribute}",
+        "Lowest selection rate over the highest (1 is even)",
+        f"{'Projected gain' if ranking.deployed else 'Gain'} in {outcome.label}" + (f" ({unit})" if unit else ""),
+        [Series("ranges", points), Series("marked", [point[:2] for point in points], labels)],
+        f"Lines are {percent(ranking.levels.confidence)} intervals for the gain. The chart shows the trade-off, and "
+        "picks no rule."
+        + f" Not shown: {wording.counted(omitted, 'rule')} with no reach or no estimate."
+        * bool(omitted),
+        level=0.0,
+    )

@@ -1,0 +1,1 @@
+"""Which inputs reveal a protected attribute."""

@@ -1,0 +1,100 @@
+"""A search for proxies to its section of the record."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from auditlang import wording
+from auditlang.analyses.base import Conclusion
+from auditlang.analyses.binning import Binned, bin_inputs
+from auditlang.analyses.frames import Frame, clusters_for
+from auditlang.analyses.groups import Groups, find_groups
+from auditlang.analyses.proxies.strength import Strength, measure
+from auditlang.analyses.proxies.tracing import Trace
+from auditlang.analyses.samples import Numbers, draw
+from auditlang.analyses.study import Study
+from auditlang.analyses.usage import find_usage
+from auditlang.expressions import row_columns
+from auditlang.language.model import Policy
+from auditlang.query.asking import Ask, both, together
+from auditlang.results import Method, Paragraph, Section, Topic
+
+if TYPE_CHECKING:
+    from auditlang.analyses.proxies.settings import Proxies
+
+MAX_REVEALED_GROUPS = 30
+METHOD = Method(
+    "Proxies",
+    "Numbers are cut at up to 15 quantiles, and a missing value is a level of its own. On a random half of the rows, "
+    "or of the clusters, each cell is scored by its share of the group, pulled toward an additive model where it "
+    "holds few rows. The AUC of those scores is measured on the other half, each group against all the rest, with "
+    "DeLong’s variance. An input’s part in a rule’s gap is the gap less what remains within that input’s levels, "
+    "among the levels that both groups occupy.",
+    [
+        "DeLong, E. R., DeLong, D. M. and Clarke-Pearson, D. L. (1988). Comparing the areas under two or more "
+        "correlated receiver operating characteristic curves. Biometrics 44, 837–845."
+    ],
+)
+
+
+def conclude(settings: "Proxies", study: Study) -> Ask[Conclusion]:
+    kept, declared = Frame.kept(settings.population), settings.population.clusters
+    usage = (
+        find_usage(
+            f"{settings.name}/rows/{own.name}", "proxies", own, kept, kept.sampling_needs(clusters_for(own, declared))
+        )
+        for own in settings.by
+    )
+    (binned, found), usages = yield from both(
+        both(
+            bin_inputs(settings.inputs, kept),
+            together(find_groups(own, kept, MAX_REVEALED_GROUPS) for own in settings.by),
+        ),
+        together(usage),
+    )
+    results = yield from together(_examine(settings, study, binned, groups) for groups in found)
+    inputs, attributes = (
+        wording.listed((own.label for own in listed), 12) for listed in (settings.inputs, settings.by)
+    )
+    section = Section(settings.name, f"Proxies for {attributes}", methods=[METHOD])
+    section.framing.append(Paragraph(f"The audit asks how well {inputs} reveal {attributes}, alone and together."))
+    for strength, traces in results:
+        section.figures += [*strength.figures(), *(figure for trace in traces for figure in trace.figures())]
+        blocks = [*strength.blocks(), *(block for trace in traces for block in trace.blocks())]
+        section.topics.append(Topic(f"Proxies for {strength.groups.attribute.label}", blocks))
+    section.does_not_show.append(
+        "That any system infers or uses an attribute. Inputs that could reveal it need not be used to."
+    )
+    return Conclusion(section, usages)
+
+
+def _examine(
+    settings: "Proxies", study: Study, binned: Sequence[Binned], groups: Groups
+) -> Ask[tuple[Strength, list[Trace]]]:
+    kept, clusters = Frame.kept(settings.population), clusters_for(groups.attribute, settings.population.clusters)
+    frame = kept.within(groups.attribute.known).having(kept.sampling_needs(clusters))
+    halved_as = replace(settings.population, clusters=tuple(clusters))
+    learned_from = frame.count - study.held_out(frame, clustered_as=halved_as)
+    training, holdout = (
+        replace(frame.within(learned_from > 0), sampled=learned_from),
+        study.holdout(frame, clustered_as=halved_as),
+    )
+
+    def trace(policy: Policy) -> Ask[Trace | None]:
+        read = [own for own in binned if set(row_columns(*own.input.values)) & set(row_columns(policy.decision))]
+        if not read:
+            return None
+        numbers = Numbers((policy.decision.as_number(),), is_binary=True)
+        rows, keys = frame.within(policy.decision.is_known()), groups.attribute.keys
+        drawn = yield from draw(rows, numbers, keys, clusters, [own.key for own in read])
+        return (
+            Trace(f"{settings.name}/{policy.name}", policy, groups, read, drawn, study.settings.confidence)
+            if drawn
+            else None
+        )
+
+    strength, traces = yield from both(
+        measure(settings.name, groups, binned, training, holdout, clusters, study.settings.confidence),
+        together(trace(study.settled(policy)) for policy in settings.policies),
+    )
+    return strength, [found for found in traces if found]

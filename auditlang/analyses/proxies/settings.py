@@ -1,0 +1,70 @@
+"""The `comparison` block with `design: proxies`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Self
+
+from auditlang import wording
+from auditlang.analyses.base import Analysis, Conclusion
+from auditlang.analyses.study import Study
+from auditlang.diagnostics import AuditError, Diagnostic
+from auditlang.language import policies as readers
+from auditlang.language import variables
+from auditlang.language.model import Attribute, Policy, Population
+from auditlang.language.scope import Scope
+from auditlang.language.settings import setting
+from auditlang.query.asking import Ask
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proxies(Analysis):
+    kind = "comparison"
+    design = "proxies"
+
+    inputs: tuple[Attribute, ...] = setting(readers.rule_input, "what a system can see", most=12)
+    by: tuple[Attribute, ...] = setting(variables.group_attribute, "the attributes that they may reveal", most=None)
+    policies: tuple[Policy, ...] = setting(readers.policy, "the rules whose gaps to trace", default=(), most=20)
+
+    @classmethod
+    def build(cls, scope: Scope, **values: Any) -> Self:
+        """Without `policies`, every policy that makes sense in the population is traced."""
+        found = []
+        for definition in scope.outline.definitions.values() if "policies" not in values else ():
+            with suppress(AuditError):
+                if definition.kind == "policy":
+                    found.append(readers.policy(definition.name, scope.apart()))
+        return cls(**{"policies": tuple(found), **values})
+
+    @property
+    def splits(self) -> Sequence[tuple[Population, Attribute]]:
+        return [(self.population, attribute) for attribute in self.by]
+
+    def problems(self) -> Iterator[Diagnostic]:
+        yield from self.repeats("inputs", "by", "policies")
+        for own in self.inputs:
+            if own.name == "all":
+                yield Diagnostic(
+                    "`all` names the inputs together in the results",
+                    "give this input another name with `let`",
+                    own.span,
+                )
+            if any(own.values == attribute.values for attribute in self.by):
+                yield Diagnostic(f"`{own.name}` is the attribute itself", "remove it from `inputs`", own.span)
+
+    def describe(self) -> list[str]:
+        inputs, attributes = (wording.listed((own.label for own in listed), 12) for listed in (self.inputs, self.by))
+        return [
+            f"Learn on a random half how {inputs} go with {attributes}, alone and together, and score that on the "
+            "other half.",
+            *(
+                ["For each policy that reads an input, find how much of its gap goes with that input."]
+                if self.policies
+                else []
+            ),
+        ]
+
+    def run(self, study: Study) -> Ask[Conclusion]:
+        from auditlang.analyses.proxies.analysis import conclude  # scipy is slow to load, and `check` needs none
+
+        return conclude(self, study)

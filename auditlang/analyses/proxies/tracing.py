@@ -1,0 +1,116 @@
+"""Which of a rule's inputs carries its gap: what is left when two groups are given the same spread of that input."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from auditlang.analyses.binning import Binned
+from auditlang.analyses.estimates import Estimates
+from auditlang.analyses.groups import Groups
+from auditlang.analyses.samples import Drawn
+from auditlang.language.model import Policy
+from auditlang.results import Block, Cell, Estimate, Grid, Paragraph
+from auditlang.stats.arrays import Codes
+from auditlang.stats.influence import Influence, stratified_difference
+from auditlang.stats.verdicts import Band, Levels
+from auditlang.wording import Format, percent
+
+_TOO_FEW = "the two groups have too few rows alike in this input"
+
+
+@dataclass(frozen=True)
+class Trace:
+    prefix: str
+    policy: Policy
+    groups: Groups
+    inputs: Sequence[Binned]
+    drawn: Drawn
+    confidence: float
+
+    @cached_property
+    def reference(self) -> int:
+        declared = self.groups.declared_reference
+        return int(np.argmax([group.size for group in self.groups.members])) if declared is None else declared
+
+    @cached_property
+    def parts(self) -> dict[int, Estimates]:
+        """For each group: its whole gap, and then the part that goes with each input."""
+        group, sample = self.groups.of_cells(self.drawn.table), self.drawn.sample
+        levels = [own.levels(self.drawn.table) for own in self.inputs]
+        parts = {}
+        for index in (index for index in range(len(self.groups)) if index != self.reference):
+            whole = self._gap(group, index, np.zeros_like(group))
+            found = [whole, *(whole - self._gap(group, index, strata) for strata in levels)]
+            parts[index] = Estimates.of(sample, found, group, self.drawn.method("delta method"), _TOO_FEW)
+        return parts
+
+    @property
+    def levels(self) -> Levels:
+        return Levels(self.confidence, 0.5, max(len(self.parts), 1) * (len(self.inputs) + 1))
+
+    def _gap(self, group: Codes, index: int, strata: Codes) -> Influence:
+        sample, decision = self.drawn.sample, self.drawn.column(0)
+        first, second = group == index, group == self.reference
+        shared = ~np.isnan(sample.means(first, strata, decision) - sample.means(second, strata, decision))[strata]
+        if not shared.any():
+            return sample.constant(np.nan)
+        return stratified_difference(
+            sample, strata, first & shared, second & shared, (first | second) & shared, decision
+        )
+
+    def _ids(self, group: int) -> list[str]:
+        own = self.groups[group].id
+        return [
+            f"{self.prefix}/selection_rate_gap/{own}",
+            *(f"{self.prefix}/through/{own}/{binned.input.name}" for binned in self.inputs),
+        ]
+
+    def figures(self) -> Iterator[Estimate]:
+        for group, parts in self.parts.items():
+            yield from (
+                parts.figure(identity, index, "points", self.levels) for index, identity in enumerate(self._ids(group))
+            )
+
+    def blocks(self) -> Iterator[Block]:
+        if not self.parts:
+            return
+        yield Paragraph(self._sentence(), f"Which input carries the gap in “{self.policy.label}”")
+        rows: list[list[str | Cell]] = [
+            [self.groups[group].name, *(Cell(identity, "stacked") for identity in self._ids(group))]
+            for group in self.parts
+        ]
+        caption = (
+            f"Selection rate gaps against {self.groups[self.reference].name} (points), with {percent(self.confidence)} "
+            "intervals"
+        )
+        note = (
+            "An input’s part is how much of the gap goes when both groups are given the same spread of that input. "
+            "Parts may overlap, and need not add up."
+        )
+        yield Grid(caption, ["Group", "Whole gap", *(f"Through {own.input.label}" for own in self.inputs)], rows, note)
+
+    def _sentence(self) -> str:
+        band = Band.of_gaps(0)
+        clarity = {group: band.nearness_to_failing(parts.intervals(self.levels)) for group, parts in self.parts.items()}
+        group = max(clarity, key=lambda group: clarity[group][0])
+        if clarity[group][0] <= 1 or self.drawn.has_too_few_clusters:
+            return (
+                f"No gap in this rule’s selection rate by {self.groups.attribute.label} is established, so there is "
+                "none to trace."
+            )
+        parts = self.parts[group]
+        number = Format.suited_to("points", parts.estimate[0], parts.se[0])
+        gap = (
+            f"The selection rate of {self.groups.phrase(group)} differs from that of "
+            f"{self.groups.phrase(self.reference)} by {number.full(parts.estimate[0])}."
+        )
+        carried = np.where(clarity[group][1:] > 1, parts.estimate[1:] * np.sign(parts.estimate[0]), 0)
+        if not (carried > 0).any():
+            return f"{gap} No single input is shown to carry it."
+        best = int(np.argmax(carried))
+        return (
+            f"{gap} The input that carries most is {self.inputs[best].input.label}, with "
+            f"{number.full(parts.estimate[best + 1])}. This is accounting, not a finding of intent."
+        )

@@ -1,0 +1,104 @@
+"""A frame's rows as a sample, from which estimates and their influence are worked out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditlang import wording
+from auditlang.analyses import judging
+from auditlang.analyses.cells import Cells, clamped, find_centers, usual_range
+from auditlang.analyses.frames import Frame, cluster_codes, cluster_keys
+from auditlang.diagnostics import error
+from auditlang.expressions import Expr
+from auditlang.language.model import Cluster, Outcome, Variable
+from auditlang.query.asking import Ask, both
+from auditlang.query.requests import Table
+from auditlang.stats.arrays import Floats, dummies, level_count
+from auditlang.stats.influence import Sample
+
+MAX_TERMS = 500
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """What is summed in each cell: the outcome, any winsorized copy of it, and the covariates that are numbers."""
+
+    values: tuple[Expr, ...]
+    covariates: tuple[Variable, ...] = ()
+    is_binary: bool = False
+    center: float = 0  # of the outcome
+    limits: tuple[float, float] | None = None  # at which the outcome is winsorized
+
+    @property
+    def outcomes(self) -> int:
+        return len(self.values) - sum(covariate.number is not None for covariate in self.covariates)
+
+
+def find_numbers(frame: Frame, outcome: Outcome | None, covariates: Sequence[Variable] = ()) -> Ask[Numbers]:
+    spans = {covariate.number: covariate.span for covariate in covariates if covariate.number is not None}
+    if outcome is None:
+        centers = yield from find_centers(frame, spans)
+        return Numbers(tuple(value - centers[value] for value in spans), tuple(covariates))
+    value = outcome.value.as_number()
+    centers, limits = yield from both(find_centers(frame, {value: outcome.span} | spans), usual_range(frame, outcome))
+    center = 0 if outcome.is_binary else centers[value]
+    outcomes = [value - center, *([clamped(value, *limits) - center] if limits else [])]
+    return Numbers(
+        (*outcomes, *(own - centers[own] for own in spans)), tuple(covariates), outcome.is_binary, center, limits
+    )
+
+
+@dataclass(frozen=True)
+class Drawn:
+    table: Table
+    sample: Sample
+    clusters: list[Cluster]
+    columns: dict[Variable, list[int]]  # of each covariate
+
+    @property
+    def people(self) -> float:
+        return float(self.sample.people.sum())
+
+    @property
+    def has_too_few_clusters(self) -> bool:
+        return bool(self.clusters) and level_count(self.sample.clusters[0]) < judging.FEWEST_CLUSTERS
+
+    def column(self, index: int) -> Floats:
+        return np.eye(self.sample.moments.columns)[index]
+
+    def method(self, name: str) -> str:
+        ways = zip(self.clusters, map(level_count, self.sample.clusters), strict=True)
+        return ", ".join(
+            filter(None, [name, wording.listed(f"{count:,} clusters by {own.label}" for own, count in ways)])
+        )
+
+
+def draw(
+    frame: Frame, numbers: Numbers, by: Sequence[Expr], clusters: Sequence[Cluster], fine: Sequence[Expr] = ()
+) -> Ask[Drawn | None]:
+    """None if the frame has no rows. Covariates that are groups become dummies."""
+    grouped = [covariate for covariate in numbers.covariates if covariate.facets]
+    keys = (*by, *(key for covariate in grouped for key in covariate.keys))
+    cells = Cells(frame, keys, (*cluster_keys(clusters), *fine), numbers.values)
+    weights = (frame.mass, frame.mass * frame.weight)
+    table = yield from cells.sums(
+        [own for weight in weights for own in (*cells.first_order(weight), *cells.second_order(weight))]
+    )
+    if not table.sum(frame.people):
+        return None
+    numeric = [covariate for covariate in numbers.covariates if covariate.number is not None]
+    columns = {covariate: [numbers.outcomes + index] for index, covariate in enumerate(numeric)}
+    blocks: list[Floats] = [np.empty((table.size, 0))]
+    width = len(numbers.values)
+    for covariate in grouped:
+        codes = table.codes(covariate.keys)
+        if width + level_count(codes) > MAX_TERMS:
+            raise error(
+                f"this brings the covariates to more than {MAX_TERMS} terms", "merge its groups", covariate.span
+            )
+        blocks.append(dummies(codes))
+        columns[covariate] = list(range(width, width := width + blocks[-1].shape[1]))
+    moments, squared = (cells.moments(table, weight, np.hstack(blocks)) for weight in weights)
+    chosen, codes_by_way = cluster_codes(table, clusters)
+    return Drawn(table, Sample(moments, squared, table[frame.people], codes_by_way, numbers.is_binary), chosen, columns)

@@ -1,0 +1,139 @@
+"""Readers for treatments, and for policies in each of their forms."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from auditlang.diagnostics import AuditError, Diagnostic, error
+from auditlang.expressions import Expr, Type, is_computed_from, literal, row_columns
+from auditlang.language import constants, variables
+from auditlang.language.model import UNLEARNED, Attribute, Learner, Policy, Population, Reference, Treatment
+from auditlang.language.outline import Definition
+from auditlang.language.scope import Scope
+from auditlang.language.settings import each
+from auditlang.language.values import Placed
+from auditlang.syntax.tree import Node
+
+DEFAULT_DEPTH = 2
+
+
+def treatment(node: Node, scope: Scope) -> Treatment:
+    definition = scope.declared(node, "treatment", "control: 0")
+    control = _control(definition)
+    arms = Attribute(
+        **vars(variables.named_groups(node, scope)), reference=Reference((constants.label(control),), control.span)
+    )
+    return Treatment(arms, definition.settings.assignment == "randomized", definition.settings.share)
+
+
+def policy(node: Node, scope: Scope) -> Policy:
+    definition = scope.declared(node, "policy", "effect: benefit")
+    settings = definition.settings
+    common = (definition.name.key, definition.label)
+    if definition.is_learned:
+        inputs = each(settings.inputs, lambda given: rule_input(given, scope))
+        return Policy(*common, UNLEARNED, settings.effect == "harm", node.span, cost=settings.cost, inputs=inputs)
+    value = Placed(scope.value(node).value, (definition.declaration.expression or definition.name).span)
+    decision, arm = _decision(value, definition, scope)
+    return Policy(*common, decision, settings.effect == "harm", node.span, arm, settings.cost)
+
+
+def judged_policy(node: Node, scope: Scope) -> Policy:
+    found, definition = policy(node, scope), scope.declared(node, "policy", "effect: benefit")
+    if definition.settings.effect is None:
+        cause = f"the policy `{definition.name.text}` has no `effect`, so nobody can tell which group fares worse"
+        raise error(cause, "add `{ effect: benefit }` or `{ effect: harm }`", definition.name.span)
+    return found
+
+
+def rule_input(node: Node, scope: Scope) -> Attribute:
+    found = variables.named_variable(node, scope)
+    if len(found.facets) > 1:
+        raise error("an input is one value", "list the parts of `cross` one by one", node.span)
+    return Attribute(**vars(found))
+
+
+def learner(definition: Definition, populations: Sequence[tuple[Population, Scope]]) -> Learner:
+    """A rule is learned on the first population that has its outcome, its treatment and its inputs."""
+    settings, name = definition.settings, definition.name
+    if definition.broken or not populations:
+        raise AuditError()
+    if definition.declaration.expression:
+        raise error(
+            "a learned policy has no `=`", "remove the expression, or `learn`", definition.declaration.expression.span
+        )
+    for key in (key for key in ("treatment", "inputs") if not getattr(settings, key)):
+        raise error(f"a learned policy needs `{key}`", f"add a line `{key}: …` to its block", name.span)
+    failures = []
+    for population, scope in populations:
+        try:
+            _learner(definition, population, scope.apart())
+        except AuditError as problem:
+            failures.append(problem)
+        else:
+            return _learner(definition, population, scope)
+    raise failures[0]
+
+
+def refuse_learning_settings(definition: Definition) -> None:
+    for line in filter(None, map(definition.declaration.setting, ("inputs", "depth", "budget"))):
+        raise error(
+            f"`{line.key.key}` is only for a learned policy",
+            "add `learn:` with an outcome, or remove it",
+            line.key.span,
+        )
+
+
+def hindsight(found: Policy, given: Treatment, outcomes: Sequence[Expr], scope: Scope) -> list[Diagnostic]:
+    """A rule must be decided before the treatment is given, so it can read neither that nor any outcome."""
+    later = {f"the treatment `{given.arms.name}`": list(given.arms.values), "an outcome": list(outcomes)}
+    for definition in scope.outline.definitions.values():
+        with suppress(AuditError):  # an outcome of another population
+            if definition.kind == "outcome":
+                later[f"the outcome `{definition.name.key}`"] = [scope.apart().value(definition.name).natural()]
+    reads = [found.arm or found.decision, *(value for own in found.inputs for value in own.values)]
+    culprits = [
+        what
+        for what, values in later.items()
+        if is_computed_from(reads, values) or set(row_columns(*reads)) & set(row_columns(*values))
+    ]
+    fix = "a rule may read only what is known before the treatment is given; with hindsight, any gain can be shown"
+    return [Diagnostic(f"the policy `{found.name}` reads {what}", fix, found.span) for what in culprits[-1:]]
+
+
+def _learner(definition: Definition, population: Population, scope: Scope) -> Learner:
+    settings = definition.settings
+    outcome, given = variables.outcome(settings.learn, scope), treatment(settings.treatment, scope)
+    found = policy(definition.name, scope)
+    if outcome.better is None:
+        fix = f"declare `outcome {outcome.name} {{ better: higher }}`, or `lower`"
+        raise error(f"a rule cannot improve `{outcome.name}` without knowing which way is better", fix, outcome.span)
+    if faults := hindsight(found, given, [outcome.value], scope):
+        raise AuditError(*faults)
+    return Learner(found, population, outcome, given, settings.depth or DEFAULT_DEPTH, settings.budget)
+
+
+def _control(definition: Definition) -> Node:
+    if definition.settings.control is None:
+        fix = 'add `control:`, such as `control: 0` or `control: "No offer"`'
+        raise error(
+            f"the treatment `{definition.name.text}` does not say which arm got nothing", fix, definition.name.span
+        )
+    control: Node = definition.settings.control
+    return control
+
+
+def _decision(value: Placed, definition: Definition, scope: Scope) -> tuple[Expr, Expr | None]:
+    """Whether a row is selected and, if the policy names arms, which it gets."""
+    treatments = [other for other in scope.outline.definitions.values() if other.kind == "treatment"]
+    if definition.settings.treatment:
+        treatments = [scope.declared(definition.settings.treatment, "treatment", "control: 0")]
+    is_computed = isinstance(value.plain, Expr)
+    if not treatments or not (value.natural_type is Type.TEXT or (is_computed and value.natural_type is Type.NUMBER)):
+        return value.to(Type.FLAG), None
+    with suppress(AuditError):
+        if is_computed:  # `if … then 1 else 0`
+            return value.to(Type.FLAG), None
+    if len(treatments) > 1:
+        raise error("this names an arm, and there are several treatments", "add `treatment:` to the policy", value.span)
+    arm, control = value.natural().as_text().folded(), literal(constants.label(_control(treatments[0])))
+    return ~arm.equals(control.as_text().folded()), arm

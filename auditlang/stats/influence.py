@@ -1,0 +1,181 @@
+"""Estimates that carry each row's influence on them, so that any sum, product or difference has its standard error.
+
+Within a cell, a row's influence is linear in its numbers. So the cells' moments give every variance,
+with weights and clusters, and two estimates from the same rows are paired without further thought.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from auditlang.stats.arrays import Codes, Flags, Floats, combine, level_count, ratio, spans_clusters, sum_by
+from auditlang.stats.moments import Moments
+from auditlang.stats.proportions import SMALL_CELL
+from auditlang.stats.sandwich import cluster_terms
+
+
+@dataclass(frozen=True)
+class Influence:
+    estimate: float
+    center: Floats  # for each cell: the influence of a unit of weight at the cell's mean
+    slopes: Floats  # cells by varying columns
+    doubt: Floats  # for each cell: noise that its rows are too few to have shown
+
+    def __add__(self, other: "Influence") -> "Influence":
+        return Influence(
+            *(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
+    def __mul__(self, factor: float) -> "Influence":
+        return Influence(*(part * factor for part in vars(self).values()))
+
+    def __sub__(self, other: "Influence") -> "Influence":
+        return self + other * -1
+
+    def plus(self, constant: float) -> "Influence":
+        return replace(self, estimate=self.estimate + constant)
+
+    @property
+    def is_defined(self) -> bool:
+        return bool(np.isfinite(self.estimate))
+
+
+@dataclass(frozen=True)
+class Sample:
+    moments: Moments
+    squared: Moments  # under the squares of the sampling weights
+    people: Floats
+    clusters: list[Codes]
+    is_binary: bool  # of the first column
+
+    @property
+    def everyone(self) -> Flags:
+        return np.ones(len(self.people), dtype=bool)
+
+    def constant(self, value: float) -> Influence:
+        cells = len(self.people)
+        return Influence(value, np.zeros(cells), np.zeros((cells, self.moments.varying)), np.zeros(cells))
+
+    def average(self, values: Floats | Flags, within: Flags, slopes: Floats | None = None) -> Influence:
+        """The mean of a value of each cell. `slopes` says how it moves with the numbers inside a cell."""
+        weight = self.moments.weight * within
+        if not weight.any():
+            return self.constant(np.nan)
+        values, scale = np.where(within, values, 0.0), within / weight.sum()
+        mean = float(weight @ values / weight.sum())
+        found = replace(self.constant(mean), center=(values - mean) * scale)
+        return found if slopes is None else replace(found, slopes=np.outer(scale, slopes))
+
+    def means(self, cells: Flags, strata: Codes, combination: Floats) -> Floats:
+        """Of a combination of the columns, in each stratum. NaN where too few rows or clusters show its noise."""
+        weight, count = self.moments.weight * cells, level_count(strata)
+        means = ratio(sum_by(strata, weight * (self.moments.mean @ combination)), sum_by(strata, weight))
+        replicated = spans_clusters(strata[cells], count, [codes[cells] for codes in self.clusters])
+        return np.where(replicated & (sum_by(strata, self.people * cells) > 1), means, np.nan)
+
+    def mean(self, cells: Flags, combination: Floats, fitted: int = 0) -> Influence:
+        """`fitted` counts the coefficients in the combination that were estimated from these same cells."""
+        return self.blend(cells, np.zeros(len(cells), dtype=np.intp), np.ones(1), combination, fitted)
+
+    def blend(self, cells: Flags, strata: Codes, shares: Floats, combination: Floats, fitted: int = 0) -> Influence:
+        """The strata's means, added up with fixed shares."""
+        means, used = self.means(cells, strata, combination), shares != 0
+        if np.isnan(means[used]).any():
+            return self.constant(np.nan)
+        cells, means = cells & used[strata], np.nan_to_num(means)
+        weight, people = sum_by(strata, self.moments.weight * cells), sum_by(strata, self.people * cells)
+        scale = np.where(cells, ratio(shares, weight)[strata], 0.0)
+        if self.clusters:
+            own = combine(strata, self.clusters[0])
+            leverage = ratio(sum_by(own, self.moments.weight * cells)[own], weight[strata])
+        else:
+            leverage = ratio(1 + fitted, people)[strata]
+        inflated = scale / np.sqrt(1 - np.where(cells, leverage, 0.0))
+        deviation = self.moments.mean @ combination - means[strata]
+        slopes = np.outer(inflated, combination[: self.moments.varying])
+        doubt = scale * np.sqrt(self._unseen_variance(cells, strata, people))[strata]
+        return Influence(float(shares @ means), inflated * deviation, slopes, doubt)
+
+    def _unseen_variance(self, cells: Flags, strata: Codes, people: Floats) -> Floats:
+        """A stratum with few events, or whose rows all happen to agree, would otherwise look certain."""
+        weight, first = self.moments.weight, self.moments.mean[:, 0]
+        total = sum_by(strata, weight * cells)
+        mean = np.nan_to_num(ratio(sum_by(strata, weight * cells * first), total))
+        if self.is_binary:
+            rate = np.clip(mean, 0, 1)
+            padded = (rate * people + 2) / (people + 4)
+            return np.where(
+                np.minimum(rate, 1 - rate) * people < SMALL_CELL, padded * (1 - padded) - rate * (1 - rate), 0
+            ).clip(0)
+        own = ratio(
+            sum_by(strata, cells * (self.moments.scatter[:, 0, 0] + weight * (first - mean[strata]) ** 2)), total
+        )
+        everywhere = self.moments.absorbing([]).gram[0, 0] / weight.sum() if (people < 30).any() else 0.0
+        return np.where((people < 30) & ~(own > 1e-9 * everywhere), everywhere, 0.0)
+
+    def covariance(self, estimates: Sequence[Influence], cautious: bool = False) -> Floats:
+        centers = np.column_stack([estimate.center for estimate in estimates])
+        if self.clusters:
+            scores = centers * self.moments.weight[:, None]
+            terms = [(sign, sum_by(codes, scores)) for sign, codes in cluster_terms(self.clusters)]
+            one_way = [sums.T @ sums for _, sums in terms[: len(self.clusters)]]
+            # The multiway variance alone is too small when clusters are few or unequal.
+            covariance = max([*one_way, np.sum([sign * (sums.T @ sums) for sign, sums in terms], axis=0)], key=np.trace)
+        else:
+            slopes = np.stack([estimate.slopes for estimate in estimates], axis=2)
+            centers = centers + np.einsum("ci,cit->ct", self._shift, slopes)
+            within = np.einsum("cis,cit->st", slopes, self.squared.scatter @ slopes)
+            covariance = centers.T @ (centers * self.squared.weight[:, None]) + within
+        doubts = np.column_stack([estimate.doubt for estimate in estimates]) * cautious
+        return covariance + doubts.T @ (doubts * self.squared.weight[:, None])
+
+    def variance(self, estimate: Influence, cautious: bool = False) -> float:
+        return float(self.covariance([estimate], cautious)[0, 0])
+
+    def df(self, estimate: Influence, parts: Codes) -> float:
+        """Welch's, over parts such as arms. In each, the effective count of rows or clusters, less one."""
+        limit = level_count(self.clusters[0]) - 1.0 if self.clusters else np.inf
+        pull = np.abs(estimate.slopes).max(axis=1, initial=0)
+        variances, counts = [], []
+        if not pull.any():  # it varies only between cells
+            pull = (estimate.center != 0).astype(float)
+        for part in np.unique(parts[pull > 0]):
+            own = parts == part
+            variances.append(
+                self.variance(
+                    Influence(0, estimate.center * own, estimate.slopes * own[:, None], estimate.doubt * own), True
+                )
+            )
+            if self.clusters:
+                squares = sum_by(self.clusters[0], pull * own * self.moments.weight) ** 2
+                counts.append(squares.sum() ** 2 / (squares**2).sum())
+            else:
+                squares = (pull * own) ** 2 * self.squared.weight
+                counts.append(squares.sum() ** 2 / (squares**2 / self.people).sum())
+        spread = np.array(variances)
+        welch = ratio(spread.sum() ** 2, (spread**2 / np.maximum(np.array(counts) - 1, 1)).sum())
+        return max(float(np.fmin(welch, limit)), 1.0)
+
+    @cached_property
+    def _shift(self) -> Floats:
+        varying = self.moments.varying
+        return self.squared.mean[:, :varying] - self.moments.mean[:, :varying]
+
+
+def stratified_difference(
+    sample: Sample, strata: Codes, first: Flags, second: Flags, within: Flags, combination: Floats
+) -> Influence:
+    """The difference between two sets of cells in each stratum, weighted by the stratum's share of `within`.
+
+    A stratum in which neither set has a cell adds nothing.
+    """
+    involved = sum_by(strata, (first | second).astype(float)) > 0
+    weight = sample.moments.weight * within
+    shares = ratio(sum_by(strata, weight), weight.sum()) * involved
+    difference = sample.blend(first, strata, shares, combination) - sample.blend(second, strata, shares, combination)
+    if not difference.is_defined:
+        return difference
+    each = np.nan_to_num(sample.means(first, strata, combination) - sample.means(second, strata, combination))
+    return (difference + sample.average(each[strata], within)).plus(-difference.estimate)

@@ -1,0 +1,74 @@
+"""Rates among those who would respond to a treatment, whom no data can point out one by one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditlang.stats.arrays import Codes, Flags, Floats, ratio
+from auditlang.stats.proportions import Interval
+
+
+@dataclass(frozen=True)
+class Quotient:
+    """A rate that is one noisy estimate over another. Every field may be an array."""
+
+    top: Floats
+    bottom: Floats
+    top_variance: Floats
+    bottom_variance: Floats
+    covariance: Floats
+
+    @property
+    def estimate(self) -> Floats:
+        return np.where(self.bottom > 0, np.clip(ratio(self.top, self.bottom), 0, 1), np.nan)
+
+    @property
+    def se(self) -> Floats:
+        """By the delta method, which the intervals do not use."""
+        rate = self.estimate
+        variance = self.top_variance - 2 * rate * self.covariance + rate**2 * self.bottom_variance
+        return ratio(np.sqrt(np.maximum(variance, 0)), self.bottom)
+
+    def bottom_is_clear(self, critical: Floats) -> Flags:
+        return np.asarray(self.bottom > critical * np.sqrt(self.bottom_variance))
+
+    def fieller(self, critical: Floats) -> Interval:
+        """The least and the greatest rate from 0 to 1 that the data do not reject. NaN if they reject all."""
+        squared = critical**2
+        a = self.bottom**2 - squared * self.bottom_variance
+        b = self.top * self.bottom - squared * self.covariance
+        c = self.top**2 - squared * self.top_variance
+        # A rate r is in the set if a r² - 2 b r + c <= 0, so the set's ends are among the roots, 0 and 1.
+        discriminant = b**2 - a * c
+        exact = discriminant > -1e-12 * b**2
+        root = np.where(exact, np.sqrt(np.maximum(discriminant, 0)), np.nan)
+        far = b + np.copysign(root, b)
+        roots = np.array(np.broadcast_arrays(ratio(far, a), ratio(c, far)))
+        edges = [np.where(c <= 0, 0.0, np.nan), np.where(a - 2 * b + c <= 1e-15, 1.0, np.nan)]
+        ends = np.concatenate([np.where((roots >= 0) & (roots <= 1), roots, np.nan), np.broadcast_arrays(*edges)])
+        return np.fmin.reduce(ends), np.fmax.reduce(ends)
+
+    def at(self, chosen: Codes) -> "Quotient":
+        return Quotient(*(values[chosen] for values in vars(self).values()))
+
+    def enlarged(self, multiples: Floats) -> "Quotient":
+        """With a second axis: as if from that many times the data, with the rate kept from 0 to 1."""
+        top = np.clip(self.top, 0, np.maximum(self.bottom, 0))
+        noise = (values[:, None] / multiples for values in (self.top_variance, self.bottom_variance, self.covariance))
+        return Quotient(top[:, None], self.bottom[:, None], *noise)
+
+
+def responder_share(treated: Interval, untreated: Interval, effect: Interval, deterred: float) -> Interval:
+    """Bounds on the share who respond, given limits on the two arms' rates and on their difference.
+
+    `deterred` is the most who may have the outcome only without the treatment.
+    """
+    low = np.clip(effect[0], 0, 1)
+    high = np.minimum(np.minimum(treated[1], 1 - untreated[0]), effect[1] + deterred)
+    return low, np.clip(high, low, 1)
+
+
+def part_of(part: Interval, rest: Interval) -> Interval:
+    """Bounds on part / (part + rest)."""
+    low, high = ratio(part[0], part[0] + rest[1]), ratio(part[1], part[1] + rest[0])
+    return np.nan_to_num(low, nan=0.0), np.nan_to_num(high, nan=1.0)
