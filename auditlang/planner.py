@@ -106,7 +106,10 @@ class Plan:
         asked = [attribute for population, attribute in splits if population is checked.population]
         attributes: dict[str, Attribute] = {}
         for attribute in (*checked.protected, *asked):
-            if attributes.setdefault(attribute.name, attribute).values != attribute.values:
+            earlier = attributes.get(attribute.name)
+            if earlier is None or earlier.number is not None:  # groups made from a number are counted in its place
+                attributes[attribute.name] = attribute
+            elif attribute.facets and earlier.values != attribute.values:
                 cause = (
                     f"this splits `{attribute.name}` in a second way, and the results of the two would share their ids"
                 )

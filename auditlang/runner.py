@@ -1,11 +1,14 @@
 """A spec file to its record: open the data, check the spec against it, and carry out the plan."""
 
+import glob
 import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
+
+import numpy as np
 
 from auditlang.analyses.quantiles import population_statistics
 from auditlang.analyses.registry import ANALYSES
@@ -56,9 +59,12 @@ class Run:
         self._statistics: dict[Rows, dict[Expr, float | None]] = {}
         self.scans = 0
         self._outline = outline = read_outline(spec, (analysis.kind for analysis in ANALYSES))
-        substitutes = {normal_name(name): Path(path) for name, path in data.items()}
+        substitutes = {normal_name(name): Path(path).expanduser() for name, path in data.items()}
         for name in substitutes.keys() - outline.sources.keys():
             raise error(f"the spec declares no data named `{name}`", suggest(name, outline.sources, "it declares"))
+        for path in substitutes.values():
+            if not (path.is_file() or next(glob.iglob(str(path)), None)):  # noqa: PTH207
+                raise error(f"there is no file {path.absolute()}", "correct the path given with `--data`")
         for name, source in outline.sources.items():
             with outline.problems.caught():
                 if source and name in substitutes:
@@ -109,7 +115,8 @@ class Run:
         tables: Any = None
         while True:
             try:
-                requests = work.send(tables)
+                with np.errstate(all="ignore"):  # NaN is how "undefined" travels, and every figure gives its reason
+                    requests = work.send(tables)
             except StopIteration as finished:
                 result: T = finished.value
                 return result

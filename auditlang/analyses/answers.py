@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from auditlang import wording
+from auditlang.analyses.groups import Groups
 from auditlang.analyses.judging import more_data
 from auditlang.results import Answer, Block, Card, Finding, Paragraph, Verdict
 from auditlang.stats.arrays import Floats
@@ -18,8 +19,14 @@ class Asked:
     question: str
     tolerance: str
 
-    def without_groups(self) -> Answer:
-        summary = "The population has fewer than two groups, so there is nothing to compare. That is not a pass."
+    def without_groups(self, groups: Groups) -> Answer:
+        lack = (
+            f"Only one group by {groups.attribute.label} occurs"
+            if len(groups)
+            else f"Nobody’s {groups.attribute.label} is known"
+        )
+        lack = lack if len(groups) or groups.unknown else "The population’s rules leave no rows"
+        summary = f"{lack}, so there is nothing to compare. That is not a pass."
         return Answer(self.heading, self.question, self.tolerance, Verdict.NOT_ESTIMABLE, summary, [])
 
     def blocks(

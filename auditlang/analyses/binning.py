@@ -8,7 +8,6 @@ import numpy as np
 
 from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import Groups, find_groups
-from auditlang.analyses.quantiles import Values
 from auditlang.expressions import Expr, choose
 from auditlang.language.model import Attribute
 from auditlang.query.asking import Ask, together
@@ -60,7 +59,7 @@ def bin_inputs(inputs: Sequence[Attribute], frame: Frame) -> Ask[list[Binned]]:
 def _levels(own: Attribute, frame: Frame) -> Ask[Binned]:
     if own.number is None:
         return Binned(own, (yield from find_groups(own, frame, MAX_INPUT_GROUPS)))
-    values = Values(frame.rows, own.number, frame.where, frame.count)
+    values = frame.values(own.number)
     marks = yield from values.quantiles([level / MOST_BINS for level in range(MOST_BINS + 1)], _SLACK)
     return Binned(own, cuts=tuple(marks or ()))
 

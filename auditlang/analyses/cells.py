@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from auditlang.analyses.frames import Frame
-from auditlang.analyses.quantiles import Values
 from auditlang.diagnostics import Span, error
 from auditlang.expressions import Expr, apply
 from auditlang.language.model import Outcome
@@ -17,7 +16,7 @@ from auditlang.stats.moments import Moments
 
 WINSOR_SHARE = 0.01
 _WINSOR_SLACK = 0.0025
-_LARGEST_VALUE = 1e100  # its square must still be a number
+_LARGEST_VALUE = 1e70  # its fourth power must still be a number
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,12 @@ class Cells:
             for row, column in zip(*np.triu_indices(len(values)), strict=True)
         ]
 
+    @property
+    def fourth_order(self) -> Measure:
+        """Of the first number."""
+        square = self.varying[0] * self.varying[0]
+        return total(self.frame.mass * square * square)
+
     def moments(self, table: Table, weight: Expr, constants: Floats) -> Moments:
         mass, *sums = (table[measure] for measure in self.first_order(weight))
         products = np.empty((table.size, len(sums), len(sums)))
@@ -75,7 +80,7 @@ def usual_range(frame: Frame, outcome: Outcome) -> Ask[tuple[float, float] | Non
     """The limits at which an outcome is winsorized, unless it is a yes or no or they are equal."""
     if outcome.is_binary:
         return None
-    values = Values(frame.rows, outcome.value, frame.where, frame.count)
+    values = frame.values(outcome.value)
     cuts = yield from values.quantiles([WINSOR_SHARE, 1 - WINSOR_SHARE], _WINSOR_SLACK)
     return (cuts[0], cuts[1]) if cuts and cuts[0] < cuts[1] else None
 

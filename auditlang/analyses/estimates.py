@@ -10,7 +10,7 @@ from auditlang.results import Estimate, Power, Scale
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio, standard_error
 from auditlang.stats.distributions import critical_value, two_sided_p
 from auditlang.stats.influence import Influence, Sample
-from auditlang.stats.verdicts import Band, Intervals, Levels
+from auditlang.stats.verdicts import MULTIPLES, Band, Intervals, Levels
 from auditlang.wording import Format, percent
 
 
@@ -89,7 +89,8 @@ def power_of(
         return Power(summary, band.high + beyond)
 
     def multiple(tail: float, luck: float, distance: float) -> float:
-        return max(1.0, float(ratio((critical_value(tail) + luck) * se, distance) ** 2))
+        reach = (critical_value(tail, df * MULTIPLES) + luck) * se / np.sqrt(MULTIPLES)
+        return float(np.min(MULTIPLES[reach <= abs(distance)], initial=np.inf))
 
     tail = levels.adjusted_tail if band.side(figure.estimate) else levels.tail
     to_settle = multiple(tail, levels.luck, abs(figure.estimate) - band.high)

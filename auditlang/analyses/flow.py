@@ -20,7 +20,7 @@ def population_section(census: Census, usages: Sequence[Usage], empty_rows: int)
     blocks: list[Block] = [_flow(census, usages, empty_rows)]
     for split in census.splits:
         blocks += _group_tables(
-            split, census, [usage for usage in usages if usage.attribute.name == split.groups.attribute.name]
+            split, census, [usage for usage in usages if usage.attribute.values == split.groups.attribute.values]
         )
     if population.weight:
         blocks.append(

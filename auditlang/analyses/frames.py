@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from auditlang.analyses.quantiles import Values
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import ONE, TRUE, Expr, all_known, all_of
 from auditlang.language.model import Attribute, Cluster, Population
@@ -49,6 +50,9 @@ class Frame:
     @property
     def people(self) -> Measure:
         return total(self.count)
+
+    def values(self, value: Expr) -> Values:
+        return Values(self.rows, value, self.where, self.count, self.weight)
 
     def within(self, *conditions: Expr) -> "Frame":
         return replace(self, where=all_of([self.where, *conditions]))

@@ -134,7 +134,7 @@ def find_groups(attribute: Attribute, frame: Frame, most: int = MAX_GROUPS) -> A
         raise error(too_many.cause, too_many.fix, too_many.span)
     if len({group.id for group in members}) < len(members):
         raise error(f"two groups of `{attribute.name}` would have the same name", "recode one of them", attribute.span)
-    return Groups(attribute, sorted(members, key=lambda group: group.key), unknown)
+    return Groups(attribute, sorted(members, key=lambda group: tuple(map(_natural_order, group.key))), unknown)
 
 
 def _levels(facet: Facet, table: Table, frame: Frame) -> dict[Any, Level]:
@@ -169,6 +169,11 @@ def _name(facet: Facet, key: Any, label: str) -> str:
         end = {1: " (lowest)", facet.tiles: " (highest)"}.get(key, "")
         return f"{facet.label} band {label} of {facet.tiles}{end}"
     return label if isinstance(key, str) else f"{facet.label} {label}"
+
+
+def _natural_order(key: Any) -> Any:
+    """So that "Team 2" comes before "Team 10"."""
+    return (re.sub("[0-9]+", lambda digits: digits[0].zfill(20), key), key) if isinstance(key, str) else key
 
 
 def _comparable(text: str) -> str:

@@ -86,7 +86,7 @@ def robustness(
         if variation.applies is None or variation.applies[index]
     ]
     checks += design_checks
-    if df < FEWEST_ROBUST_DF:
+    if round(df, 1) < FEWEST_ROBUST_DF:
         checks.append(Check("degrees of freedom", "weakened", f"only {df:.1f}, so a few observations carry the result"))
 
     def named(*statuses: str) -> str:

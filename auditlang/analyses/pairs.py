@@ -38,13 +38,16 @@ class Pairs:
     def worth_reporting(self, verdicts: Sequence[Verdict], nearness: Floats) -> Codes:
         """Those against the reference and, if another pair is what decides the question, that one too."""
         usual = self.against_reference
-        if overall(verdicts[index] for index in usual) is overall(verdicts):
-            return usual
-        return np.append(usual, leading(verdicts, nearness))
+        # A pass is only as safe as the pair that comes nearest to failing.
+        is_decided = overall(verdicts[index] for index in usual) is overall(verdicts) is not Verdict.PASS
+        return usual if is_decided else np.union1d(usual, [leading(verdicts, nearness)])
 
     def id(self, index: int, groups: Groups) -> str:
         against = "" if self.second[index] == self.reference else f"/against/{groups[self.second[index]].id}"
         return groups[self.first[index]].id + against
+
+    def row_name(self, index: int, groups: Groups) -> str:
+        return groups[self.first[index]].name if self.second[index] == self.reference else self.subject(index, groups)
 
     def subject(self, index: int, groups: Groups) -> str:
         return f"{groups[self.first[index]].name} against {groups[self.second[index]].name}"

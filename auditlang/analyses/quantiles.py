@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditlang.expressions import Expr, any_of, apply, choose
+from auditlang.expressions import ONE, Expr, any_of, apply, choose
 from auditlang.query.asking import Ask, ask, together
 from auditlang.query.requests import Request, Rows, highest, lowest, total
 from auditlang.stats.arrays import Floats
@@ -58,6 +58,7 @@ class Values:
     value: Expr
     where: Expr
     count: Expr
+    weight: Expr = ONE  # for quantiles
 
     @property
     def _known(self) -> Expr:
@@ -80,7 +81,7 @@ class Values:
         """Interpolated as numpy does. With `slack`, each may be off by that share of the rows, which saves passes."""
         size = apply("abs", self.value)
         magnitude = apply("floor", apply("ln", size.only_if(size > 0)) * _BUCKETS_PER_E_FOLD)
-        buckets = yield from self._buckets(apply("sign", self.value) * (magnitude + 1e5), self._known)
+        buckets, scale = yield from self._buckets(apply("sign", self.value) * (magnitude + 1e5), self._known)
         if not len(buckets.count):
             return None
         while unsettled := buckets.unsettled(levels, slack):
@@ -92,15 +93,20 @@ class Values:
                 )
                 for index, (low, high) in enumerate(ranges)
             ]
-            finer = yield from self._buckets(choose(branches), self._known & any_of(test for test, _ in branches))
+            finer, _ = yield from self._buckets(
+                choose(branches), self._known & any_of(test for test, _ in branches), scale
+            )
             parts = zip(vars(buckets).values(), vars(finer).values(), strict=True)
             buckets = Buckets.of(*(np.concatenate([np.delete(old, unsettled), new]) for old, new in parts))
         return [buckets.quantile(level) for level in levels]
 
-    def _buckets(self, key: Expr, where: Expr) -> Ask[Buckets]:
-        measures = (lowest(self.value), highest(self.value), total(self.count))
-        table = yield from ask(Request(self.rows, measures, fine=(key,), where=where & (self.count > 0)))
-        return Buckets.of(*(table[measure] for measure in measures))
+    def _buckets(self, key: Expr, where: Expr, scale: float | None = None) -> Ask[tuple[Buckets, float]]:
+        """Ranks are counted in people, so weights are scaled to a mean of one. That scale is returned too."""
+        people, mass = total(self.count), total(self.count * self.weight)
+        measures = tuple(dict.fromkeys([lowest(self.value), highest(self.value), people, mass]))
+        table = yield from ask(Request(self.rows, measures, fine=(key,), where=where & (self.count * self.weight > 0)))
+        scale = scale or table.sum(people) / (table.sum(mass) or 1)
+        return Buckets.of(table[measures[0]], table[measures[1]], table[mass] * scale), scale
 
 
 def population_statistics(rows: Rows, nodes: Iterable[Expr]) -> Ask[dict[Expr, float | None]]:

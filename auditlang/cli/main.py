@@ -109,7 +109,10 @@ def run(spec: Path, data: dict[str, str], out: Path | None, formats: list[str], 
     if no_pango:
         _say(no_pango, err=True)
         sys.exit(NO_PANGO)
-    if strict and any(answer["verdict"] not in (Verdict.PASS, None) for answer in answers(record)):
+    verdicts = {answer["verdict"] for answer in answers(record)} - {None}
+    if strict and not verdicts:
+        _say("Nothing was judged, so nothing passed: the spec declares no tolerance.", err=True)
+    if strict and verdicts != {Verdict.PASS}:
         sys.exit(NOT_ALL_PASS)
 
 

@@ -65,8 +65,8 @@ class DelimitedFile(DataFile):
             return False
         if self._head_is_ascii:  # then the head could not show the encoding
             with self._bytes() as stream:
-                accented = islice((line for line in stream if not line.isascii()), SAMPLE_ROWS)
-                self._encoding = self._source.settings.encoding or decode(b"".join(accented))[1]
+                if accented := b"".join(islice((line for line in stream if not line.isascii()), SAMPLE_ROWS)):
+                    self._encoding = self._source.settings.encoding or decode(accented)[1]
         self._rewrite()
         return True
 

@@ -1,19 +1,20 @@
 """What can be wrong with a row, and how to say so."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from auditlang.diagnostics import Diagnostic, shown
 from auditlang.engines.readings import trim
-from auditlang.expressions import Expr, Type, all_of, apply, choose, coalesce
+from auditlang.expressions import FALSE, Expr, Type, all_of, any_of, apply, choose, coalesce
 
 _TOTAL = r"(?i)\s*(?:grand |sub-? ?)?totals?:?\s*"
+_LOOSE_TOTAL = r"(?i)\s*(?:\w+ )?(?:sub-? ?)?totals?\b.*"
 _FIXES = {
     Type.NUMBER: "correct the cell or empty it; if the value means “missing”, list it in the data's `blanks`",
     Type.FLAG: "a yes or no is 0/1, true/false, yes/no, y/n or t/f; compare anything else, as in `score >= 0.5`",
-    Type.DATE: "write it as 2026-03-01, or as the column's other dates are written",
+    Type.DATE: "write it as 2026-03-01, or as the column's other dates are; the years 30 to 68 need all four digits",
 }
 _DOUBTS = {
     Type.NUMBER: ("its mark may separate thousands or decimals", '`{ decimal: "." }` or `{ decimal: "," }`'),
@@ -25,7 +26,7 @@ _DOUBTS = {
 class Fault:
     """Something that no row should show."""
 
-    kind: Literal["misfit", "total", "empty"]
+    kind: Literal["misfit", "total", "header", "empty"]
     position: int
     shows: Expr
     wanted: Type = Type.TEXT
@@ -36,6 +37,10 @@ class Fault:
         if self.kind == "total":
             fix = f"delete the line; if it is real data, add `{{ totals: keep }}` to `data {data}`"
             return Diagnostic(f"{where} marks a row of totals, which must not be counted as data", fix, place=place)
+        if self.kind == "header":
+            return Diagnostic(
+                "this line repeats the header", "delete it, or read the parts as a pattern of files", place=place
+            )
         if self.doubt and re.fullmatch(self.doubt, value):
             why, settings = _DOUBTS[self.wanted]
             cause = f"{where} is ambiguous: {why}, and no row settles it"
@@ -52,7 +57,15 @@ def empty_row(cells: Iterable[Expr]) -> Fault:
     )
 
 
-def total_row(position: int, cell: Expr) -> Fault:
-    # The pattern is slow, so the first letter is looked at before it.
-    may_be = apply("ascii", cell).is_in(map(ord, " TtGgSs"))
-    return Fault("total", position, choose([(may_be, cell.matches(_TOTAL))], False))
+def total_row(position: int, cell: Expr, row: Iterable[Expr]) -> Fault:
+    """The word alone or, on a row with an empty cell, within a label such as `HR total`."""
+    # The patterns are slow, so something quick is looked at before each.
+    has_gap, may_be = any_of(other.is_missing() for other in row), apply("ascii", cell).is_in(map(ord, " TtGgSs"))
+    branches = [(has_gap, cell.matches(f"{_TOTAL}|{_LOOSE_TOTAL}")), (may_be, cell.matches(_TOTAL))]
+    return Fault("total", position, choose(branches, False))
+
+
+def repeated_header(cells: Mapping[int, Expr], headers: Sequence[str]) -> Fault:
+    named = {position: cell for position, cell in cells.items() if headers[position]}
+    shows = all_of(cell.equals(headers[position]) for position, cell in named.items())
+    return Fault("header", min(named, default=0), shows if named else FALSE)

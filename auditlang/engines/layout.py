@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
+from auditlang.engines.notation import is_number
 from auditlang.engines.readings import trimmed
 
 SEPARATORS = (",", "\t", ";", "|")
@@ -42,4 +43,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
     columns = {position for position, count in counts.items() if count > len(used) / 2}
     needed = columns - {0} or columns  # a data frame's index is saved under no name
     candidates = [index for index, cells in enumerate(filled) if cells][:_MOST_TITLE_ROWS]
-    return next((index for index in candidates if needed <= filled[index]), candidates[0])
+    full = next((index for index in candidates if needed <= filled[index]), candidates[0])
+    # A row with a number in it is data, so the header is the row above, which leaves some column unnamed.
+    has_number = any(is_number(trimmed(cell)) for cell in rows[full])
+    return full - 1 if full and has_number and len(filled[full - 1]) > max(1, len(columns) / 2) else full

@@ -124,8 +124,36 @@ def _parses(value: str, form: str) -> bool:
     return True
 
 
+def numbers_only(values: Collection[str]) -> list[str]:
+    """The values, less those that mean "missing" among numbers, if all the others are numbers."""
+    others = [value for value in values if value.lower() not in BLANKS_AMONG_NUMBERS]
+    return others if all(map(is_number, others)) else []
+
+
+def unfit_types(values: Collection[str], looks: Type) -> frozenset[Type]:
+    """What a column plainly is not. Using it so is then the spec's mistake, and not one cell's."""
+    if (
+        not values
+        or looks not in (Type.TEXT, Type.DATE)
+        or all(value.lower() in BLANKS_AMONG_NUMBERS for value in values)
+    ):
+        return frozenset()
+    fits = {
+        Type.NUMBER: any(map(is_number, values)),
+        Type.FLAG: sum(value.lower() in FLAG_WORDS for value in values) > len(values) / 2
+        or any(map(is_number, values)),
+    }
+    return frozenset(wanted for wanted, does in fits.items() if not does)
+
+
+def spellings_of(blank: str) -> list[str]:
+    """A program that holds -99 as a real number writes it as -99.0."""
+    return [blank, *(blank + zeros for zeros in (".0", ".00", ",0", ",00") if re.fullmatch("-?[0-9]+", blank))]
+
+
 def apparent_type(values: Collection[str]) -> Type:
     """The type that a column's distinct, non-blank values suggest."""
+    values = numbers_only(values) or values
     words = {value.lower() for value in values}
     if not words:
         return Type.TEXT

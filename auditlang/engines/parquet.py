@@ -22,12 +22,19 @@ class ParquetFile(DataFile):
         stored = {header: _stored(header, sql_type) for header, sql_type in types.items()}
         texts = {header: _text(cell) for header, (cell, _) in stored.items()}
         sample = connection.fetch(select(self.reader, texts, limit=SAMPLE_ROWS))
+        # The engine renames a column whose name differs from another's only in case, which would hide the clash.
+        schema = connection.fetch(
+            select(FileReader("parquet_schema", self.reader.path, {}), {"name": raw("name", Type.TEXT)})
+        )
+        written = schema["name"][1:].tolist() if len(schema["name"]) == len(types) + 1 else list(types)
         self.columns = [
-            StoredColumn(trimmed(header), *stored[header], [value or "" for value in sample[header].tolist()])
-            for header in types
+            StoredColumn(trimmed(header), *stored[name], [value or "" for value in sample[name].tolist()])
+            for header, name in zip(written, types, strict=True)
         ]
 
     def locate(self, position: int, values: Collection[str]) -> tuple[str, str] | None:
+        if any(column.header.lower() == "file_row_number" for column in self.columns):
+            return None
         text = trim(_text(self.columns[position].cell))
         numbered = FileReader("read_parquet", self.reader.path, {**self.reader.options, "file_row_number": True})
         outputs = {"row": raw("file_row_number", Type.WHOLE), "value": text}
@@ -45,7 +52,8 @@ def _stored(header: str, sql_type: str) -> tuple[Expr, Storage]:
         return cell, Storage.INTEGER
     if sql_type == "DOUBLE":
         return cell, Storage.REAL
-    if sql_type == "FLOAT":  # through its shortest text, or a stored 0.7 would fail `>= 0.7`
+    if sql_type == "FLOAT" or (sql_type.startswith("DECIMAL") and not sql_type.endswith(",0)")):
+        # Through its shortest text, or a stored 0.7 would fail `>= 0.7`.
         return _text(cell).as_number(), Storage.REAL
     if sql_type == "BOOLEAN":
         return raw(header, Type.FLAG), Storage.BOOLEAN

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
+from itertools import groupby
 
 from auditlang.engines import notation
 from auditlang.engines.notation import DAY_FIRST, MONTH_FIRST
@@ -32,6 +33,10 @@ class Habits:
     dates: str | None
     blanks: Sequence[str]
 
+    @property
+    def has_own_blanks(self) -> bool:
+        return bool(set(self.blanks) - {"", *notation.BLANKS})
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -49,7 +54,12 @@ def trim(cell: Expr) -> Expr:
 
 
 def read(cell: Expr, storage: Storage, wanted: Type, sample: Collection[str], habits: Habits) -> Reading:
-    reading = _native(cell, storage, wanted, habits.blanks) or _from_text(cell.as_text(), wanted, sample, habits)
+    is_number = storage in (Storage.INTEGER, Storage.REAL)
+    # A declared blank, such as -99, is matched as text. A stored number's text always has a point for its mark.
+    native = None if is_number and habits.has_own_blanks else _native(cell, storage, wanted, habits.blanks)
+    reading = native or _from_text(
+        cell.as_text(), wanted, sample, replace(habits, decimal=".") if is_number else habits
+    )
     if sample:
         return reading
     # Nothing is known about this column yet, so whatever it holds must first join the sample.
@@ -76,7 +86,8 @@ def _native(cell: Expr, storage: Storage, wanted: Type, blanks: Sequence[str]) -
 def _from_text(cell: Expr, wanted: Type, sample: Collection[str], habits: Habits) -> Reading:
     if wanted is Type.TEXT:
         return Reading(_text(cell, habits.blanks), None)
-    blanks = [*habits.blanks, *(notation.BLANKS_AMONG_NUMBERS if wanted in (Type.NUMBER, Type.DATE) else ())]
+    holds_numbers = wanted is not Type.FLAG or bool(notation.numbers_only(sample))
+    blanks = [*habits.blanks, *(notation.BLANKS_AMONG_NUMBERS if holds_numbers else ())]
     doubt = None
     if wanted is Type.NUMBER:
         value, doubt = _number(cell, sample, habits)
@@ -86,7 +97,7 @@ def _from_text(cell: Expr, wanted: Type, sample: Collection[str], habits: Habits
         value = _whole(_try(Type.NUMBER, cell))
     else:
         value = _flag(cell)
-    if set(habits.blanks) - set(notation.BLANKS):  # a declared blank, such as -99, may look like a value
+    if habits.has_own_blanks:
         value = value.only_if(~_is_blank(cell, habits.blanks))
     return Reading(value, _is_blank(cell, blanks), doubt)
 
@@ -160,10 +171,13 @@ def _date(text: Expr, sample: Collection[str], habits: Habits) -> tuple[Expr, st
     forms = notation.date_forms(sample)
 
     def parsed(order: str | None) -> Expr:
-        if not forms.formats[order]:
-            return Expr("cast", Type.DATE, (None,))
-        moment = Expr("try_strptime", Type.DATE, (text, *forms.formats[order]))
-        return moment.only_if(apply("year", moment) >= 1000)
+        moments = [Expr("cast", Type.DATE, (None,))]
+        for is_short, formats in groupby(forms.formats[order], lambda form: "%y" in form):
+            moment = Expr("try_strptime", Type.DATE, (text, *formats))
+            year = apply("year", moment)
+            # Spreadsheets and the engine disagree on the century of the years 30 to 68, so those are not read.
+            moments.append(moment.only_if(year < 2030 if is_short else year >= 1000))
+        return coalesce(*moments)
 
     # The engine's own cast is used only for ISO dates: it ignores "PM", and reads 12/08/26 as the year 12.
     unambiguous = coalesce(_try(Type.DATE, text).only_if(text.matches(notation.ISO_TIME)), parsed(None))

@@ -1,15 +1,16 @@
 """One data source: its schema, and its columns loaded as the types that the spec needs."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
 from auditlang.diagnostics import AuditError, Diagnostic, error, shown
 from auditlang.engines import notation
 from auditlang.engines.connection import Connection, UnreadableFile
-from auditlang.engines.faults import Fault, empty_row, total_row
+from auditlang.engines.faults import Fault, empty_row, repeated_header, total_row
 from auditlang.engines.files import DataFile
-from auditlang.engines.readings import Habits, read, trim, trimmed
+from auditlang.engines.readings import Habits, Storage, read, trim, trimmed
 from auditlang.expressions import ColumnId, Expr, Type, any_of, choose, coalesce, substitute, walk
 from auditlang.language.model import Column
 from auditlang.language.outline import Source
@@ -20,6 +21,7 @@ from auditlang.syntax.tree import normal_name
 
 SAMPLE_VALUES = 300
 MOST_FAULTS_SHOWN = 3
+_LEADING_COLUMNS = 2  # where a total's label stands
 _FAULT, _FAULTY_VALUE = raw("fault", Type.NUMBER), raw("faulty value", Type.TEXT)
 
 
@@ -29,10 +31,18 @@ class SourceTable:
             raise error("this data's `decimal` is not a decimal mark", 'write "." or ","', source.span)
         self.source, self.files, self._connection = source, files, connection
         self.empty_rows = 0
-        self._stored = files[0].columns
         self._positions = [_positions_in(file, files[0], source) for file in files]
+        self._stored = list(files[0].columns)
+        for file, positions in zip(files, self._positions, strict=True):
+            for at, position in enumerate(positions):  # integers in one file may be reals in the next
+                if file.columns[position].storage is Storage.REAL:
+                    self._stored[at] = replace(self._stored[at], storage=Storage.REAL)
         declared = source.settings.blanks
-        self._blanks = notation.BLANKS if declared is None else tuple(trimmed(blank).lower() for blank in declared)
+        self._blanks = (
+            notation.BLANKS
+            if declared is None
+            else tuple(own for blank in declared for own in notation.spellings_of(trimmed(blank).lower()))
+        )
         self._samples = [self._distinct(column.sample) for column in self._stored]
         self._looks = [notation.apparent_type(sample) for sample in self._samples]
         self._reads_whole_rows = False
@@ -41,10 +51,13 @@ class SourceTable:
 
     @property
     def schema(self) -> list[Column]:
-        return [
-            Column(ColumnId(self.source.name, position, normal_name(column.header)), column.header, looks)
-            for position, (column, looks) in enumerate(zip(self._stored, self._looks, strict=True))
-        ]
+        columns = []
+        for position, (column, looks, sample) in enumerate(zip(self._stored, self._looks, self._samples, strict=True)):
+            identity = ColumnId(self.source.name, position, normal_name(column.header))
+            columns.append(
+                Column(identity, column.header, looks, next(iter(sample), None), notation.unfit_types(sample, looks))
+            )
+        return columns
 
     def statement(self, columns: Collection[Expr]) -> Statement:
         return self._plan(columns)[0]
@@ -95,15 +108,21 @@ class SourceTable:
 
     def _plan(self, columns: Collection[Expr]) -> tuple[Statement, list[Fault]]:
         is_text = self.files[0].is_text
-        used = {0, *(column.detail.position for column in columns)}
+        used = {*range(min(_LEADING_COLUMNS, len(self._stored))), *(column.detail.position for column in columns)}
         cells = {
             position: raw(f"cell {position + 1}", self._stored[position].cell.type)
             for position in (range(len(self._stored)) if self._reads_whole_rows else sorted(used))
         }
-        faults = [empty_row(cells.values())] if is_text else []
+        faults = (
+            [empty_row(cells.values()), repeated_header(cells, [own.header for own in self._stored])] if is_text else []
+        )
         if is_text and self.source.settings.totals == "refuse":
-            worded = [position for position in sorted(used) if position == 0 or self._looks[position] is Type.TEXT]
-            faults += [total_row(position, cells[position]) for position in worded]
+            worded = [
+                position
+                for position in sorted(used)
+                if position < _LEADING_COLUMNS or self._looks[position] is Type.TEXT
+            ]
+            faults += [total_row(position, cells[position], [cells[at] for at in sorted(used)]) for position in worded]
         values = {}
         for column in columns:
             at = column.detail.position
@@ -162,7 +181,7 @@ def _positions_in(file: DataFile, first: DataFile, source: Source) -> list[int]:
     """Where each column of a pattern's first file stands in another of its files."""
 
     def signature(of: DataFile) -> list[tuple[str, object, bool]]:
-        return [(normal_name(column.header), column.storage, of.is_text) for column in of.columns]
+        return [(normal_name(column.header), column.cell.type, of.is_text) for column in of.columns]
 
     wanted, held = signature(first), signature(file)
     if wanted == held:

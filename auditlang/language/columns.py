@@ -52,7 +52,13 @@ class Columns:
         choices = dict.fromkeys(key for key in [*headers, *declared] if key and key != name.key)
         cause = f"there is no column `{name.text}` in {' or '.join(f'`{table}`' for table in searched)}"
         return error(
-            cause, suggest(name.key, choices, "if it is text, put it in double quotes; the names are"), name.span
+            cause,
+            suggest(
+                name.key,
+                choices,
+                "put text in double quotes, or set the data's `header` line if these are not its names:",
+            ),
+            name.span,
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeAlias
 
-from auditlang.diagnostics import Diagnostic, Span
+from auditlang.diagnostics import Diagnostic, Span, error
 from auditlang.expressions import ColumnId, Expr, Type, all_known
 from auditlang.syntax.tree import Declaration
 
@@ -19,6 +19,8 @@ class Column:
     id: ColumnId
     header: str
     looks: Type
+    example: str | None = None  # a value that it holds
+    unfit: frozenset[Type] = frozenset()  # types that its values plainly are not
 
 
 @dataclass(frozen=True)
@@ -206,6 +208,15 @@ class Question:
             for name in (name for name, count in counts.items() if count > 1):
                 fix = "remove one or, if they differ, give each a name of its own with `let`"
                 yield Diagnostic(f"`{key}` lists `{name}` more than once", fix, self.span_of(key))
+
+    def require_unit_tolerance(self, outcome: Outcome, usual_range: tuple[float, float] | None) -> None:
+        """`tolerance: 5%` is 0.05 of the outcome's unit, which for a salary is surely not what was meant."""
+        line = self.declaration.setting("tolerance")
+        if line and getattr(line.values[0], "percent", False) and usual_range and usual_range[1] - usual_range[0] > 5:
+            cause = f"a tolerance is in the outcome's own unit, and `{outcome.name}` is not a share from 0 to 1"
+            raise error(
+                cause, "write the amount without `%`; for a relative gap, compare the outcome's `log`", line.span
+            )
 
     def oversized_tolerance(self, outcomes: Iterable[Outcome], tolerance: float | None) -> Iterator[Diagnostic]:
         for outcome in outcomes:

@@ -4,10 +4,11 @@ import operator
 from collections.abc import Sequence
 from itertools import pairwise
 
-from auditlang.expressions import Expr, Type, all_of, any_of, apply, choose
+from auditlang.expressions import Expr, Type, all_of, any_of, apply, choose, walk
 from auditlang.language.values import Placed, unify
 
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+_ROUNDING_ERROR = 1e-13
 _ORDERINGS = ("<", "<=", ">", ">=")
 
 
@@ -48,16 +49,29 @@ def _arithmetic(symbol: str, left: Placed, right: Placed) -> Expr:
 
 
 def _compare(symbol: str, pair: Sequence[Placed]) -> Expr:
-    return Expr(symbol, Type.FLAG, _comparable(unify(pair, ordered=symbol in _ORDERINGS)))
+    left, right = _comparable(unify(pair, ordered=symbol in _ORDERINGS))
+    if not {left.op, right.op} & _ARITHMETIC.keys():
+        return Expr(symbol, Type.FLAG, (left, right))
+    # As in a spreadsheet, 0.3 - 0.1 is 0.2, though in binary it falls just short.
+    slack = apply("abs", right) * _ROUNDING_ERROR
+    if symbol in _ORDERINGS:
+        return Expr(symbol, Type.FLAG, (left, right - slack if symbol in ("<", ">=") else right + slack))
+    return Expr("<=" if symbol == "==" else ">", Type.FLAG, (apply("abs", left - right), slack))
 
 
 def _comparable(values: list[Expr]) -> list[Expr]:
     if values[0].type is Type.TEXT:
         return [value.folded() for value in values]
-    if values[0].type is Type.DATE and any(value.op == "literal" for value in values):
+    if values[0].type is Type.DATE and any(map(_is_written_date, values)):
         # A written date means the whole day, so `<= 2026-03-15` includes that afternoon.
         return [value if value.op == "literal" else Expr("day", Type.DATE, (value,)) for value in values]
     return values
+
+
+def _is_written_date(value: Expr) -> bool:
+    return all(
+        node.op != "column" for node in walk([value], lambda node: node.type is Type.DATE) if node.type is Type.DATE
+    )
 
 
 def _conditional(operands: Sequence[Placed]) -> Expr:

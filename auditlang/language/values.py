@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from auditlang.diagnostics import Span, error
+from auditlang.diagnostics import Span, error, shown
 from auditlang.expressions import Expr, Type, apply, column
 from auditlang.language.model import Column, Facet
 
 _FIXES = {
     Type.FLAG: 'compare it with something, as in `score >= 5` or `stage == "offer"`',
-    Type.NUMBER: "use a number; a condition counts as 0 or 1, and one date minus another is a number of days",
+    Type.NUMBER: "put text in double quotes, and write a date as 2026-03-01; one date minus another is a number",
     Type.TEXT: 'use text in double quotes: "like this"',
-    Type.DATE: "write a date as 2026-03-01, without quotes",
+    Type.DATE: "write a date as 2026-03-01, without quotes, in the spec and if need be in the data",
 }
 
 
@@ -55,6 +55,12 @@ class Placed:
     def to(self, wanted: Type) -> Expr:
         plain = self.plain
         if isinstance(plain, Column):
+            if wanted in plain.unfit:
+                cause = (
+                    f"{wanted.value} is needed here, and the column {shown(plain.header)} holds values such as "
+                    f"{shown(plain.example)}"
+                )
+                raise error(cause, _FIXES[wanted], self.span)
             counts_as_number = wanted is Type.NUMBER and plain.looks is Type.FLAG
             plain = column(plain.id, Type.FLAG if counts_as_number else wanted)
         if plain.type is wanted:

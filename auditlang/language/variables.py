@@ -34,14 +34,22 @@ def named_groups(node: Node, scope: Scope) -> Variable:
     name, label = scope.words_for(node)
     if not scope.definition(node):
         name, label = " & ".join(facet.name for facet in facets), " and ".join(facet.label for facet in facets)
-    return Variable(name, label, node.span, facets=facets)
+    return _varying(Variable(name, label, node.span, facets=facets))
 
 
 def named_variable(node: Node, scope: Scope) -> Variable:
     value = scope.value(node)
     if not _holds_numbers(value) or _protected_settings(scope.definition(node)).kind == "groups":
         return named_groups(node, scope)
-    return Variable(*scope.words_for(node), node.span, number=value.to(Type.NUMBER))
+    return _varying(Variable(*scope.words_for(node), node.span, number=value.to(Type.NUMBER)))
+
+
+def _varying(found: Variable) -> Variable:
+    if not all(map(row_columns, found.values)):
+        raise error(
+            "this is the same on every row", "name a column without quotes, or put its header in backticks", found.span
+        )
+    return found
 
 
 def cluster(node: Node, scope: Scope) -> Cluster:
@@ -86,8 +94,6 @@ def attribute(node: Node, scope: Scope) -> Attribute:
         base = named_variable(node, scope)
         own = Attribute(**vars(base), reference=_reference_of_parts(base, node, scope))
     columns = set(row_columns(*own.values))
-    if not columns:
-        raise error("this is the same on every row", "name a protected attribute, without quotes", node.span)
     parts = [own, *(other for other in scope.protected.values() if set(row_columns(*other.values)) <= columns)]
     return replace(
         own,

@@ -28,7 +28,10 @@ class Shown:
         figure = self.figure
         if "se" not in figure and figure["scale"] == "share":
             return Format("share", 1)
-        return Format.suited_to(figure["scale"], figure["estimate"], figure.get("se"), factor=self.factor)
+        se, interval = figure.get("se"), limits(figure)
+        if interval and figure["scale"] != "ratio":  # an interval may have been widened, or have no standard error
+            se = max(se or 0, (interval[1] - interval[0]) / 8)
+        return Format.suited_to(figure["scale"], figure["estimate"], se, factor=self.factor)
 
     def _text(self, value: float | None) -> str:
         return NOT_GIVEN if value is None else self._format.bare(value)

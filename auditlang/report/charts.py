@@ -93,7 +93,9 @@ def _text_width(text: str) -> float:
 
 def _wrapped(name: str, characters: int) -> list[str]:
     fitting = max(6, int(characters * len(name) / max(_text_width(name), len(name), 1)))
-    return textwrap.wrap(name, fitting, max_lines=3, placeholder="…", break_on_hyphens=False) or [""]
+    lines = textwrap.wrap(name, fitting, break_on_hyphens=False) or [""]
+    # The end is kept: it is where an intersection's names differ.
+    return lines if len(lines) <= 4 else [lines[0], lines[1][: fitting - 1] + "…", *lines[-2:]]
 
 
 @dataclass(frozen=True)

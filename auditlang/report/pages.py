@@ -1,5 +1,6 @@
 """A record to one self-contained HTML page. The PDF is printed from the same page."""
 
+import math
 from collections import Counter
 from datetime import date
 from functools import partial
@@ -18,6 +19,7 @@ from auditlang.report.cells import Shown, Stored
 from auditlang.results import Verdict, answers, gravity
 
 MOST_FINDINGS_LISTED = 30  # for one question, in the appendix
+_LINES_ON_PAGE_ONE = 51
 _UNJUDGED = ("asks only for an estimate", "ask only for estimates")
 _MONTHS = "January February March April May June July August September October November December"
 
@@ -29,6 +31,7 @@ def template_text(name: str) -> str:
 def render_html(record: dict[str, Any]) -> str:
     figures = {figure["id"]: figure for figure in record["figures"]}
     ranked = answers(record)
+    headline = _headline_chart(record, ranked)
     environment = Environment(
         loader=FunctionLoader(template_text),
         autoescape=True,
@@ -49,7 +52,8 @@ def render_html(record: dict[str, Any]) -> str:
         "answers": ranked,
         "tally": _tally(ranked),
         "anchors": {id(answer): f"question-{number}" for number, answer in enumerate(ranked, 1)},
-        "headline_chart": _headline_chart(record, ranked),
+        "headline_chart": headline,
+        "sentences": _sentences_that_fit(record, ranked, headline is not None),
         "identity": id,
         "show": lambda name, factor=1: Shown(figures[name], factor),
         "listed_findings": partial(_listed_findings, figures),
@@ -76,14 +80,32 @@ def _tally(ranked: list[dict[str, Any]]) -> str:
 
 
 def _headline_chart(record: Stored, ranked: list[dict[str, Any]]) -> tuple[Stored, Stored] | None:
-    """The first chart beside the gravest answer that has one, with that answer."""
+    """A chart beside the gravest answer that has one, with that answer. One that shows its finding comes first."""
     topics = [topic["blocks"] for section in record["analyses"] for topic in section["topics"]]
-    for answer in ranked:
+    for answer in (answer for answer in ranked if answer["verdict"] != Verdict.NOT_ESTIMABLE):
         blocks = next(blocks for blocks in topics if any(block is answer for block in blocks))
-        for block in blocks:
-            if block["shape"] in ("dots", "plane") and answer["verdict"] != Verdict.NOT_ESTIMABLE:
-                return block, answer
+        drawn = [block for block in blocks if block["shape"] in ("dots", "plane")]
+        lead = set(answer["findings"][:1])
+        showing = (
+            chart
+            for chart in drawn
+            if chart["shape"] == "plane" or any(lead & set(panel["figures"]) for panel in chart["panels"])
+        )
+        if drawn:
+            return next(showing, drawn[0]), answer
     return None
+
+
+def _sentences_that_fit(record: Stored, ranked: list[dict[str, Any]], has_chart: bool) -> int:
+    """How many answers keep their sentence on page one, by a rough count of its lines."""
+    facts = sum(len(str(value)) + 12 for value in record["audit"].values() if isinstance(value, str))
+    lines = 2.3 * math.ceil(len(record["audit"]["title"]) / 42) + math.ceil(facts / 90) + 17 * has_chart
+    lines += sum(0.8 + math.ceil(len(answer["question"]) / 85) for answer in ranked)
+    for number, answer in enumerate(ranked):
+        lines += math.ceil((len(answer["summary"]) + len(answer["tolerance"] or "") + 12) / 95)
+        if lines > _LINES_ON_PAGE_ONE and number:
+            return number
+    return len(ranked)
 
 
 def _listed_findings(figures: dict[str, Stored], answer: Stored) -> list[Stored]:

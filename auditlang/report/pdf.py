@@ -5,7 +5,7 @@ import logging
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from importlib.resources import files
 from typing import Any
 
@@ -47,7 +47,8 @@ def render_pdf(html: str) -> bytes:
         f'@font-face {{ font-family: "{family}"; font-weight: {weight}; src: url("font:{name}") }}'
         for family, weight, _, name in _FONTS
     )
-    with _refusing_empty_boxes():
+    with _refusing_empty_boxes(), ExitStack() as cleanup:
+        cleanup.callback(fonts.__del__)  # removes its temporary folder, which otherwise waits for garbage collection
         stylesheet = weasyprint.CSS(string=faces, font_config=fonts, url_fetcher=fetcher)
         page = weasyprint.HTML(string=html, url_fetcher=fetcher)
         pdf: bytes = page.write_pdf(stylesheets=[stylesheet], font_config=fonts)

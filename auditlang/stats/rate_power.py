@@ -10,10 +10,9 @@ import numpy as np
 
 from auditlang.stats.arrays import Flags, Floats, ratio
 from auditlang.stats.proportions import Contrasts
-from auditlang.stats.verdicts import Band, Levels
+from auditlang.stats.verdicts import MULTIPLES, Band, Levels
 
 _SHARES_OF_THE_ROOM = np.geomspace(1e-6, 0.999, 400)
-_MULTIPLES = np.geomspace(1, 1e4, 190)
 
 
 def detectable(contrasts: Contrasts, band: Band, levels: Levels) -> Floats:
@@ -36,7 +35,7 @@ def multiple_to_settle(contrasts: Contrasts, band: Band, levels: Levels) -> Floa
     truth = _enlarged(contrasts.against_grid())
     toward_parity = np.where(truth.estimate > band.parity, -levels.luck, levels.luck)
     fails = band.excludes(*_moved(truth, toward_parity).interval(levels.adjusted_tail))
-    return _first(fails | _passes(truth, band, levels, -toward_parity), _MULTIPLES)
+    return _first(fails | _passes(truth, band, levels, -toward_parity), MULTIPLES)
 
 
 def multiple_to_pass(contrasts: Contrasts, band: Band, levels: Levels) -> Floats:
@@ -44,7 +43,7 @@ def multiple_to_pass(contrasts: Contrasts, band: Band, levels: Levels) -> Floats
     grid = contrasts.against_grid()
     truth = _enlarged(replace(grid, rate=grid.pooled_rate, other_rate=grid.pooled_rate))
     luck = np.asarray(levels.luck_both_ways)
-    return _first(_passes(truth, band, levels, luck) & _passes(truth, band, levels, -luck), _MULTIPLES)
+    return _first(_passes(truth, band, levels, luck) & _passes(truth, band, levels, -luck), MULTIPLES)
 
 
 def _passes(truth: Contrasts, band: Band, levels: Levels, luck: Floats) -> Flags:
@@ -52,13 +51,13 @@ def _passes(truth: Contrasts, band: Band, levels: Levels, luck: Floats) -> Flags
 
 
 def _enlarged(grid: Contrasts) -> Contrasts:
-    spread = np.ones_like(_MULTIPLES)
+    spread = np.ones_like(MULTIPLES)
     return replace(
         grid,
         rate=grid.rate * spread,
-        size=grid.size * _MULTIPLES,
-        other_size=grid.other_size * _MULTIPLES,
-        df=grid.df * _MULTIPLES,
+        size=grid.size * MULTIPLES,
+        other_size=grid.other_size * MULTIPLES,
+        df=grid.df * MULTIPLES,
     )
 
 

@@ -104,4 +104,6 @@ def cr2(model: Whitened, contrasts: Floats) -> tuple[Floats, Floats]:
         trace += own.sum(axis=0)
         squares += (own**2 - overlap**2).sum(axis=0)
         shared += reach.transpose(2, 1, 0) @ reach.transpose(2, 0, 1)
+    # If it would miss much of the noise even among independent rows, one cluster alone determines the contrast.
+    variance[trace < 0.8 * (directions**2).sum(axis=0)] = np.nan
     return variance, np.fmax(ratio(trace**2, squares + (shared**2).sum(axis=(1, 2))), 1)

@@ -8,6 +8,8 @@ import numpy as np
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio
 from auditlang.stats.distributions import critical_value, normal_quantile
 
+MULTIPLES = np.geomspace(1, 1e4, 190)  # of the data, among which the least that settles a question is sought
+
 
 @dataclass(frozen=True)
 class Levels:

@@ -7,7 +7,7 @@ from lark import Token
 from lark.lark import PostLex
 
 _NEVER_ENDS_A_LINE = {"_COMMA", "_IS_DEFINED", "AND", "OR", "_THEN", "_ELSE", "_BECAUSE", "COMPARE"}
-_NEVER_ENDS_A_LINE |= {"PLUS", "MINUS", "TIMES", "DIVIDE"}
+_NEVER_ENDS_A_LINE |= {"PLUS", "MINUS", "TIMES", "DIVIDE", "POWER"}
 _NEVER_STARTS_A_LINE = {"AND", "OR", "_THEN", "_ELSE", "_BECAUSE", "OPEN_BLOCK"}
 
 

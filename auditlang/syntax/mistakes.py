@@ -1,10 +1,11 @@
 """Words for syntax errors."""
 
+import re
 from collections.abc import Sequence
 
 from lark import Token
 
-from auditlang.diagnostics import Diagnostic, Span
+from auditlang.diagnostics import Diagnostic, Span, error
 from auditlang.syntax.building import span_of
 
 _STRAY_FIXES = {
@@ -52,6 +53,16 @@ def describe_mistake(tokens: Sequence[Token], position: int, accepted: set[str])
         return Diagnostic(*special, span)
     wanted, fix = next((wanted, fix) for terminal, wanted, fix in _EXPECTED if terminal in accepted)
     return Diagnostic(f"expected {wanted}, but " + (f"found `{found[:40]}`" if found else "the line ends"), fix, span)
+
+
+def refuse_thousands_marks(tokens: Sequence[Token]) -> None:
+    """`50,000` would be the list of 50 and 0."""
+    for before, comma, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        touching = before.end_pos == comma.start_pos and comma.end_pos == after.start_pos
+        if touching and before.type == "NUMBER" and comma == "," and re.fullmatch("0[0-9]{2}", after):
+            raise error(
+                "a comma separates two values", "write a number without commas", span_of(before).to(span_of(after))
+            )
 
 
 def _common_slip(before: Sequence[Token], found: Token, accepted: set[str]) -> tuple[str, str] | None:

@@ -11,11 +11,11 @@ from lark import Lark, Token, UnexpectedToken
 from auditlang.diagnostics import AuditError, Diagnostic, error
 from auditlang.syntax.building import TreeBuilder, name_of, span_of
 from auditlang.syntax.lines import LogicalLines, starts_declaration, starts_setting
-from auditlang.syntax.mistakes import describe_mistake
+from auditlang.syntax.mistakes import describe_mistake, refuse_thousands_marks
 from auditlang.syntax.tree import Declaration, Setting, descendants
 
 MAX_NESTING = 50
-MAX_ERRORS = 100
+MAX_ERRORS = 30
 _BRACES = ("OPEN_BLOCK", "CLOSE_BLOCK")
 
 
@@ -106,6 +106,7 @@ class _Reader:
 
 
 def _parse_piece(tokens: list[Token], rule: str) -> Declaration | Setting:
+    refuse_thousands_marks(tokens)
     parser = grammar().parse_interactive(start=rule)
     fed = 0
     try:

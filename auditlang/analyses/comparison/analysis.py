@@ -11,17 +11,19 @@ from auditlang.analyses.comparison.findings import Reported
 from auditlang.analyses.comparison.model import Model
 from auditlang.analyses.limits import ABOUT_AREAS
 from auditlang.language.declarations import AuditSettings
+from auditlang.language.model import Question
 from auditlang.query.asking import Ask, together
 from auditlang.results import Method, Paragraph, Section, Topic, Verdict, overall
 from auditlang.wording import capitalized
 
 
-def conclude(name: str, models: Sequence[Model], audit: AuditSettings) -> Ask[Conclusion]:
+def conclude(question: Question, models: Sequence[Model], audit: AuditSettings) -> Ask[Conclusion]:
     estimations = yield from together(estimate(model, audit) for model in models)
     outcomes = wording.listed(dict.fromkeys(f"“{model.outcome.label}”" for model in models), 4)
-    section = Section(name, f"Gaps in {outcomes}")
+    section = Section(question.name, f"Gaps in {outcomes}")
     for estimation in estimations:
         reported, model = Reported(estimation, audit.seed), estimation.model
+        question.require_unit_tolerance(model.outcome, estimation.profile.usual_range)
         section.figures += reported.figures()
         section.framing.append(Paragraph(_framing(model)))
         section.topics.append(

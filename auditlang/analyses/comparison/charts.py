@@ -29,7 +29,7 @@ def _percent_factor(reported: Reported) -> float:
 def by_group(reported: Reported) -> DotChart:
     estimation, groups, band = reported.estimation, reported.estimation.groups, reported.estimation.band
     assert groups is not None
-    shown, omitted = chart_rows(reported.pairs.against_reference.tolist(), reported.nearness)
+    shown, omitted = chart_rows(list(range(len(reported.pairs))), reported.nearness)
     unit = estimation.model.outcome.unit
     title = f"Total gap against {groups[reported.pairs.reference].name}"
     title += f" ({unit})" if unit and reported.scale == "number" else ""
@@ -38,7 +38,7 @@ def by_group(reported: Reported) -> DotChart:
     )
     return DotChart(
         f"Gaps in {estimation.model.outcome.label} by {groups.attribute.label}",
-        [groups[reported.pairs.first[index]].name for index in shown],
+        [reported.pairs.row_name(index, groups) for index in shown],
         [panel],
         chart_key(estimation.levels.confidence, band.can_pass) + omitted,
     )
@@ -81,9 +81,9 @@ def scatter(reported: Reported) -> PlaneChart:
         f"{capitalized(model.outcome.label)} against {attribute.label}",
         capitalized(attribute.label) + (f" ({attribute.unit})" if attribute.unit else ""),
         capitalized(model.outcome.label) + (f" ({unit})" if unit and unit.split()[-1] != model.outcome.label else ""),
-        [Series("dots", dots), Series("line", line)],
-        f"Each point is {each}{', adjusted for the controls' if model.held_equal else ''}. The line is the least "
-        "squares fit.",
+        [Series("dots", dots), *([] if model.is_logistic else [Series("line", line)])],
+        f"Each point is {each}{', adjusted for the controls' if model.held_equal else ''}."
+        + " The line is the least squares fit." * (not model.is_logistic),
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from auditlang import wording
 from auditlang.analyses.comparison.design import WINSORIZED, Design
 from auditlang.analyses.comparison.errors import whitened
+from auditlang.analyses.comparison.safeguards import QUICK_DUMMY_ELEMENTS
 from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.judging import Variation
 from auditlang.language.model import Variable
@@ -21,7 +22,6 @@ from auditlang.stats.verdicts import Intervals, Levels
 
 MOST_CONTROLS_FOR_ALL_SUBSETS = 6
 DRAWS_UP_TO_CLUSTERS = {1_000: 9_999, 20_000: 999}
-_MOST_DUMMY_ELEMENTS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class RegressionChecks:
         if is_winsorized:
             yield Variation("winsorizing", [self._refitted(design.fit(design.model.controls, WINSORIZED))])
         if design.clusters and level_count(design.cluster_codes[0]) > 2:
-            model = whitened(design, self.fit, _MOST_DUMMY_ELEMENTS)
+            model = whitened(design, self.fit, design.cluster_codes[0], QUICK_DUMMY_ELEMENTS)
             yield self._without_one_cluster(model)
             yield from self._wild_bootstrap(model)
 
@@ -70,11 +70,7 @@ class RegressionChecks:
 
     def _gaps(self, fit: Fit, moments: Moments | None = None, clusters: list[Codes] | None = None) -> Estimates:
         """A refit's quick standard error is scaled as the headline's own must be to match it."""
-        with np.errstate(invalid="ignore"):
-            se = (
-                self._quick_se(fit, moments or self.design.net, clusters or self.design.cluster_codes)
-                * self._calibration
-            )
+        se = self._quick_se(fit, moments or self.design.net, clusters or self.design.cluster_codes) * self._calibration
         gaps = Estimates(fit.coefficients @ self.contrasts, se, self.headline.df, [None] * len(se), "approximate")
         return gaps.without(~fit.identifies(self.contrasts), "the gap is not identified")
 

@@ -39,6 +39,7 @@ class Design:
     raw: Moments
     net: Moments  # of the fixed effects
     columns: dict[Variable, list[int]]
+    centers: list[float]  # of the varying columns
     slots: Floats  # for each group, its coefficient as a combination; a number has two "groups", 0 and 1
     group: Codes
     effects: list[Codes]
@@ -48,6 +49,11 @@ class Design:
     @property
     def people(self) -> float:
         return self.table.sum(self.cells.frame.people)
+
+    @property
+    def shares_clusters(self) -> bool:
+        """Whether any cluster holds more than one."""
+        return bool(self.clusters) and level_count(self.cluster_codes[0]) < self.people
 
     @cached_property
     def spread(self) -> Floats:
@@ -116,7 +122,9 @@ def build_design(
     fine += filter(None, [attribute.number if attribute.areas else profile.attribute_bin])
     cells = Cells(frame, tuple(by), tuple(fine), tuple(value - profile.centers[value] for value in values))
     weights = [total(frame.mass * frame.weight), total(frame.mass * frame.weight * frame.weight * frame.weight)]
-    table = yield from cells.sums([*cells.first_order(frame.mass), *cells.second_order(frame.mass), *weights])
+    table = yield from cells.sums(
+        [*cells.first_order(frame.mass), *cells.second_order(frame.mass), *weights, cells.fourth_order]
+    )
     if not table.sum(frame.people):
         return None
 
@@ -144,7 +152,19 @@ def build_design(
         raise error(
             "these fixed effects are too weakly linked to solve", "use fewer of them", model.fixed[0].span
         ) from None
-    return Design(model, cells, table, raw, net, columns, slots, group, effects, *cluster_codes(table, model.clusters))
+    return Design(
+        model,
+        cells,
+        table,
+        raw,
+        net,
+        columns,
+        [profile.centers[value] for value in values],
+        slots,
+        group,
+        effects,
+        *cluster_codes(table, model.clusters),
+    )
 
 
 def require_room(model: Model, cells: int, terms: int) -> None:

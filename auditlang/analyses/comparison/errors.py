@@ -25,7 +25,9 @@ def usual_kind(design: Design, clustered: bool) -> str:
     if design.model.is_logistic:
         return "cr1" if clustered else "hc1"
     if clustered:
-        return "cr2" if len(design.clusters) == 1 and _fits(design, _crossing(design)) else "cr1"
+        return (
+            "cr2" if len(design.clusters) == 1 and _fits(design, _crossing(design, design.cluster_codes[0])) else "cr1"
+        )
     return "hc2" if _fits(design, _by_size(design.effects)[1:]) else "hc1"
 
 
@@ -49,15 +51,13 @@ def linear_errors(design: Design, fit: Fit, contrasts: Floats, kind: str) -> Ask
     """Each contrast's variance and degrees of freedom."""
     rows, parameters = design.people, design.parameters(fit)
     df = np.full(contrasts.shape[1], rows - parameters)
-    batches = np.array_split(contrasts, 1 + contrasts.shape[1] // _CONTRASTS_AT_ONCE, axis=1)
     if kind == "classical":
         variance = fit.unscaled_variance(contrasts) * fit.residual_sum / (rows - parameters)
     elif kind == "cr1":
         scores = design.net.products(fit.inverse[:, fit.kept], fit.residual)
         variance, df = clustered_variance(design, fit, scores, contrasts[fit.kept])
     elif kind == "cr2":
-        model = whitened(design, fit)
-        variance, df = np.hstack([sandwich.cr2(model, batch) for batch in batches])
+        variance, df = cr2_errors(whitened(design, fit, design.cluster_codes[0]), contrasts)
     else:
         frame = design.cells.frame
         (residual,) = design.on_rows(fit.residual[:, None])
@@ -65,7 +65,7 @@ def linear_errors(design: Design, fit: Fit, contrasts: Floats, kind: str) -> Ask
         if kind == "hc2":
             remaining = ONE - _leverage(design, fit)
             meat = yield from design.gram((squared / remaining).only_if(remaining > 1e-9))
-            df = np.minimum(df, np.concatenate([_effective_df(design, fit, batch) for batch in batches]))
+            df = np.minimum(df, effective_df(design, fit, contrasts))
         else:
             meat = (yield from design.gram(squared)) * rows / (rows - parameters)
         variance = quadratic(meat, fit.inverse @ contrasts)
@@ -81,23 +81,31 @@ def quadratic(matrix: Floats, vectors: Floats) -> Floats:
 def clustered_variance(design: Design, fit: Fit, scores: Floats, contrasts: Floats) -> tuple[Floats, Floats]:
     """CR1 for contrasts of the estimates whose influence each cell's `scores` hold, with its degrees of freedom."""
     covariance = sandwich.cr1(scores, design.cluster_codes, design.people, design.parameters(fit, clustered=True))
-    with np.errstate(invalid="ignore"):
-        variance = quadratic(covariance, contrasts)
+    variance = quadratic(covariance, contrasts)
     return variance, np.full(len(variance), max(level_count(design.cluster_codes[0]) - 1.0, 1.0))
 
 
-def whitened(design: Design, fit: Fit, most_elements: int = MAX_DUMMY_ELEMENTS) -> Whitened:
+def cr2_errors(model: Whitened, contrasts: Floats) -> tuple[Floats, Floats]:
+    variance, df = np.hstack([sandwich.cr2(model, batch) for batch in _batches(contrasts)])
+    return variance, df
+
+
+def whitened(design: Design, fit: Fit, clusters: Codes, most_elements: int = MAX_DUMMY_ELEMENTS) -> Whitened:
     """Fixed effects that cut across clusters are among its regressors if they fit, and are held fixed if not."""
-    crossing = _crossing(design)
+    crossing = _crossing(design, clusters)
     nested = [codes for codes in design.effects if not any(codes is other for other in crossing)]
     basis = sandwich.effects_basis(
         design.net.weight, nested, crossing if _fits(design, crossing, most_elements) else []
     )
-    return Whitened(design.net, fit, basis, design.cluster_codes[0])
+    return Whitened(design.net, fit, basis, clusters)
 
 
-def _crossing(design: Design) -> list[Codes]:
-    return [codes for codes in design.effects if not is_nested(codes, design.cluster_codes[0])]
+def _batches(contrasts: Floats) -> list[Floats]:
+    return np.array_split(contrasts, 1 + contrasts.shape[1] // _CONTRASTS_AT_ONCE, axis=1)
+
+
+def _crossing(design: Design, clusters: Codes) -> list[Codes]:
+    return [codes for codes in design.effects if not is_nested(codes, clusters)]
 
 
 def _by_size(effects: Sequence[Codes]) -> list[Codes]:
@@ -129,8 +137,12 @@ def _leverage(design: Design, fit: Fit) -> Expr:
     return design.cells.frame.weight * add_up([constant, *terms])
 
 
-def _effective_df(design: Design, fit: Fit, contrasts: Floats) -> Floats:
+def effective_df(design: Design, fit: Fit, contrasts: Floats) -> Floats:
     """Satterthwaite's count of the observations that carry each contrast, less one: n - 1 for a small group of n."""
+    return np.concatenate([_effective_df(design, fit, batch) for batch in _batches(contrasts)])
+
+
+def _effective_df(design: Design, fit: Fit, contrasts: Floats) -> Floats:
     net, frame, influence = design.net, design.cells.frame, fit.inverse @ contrasts
     slopes = influence[: net.varying]
     between = (net.mean @ influence) ** 2

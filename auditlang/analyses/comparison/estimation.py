@@ -13,6 +13,7 @@ from auditlang.analyses.comparison.logistic import logistic_gaps
 from auditlang.analyses.comparison.mediation import Mediation, mediate
 from auditlang.analyses.comparison.model import Model
 from auditlang.analyses.comparison.profile import Profile, quoted_range, take_profile
+from auditlang.analyses.comparison.safeguards import Safeguards
 from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import Groups, find_groups
@@ -23,11 +24,9 @@ from auditlang.language.declarations import AuditSettings
 from auditlang.query.asking import Ask, both, together
 from auditlang.results import Verdict
 from auditlang.stats.arrays import Flags, Floats, level_count, ratio, sum_by
-from auditlang.stats.proportions import SMALL_CELL, Contrasts
 from auditlang.stats.verdicts import Band, Intervals, Levels
 
 MAX_COMPARED_GROUPS = 50
-SMALL_GROUP_DF = 30
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,7 @@ class Estimation:
     design: Design | None
     total: Estimates
     log_odds: Estimates | None = None
+    over_range: Estimates | None = None
     second_opinion: Estimates | None = None  # with another kind of standard error
     mediation: Mediation | None = None
 
@@ -52,13 +52,18 @@ class Estimation:
         if design is None or number is None or not self.model.attribute.areas:
             return self.profile.attribute_range
         values = np.asarray(design.table.keys[number])
-        buckets = Buckets.of(values, values, design.table[design.cells.frame.people])
+        buckets = Buckets.of(values, values, design.raw.weight * (design.people / design.raw.weight.sum()))
         return quoted_range([buckets.quantile(level) for level in (0, 0.1, 0.9, 1)])
 
     @property
-    def factor(self) -> float:
-        """What turns an estimate into the gap that is judged and quoted."""
+    def width(self) -> float:
         return (self.attribute_range[1] - self.attribute_range[0] or 1) if self.attribute_range else 1
+
+    @property
+    def factor(self) -> float:
+        """What turns an estimate into the gap that is judged. A logit's slope does not hold over the range."""
+        bent = float(ratio(self.over_range.estimate, self.total.estimate)[0]) if self.over_range else np.nan
+        return bent if bent > 0 else self.width
 
     @property
     def band(self) -> Band:
@@ -68,32 +73,24 @@ class Estimation:
     def kind(self) -> str | None:
         return chosen_kind(self.design) if self.design else None
 
-    @property
-    def ignores_clusters(self) -> bool:
-        """Whether the declared errors treat as independent some rows that share a cluster."""
-        design = self.design
-        if design is None or not design.clusters or str(self.kind).startswith("cr"):
-            return False
-        return level_count(design.cluster_codes[0]) < design.people
-
     def intervals_of(self, gaps: Estimates) -> Intervals:
         return gaps.intervals(self.levels)
 
     @cached_property
-    def widening(self) -> tuple[Intervals, Flags] | None:
-        """A robust variance trusts each group's own residuals, and a small or eventless group has too few."""
-        if self.design is None or self.groups is None:
-            return None
-        if self.model.outcome.is_binary:
-            return self._exact_intervals(self.design)
-        if self.kind == "hc2" and self.second_opinion and not self.design.clusters:
-            return self.intervals_of(self.second_opinion), self.total.df < SMALL_GROUP_DF
-        return None
+    def _guarded(self) -> Intervals:
+        if self.design is None or np.isnan(self.total.estimate).all():
+            return self.intervals_of(self.total)
+        gaps = (
+            replace(self.total, se=np.maximum(self.total.se, self.over_range.se / self.factor))
+            if self.over_range
+            else self.total
+        )
+        return Safeguards(self.design, self.pairs, gaps, str(self.kind), self.levels).intervals()
 
     @cached_property
     def intervals(self) -> Intervals:
-        intervals = self.intervals_of(self.total)
-        return intervals.widened_to(*self.widening) if self.widening else intervals
+        """A declared kind of error gets its textbook interval, so that it can be checked against other software."""
+        return self._guarded if self.model.errors is None else self.intervals_of(self.total)
 
     @cached_property
     def too_few_clusters(self) -> bool:
@@ -102,17 +99,11 @@ class Estimation:
 
     @cached_property
     def overruled(self) -> Flags:
-        """Verdicts that errors blind to the clusters would give, and clustered errors would not."""
-        if not (self.ignores_clusters and self.second_opinion):
-            return np.zeros(len(self.pairs), dtype=bool)
-        declared, clustered = (
-            judging.verdicts(own, self.band) for own in (self.intervals, self.intervals_of(self.second_opinion))
-        )
+        """Verdicts that the declared errors would give, and the safeguarded interval would not."""
+        declared, guarded = (judging.verdicts(own, self.band) for own in (self.intervals, self._guarded))
         return np.array(
-            [
-                first in judging.DECIDED and first is not second
-                for first, second in zip(declared, clustered, strict=True)
-            ]
+            [first in judging.DECIDED and first is not second for first, second in zip(declared, guarded, strict=True)],
+            dtype=bool,
         )
 
     @cached_property
@@ -121,25 +112,8 @@ class Estimation:
 
     def group_means(self, design: Design) -> Floats:
         slots, raw = design.slots.shape[1], design.raw
-        centered = ratio(
-            sum_by(design.group, raw.mean[:, OUTCOME] * raw.weight, slots), sum_by(design.group, raw.weight, slots)
-        )
-        return centered + self.profile.centers[self.model.outcome.value.as_number()]
-
-    def _exact_intervals(self, design: Design) -> tuple[Intervals, Flags]:
-        """Those of the raw rates, moved to the estimate."""
-        first, second = self.pairs.first, self.pairs.second
-        rates = np.clip(self.group_means(design).round(12), 0, 1)
-        sizes = sum_by(design.group, design.table[design.cells.frame.people], len(rates))
-        ones = np.ones(len(self.pairs))
-        raw = Contrasts(rates[first], sizes[first], rates[second], sizes[second], ones, ones * np.inf, on_ratio=False)
-
-        def interval(tail: float) -> tuple[Floats, Floats]:
-            low, high = raw.interval(tail)
-            return low - raw.estimate + self.total.estimate, high - raw.estimate + self.total.estimate
-
-        sparse = np.minimum(rates, 1 - rates) * sizes < SMALL_CELL
-        return Intervals.from_method(self.total.estimate, interval, self.levels), sparse[first] | sparse[second]
+        sums = sum_by(design.group, raw.mean[:, OUTCOME] * raw.weight, slots)
+        return ratio(sums, sum_by(design.group, raw.weight, slots)) + design.centers[OUTCOME]
 
 
 def estimate(model: Model, audit: AuditSettings) -> Ask[Estimation]:
@@ -186,7 +160,9 @@ def _with_gaps(estimation: Estimation) -> Ask[Estimation]:
     # Clustered errors get their second opinion from the bootstrap.
     kinds = [kind] if kind.startswith("cr") else [kind, "classical" if kind == usual else usual]
     if model.is_logistic:
-        (total, log_odds), *others = yield from logistic_gaps(design, model.controls, pairs, kinds)
-        return replace(estimation, total=total, log_odds=log_odds, second_opinion=others[0][0] if others else None)
+        ends = estimation.attribute_range
+        between = np.array(ends) - estimation.profile.centers[model.attribute.values[0]] if ends else None
+        found, *others = yield from logistic_gaps(design, model.controls, pairs, kinds, between)
+        return replace(estimation, **vars(found), second_opinion=others[0].total if others else None)
     total, *rest = yield from together(linear_gaps(design, model.controls, pairs, own) for own in kinds)
     return replace(estimation, total=total, second_opinion=rest[0] if rest else None)

@@ -67,7 +67,12 @@ class Reported:
             return None
         wanted = [verdict in judging.DECIDED for verdict in self.verdicts]
         return RegressionChecks(
-            design, design.contrasts(self.pairs), self.total, wanted, self.estimation.levels, self.seed
+            design,
+            design.contrasts(self.pairs) * (self.estimation.width / self.estimation.factor),
+            self.total,
+            wanted,
+            self.estimation.levels,
+            self.seed,
         )
 
     @cached_property
@@ -100,7 +105,7 @@ class Reported:
         return Format.suited_to(
             self.scale,
             self.total.estimate[index],
-            self.total.se[index],
+            np.fmax(self.total.se[index], (self.intervals.high[index] - self.intervals.low[index]) / 8),
             estimation.model.outcome.unit,
             estimation.factor,
         )
@@ -120,7 +125,7 @@ class Reported:
         for index in self.pairs.against_reference.tolist():
             value = self.sensitivity.value[index] if self.sensitivity and self.total.reasons[index] is None else np.nan
             reason = (
-                None if is_defined(value) else self.total.reasons[index] or "there are too few areas for this model"
+                None if is_defined(value) else self.total.reasons[index] or "the areas’ own means do not show this gap"
             )
             yield Figure(id=self.id("robustness_value", index), scale="share", estimate=float(value), reason=reason)
             if estimation.log_odds:
@@ -165,9 +170,9 @@ class Reported:
         )
         figure = self._estimate(self.id("total", index), self.total, index, self.scale)
         low, high = float(intervals.low[index]), float(intervals.high[index])
-        is_widened = is_defined(low) and (low, high) != (figure.low, figure.high)
-        method = figure.method + (", widened for a small group or rare outcome" if is_widened else "")
-        figure = replace(figure, low=low, high=high, method=method)
+        is_widened = high - low > 1.02 * ((figure.high or 0) - (figure.low or 0))
+        method = figure.method + (", widened because few observations carry the gap" if is_widened else "")
+        figure = replace(figure, low=low, high=high, method=method, p=None if is_widened else figure.p)
         error = number.full(figure.se) if is_defined(figure.se) else None
         df = float(self.total.df[index])
         return Finding(
@@ -231,15 +236,15 @@ class Reported:
             return "This question cannot be answered from these data with this model. That is not a pass."
         if estimation.too_few_clusters:
             return judging.TOO_FEW_CLUSTERS
-        if not is_defined(self.total.se[index]):
+        if not is_defined(self.intervals.low[index]):
             return (
                 "No verdict is given: one side rests on a single row or cluster, or nothing varies, so its noise "
                 "cannot be measured."
             )
         if estimation.overruled[self.chosen[index]]:
             return (
-                "No verdict is given: the declared standard errors treat rows of one cluster as independent, and "
-                "errors that allow for the clusters do not support the same conclusion."
+                "No verdict is given: the declared standard errors would support one, but an interval that allows for "
+                "the clusters, and for how few observations carry the gap, would not."
             )
         if verdict is Verdict.PASS:
             return (

@@ -41,19 +41,27 @@ class _Point:
         return self.inverse @ self.scores.sum(axis=0)
 
 
+@dataclass(frozen=True)
+class LogisticGaps:
+    total: Estimates  # average marginal effects
+    log_odds: Estimates
+    over_range: Estimates | None = None  # the mean change in the chance between two values of a numeric attribute
+
+
 def logistic_gaps(
-    design: Design, held: Sequence[Variable], pairs: Pairs, kinds: Sequence[str]
-) -> Ask[list[tuple[Estimates, Estimates]]]:
-    """With each kind of standard error: the average marginal effects, and the differences in log odds."""
+    design: Design, held: Sequence[Variable], pairs: Pairs, kinds: Sequence[str], between: Floats | None = None
+) -> Ask[list[LogisticGaps]]:
+    """With each kind of standard error. `between` is two centered values of a numeric attribute."""
     linear = design.fit(held)
     if reason := obstacle(design, linear):
-        return [(Estimates.undefined(pairs, reason), Estimates.undefined(pairs, reason)) for _ in kinds]
+        return [LogisticGaps(*[Estimates.undefined(pairs, reason)] * 2) for _ in kinds]
     logit = _Logit.of(design, held)
     point = yield from logit.maximize()
-    (effects, gradients), meats = yield from both(
-        logit.marginal_effects(point), together(logit.meat(point, kind) for kind in kinds)
-    )
-    slots, each = logit.design.slots, np.eye(len(effects))
+    slots = logit.design.slots
+    asks = [logit.mean_chances(point, slots) if design.model.attribute.facets else logit.mean_slope(point)]
+    asks += [] if between is None else [logit.mean_chances(point, slots[:, 1:] * between)]
+    found, meats = yield from both(together(asks), together(logit.meat(point, kind) for kind in kinds))
+    each = np.eye(slots.shape[1])
     differences = each[:, pairs.first] - each[:, pairs.second]
     separated = logit.diverges(point, slots @ differences)
 
@@ -68,10 +76,8 @@ def logistic_gaps(
         )
         return screened(found, design, linear, pairs, kind).without(separated, _SEPARATION)
 
-    return [
-        (gaps(effects, gradients, kind, meat), gaps(point.coefficients @ slots, slots, kind, meat))
-        for kind, meat in zip(kinds, meats, strict=True)
-    ]
+    parts = [found[0], (point.coefficients @ slots, slots), *found[1:]]
+    return [LogisticGaps(*(gaps(*part, kind, meat) for part in parts)) for kind, meat in zip(kinds, meats, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -124,27 +130,29 @@ class _Logit:
             return gram * design.people / (design.people - len(self.fit.kept))
         return point.information * float(design.raw.weight.sum()) / design.people
 
-    def marginal_effects(self, point: _Point) -> Ask[tuple[Floats, Floats]]:
-        """For each group, the mean chance if every row were in it, with its gradient. For a number, the mean slope."""
+    def mean_slope(self, point: _Point) -> Ask[tuple[Floats, Floats]]:
+        """Of the chance in a numeric attribute, with its gradient, each after a zero for the reference."""
+        own, everyone = self.design.slots[:, 1], float(self.design.raw.weight.sum())
+        chance, slope = _chance(self._log_odds(point.coefficients)), float(point.coefficients @ own)
+        density = self.mass * chance * (ONE - chance)
+        amount, bend = yield from both(self._sum(density), self.design.totals(density * (ONE - chance * 2)))
+        return np.array([0, slope * amount]) / everyone, np.outer(
+            own * amount + slope * bend.sum(axis=0), [0, 1]
+        ) / everyone
+
+    def mean_chances(self, point: _Point, scenarios: Floats) -> Ask[tuple[Floats, Floats]]:
+        """If every row had the attribute's columns set as in each scenario, with their gradients."""
         design, beta, everyone = self.design, point.coefficients, float(self.design.raw.weight.sum())
         own = design.slots.any(axis=1)
-        if design.model.attribute.number is not None:
-            chance = _chance(self._log_odds(beta))
-            density = self.mass * chance * (ONE - chance)
-            amount, bend = yield from both(self._sum(density), design.totals(density * (ONE - chance * 2)))
-            slope, gradient = float(beta[own][0]), own * amount + float(beta[own][0]) * bend.sum(axis=0)
-            return np.array([0, slope * amount / everyone]), np.column_stack([0 * gradient, gradient / everyone])
         base = self._log_odds(np.where(own, 0, beta))
-        chances = [_chance(base + float(shift)) for shift in beta @ design.slots]
+        chances = [_chance(base + float(shift)) for shift in beta @ scenarios]
         densities = [self.mass * chance * (ONE - chance) for chance in chances]
-        amounts, totals = yield from both(
-            together(self._sum(value) for value in [*(self.mass * chance for chance in chances), *densities]),
-            together(design.totals(density) for density in densities),
+        (amounts, slopes), totals = yield from both(
+            both(together(self._sum(self.mass * chance) for chance in chances), together(map(self._sum, densities))),
+            together(map(design.totals, densities)),
         )
-        gradients = np.column_stack([np.where(own, 0, cells.sum(axis=0)) for cells in totals])
-        return np.array(amounts[: len(chances)]) / everyone, (
-            gradients + design.slots * amounts[len(chances) :]
-        ) / everyone
+        gradients = np.column_stack([np.where(own, 0, cells.sum(axis=0)) for cells in totals]) + scenarios * slopes
+        return np.array(amounts) / everyone, gradients / everyone
 
     @cached_property
     def _scale(self) -> Floats:

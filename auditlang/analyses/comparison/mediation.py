@@ -36,7 +36,7 @@ def mediate(design: Design | None, mediators: tuple[Variable, ...], pairs: Pairs
 def _direct(design: Design, pairs: Pairs) -> Ask[Estimates]:
     held = (*design.model.controls, *design.model.attribute.mediators)
     if design.model.is_logistic:
-        return (yield from logistic_gaps(design, held, pairs, [chosen_kind(design)]))[0][0]
+        return (yield from logistic_gaps(design, held, pairs, [chosen_kind(design)]))[0].total
     return (yield from linear_gaps(design, held, pairs, chosen_kind(design)))
 
 

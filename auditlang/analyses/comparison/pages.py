@@ -24,8 +24,8 @@ def blocks(reported: Reported) -> Iterator[Block]:
     limit = Format(reported.scale, 0, model.outcome.unit).declared(model.tolerance or 0)
     tolerance = f"gaps of up to {limit}" if estimation.band.can_pass else "no gap"
     asked = Asked("Total gap", question, tolerance)
-    if not len(estimation.pairs):
-        yield asked.without_groups()
+    if estimation.groups is not None and len(estimation.groups) < 2:
+        yield asked.without_groups(estimation.groups)
         return
     lead = judging.leading(reported.verdicts, reported.nearness)
     yield Paragraph(" ".join(_setting(reported)))
@@ -56,11 +56,11 @@ def _setting(reported: Reported) -> Iterator[str]:
         yield f"Gaps are taken against {groups.phrase(reported.pairs.reference)}, {why}."
     elif estimation.attribute_range:
         yield (
-            f"The gap is the fitted slope over the range of {model.attribute.label} from its 10th to its 90th "
+            f"The gap is the fitted change over the range of {model.attribute.label} from its 10th to its 90th "
             "percentile (or over its whole range, if those are equal)."
         )
     if model.is_logistic:
-        yield "Each gap is an average marginal effect, in percentage points."
+        yield "Each gap is the average change in the predicted chance, in percentage points."
     if design is None or reported.checks is None:
         return
     dropped = [
@@ -189,10 +189,10 @@ def _sensitivity(reported: Reported, lead: int) -> Iterator[Block]:
     if found is None or reported.verdicts[lead] is not Verdict.FAIL or not is_defined(found.value[lead]):
         return
     text = (
-        f"To bring this estimate to zero, an unmeasured factor would have to explain {_share(found.value[lead])} of "
-        f"the remaining variation in both {model.attribute.label} and "
-        f"{model.outcome.label}{' across neighborhoods' if model.attribute.areas else ''} (the robustness value). A "
-        "weaker one could still make it inconclusive."
+        f"To bring {'the same gap among the areas’ means' if model.attribute.areas else 'this estimate'} to zero, an "
+        f"unmeasured factor would have to explain {_share(found.value[lead])} of the remaining variation in both "
+        f"{model.attribute.label} and {model.outcome.label} "
+        "(the robustness value). A weaker one could still make it inconclusive."
     )
     shares = {label: (max(first[lead], 0), max(second[lead], 0)) for label, (first, second) in found.benchmarks.items()}
     if shares := {label: pair for label, pair in shares.items() if np.isfinite(pair).all()}:

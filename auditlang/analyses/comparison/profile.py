@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from auditlang.analyses.cells import clamped, find_centers, usual_range
 from auditlang.analyses.comparison.model import Model
-from auditlang.analyses.quantiles import Values
 from auditlang.expressions import Expr, apply
 from auditlang.query.asking import Ask, both, together
 
@@ -14,6 +13,7 @@ _BINS = 16
 @dataclass(frozen=True)
 class Profile:
     centers: dict[Expr, float]
+    usual_range: tuple[float, float] | None
     winsorized: Expr | None
     attribute_range: list[float] | None  # the 10th and 90th percentiles, unless the cells will tell them
     attribute_bin: Expr | None
@@ -24,7 +24,7 @@ def take_profile(model: Model) -> Ask[Profile]:
     number = None if model.attribute.areas else model.attribute.number
     variables = (model.attribute, *model.controls, *model.attribute.mediators)
     spans = {outcome: model.outcome.span} | {own.number: own.span for own in variables if own.number is not None}
-    marking = [Values(frame.rows, number, frame.where, frame.count).quantiles([0, 0.1, 0.9, 1])] if number else []
+    marking = [frame.values(number).quantiles([0, 0.1, 0.9, 1])] if number else []
     (centers, cuts), marks = yield from both(
         both(find_centers(frame, spans), usual_range(frame, model.outcome)), together(marking)
     )
@@ -35,7 +35,7 @@ def take_profile(model: Model) -> Ask[Profile]:
     if number and marks[0]:
         attribute_range = low, high = quoted_range(marks[0])
         attribute_bin = clamped(apply("floor", (number - low) / ((high - low) / _BINS or 1)), -4, _BINS + 4)
-    return Profile(centers, winsorized, attribute_range, attribute_bin)
+    return Profile(centers, cuts, winsorized, attribute_range, attribute_bin)
 
 
 def quoted_range(marks: list[float]) -> list[float]:

@@ -29,6 +29,7 @@ def sensitivity(design: Design, contrasts: Floats) -> Sensitivity:
     )
     variance = fit.unscaled_variance(contrasts)
     usable = fit.identifies(contrasts) & (df > 0) & (fit.residual_sum > 0)
+    usable &= (fit.coefficients @ contrasts) * (design.fit(controls).coefficients @ contrasts) > 0
     t = np.where(usable, ratio(fit.coefficients @ contrasts, np.sqrt(variance * fit.residual_sum / max(df, 1))), np.nan)
     benchmarks = {}
     for control in controls:

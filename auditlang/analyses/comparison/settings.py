@@ -106,7 +106,7 @@ class CrossSection(Analysis):
     def run(self, study: Study) -> Ask[Conclusion]:
         from auditlang.analyses.comparison.analysis import conclude  # scipy is slow to load, and `check` needs none
 
-        return conclude(self.name, self.models, study.settings)
+        return conclude(self, self.models, study.settings)
 
 
 def _bad_controls(model: Model) -> Iterator[Diagnostic]:

@@ -10,7 +10,7 @@ from auditlang.analyses.criteria.assessment import Assessment, Ruling
 from auditlang.analyses.criteria.findings import Judged
 from auditlang.analyses.criteria.measures import SELECTION, selection_ratios, tolerance_words
 from auditlang.language.model import Policy
-from auditlang.results import Block, Cell, DotChart, Grid, Panel, Paragraph
+from auditlang.results import Block, Cell, DotChart, Grid, Panel, Paragraph, Verdict
 from auditlang.wording import capitalized, percent
 
 
@@ -25,6 +25,7 @@ def blocks(assessment: Assessment) -> Iterator[Block]:
 def rulings(assessment: Assessment, found: Sequence[Ruling], among: str = "") -> Iterator[Block]:
     if judged := [judged for ruling in found for judged in ruling.measures]:
         yield _chart(assessment, judged, among)
+        yield from _other_pairs(assessment, judged)
     for ruling in found:
         criterion = ruling.criterion
         heading = f"{capitalized(criterion.name)}: {criterion.meaning} {among}".strip()
@@ -33,7 +34,7 @@ def rulings(assessment: Assessment, found: Sequence[Ruling], among: str = "") ->
         yield from (
             asked.blocks(ruling.leads, ruling.findings, ruling.comparisons)
             if ruling.measures
-            else [asked.without_groups()]
+            else [asked.without_groups(assessment.tally.groups)]
         )
 
 
@@ -108,6 +109,19 @@ def _chart(assessment: Assessment, measures: list[Judged], among: str) -> DotCha
     if any(judged.measure.name == "impact_ratio" for judged in measures):
         note += f" {_ratios_explained(assessment.tally.policy)}"
     return DotChart(caption, [groups[group].name for group in shown], panels, note)
+
+
+def _other_pairs(assessment: Assessment, measures: list[Judged]) -> Iterator[DotChart]:
+    """A failing pair that leaves out the reference has no place in the main chart."""
+    for judged in measures:
+        last, band = judged.findings[-1], judged.band
+        if judged.pairs.second[-1] != judged.pairs.reference and last.verdict is Verdict.FAIL:
+            panel = Panel(capitalized(judged.measure.title), [last.id], band.parity, (band.low, band.high))
+            name, note = (
+                judged.pairs.subject(-1, assessment.tally.groups),
+                chart_key(assessment.audit.confidence, has_band=True),
+            )
+            yield DotChart("A pair that fails, though no group does against the reference", [name], [panel], note)
 
 
 def _ratios_explained(policy: Policy) -> str:

@@ -20,12 +20,11 @@ from auditlang.results import Estimate, Finding, Power, Verdict
 from auditlang.stats.arrays import Floats, ratio
 from auditlang.stats.distributions import critical_value
 from auditlang.stats.proportions import Interval
-from auditlang.stats.verdicts import Band, Intervals, Levels
+from auditlang.stats.verdicts import MULTIPLES, Band, Intervals, Levels
 from auditlang.wording import Format, capitalized, is_defined, percent
 
 DETERRED_SHARES = (0.01, 0.02)
 UNDEFINED = "a group has too few rows in an arm, among the selected or among the rest"
-_MULTIPLES = np.geomspace(1, 1e4, 190)
 _WORDS = {
     measures.BASE: ("", "would respond"),
     measures.FALSE_POSITIVE: (" who would not respond", "are selected by “{decision}”"),
@@ -199,8 +198,8 @@ class ResponderComparison:
         luck_share = float(np.nan_to_num(ratio(np.hypot(*errors), errors.sum())))
 
         def reach(tail: float, luck: float) -> Interval:
-            critical = critical_value(tail / 2, self.responders.df[both][:, None] * _MULTIPLES) + luck * luck_share
-            low, high = quotient.at(both).enlarged(_MULTIPLES).fieller(critical)
+            critical = critical_value(tail / 2, self.responders.df[both][:, None] * MULTIPLES) + luck * luck_share
+            low, high = quotient.at(both).enlarged(MULTIPLES).fieller(critical)
             return self._contrast(low[0], high[1]), self._contrast(high[0], low[1])
 
         estimate, failing = float(self._contrast(rates[:1], rates[1:])[0]), reach(levels.adjusted_tail, levels.luck)
@@ -217,7 +216,7 @@ class ResponderComparison:
         if verdict is not Verdict.INCONCLUSIVE:
             return Power(summary, detectable)
         settled = band.excludes(*failing) | band.contains(*reach(levels.tail, levels.luck))
-        multiple = float(_MULTIPLES[settled.argmax()]) if settled.any() else np.nan
+        multiple = float(MULTIPLES[settled.argmax()]) if settled.any() else np.nan
         size = (
             f"a test of about {wording.brief(multiple * self.responders.drawn.people, 2)} "
             f"{self.tally.population.unit.many} ({judging.more_data(multiple, False)})"

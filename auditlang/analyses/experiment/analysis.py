@@ -126,6 +126,7 @@ def _gather(settings: "Experiment", outcome: Outcome, attribute: Attribute | Non
         ),
         find_groups(split, kept, MAX_SUBGROUPS),
     )
+    settings.require_unit_tolerance(outcome, numbers.limits)
     drawn = yield from draw(
         assigned.having(needs[-1:]), numbers, keys, clusters_for(split, settings.population.clusters)
     )

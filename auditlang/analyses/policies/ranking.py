@@ -54,6 +54,7 @@ def gather(
     arms, clusters = settings.treatment.arms, settings.population.clusters
     frame = Frame.kept(settings.population).within(arms.known).having(needs(settings, contenders, outcome))
     numbers = yield from find_numbers(frame, outcome)
+    settings.require_unit_tolerance(outcome, numbers.limits)
     rules = [own.tested for own in contenders]
 
     def drawing(rows: Frame, policies: Sequence[Policy], extra: Sequence[Expr] = ()) -> Ask[Drawn | None]:
