@@ -101,7 +101,13 @@ def _choices(outline: Outline) -> Iterator[dict[str, str | None]]:
         definition = definition if definition and definition.declaration is declaration else None
         subject = definition.label if definition else name.text.replace("_", " ") if name else kind
         if definition or declaration.reason:
-            column = f"the column {definition.name.text}" if definition else ""
+            column = (
+                ""
+                if not definition
+                else "learned from the test"
+                if definition.is_learned
+                else f"the column {definition.name.text}"
+            )
             formula = outline.spec.excerpt(declaration.expression.span) if declaration.expression else column
             yield {"subject": subject, "kind": kind, "choice": formula, "reason": declaration.reason}
         for line in declaration.settings:

@@ -228,6 +228,7 @@ class Answer:
     verdict: Verdict | None
     summary: str
     findings: Sequence[str]  # ids, with the one that the summary rests on first
+    headline: str | None = None  # with no verdict: the answer in one line, for a crowded page one
     shape: str = "answer"
 
 

@@ -85,12 +85,14 @@ class Changes:
             range(len(self.changes)), key=lambda index: (gravity(vars(self.findings[index])), -nearness[index])
         )
 
-    def answer(self, heading: str, question: str, summary: str, leads: Sequence[int], judged: bool = True) -> Answer:
+    def answer(
+        self, heading: str, question: str, summary: str, leads: Sequence[int], headline: str, judged: bool = True
+    ) -> Answer:
         ids = list(dict.fromkeys(change.id for change in (*(self.changes[index] for index in leads), *self.changes)))
         if judged and self.tolerance is not None:
             return Answer(heading, question, self.tolerated, overall(self.results), summary, ids)
         is_blank = all(result is Verdict.NOT_ESTIMABLE for result in self.results)
-        return Answer(heading, question, None, Verdict.NOT_ESTIMABLE if is_blank else None, summary, ids)
+        return Answer(heading, question, None, Verdict.NOT_ESTIMABLE if is_blank else None, summary, ids, headline)
 
     def _finding(self, index: int) -> Finding:
         change, result, number = self.changes[index], self.results[index], self.number(index)
@@ -120,6 +122,12 @@ class Changes:
             and not self.has_too_few_clusters
         )
 
+    def headline(self, index: int) -> str:
+        change = self.changes[index]
+        if self.is_established(index) or self.results[index] is Verdict.NOT_ESTIMABLE:
+            return self.findings[index].statement
+        return f"No change in “{self.outcome.label}” is established for {change.agent}, nor is one ruled out."
+
     def _statement(self, index: int, number: Format) -> str:
         change, estimate, outcome = (
             self.changes[index],
@@ -131,9 +139,10 @@ class Changes:
                 f"The change in {outcome} under {change.agent}{change.scope} is undefined: "
                 f"{self.estimates.reasons[index]}."
             )
+        level = f"the rate of {outcome}" if self.outcome.is_binary else f"mean {outcome}"
         if self.trial.doubt or not self.is_established(index):
             size = f"{number.full(abs(estimate))} {'lower' if estimate < 0 else 'higher'}"
-            sentence = f"Mean {outcome}{change.scope} is {size} under {change.agent} than under {change.against}"
+            sentence = f"{capitalized(level)}{change.scope} is {size} under {change.agent} than under {change.against}"
             unclear = (
                 ", which chance could explain (interval "
                 f"{number.range(self.intervals.adjusted_low[index], self.intervals.adjusted_high[index])})"
@@ -143,7 +152,7 @@ class Changes:
             )
         verb = (("raised", "lowered"), ("would raise", "would lower"))[self.is_hypothetical][estimate < 0]
         return (
-            f"{capitalized(change.agent)} {verb} mean {outcome}{change.scope} by {number.full(abs(estimate))}, against "
+            f"{capitalized(change.agent)} {verb} {level}{change.scope} by {number.full(abs(estimate))}, against "
             f"{change.against}."
         )
 
@@ -168,7 +177,7 @@ class Changes:
         ]
         return (
             "No change is established, which is not the same as none. Taken alone, this finding rules out only "
-            f"{' and '.join(ruled_out)}. To show that a change is negligible, declare a tolerance."
+            f"{' and '.join(ruled_out)}. No tolerance is declared by which a change would be negligible."
         )
 
     def _welcome(self, index: int) -> str:

@@ -55,16 +55,22 @@ def _flow(census: Census, usages: Sequence[Usage], empty_rows: int) -> Grid:
         missing = f" ({count(undecided)} left out for a missing value)" if undecided else ""
         rows.append([f"Kept if {keep.text}{missing}", count(refused + undecided), count(remaining)])
     rows.append([f"{capitalized(population.unit.many)} in the population", "", count(census.kept)])
+    alike: dict[tuple[tuple[str, float], ...], list[Usage]] = {}
     for usage in usages:
-        reasons = "; ".join(f"{count(size)} with {reason}" for reason, size in usage.lost.items())
-        step = f"Analyzed: {usage.title}, by {usage.attribute.label}" + (f" ({reasons})" if reasons else "")
-        rows.append([step, count(census.kept - usage.used), count(usage.used)])
+        alike.setdefault(tuple(usage.lost.items()), []).append(usage)
+    for lost, same in alike.items():
+        titles = wording.listed(dict.fromkeys(f"{usage.title} by {usage.attribute.label}" for usage in same), 4)
+        step = "Analyzed throughout" if len(alike) == 1 else f"Analyzed: {titles}"
+        step += f" (leaving out {wording.listed(f'{count(size)} with {reason}' for reason, size in lost)})" * bool(lost)
+        rows.append([step, count(census.kept - same[0].used), count(same[0].used)])
     notes = [
-        f"{wording.counted(unmatched, population.unit.one, population.unit.many)} found no match in “{join.table}”"
-        + (": they stay in the population, with that table’s values missing." if unmatched else ".")
+        f"{wording.counted(unmatched, population.unit.one, population.unit.many)} found no match in “{join.table}”: "
+        "they stay in the population, with that table’s values missing."
+        if unmatched
+        else f"Every {population.unit.one} found a match in “{join.table}”."
         for join, unmatched in zip(population.joins, census.unmatched, strict=True)
     ]
-    if len(usages) > 1:
+    if len(alike) > 1:
         notes.append("Each analysis starts again from the whole population.")
     if empty_rows:
         notes.append(f"The file also has {wording.counted(empty_rows, 'row')} with every cell empty, not counted here.")

@@ -61,7 +61,7 @@ class Trial:
 
     def arm(self, index: int) -> str:
         """An arm in a sentence."""
-        return f"“{self.arms[index].name}”" if index else "the control"
+        return f"the treatment “{self.arms[index].name}”" if index else "the control"
 
     def figures(self, prefix: str) -> list[Estimate]:
         return [

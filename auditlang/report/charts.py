@@ -120,3 +120,36 @@ def plane(chart: Stored, height: int) -> Plane:
     x = Axis.linear(across, start, FULL_WIDTH - 10)
     alt = f"{chart['caption']}. Across: {chart['x_label']}. Up: {chart['y_label']}. {chart['note']}"
     return Plane(alt, FULL_WIDTH, height, x, y, [] if chart["counts_along_x"] else x.ticks(8), y_ticks)
+
+
+@dataclass(frozen=True)
+class PointLabel:
+    text: str
+    point: tuple[float, float]
+    x: float
+    y: float
+    anchor: str
+
+
+def placed_labels(frame: Plane, series: Stored) -> list[PointLabel]:
+    """Each beside its point, on the side with more room, and moved up or down until it is clear of the others."""
+    points = [(frame.x.position(point[0]), frame.y.position(point[1])) for point in series["points"]]
+    taken = [(x - 5, x + 5, y + 3) for x, y in points] if series["labels"] else []
+    labels = []
+    for text, (x, y) in zip(series["labels"], points, strict=False):
+        width, on_right = _CHARACTER_WIDTH * _text_width(text), x > frame.width / 2
+        left = x - 8 - width if on_right else x + 8
+        heights = (y - 6 + side * step * _LINE_HEIGHT for step in range(12) for side in (-1, 1))
+        clear = (
+            height
+            for height in heights
+            if frame.y.end + 6 <= height <= frame.y.start - 3
+            and not any(
+                start < left + width and left < end and abs(height - level) < _LINE_HEIGHT - 0.1
+                for start, end, level in taken
+            )
+        )
+        height = next(clear, y - 6)
+        taken.append((left, left + width, height))
+        labels.append(PointLabel(text, (x, y), x - 8 if on_right else x + 8, height, "end" if on_right else "start"))
+    return labels

@@ -53,12 +53,13 @@ def render_html(record: dict[str, Any]) -> str:
         "tally": _tally(ranked),
         "anchors": {id(answer): f"question-{number}" for number, answer in enumerate(ranked, 1)},
         "headline_chart": headline,
-        "sentences": _sentences_that_fit(record, ranked, headline is not None),
+        "sentences": _sentences_that_fit(record, ranked, headline[0] if headline else None),
         "identity": id,
         "show": lambda name, factor=1: Shown(figures[name], factor),
         "listed_findings": partial(_listed_findings, figures),
         "dot_panels": lambda chart, only=(): charts.dot_panels(chart, figures, only),
         "plane": charts.plane,
+        "placed_labels": charts.placed_labels,
         "next_table": count(1).__next__,
         "next_figure": count(1).__next__,
         "stylesheet": Markup(template_text("report.css")),
@@ -96,14 +97,15 @@ def _headline_chart(record: Stored, ranked: list[dict[str, Any]]) -> tuple[Store
     return None
 
 
-def _sentences_that_fit(record: Stored, ranked: list[dict[str, Any]], has_chart: bool) -> int:
-    """How many answers keep their sentence on page one, by a rough count of its lines."""
+def _sentences_that_fit(record: Stored, ranked: list[dict[str, Any]], chart: Stored | None) -> int:
+    """How many answers keep their sentences on page one, by a rough count of its lines."""
     facts = sum(len(str(value)) + 12 for value in record["audit"].values() if isinstance(value, str))
-    lines = 2.3 * math.ceil(len(record["audit"]["title"]) / 42) + math.ceil(facts / 90) + 17 * has_chart
-    lines += sum(0.8 + math.ceil(len(answer["question"]) / 85) for answer in ranked)
+    lines = 2.3 * math.ceil(len(record["audit"]["title"]) / 42) + math.ceil(facts / 90)
+    lines += 0 if chart is None else 8 + 1.3 * len(chart["rows"]) if chart["shape"] == "dots" else 18
+    lines += sum(0.7 + math.ceil(len(answer["headline"] or answer["question"]) / 88) for answer in ranked)
     for number, answer in enumerate(ranked):
-        lines += math.ceil((len(answer["summary"]) + len(answer["tolerance"] or "") + 12) / 95)
-        if lines > _LINES_ON_PAGE_ONE and number:
+        lines += math.ceil((len(answer["summary"]) + len(answer["tolerance"] or "") + 12) / 98)
+        if lines > _LINES_ON_PAGE_ONE:
             return number
     return len(ranked)
 

@@ -69,6 +69,9 @@ class Intervals:
     def at(self, chosen: Codes | list[int]) -> "Intervals":
         return Intervals(*(values[chosen] for values in vars(self).values()))
 
+    def clipped(self, most: Floats) -> "Intervals":
+        return Intervals(*(np.clip(values, -most, most) for values in vars(self).values()))
+
     def widened_to(self, other: "Intervals", where: Flags) -> "Intervals":
         def low(mine: Floats, theirs: Floats) -> Floats:
             return np.where(where, np.minimum(mine, theirs), mine)

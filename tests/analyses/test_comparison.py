@@ -297,3 +297,46 @@ def test_default_intervals_cover(bench, design):
     results = bench.run(body, rows.join(pd.DataFrame(draws, columns=names)))
     found = [results[f"c/{name}/total/group=B"] for name in names]
     assert np.mean([figure["low"] <= truth <= figure["high"] for figure in found]) >= 0.9
+
+
+def noise_outcomes(rows, count=30):
+    names = [f"y{index}" for index in range(count)]
+    draws = np.random.default_rng(9).normal(size=(len(rows), count))
+    return rows.join(pd.DataFrame(draws, columns=names)), ", ".join(names)
+
+
+def failures(results):
+    return np.mean([figure["verdict"] == "fail" for identity, figure in results.items() if "/verdict/" in identity])
+
+
+def test_a_gap_that_one_cluster_alone_identifies_gets_no_verdict(bench):
+    rows = people().assign(group=lambda frame: np.where((frame.site == 0) & (frame.z > 0), "B", "A"))
+    rows.loc[rows.site > 10, "group"] = "B"
+    rows, names = noise_outcomes(rows, 5)
+    assert failures(bench.run(spec("controls: x", "fixed: site", "cluster: site", outcome=names), rows)) == 0
+
+
+def test_default_two_way_errors_rarely_fail_with_few_unequal_clusters(bench):
+    rows, names = noise_outcomes(people(1000).assign(share=lambda frame: frame.share**8, rider=np.arange(1000) % 150))
+    assert failures(bench.run(spec("cluster: rider", by="share", outcome=names), rows)) <= 0.1
+
+
+def test_an_outcome_that_is_mostly_zero_rarely_fails_a_group_that_has_yet_to_show_it(bench):
+    rows, names = noise_outcomes(pd.DataFrame({"group": ["B"] * 40 + ["A"] * 2000}))
+    rows.iloc[:, 1:] = 100.0 * (rows.iloc[:, 1:] > 1.9)
+    assert failures(bench.run(spec(outcome=names), rows)) <= 0.1
+
+
+def test_a_logits_gap_over_a_range_is_the_change_in_its_prediction(bench):
+    rows = people(3000).assign(yes=lambda frame: (3 * frame.x + frame.z > 2).astype(int))
+    fitted = smf.logit("yes ~ x + w", rows).fit(disp=0)
+    low, high = (fitted.predict(rows.assign(x=value)).mean() for value in np.quantile(rows.x, [0.1, 0.9]))
+    found = bench.run(spec("model: logistic", "controls: w", by="x", outcome="yes"), rows)["c/yes/total/x"]
+    assert found["estimate"] * found["factor"] == pytest.approx(high - low)
+    assert found["high"] * found["factor"] <= 1 + 1e-9
+
+
+def test_the_quoted_range_follows_sampling_weights(bench):
+    rows = people(4000).assign(w=lambda frame: np.where(frame.x > 1, 0.009, 0.001))
+    expected = np.ptp(np.quantile(rows.x, [0.1, 0.9], weights=rows.w, method="inverted_cdf"))
+    assert bench.run(spec(by="x"), rows, population="weight: w")[X]["factor"] == pytest.approx(expected, rel=0.01)

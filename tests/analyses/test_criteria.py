@@ -151,7 +151,9 @@ def test_undefined_is_never_zero_and_never_a_pass(bench):
 
 def test_error_rates_cannot_pass_when_only_the_approved_have_outcomes(bench):
     rows = people(20000)
-    results = bench.run(spec("outcome: y", "separation: gap <= 5%"), rows.assign(y=rows.y.where(rows.d == 1)))
+    results = bench.run(
+        spec("outcome: y", "separation: gap <= 5%"), rows.assign(y=rows.y.where((rows.d == 1) | (rows.index < 20)))
+    )
     assert results.verdict("c/d/separation/group") == "not_estimable"
 
 

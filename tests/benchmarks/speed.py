@@ -14,10 +14,12 @@ DATA = """
 select 'Group ' || floor(6 * u(i, 1) ^ 2)::int race, if(u(i, 2) < 0.02, null, if(u(i, 2) < 0.5, 'Female', 'Male')) sex,
     round(u(i, 3), 3) score, (u(i, 4) < u(i, 3))::int repaid, floor(600 * u(i, 5) ^ 2)::int tract,
     round(u(tract::bigint, 6), 4) minority, floor(24 * u(i, 7))::int as hour, round(1 + 9 * u(i, 8), 1) miles,
-    round(3 + miles * (1.5 + minority / 3 + u(i, 9)), 2) fare
+    round(3 + miles * (1.5 + minority / 3 + u(i, 9)), 2) fare,
+    (u(i, 10) < 0.5)::int coupon, if(u(i, 11) < 0.1 + 0.05 * coupon * score, round(20 + 90 * u(i, 12), 2), 0) revenue
 from range({rows}) t(i)
 """
 HEAD = 'audit "A benchmark (synthetic data)"\ndata rows = "{path}"\npopulation {{ from: rows }}\n'
+TREATMENT = "outcome revenue { better: higher }\ntreatment coupon {\ncontrol: 0\nassignment: randomized\n}\n"
 WORK = {
     "criteria": (
         """policy approve = score >= 0.5 { effect: benefit }
@@ -52,6 +54,46 @@ WORK = {
         }""",
         "select minority, hour, count(*), sum(fare), sum(miles), sum(fare * miles), sum(miles * miles) "
         "from rows group by all",
+    ),
+    "experiment": (
+        TREATMENT
+        + """policy everyone = true
+        policy high = score >= 0.5
+        policy top = score >= 0.9
+        policy far = miles > 6
+        policy both = score >= 0.5 and hour < 12
+        comparison e {
+          design: experiment
+          treatment: coupon
+          outcome: revenue
+          by: race, sex
+        }
+        comparison p {
+          design: policies
+          policies: everyone, high, top, far, both
+          treatment: coupon
+          outcome: revenue
+          by: race, sex
+        }""",
+        "select coupon, race, sex, score >= 0.5, score >= 0.9, miles > 6, hour < 12, count(*), sum(revenue), "
+        "sum(revenue * revenue) from rows group by all",
+    ),
+    "learned-rule": (
+        TREATMENT
+        + """policy best {
+          learn: revenue
+          treatment: coupon
+          inputs: score, miles, hour
+        }
+        comparison p {
+          design: policies
+          policies: best
+          treatment: coupon
+          outcome: revenue
+          by: sex
+        }""",
+        "select coupon, sex, floor(score * 16), floor(miles * 1.7), hour, count(*), sum(revenue) from rows group by "
+        "all",
     ),
     "logit": (
         """comparison c {

@@ -1,4 +1,5 @@
 import gzip
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -108,6 +109,9 @@ def test_a_pattern_reads_files_whose_columns_differ_in_order(bench):
         (CLEAN + "P,Male,Other,1,1,234.5,2026-05-20,06037\n", ["rows.csv:62", "8 cells"]),
         (CLEAN + 'P,"Male,Other,1,1,2026-05-20,06037\n', ["rows.csv:62", "double quote"]),
         (CLEAN + "Total,,,1,5000,,\n", ["rows.csv:62", "totals"]),
+        (CLEAN + ",HR total,,1,5000,,\n", ["rows.csv:62", "HR total"]),
+        (CLEAN + CLEAN, ["rows.csv:62", "repeats the header"]),
+        (csv(FRAME.assign(applied="14/02/55")), ["rows.csv:2", "four digits"]),
         (csv(FRAME.assign(applied="03/04/2026")), ["rows.csv:2", "day_first"]),
         (csv(FRAME.assign(pay="1,234")), ["rows.csv:2", "decimal"]),
         (csv(FRAME.assign(**{"HIRED ": 1})), ["column 4", "column 8"]),
@@ -155,6 +159,25 @@ def test_long_ids_and_late_words_stay_distinct_groups(bench):
         "population/size/x=9007199254740993": 1,
         "population/size/x=A7": 1,
     }
+
+
+@pytest.mark.parametrize(
+    ("rows", "file", "data"),
+    [
+        ("id,x\n1,2\n2,.\n3,None\n", "rows.csv", ""),
+        ("id,x\n1,2.5\n2,-99.0\n3,-99\n", "rows.csv", 'blanks: "-99"'),
+        (pd.DataFrame({"x": [2, -99, -99]}), "rows.parquet", 'blanks: "-99"'),
+    ],
+    ids=["words", "declared", "parquet"],
+)
+def test_blanks_among_numbers_are_missing(bench, rows, file, data):
+    assert bench.run("", rows, file=file, data=data, population="keep: x is missing").estimate("population/kept") == 2
+
+
+def test_parquet_decimals_are_numbers_and_twin_headers_are_refused(bench):
+    rows = pd.DataFrame({"x": [Decimal("1.234")], "note": ["1,5"], "Note": ["b"]})
+    assert bench.run("", rows, file="rows.parquet", population="keep: x == 1.234").estimate("population/kept") == 1
+    assert "more than one header" in bench.refusal("protected note", rows, file="rows.parquet")
 
 
 def test_parquet_floats_keep_their_written_value_and_nan_is_missing(bench):

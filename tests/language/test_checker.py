@@ -55,6 +55,10 @@ def comparison(*lines, mediators="supply"):
         ("let slack = log(supply) - age\n" + comparison("controls: slack"), "computed from `supply`"),
         ("let m = log(supply)\n" + comparison("controls: supply", mediators="m"), "declared mediator"),
         (comparison("controls: log(pay)"), "computed from it"),
+        (comparison('controls: "age"'), "same on every row"),
+        (comparison("tolerance: 5%"), "outcome's own unit"),
+        ("let a = pay in (50,000)", "without commas"),
+        ("let a = sex + 1", 'holds values such as "F"'),
         (comparison("errors: cr2"), "need clusters"),
         (comparison("errors: hc1", "cluster: office"), "would ignore `cluster`"),
         (comparison("model: logistic"), "needs a yes or no"),
@@ -80,6 +84,11 @@ def test_a_broken_definition_is_not_blamed_again_where_it_is_used(bench):
 def test_a_mediator_is_inherited_by_groups_made_from_its_attribute(bench):
     body = comparison("controls: supply").replace("by: sex", "by: cross(sex, age > 30)")
     assert "declared mediator" in bench.refusal(body, ROWS)
+
+
+def test_groups_can_be_made_from_a_numeric_attribute(bench):
+    results = bench.run("protected age { kind: number }\n" + criteria("by: ntile(age, 4)"), ROWS)
+    assert results.estimate("population/size/age=4") == 10
 
 
 def test_a_definition_need_suit_only_the_populations_that_use_it(bench):

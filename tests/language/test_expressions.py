@@ -38,6 +38,8 @@ KEPT_IDS = {
     "round(net_pay, 2) == 1.01 and round(2.5) == 3 and floor(-0.5) == -1 and abs(-2) == 2": {5},
     "hours / 100 == 3%": {6},
     "start between 2026-01-05 and 2026-03-15": {1, 2, 3},
+    "start <= (if id > 2 then 2026-03-15 else 2020-01-01)": {3, 4},
+    "hours / 10 - 0.1 >= 0.2 and hours / 10 - 0.1 == 0.2": {6},
     "start > 2026-03-15": {5},
     "year(start) == 2026 and month(start) == 2 and hour(start) == 23": {2},
     "weekday(start) == 7": {3},

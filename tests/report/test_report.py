@@ -35,7 +35,10 @@ def test_an_example_renders_from_its_stored_record_with_every_verdict_on_page_on
     html = render_html(record)
     pdf = PdfReader(io.BytesIO(render_pdf(html)))
     first, second = (squeezed(page.extract_text()) for page in pdf.pages[:2])
-    assert all(squeezed(answer["question"]) in first for answer in answers(record))
+    assert all(
+        any(squeezed(text) in first for text in filter(None, [own["question"], own["headline"]]))
+        for own in answers(record)
+    )
     assert "Figure1." in first
     assert "Contents" in second
     assert len(pdf.outline) >= 8

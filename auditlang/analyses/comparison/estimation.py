@@ -85,7 +85,10 @@ class Estimation:
             if self.over_range
             else self.total
         )
-        return Safeguards(self.design, self.pairs, gaps, str(self.kind), self.levels).intervals()
+        intervals = Safeguards(self.design, self.pairs, gaps, str(self.kind), self.levels).intervals()
+        # A gap between two rates cannot pass 100 points, though a straight line's can.
+        is_bounded = self.model.outcome.is_binary and (self.groups is not None or self.model.is_logistic)
+        return intervals.clipped(np.fmax(1 / self.factor, np.abs(intervals.estimate))) if is_bounded else intervals
 
     @cached_property
     def intervals(self) -> Intervals:

@@ -44,7 +44,10 @@ def conclude(settings: "Criteria", study: Study) -> Ask[Conclusion]:
         together(_gather(settings, study, kept, policy, attribute) for policy, attribute in subjects),
     )
     policies = wording.listed((f"“{policy.label}”" for policy in settings.policy), 4)
-    section = Section(settings.name, f"The decision{'s' * (len(settings.policy) > 1)} {policies}")
+    section = Section(
+        settings.name,
+        f"The decision{'s' * (len(settings.policy) > 1)} {policies}{', among responders' * bool(treatment)}",
+    )
     section.framing.append(Paragraph(_framing(settings, policies)))
     for trial in examined:
         if len(trial.arms) > 2:

@@ -161,23 +161,18 @@ class ResponderComparison:
         if not is_defined(figure.low):
             return f"The {self.measure.title} is undefined: {UNDEFINED}."
         estimates, (low, high) = self.responders.estimate(rate), self.responders.interval(rate, self.levels.tail)
-        shares = []
-        for group in (self.pairs.first[index], self.pairs.second[index]):
+        pair, shares = [self.pairs.first[index], self.pairs.second[index]], []
+        is_clear = np.isfinite(estimates[pair]).all()
+        for group in pair:
             share = Format.suited_to("share", None, (high[group] - low[group]) / 4)
-            size = (
-                share.bare(estimates[group])
-                if is_defined(estimates[group])
-                else f"anywhere from {share.range(low[group], high[group])}"
-            )
+            size = share.bare(estimates[group]) if is_clear else f"anywhere from {share.range(low[group], high[group])}"
             shares.append(f"{size} in {tally.groups.phrase(group)}")
         among, event = map(tally.say, _WORDS[rate])
-        result = (
-            f": a {'ratio' if self.measure.on_ratio else 'gap'} of {number.full(figure.estimate)}"
-            if is_defined(figure.estimate)
-            else ""
-        )
-        return f"Of {tally.population.unit.many}{among}, an estimated {' and '.join(shares)} {event}{result}.".replace(
-            "an estimated anywhere", "anywhere"
+        noun = "ratio" if self.measure.on_ratio else "gap"
+        result = f": a {noun} of {number.full(figure.estimate)}" if is_defined(figure.estimate) else ""
+        return (
+            f"Of {tally.population.unit.many}{among}, {'an estimated ' * bool(is_clear)}{' and '.join(shares)} "
+            f"{event}{result}."
         )
 
     def _power(self, index: int, verdict: Verdict, band: Band, number: Format) -> Power:

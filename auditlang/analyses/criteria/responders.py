@@ -109,7 +109,9 @@ class Responders:
 
     def is_defined(self, rate: Rate) -> Flags:
         quotient = self.quotients[rate]
-        return np.isfinite(quotient.top + quotient.bottom) & ((quotient.bottom != 0) | (quotient.bottom_variance > 0))
+        return np.isfinite(quotient.top + quotient.bottom) & (
+            np.abs(quotient.bottom) + np.sqrt(np.abs(quotient.bottom_variance)) > 1e-12
+        )
 
     def estimate(self, rate: Rate) -> Floats:
         """NaN where only bounds hold, and where those that it is a share of cannot be told from nobody."""

@@ -75,7 +75,11 @@ def conclude(settings: "Experiment", audit: AuditSettings) -> Ask[Conclusion]:
         both(examine(settings.treatment, population, (*settings.controls, *settings.by)), together(usage)),
         together(_gather(settings, *subject) for subject in subjects),
     )
-    section = Section(settings.name, f"The {'comparison' if trial.doubt else 'test'} of {arms.label}")
+    section = Section(
+        settings.name,
+        f"The {'comparison' if trial.doubt else 'test'} of “{arms.label}”, on "
+        f"{wording.listed((own.label for own in settings.outcome), 3)}",
+    )
     section.framing.append(Paragraph(" ".join(_framing(settings))))
     section.topics.append(Topic("The design", trial.blocks(population.unit.many)))
     section.figures += trial.figures(f"{settings.name}/design")
@@ -147,7 +151,7 @@ def _part(settings: "Experiment", audit: AuditSettings, trial: Trial, outcome: O
             change = replace(
                 change,
                 id=f"{change.id}/{groups[group].id}",
-                subject=f"{change.subject}, {groups[group].name}",
+                subject=f"{change.subject} in {groups.phrase(group)}",
                 scope=f" in {groups.phrase(group)}",
             )
         changes.append(change)

@@ -68,13 +68,15 @@ class Part:
         changes, trial, label = self.changes, self.changes.trial, self.changes.outcome.label
         arms = trial.arms.attribute.label
         question = (
-            f"Does “{label}” differ between the arms of {arms}?" if trial.doubt else f"Did {arms} change “{label}”?"
+            f"Does “{label}” differ between the arms of {arms}?"
+            if trial.doubt
+            else f"Did the treatment “{arms}” change “{label}”?"
         )
         if changes.tolerance is not None:
             question = f"Is any difference in “{label}” between the arms of {arms} small enough to ignore?"
         leads = changes.by_interest()[:_MOST_CARDS]
         summary = " ".join(changes.findings[index].statement for index in leads[:2])
-        yield changes.answer("All together", question, summary, leads)
+        yield changes.answer("Overall", question, summary, leads, changes.headline(leads[0]))
         yield from (Card(changes.changes[index].id) for index in leads)
         if self._means:
             effects: list[str | Cell] = ["control", *(Cell(change.id, "stacked") for change in changes.changes)]
@@ -88,12 +90,12 @@ class Part:
 
     def _by_group(self, groups: Groups) -> Iterator[Block]:
         changes, trial, attribute = self.changes, self.changes.trial, groups.attribute.label
-        what = "difference between the arms" if trial.doubt else "effect"
-        question = f"Does the {what} in “{changes.outcome.label}” vary with {attribute}?".replace(
-            "effect in", "effect on"
-        )
+        what = "arms’ difference in" if trial.doubt else "effect on"
+        question = f"Does the {what} “{changes.outcome.label}” vary with {attribute}?"
+        verb = "varies" if any(self._varies(test) for test in self._tests) else "is not shown to vary"
+        headline = f"The {what} “{changes.outcome.label}” {verb} with {attribute}."
         yield changes.answer(
-            f"By {attribute}", question, self._heterogeneity(what), changes.by_interest(), judged=False
+            f"By {attribute}", question, self._heterogeneity(), changes.by_interest(), headline, judged=False
         )
         if self.effects is None:
             return
@@ -127,18 +129,24 @@ class Part:
             self._key + omitted,
         )
 
-    def _heterogeneity(self, what: str) -> str:
-        trial, level = self.changes.trial, 2 * self.changes.levels.tail / len(self._treated)
+    def _varies(self, test: Estimate) -> bool:
+        return test.p is not None and test.p < 2 * self.changes.levels.tail / len(self._treated)
+
+    def _heterogeneity(self) -> str:
         sentences = []
         for arm, test in zip(self._treated, self._tests, strict=True):
-            lead = f"For {trial.arm(arm)}, t" if len(self._treated) > 1 else "T"
-            if test.p is None:
-                sentences.append(f"{lead}his cannot be tested: {test.reason}.")
-            elif test.p < level:
-                sentences.append(f"{lead}he {what} varies by more than chance explains ({wording.p_value(test.p)}).")
-            else:
-                sentences.append(f"{lead}he data do not establish that it varies ({wording.p_value(test.p)}).")
-        unclear = any(test.p is not None and test.p >= level for test in self._tests)
+            claim = (
+                "it varies by more than chance explains"
+                if self._varies(test)
+                else "the data do not establish that it varies"
+            )
+            claim = (
+                f"this cannot be tested: {test.reason}" if test.p is None else f"{claim} ({wording.p_value(test.p)})"
+            )
+            sentences.append(
+                capitalized(f"for {self.changes.trial.arm(arm)}, " * (len(self._treated) > 1) + claim + ".")
+            )
+        unclear = any(test.p is not None and not self._varies(test) for test in self._tests)
         return " ".join(sentences) + " That does not show that it is the same for all." * unclear
 
     def _caption(self, title: str) -> str:

@@ -26,6 +26,7 @@ class Contender:
     coarser: Policy | None = None
     fairer_than: int | None = None  # the contender whose constrained twin this is
     tolerances: Sequence[Tolerance] = ()
+    meets_tolerance: bool = False  # so that it needs no twin
 
     @property
     def is_learned(self) -> bool:
@@ -42,7 +43,12 @@ def line_up(settings: "Policies", study: Study) -> Ask[list[Contender]]:
         for tested, reaching in zip(settings.policies, settings.audience.policies, strict=True)
     ]
     twins = yield from together(_fairer(index, own, settings, study) for index, own in enumerate(listed))
-    return [*listed, *filter(None, twins)]
+    same = [
+        twin is not None and twin.tested.decision is own.tested.decision and twin.tested.arm is own.tested.arm
+        for own, twin in zip(listed, twins, strict=True)
+    ]
+    listed = [replace(own, meets_tolerance=is_same) for own, is_same in zip(listed, same, strict=True)]
+    return [*listed, *(twin for twin, is_same in zip(twins, same, strict=True) if twin and not is_same)]
 
 
 def _listed(tested: Policy, reaching: Policy, settings: "Policies", study: Study) -> Contender:

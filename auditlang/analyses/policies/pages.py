@@ -27,6 +27,10 @@ def learned_rules(ranking: Ranking, counts: Mapping[str, Deployed]) -> Iterator[
                 f"{tolerance_words(own.tolerances)}, {attributes}. That concerns the rates themselves; a pass would "
                 "need their intervals to do so too."
             )
+        if own.rule.tree == 0:
+            text += " It treats nobody: no other allowed rule gained enough on the training half."
+        if own.meets_tolerance:
+            text += " Its selection rates in the test already keep to the declared tolerance."
         if budget:
             text += f" It may treat up to {percent(budget)} of those tested."
             text += (
@@ -49,7 +53,11 @@ def gains(ranking: Ranking) -> Iterator[Block]:
         question = f"Is every rule’s gain in “{label}” small enough to ignore?"
     leads = changes.by_interest()[:1] if changes.tolerance is not None else order[:1]
     yield changes.answer(
-        "Gains over treating nobody", question, " ".join([changes.findings[leads[0]].statement, *_lead(ranking)]), leads
+        "Gains over treating nobody",
+        question,
+        " ".join([changes.findings[leads[0]].statement, *_lead(ranking)]),
+        leads,
+        next(_lead(ranking, brief=True), changes.headline(leads[0])),
     )
     in_full = dict.fromkeys([*leads, *(index for index in order if contenders[index].other_splits)])
     yield from (Card(changes.changes[index].id) for index in in_full)
@@ -60,15 +68,16 @@ def gains(ranking: Ranking) -> Iterator[Block]:
     yield from _prices_of_fairness(ranking)
 
 
-def _lead(ranking: Ranking) -> Iterator[str]:
+def _lead(ranking: Ranking, brief: bool = False) -> Iterator[str]:
     best, *rest = ranking.order
     if rest and is_defined(ranking.on_holdout.estimate[best]):
         close = [f"“{ranking.contenders[index].tested.label}”" for index in rest if not ranking.is_apart(best, index)]
-        name = f"“{ranking.contenders[best].tested.label}”"
+        first = f"For “{ranking.outcome.label}”, “{ranking.contenders[best].tested.label}” ranks first"
+        rivals = wording.counted(len(close), "other rule") if brief else wording.listed(close, 4, "or")
         yield (
-            f"{name} ranks first, but the data do not separate it from {wording.listed(close, 4, 'or')}."
+            f"{first}, but the data do not separate it from {rivals}."
             if close
-            else f"{name} is clearly ahead of the others."
+            else f"{first}, clearly ahead of the others."
         )
 
 
@@ -89,11 +98,12 @@ def _table(ranking: Ranking) -> Grid:
         for rank, index in enumerate(ranking.order)
     ]
     notes = [f"Rules are ranked with {outcome.better or 'higher'} as better."]
-    if costs := sorted({ranking.cost(own) for own in ranking.contenders} - {0}):
-        unit_cost = wording.listed(
-            (Format("number", 0, outcome.unit).declared(cost) for cost in costs), conjunction="or"
+    for cost in sorted({ranking.cost(own) for own in ranking.contenders} - {0}):
+        charged = [f"“{own.tested.label}”" for own in ranking.contenders if ranking.cost(own) == cost]
+        whose = "Gains" if len(charged) == len(ranking.contenders) else f"The gains of {wording.listed(charged, 20)}"
+        notes.append(
+            f"{whose} are net of {Format(ranking.changes.scale, 0, outcome.unit).declared(cost)} for each one treated."
         )
-        notes.append(f"Gains are net of a cost of {unit_cost} for each one treated.")
     if is_split:
         notes.append("A learned rule’s gain uses only the holdout, and so do the ranks and the differences.")
     if ranking.deployed:
@@ -124,11 +134,7 @@ def _prices_of_fairness(ranking: Ranking) -> Iterator[Block]:
             found.intervals(ranking.levels),
             Format.suited_to(ranking.changes.scale, found.estimate[0], found.spread[0], ranking.outcome.unit),
         )
-        if own.tested.decision is original.tested.decision:
-            text = (
-                f"The rule “{original.tested.label}” already keeps to the tolerance in the test, so that costs nothing."
-            )
-        elif is_defined(found.estimate[0]):
+        if is_defined(found.estimate[0]):
             size = f"{number.full(abs(found.estimate[0]))} {'lower' if found.estimate[0] < 0 else 'higher'}"
             text = (
                 f"On the holdout, mean “{ranking.outcome.label}” is {size} under “{own.tested.label}” than under "

@@ -59,7 +59,8 @@ def blocks(ranking: Ranking, assessments: Sequence[Assessment]) -> Iterator[Bloc
     question = (
         f"Whom would the first-ranked rule, “{ordered[0].tally.policy.label}”, reach, by {groups.attribute.label}?"
     )
-    yield Answer("The first-ranked rule", question, None, None, _summary(ordered[0]), [])
+    sentences = _summary(ordered[0])
+    yield Answer("The first-ranked rule", question, None, None, " ".join(sentences), [], sentences[0])
     for start in range(0, len(ordered), _RULES_PER_TABLE):
         yield from _tables(ranking, ordered[start : start + _RULES_PER_TABLE])
     if len(ordered) > 1:
@@ -71,19 +72,21 @@ def _evenness(assessment: Assessment) -> float:
     return float(ratio(np.fmin.reduce(rates, initial=np.nan), np.fmax.reduce(rates, initial=np.nan)))
 
 
-def _summary(assessment: Assessment) -> str:
+def _summary(assessment: Assessment) -> list[str]:
     groups, rates = assessment.tally.groups, assessment.tally.rates(SELECTION)
+    reach = f"“{assessment.tally.policy.label}” would reach"
     if not is_defined(_evenness(assessment)):
-        return "It would reach nobody whose group is known."
+        return [f"{reach} nobody whose {groups.attribute.label} is known."]
     low, high = int(np.nanargmin(rates.rate)), int(np.nanargmax(rates.rate))
     if rates.rate[low] == rates.rate[high]:
-        return f"It would reach {_share(rates.rate[low])} of every group."
+        return [f"{reach} {_share(rates.rate[low])} of every group by {groups.attribute.label}."]
     selected = np.nan_to_num(rates.rate) * rates.total
-    return (
-        f"It would reach {_share(rates.rate[low])} of {groups.phrase(low)} and {_share(rates.rate[high])} of "
-        f"{groups.phrase(high)}. The first would make up {_share(selected[low] / selected.sum())} of those reached, "
-        f"against {_share(rates.total[low] / rates.total.sum())} of the population."
-    )
+    return [
+        f"{reach} {_share(rates.rate[low])} of {groups.phrase(low)} and {_share(rates.rate[high])} of "
+        f"{groups.phrase(high)}.",
+        f"The first would make up {_share(selected[low] / selected.sum())} of those reached, against "
+        f"{_share(rates.total[low] / rates.total.sum())} of the population.",
+    ]
 
 
 def _tables(ranking: Ranking, assessments: Sequence[Assessment]) -> Iterator[Grid]:

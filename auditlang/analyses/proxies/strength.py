@@ -95,16 +95,12 @@ class Strength:
 
     def blocks(self) -> Iterator[Block]:
         attribute = self.groups.attribute.label
-        question, summary = f"Do the inputs reveal {attribute}?", self._summary()
+        question, found = f"Do the inputs reveal {attribute}?", self._summary()
+        summary, headline = found or (f"That cannot be estimated: {_TOO_FEW}.", None)
         yield Answer(
-            "What the inputs reveal",
-            question,
-            None,
-            None if summary else Verdict.NOT_ESTIMABLE,
-            summary or f"That cannot be estimated: {_TOO_FEW}.",
-            [],
+            "What the inputs reveal", question, None, None if found else Verdict.NOT_ESTIMABLE, summary, [], headline
         )
-        if not summary:
+        if not found:
             return
         note = (
             "The AUC is the chance that the inputs rank a member of the group above someone outside it: 0.5 is a "
@@ -135,7 +131,8 @@ class Strength:
             f"Lines are {percent(self.confidence)} intervals. At 0.5, an input reveals nothing.",
         )
 
-    def _summary(self) -> str | None:
+    def _summary(self) -> tuple[str, str] | None:
+        """In full, and in one line."""
         together = list(self.sets).index("all")
         found = {
             group: self.areas[group].intervals(self.levels)
@@ -156,17 +153,20 @@ class Strength:
         alone = wording.listed(
             (f"{self.binned[index].input.label} ({fixed(areas.estimate[index], 2)})" for index in clear), 4
         )
+        attribute = self.groups.attribute.label
         if areas.adjusted_low[together] <= 0.5 and not clear:
-            return (
+            summary = (
                 f"The data do not establish that they do ({size}, for {phrase}). That does not show that they reveal "
                 "nothing."
             )
+            return summary, f"The inputs are not shown to reveal {attribute}."
         lead = (
             f"Together they tell {phrase} from the rest better than a coin toss ({size})."
             if areas.adjusted_low[together] > 0.5
             else f"Together, for {phrase}: {size}."
         )
-        return lead + (f" Alone, these do: {alone}." if clear and len(self.binned) > 1 else "")
+        most = f", {self.binned[clear[0]].input.label} most of all" if clear and len(self.binned) > 1 else ""
+        return lead + f" Alone, these do: {alone}." * bool(most), f"The inputs carry information on {attribute}{most}."
 
 
 def measure(
