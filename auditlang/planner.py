@@ -56,7 +56,7 @@ class Plan:
         """Rules are learned first and once, so that every analysis speaks of the same ones."""
         study = Study(self.audit.outline, self.columns, self.audit.questions)
         if self.audit.learners:
-            from auditlang.analyses.policies.learning import learn  # scipy is slow to load, and `check` needs none
+            from auditlang.analyses.policies.learning import learn  # slow to load, and `check` needs none of it
 
             learned = yield from together(learn(learner, study) for learner in self.audit.learners)
             study = replace(study, learned={own.learner.policy.name: own for own in learned})

@@ -3,8 +3,10 @@
 import glob
 import hashlib
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -83,7 +85,8 @@ class Run:
         self._answer(self.plan.count())
 
     def record(self) -> dict[str, Any]:
-        with self._engine.hashing(self.plan.tables) as digests:
+        with self._engine.hashing(self.plan.tables) as digests, ThreadPoolExecutor(1) as background:
+            background.submit(import_module, "scipy.special")  # slow to load, and not needed until the first scan ends
             self._load()
             censuses, conclusions = self._answer(self.plan.work())
             self._progress.begin("Fingerprinting the data")

@@ -78,7 +78,7 @@ class Frame:
             self.population.span,
         )
         wanted = tuple(dict.fromkeys(measures))
-        return Request(self.rows, wanted, tuple(by), tuple(fine), self.where, limit=limit, too_many=too_many)
+        return Request(self.rows, wanted, tuple(by), tuple(fine), where=self.where, limit=limit, too_many=too_many)
 
 
 def clusters_for(attribute: Attribute, declared: Sequence[Cluster]) -> list[Cluster]:

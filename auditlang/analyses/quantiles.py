@@ -104,7 +104,15 @@ class Values:
         """Ranks are counted in people, so weights are scaled to a mean of one. That scale is returned too."""
         people, mass = total(self.count), total(self.count * self.weight)
         measures = tuple(dict.fromkeys([lowest(self.value), highest(self.value), people, mass]))
-        table = yield from ask(Request(self.rows, measures, fine=(key,), where=where & (self.count * self.weight > 0)))
+        table = yield from ask(
+            Request(
+                self.rows,
+                measures,
+                fine=(key,),
+                is_histogram=scale is None,
+                where=where & (self.count * self.weight > 0),
+            )
+        )
         scale = scale or table.sum(people) / (table.sum(mass) or 1)
         return Buckets.of(table[measures[0]], table[measures[1]], table[mass] * scale), scale
 

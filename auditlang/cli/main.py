@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -80,6 +81,7 @@ def main() -> None:
     # Imports and page layout make many objects and little garbage. Collecting it would take a fifth of a short run.
     gc.set_threshold(200_000, 20, 100)
     atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the cores that the engine needs
 
 
 @main.command()

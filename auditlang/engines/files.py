@@ -36,6 +36,10 @@ class DataFile(ABC):
     def locate(self, position: int, values: Collection[str]) -> tuple[str, str] | None:
         """The place of the first cell of a column that holds one of these values, and that value."""
 
+    def lies_within(self, position: int, low: float, high: float) -> bool:
+        """Whether a column of numbers is known to stay within a range."""
+        return False
+
     def repair(self) -> bool:
         """Called when the engine cannot read the file: raises the cause, or says whether to try again."""
         return False

@@ -7,7 +7,7 @@ from pathlib import Path
 from auditlang.engines.connection import Connection
 from auditlang.engines.files import SAMPLE_ROWS, DataFile, StoredColumn
 from auditlang.engines.readings import Storage, trim, trimmed
-from auditlang.expressions import Expr, Type
+from auditlang.expressions import Expr, Type, apply
 from auditlang.query.loading import FileReader, raw, select
 
 _INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
@@ -17,6 +17,7 @@ class ParquetFile(DataFile):
     def __init__(self, path: Path, name: str, connection: Connection) -> None:
         super().__init__(path, name)
         self._connection = connection
+        self._extremes: dict[int, list[float | None]] = {}
         self.reader = FileReader("read_parquet", glob.escape(str(path)), {"hive_partitioning": False})
         types = connection.column_types(select(self.reader, limit=0))
         stored = {header: _stored(header, sql_type) for header, sql_type in types.items()}
@@ -31,6 +32,15 @@ class ParquetFile(DataFile):
             StoredColumn(trimmed(header), *stored[name], [value or "" for value in sample[name].tolist()])
             for header, name in zip(written, types, strict=True)
         ]
+
+    def lies_within(self, position: int, low: float, high: float) -> bool:
+        cell = self.columns[position].cell
+        if cell.op != "field":
+            return False
+        if position not in self._extremes:
+            found = self._connection.fetch(select(self.reader, {name: apply(name, cell) for name in ("min", "max")}))
+            self._extremes[position] = [*found["min"].tolist(), *found["max"].tolist()]
+        return all(value is None or low <= value <= high for value in self._extremes[position])
 
     def locate(self, position: int, values: Collection[str]) -> tuple[str, str] | None:
         if any(column.header.lower() == "file_row_number" for column in self.columns):

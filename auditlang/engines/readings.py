@@ -1,6 +1,7 @@
 """A column as stored to a column of the type that the spec needs."""
 
 import re
+import sys
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -43,6 +44,7 @@ class Reading:
     value: Expr  # missing where the cell is blank, and where it does not fit
     blank: Expr | None  # None where every cell fits
     doubt: str | None = None  # a pattern for cells that could be read in two ways, and so are not read
+    safe: tuple[float, float] | None = None  # a range within which every stored number fits
 
 
 def trimmed(value: str) -> str:
@@ -75,11 +77,12 @@ def _native(cell: Expr, storage: Storage, wanted: Type, blanks: Sequence[str]) -
         case (Storage.INTEGER, Type.NUMBER | Type.WHOLE) | (Storage.BOOLEAN, Type.FLAG) | (Storage.TIME, Type.DATE):
             return Reading(converted, None)
         case Storage.REAL, Type.NUMBER:
-            return Reading(converted.finite(), absent)
+            return Reading(converted.finite(), absent, safe=(-sys.float_info.max, sys.float_info.max))
         case Storage.REAL, Type.WHOLE:
             return Reading(_whole(cell), absent)
         case Storage.INTEGER | Storage.REAL, Type.FLAG:
-            return Reading(choose([(cell.equals(1), True), (cell.equals(0), False)]), absent)
+            flag = choose([(cell.equals(1), True), (cell.equals(0), False)])
+            return Reading(flag, absent, safe=(0, 1) if storage is Storage.INTEGER else None)
     return None
 
 

@@ -22,6 +22,7 @@ from auditlang.syntax.tree import normal_name
 SAMPLE_VALUES = 300
 MOST_FAULTS_SHOWN = 3
 _LEADING_COLUMNS = 2  # where a total's label stands
+_TYPED = {Storage.INTEGER: Type.WHOLE, Storage.BOOLEAN: Type.FLAG}
 _FAULT, _FAULTY_VALUE = raw("fault", Type.NUMBER), raw("faulty value", Type.TEXT)
 
 
@@ -55,7 +56,14 @@ class SourceTable:
         for position, (column, looks, sample) in enumerate(zip(self._stored, self._looks, self._samples, strict=True)):
             identity = ColumnId(self.source.name, position, normal_name(column.header))
             columns.append(
-                Column(identity, column.header, looks, next(iter(sample), None), notation.unfit_types(sample, looks))
+                Column(
+                    identity,
+                    column.header,
+                    looks,
+                    _TYPED.get(column.storage),
+                    next(iter(sample), None),
+                    notation.unfit_types(sample, looks),
+                )
             )
         return columns
 
@@ -128,7 +136,7 @@ class SourceTable:
             at = column.detail.position
             reading = read(cells[at], self._stored[at].storage, column.type, self._samples[at], self._habits)
             values[stored(column)] = reading.value
-            if reading.blank is not None:
+            if reading.blank is not None and not self._lies_within(at, reading.safe):
                 faults.append(
                     Fault("misfit", at, stored(column).is_missing() & ~reading.blank, column.type, reading.doubt)
                 )
@@ -150,8 +158,16 @@ class SourceTable:
         steps = [{name.detail: value for name, value in layer.items()} for layer in layers]
         return loading.create(self.source.name, files, steps, copy=is_text), faults
 
+    def _lies_within(self, position: int, safe: tuple[float, float] | None) -> bool:
+        """Parquet stores each column's extremes, which spares a pass over the rows."""
+        return safe is not None and all(
+            file.lies_within(at[position], *safe) for file, at in zip(self.files, self._positions, strict=True)
+        )
+
     def _faulty_values(self, faults: list[Fault]) -> dict[Fault, list[str]]:
         """Some values that show each fault. Those that could settle a doubt come first."""
+        if not faults:
+            return {}
         doubtful = any_of(_FAULTY_VALUE.matches(fault.doubt) for fault in faults if fault.doubt)
         outputs = {"doubtful": doubtful.is_true(), "which": _FAULT, "value": coalesce(_FAULTY_VALUE, "")}
         query = loading.select(

@@ -19,6 +19,7 @@ class Column:
     id: ColumnId
     header: str
     looks: Type
+    stored_as: Type | None = None  # if the file holds it as a type, so that each value has just one spelling
     example: str | None = None  # a value that it holds
     unfit: frozenset[Type] = frozenset()  # types that its values plainly are not
 

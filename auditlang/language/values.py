@@ -76,7 +76,7 @@ class Placed:
         if isinstance(self.value, Grouping):
             return self.value.facets
         if isinstance(self.value, Column) and self.value.looks is not Type.DATE:
-            spelling = column(self.value.id, Type.TEXT)
+            spelling = column(self.value.id, self.value.stored_as or Type.TEXT).as_text()
             exact = self.value.looks in (Type.WHOLE, Type.FLAG)
             return (
                 Facet(name, label, column(self.value.id, self.value.looks) if exact else spelling.folded(), spelling),

@@ -54,6 +54,7 @@ class Request:
     measures: tuple[Measure, ...]
     by: tuple[Expr, ...] = ()
     fine: tuple[Expr, ...] = ()  # more keys, which may have very many values: clusters, fixed effects
+    is_histogram: bool = False  # its one fine key has at most a few thousand values
     where: Expr = TRUE
     above_one: Measure | None = None  # keep only the cells where this exceeds one
     limit: int = MAX_CELLS

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from auditlang.expressions import ONE, TRUE, Expr, Type, walk, within_row
 from auditlang.query.requests import Lookup, Measure, Request
-from auditlang.query.scans import Scan
+from auditlang.query.scans import Scan, slots_of
 from auditlang.query.translation import DIALECT, Sql, cast, constant, field, name, named, table, translate
 
 MAX_INLINE_DEPTH = 20
@@ -48,7 +48,9 @@ def scan_statement(scan: Scan, statistics: Mapping[Expr, float | None] | None) -
     keys = [named(value, f"key_{index}") for index, value in enumerate(cells.compute(scan.keys))]
     cells_name = steps.add(_select([exp.Star(), *keys], cells.name), "shared cells")
 
-    layout = _Layout(scan.keys, {measure: index for index, measure in enumerate(measures)}, scan.where, cells_name)
+    layout = _Layout(
+        scan.keys, scan.key_slots, {measure: index for index, measure in enumerate(measures)}, scan.where, cells_name
+    )
     slots = max(len(request.measures) for request in scan.requests)
     tree = union_all([layout.roll_up(request, number, slots) for number, request in enumerate(scan.requests)])
     tree.set("with_", exp.With(expressions=steps.tables))
@@ -77,23 +79,26 @@ def _aggregate(measure: Measure, value: Sql) -> Sql:
 @dataclass(frozen=True)
 class _Layout:
     keys: list[Expr]
+    key_slots: dict[str, Type]
     measures: dict[Measure, int]
     where: Expr
     cells: str
 
     def roll_up(self, request: Request, number: int, slots: int) -> exp.Select:
         """A request's cells, in columns that all requests of the scan share."""
-        own = request.keys
+        own = slots_of(request)
         outputs = [named(exp.Literal.number(number), "request")]
-        for index, key in enumerate(self.keys):
-            outputs.append(field(f"key_{index}") if key in own else named(cast(exp.Null(), key.type), f"key_{index}"))
+        for key_slot, slot_type in self.key_slots.items():
+            outputs.append(
+                named(self._key(own[key_slot]) if key_slot in own else cast(exp.Null(), slot_type), key_slot)
+            )
         for slot in range(slots):
             value = self._rolled(request.measures[slot]) if slot < len(request.measures) else exp.Null()
             outputs.append(named(cast(value, Type.NUMBER), f"measure_{slot}"))
         where = None if request.where in (TRUE, self.where) else self._key(request.where)
         select = _select(outputs, self.cells, where)
         if own:
-            select.set("group", exp.Group(expressions=[self._key(key) for key in own]))
+            select.set("group", exp.Group(expressions=[self._key(key) for key in own.values()]))
         if request.above_one:
             select.set(
                 "having", exp.Having(this=exp.GT(this=self._rolled(request.above_one), expression=constant(1.0)))

@@ -1,7 +1,7 @@
 """Quantiles and tail areas. They come from scipy.special, which loads a second sooner than scipy.stats."""
 
 import numpy as np
-from scipy import special
+import scipy  # loads a submodule when it is first used
 
 from auditlang.stats.arrays import Floats
 
@@ -9,20 +9,20 @@ _PRACTICALLY_NORMAL = 1e12
 
 
 def normal_quantile(probability: float) -> float:
-    return float(special.ndtri(probability))
+    return float(scipy.special.ndtri(probability))
 
 
 def critical_value(tail: float, df: Floats | float = np.inf) -> Floats:
     """The value that t exceeds with probability `tail`. With infinite df it is the normal one."""
-    return np.asarray(-special.stdtrit(np.minimum(df, _PRACTICALLY_NORMAL), tail))
+    return np.asarray(-scipy.special.stdtrit(np.minimum(df, _PRACTICALLY_NORMAL), tail))
 
 
 def two_sided_p(statistic: Floats, df: Floats | float = np.inf) -> Floats:
-    return np.asarray(2 * special.stdtr(np.minimum(df, _PRACTICALLY_NORMAL), -np.abs(statistic)))
+    return np.asarray(2 * scipy.special.stdtr(np.minimum(df, _PRACTICALLY_NORMAL), -np.abs(statistic)))
 
 
 def beta_quantile(probability: float, a: Floats, b: Floats) -> Floats:
-    return np.asarray(special.betaincinv(a, b, probability))
+    return np.asarray(scipy.special.betaincinv(a, b, probability))
 
 
 def fisher_p(hits: int, size: int, other_hits: int, other_size: int) -> float:
@@ -39,11 +39,11 @@ def fisher_p(hits: int, size: int, other_hits: int, other_size: int) -> float:
 
 
 def chi_square_p(statistic: float, df: float) -> float:
-    return float(special.chdtrc(df, max(statistic, 0)))
+    return float(scipy.special.chdtrc(df, max(statistic, 0)))
 
 
 def binomial_p(hits: float, size: float, chance: float) -> float:
     """Two-sided, as twice the smaller tail."""
-    at_most = special.betainc(size - hits, hits + 1, 1 - chance) if hits < size else 1.0
-    at_least = special.betainc(hits, size - hits + 1, chance) if hits > 0 else 1.0
+    at_most = scipy.special.betainc(size - hits, hits + 1, 1 - chance) if hits < size else 1.0
+    at_least = scipy.special.betainc(hits, size - hits + 1, chance) if hits > 0 else 1.0
     return min(1.0, 2 * float(min(at_most, at_least)))

@@ -104,7 +104,7 @@ class CrossSection(Analysis):
         return [*steps, f"Judge {limit}, and check the robustness of each verdict."]
 
     def run(self, study: Study) -> Ask[Conclusion]:
-        from auditlang.analyses.comparison.analysis import conclude  # scipy is slow to load, and `check` needs none
+        from auditlang.analyses.comparison.analysis import conclude  # slow to load, and `check` needs none of it
 
         return conclude(self, self.models, study.settings)
 

@@ -124,7 +124,7 @@ class Responders:
     def interval(self, rate: Rate, tail: float) -> Interval:
         """Fieller's set or, where the data reject its assumption, the bounds."""
         low, high = self.quotients[rate].fieller(critical_value(tail, self.df))
-        bounds, rejected = self.bounds(rate, tail), np.isnan(low) | self.is_refuted
+        bounds, rejected = self.bounds(rate, tail), np.isnan(low) | self.is_refuted | ~self.is_defined(rate)
         return np.where(rejected, bounds[0], low), np.where(rejected, bounds[1], high)
 
     def bounds(self, rate: Rate, tail: float | None, deterred: float = ANY_NUMBER_DETERRED) -> Interval:

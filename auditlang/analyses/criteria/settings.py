@@ -78,6 +78,6 @@ class Criteria(Analysis):
         ]
 
     def run(self, study: Study) -> Ask[Conclusion]:
-        from auditlang.analyses.criteria.analysis import conclude  # scipy is slow to load, and `check` needs none
+        from auditlang.analyses.criteria.analysis import conclude  # slow to load, and `check` needs none of it
 
         return conclude(self, study)

@@ -57,6 +57,6 @@ class Experiment(Analysis):
         ]
 
     def run(self, study: Study) -> Ask[Conclusion]:
-        from auditlang.analyses.experiment.analysis import conclude  # scipy is slow to load, and `check` needs none
+        from auditlang.analyses.experiment.analysis import conclude  # slow to load, and `check` needs none of it
 
         return conclude(self, study.settings)

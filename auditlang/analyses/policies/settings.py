@@ -98,6 +98,6 @@ class Policies(Analysis):
         return [*steps, *(f"Count whom each rule reaches, by {attribute.label}." for attribute in self.audience.by)]
 
     def run(self, study: Study) -> Ask[Conclusion]:
-        from auditlang.analyses.policies.analysis import conclude  # scipy is slow to load, and `check` needs none
+        from auditlang.analyses.policies.analysis import conclude  # slow to load, and `check` needs none of it
 
         return conclude(self, study)

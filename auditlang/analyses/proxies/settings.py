@@ -65,6 +65,6 @@ class Proxies(Analysis):
         ]
 
     def run(self, study: Study) -> Ask[Conclusion]:
-        from auditlang.analyses.proxies.analysis import conclude  # scipy is slow to load, and `check` needs none
+        from auditlang.analyses.proxies.analysis import conclude  # slow to load, and `check` needs none of it
 
         return conclude(self, study)
