@@ -17,7 +17,7 @@ MOST_CHART_ROWS = 16
 class Asked:
     heading: str
     question: str
-    tolerance: str
+    tolerance: str | None
 
     def without_groups(self, groups: Groups) -> Answer:
         lack = (

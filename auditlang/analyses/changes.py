@@ -7,17 +7,27 @@ question is whether the outcome rose or fell.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
 from auditlang.analyses import judging
 from auditlang.analyses.estimates import Estimates, power_of
 from auditlang.analyses.judging import Variation
-from auditlang.analyses.trials import Trial
 from auditlang.language.model import Outcome
-from auditlang.results import Answer, Finding, Panel, Scale, Verdict, gravity, overall
+from auditlang.results import Answer, Check, Finding, Panel, Scale, Verdict, gravity, overall
 from auditlang.stats.verdicts import Band, Intervals, Levels
 from auditlang.wording import Format, capitalized, is_defined
+
+
+class Evidence(Protocol):
+    """What lets a difference be called an effect: a trial, or a formula."""
+
+    @property
+    def checks(self) -> Sequence[Check]: ...
+
+    @property
+    def doubt(self) -> str | None: ...
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,7 @@ class Change:
 @dataclass(frozen=True)
 class Changes:
     outcome: Outcome
-    trial: Trial
+    evidence: Evidence
     changes: Sequence[Change]
     estimates: Estimates
     levels: Levels
@@ -107,7 +117,7 @@ class Changes:
             statement=self._statement(index, number),
             precision=judging.precision(error, self.intervals, index, figure.method, self.levels, number),
             robustness=judging.robustness(
-                index, result, estimate, self.band, self.variations, number, df, self.trial.checks
+                index, result, estimate, self.band, self.variations, number, df, self.evidence.checks
             ),
             power=power_of(figure, self.band, self.levels, number, "change", unsettled, self.is_clustered),
             interpretation=" ".join(filter(None, [self._meaning(index, number), self._caveat(index)])),
@@ -140,7 +150,7 @@ class Changes:
                 f"{self.estimates.reasons[index]}."
             )
         level = f"the rate of {outcome}" if self.outcome.is_binary else f"mean {outcome}"
-        if self.trial.doubt or not self.is_established(index):
+        if self.evidence.doubt or not self.is_established(index):
             size = f"{number.full(abs(estimate))} {'lower' if estimate < 0 else 'higher'}"
             sentence = f"{capitalized(level)}{change.scope} is {size} under {change.agent} than under {change.against}"
             unclear = (
@@ -190,6 +200,6 @@ class Changes:
         )
 
     def _caveat(self, index: int) -> str:
-        if self.trial.doubt is None or np.isnan(self.estimates.estimate[index]):
+        if self.evidence.doubt is None or np.isnan(self.estimates.estimate[index]):
             return ""
-        return f"This is an association, not an effect, because {self.trial.doubt}."
+        return f"This is an association, not an effect, because {self.evidence.doubt}."

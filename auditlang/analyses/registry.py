@@ -1,10 +1,21 @@
 """The analyses that a spec can ask for."""
 
 from auditlang.analyses.base import Analysis
-from auditlang.analyses.comparison.settings import CrossSection
+from auditlang.analyses.caps.settings import Caps
+from auditlang.analyses.comparison.settings import CrossSection, Within
+from auditlang.analyses.counterfactual.settings import Counterfactual
 from auditlang.analyses.criteria.settings import Criteria
 from auditlang.analyses.experiment.settings import Experiment
 from auditlang.analyses.policies.settings import Policies
 from auditlang.analyses.proxies.settings import Proxies
 
-ANALYSES: tuple[type[Analysis], ...] = (Criteria, CrossSection, Experiment, Policies, Proxies)
+ANALYSES: tuple[type[Analysis], ...] = (
+    Criteria,
+    CrossSection,
+    Within,
+    Counterfactual,
+    Experiment,
+    Policies,
+    Proxies,
+    Caps,
+)

@@ -100,7 +100,7 @@ class Table:
                 combined = np.unique(combined, return_inverse=True)[1]
         return combined
 
-    def per_cell(self, values: NDArray[np.float64]) -> list[Expr]:
+    def per_cell(self, values: NDArray[np.floating[Any]]) -> list[Expr]:
         """For a later request: each column of `values` as an expression that gives a row the value of its cell."""
         if not self.keys:
             return [literal(value) for value in values[0]]
@@ -113,7 +113,7 @@ class Lookup:
     """A small table that goes to the engine with a query."""
 
     keys: Sequence[NDArray[Any]]
-    values: NDArray[np.float64]
+    values: NDArray[np.floating[Any]]
 
     @property
     def columns(self) -> dict[str, NDArray[Any]]:

@@ -42,6 +42,18 @@ class Influence:
         return bool(np.isfinite(self.estimate))
 
 
+def logarithm(of: Influence) -> Influence:
+    return replace(of * (1 / of.estimate), estimate=float(np.log(of.estimate))) if of.estimate > 0 else of * np.nan
+
+
+def quotient(top: Influence, bottom: Influence) -> Influence:
+    """Undefined unless `bottom` is above zero."""
+    if not bottom.estimate > 0:
+        return top * np.nan
+    value = top.estimate / bottom.estimate
+    return replace((top - bottom * value) * (1 / bottom.estimate), estimate=value)
+
+
 @dataclass(frozen=True)
 class Sample:
     moments: Moments

@@ -6,33 +6,55 @@ from auditlang import wording
 from auditlang.analyses import judging
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.comparison import methods, pages
+from auditlang.analyses.comparison.effect_size import across_areas
 from auditlang.analyses.comparison.estimation import Estimation, estimate
 from auditlang.analyses.comparison.findings import Reported
+from auditlang.analyses.comparison.left_out import SHARE_WORTH_SHOWING, who_is_left_out
 from auditlang.analyses.comparison.model import Model
+from auditlang.analyses.comparison.ratio_of_sums import both_averages
+from auditlang.analyses.comparison.sides import find_sides
 from auditlang.analyses.limits import ABOUT_AREAS
 from auditlang.language.declarations import AuditSettings
-from auditlang.language.model import Question
+from auditlang.language.model import Attribute, Question
 from auditlang.query.asking import Ask, together
-from auditlang.results import Method, Paragraph, Section, Topic, Verdict, overall
+from auditlang.results import Figure, Grid, Method, Paragraph, Section, Topic, Verdict, overall
 from auditlang.wording import capitalized
 
 
-def conclude(question: Question, models: Sequence[Model], audit: AuditSettings) -> Ask[Conclusion]:
+def conclude(
+    question: Question, models: Sequence[Model], protected: Sequence[Attribute], audit: AuditSettings
+) -> Ask[Conclusion]:
     estimations = yield from together(estimate(model, audit) for model in models)
+    losses = yield from together(
+        who_is_left_out(own.model, protected if own.usage.share_lost >= SHARE_WORTH_SHOWING else ())
+        for own in estimations
+    )
     outcomes = wording.listed(dict.fromkeys(f"“{model.outcome.label}”" for model in models), 4)
     section = Section(question.name, f"Gaps in {outcomes}")
-    for estimation in estimations:
+    for estimation, (shares_lost, loss_tables) in zip(estimations, losses, strict=True):
         reported, model = Reported(estimation, audit.seed), estimation.model
         question.require_unit_tolerance(model.outcome, estimation.profile.usual_range)
-        section.figures += reported.figures()
+        views = list(_views(reported))
+        section.figures += [*reported.figures(), *shares_lost, *(figure for figures, _ in views for figure in figures)]
+        blocks = [*pages.blocks(reported), *(table for _, table in views), *loss_tables]
         section.framing.append(Paragraph(_framing(model)))
-        section.topics.append(
-            Topic(f"{capitalized(model.outcome.label)} by {model.attribute.label}", list(pages.blocks(reported)))
-        )
+        section.topics.append(Topic(f"{capitalized(model.outcome.label)} by {model.attribute.label}", blocks))
         section.methods += _methods(estimation)
         section.shows += _claims(estimation)
         section.does_not_show += _limits(model)
     return Conclusion(section, [estimation.usage for estimation in estimations])
+
+
+def _views(reported: Reported) -> Iterator[tuple[Sequence[Figure], Grid]]:
+    """Other ways to measure the gap. They ask other questions, so they take no part in the verdict."""
+    estimation, design = reported.estimation, reported.estimation.design
+    if design is None or not (design.model.fraction or design.model.attribute.areas):
+        return
+    sides = find_sides(estimation, design)
+    if sides and design.model.fraction:
+        yield both_averages(design, sides, estimation.levels)
+    if sides and design.model.attribute.areas:
+        yield across_areas(design, sides, estimation.levels)
 
 
 def _framing(model: Model) -> str:
@@ -80,6 +102,11 @@ def _limits(model: Model) -> Iterator[str]:
         yield (
             f"Whether the relation with {model.attribute.label} bends. A single slope can miss a gap confined to part "
             "of the range."
+        )
+    if model.is_within:
+        yield (
+            f"Any gap between one {model.fixed[0].label} and another. Only differences for the same "
+            f"{model.fixed[0].label} are compared, and those that show such differences may not be typical."
         )
     if model.attribute.areas:
         yield ABOUT_AREAS

@@ -12,23 +12,29 @@ import numpy as np
 
 from auditlang.analyses.cells import Cells
 from auditlang.analyses.comparison.model import Model
-from auditlang.analyses.comparison.profile import Profile
-from auditlang.analyses.frames import cluster_codes, cluster_keys
-from auditlang.analyses.groups import Groups
 from auditlang.analyses.pairs import Pairs
 from auditlang.diagnostics import error
 from auditlang.expressions import Expr, add_up
 from auditlang.language.model import Cluster, Variable
 from auditlang.query.asking import Ask
-from auditlang.query.requests import Table, total
+from auditlang.query.requests import Table
 from auditlang.stats import least_squares
-from auditlang.stats.arrays import Codes, Floats, dummies, is_nested, level_count
+from auditlang.stats.arrays import Codes, Floats, is_nested, level_count
 from auditlang.stats.least_squares import Fit
-from auditlang.stats.moments import Moments, NoConvergence
+from auditlang.stats.moments import Moments
 
 MAX_TERMS = 500
 MAX_ELEMENTS = 100_000_000  # cells times terms
 OUTCOME, WINSORIZED = 0, 1  # their columns
+
+
+@dataclass(frozen=True)
+class InEngine:
+    """What is known of fixed effects that the engine took out before the cells were summed."""
+
+    spread: Floats  # each column's sum of squares with them still in
+    levels: list[int]
+    is_nested: list[bool]  # in the clusters
 
 
 @dataclass(frozen=True)
@@ -39,12 +45,13 @@ class Design:
     raw: Moments
     net: Moments  # of the fixed effects
     columns: dict[Variable, list[int]]
-    centers: list[float]  # of the varying columns
+    center: float  # of the outcome
     slots: Floats  # for each group, its coefficient as a combination; a number has two "groups", 0 and 1
     group: Codes
     effects: list[Codes]
     clusters: list[Cluster]
     cluster_codes: list[Codes]
+    absorbed: InEngine | None = None
 
     @property
     def people(self) -> float:
@@ -57,7 +64,12 @@ class Design:
 
     @cached_property
     def spread(self) -> Floats:
-        return np.diag(self.raw.gram)
+        return self.absorbed.spread if self.absorbed else np.diag(self.raw.gram)
+
+    @property
+    def summed(self) -> Moments:
+        """Of the numbers as the query had them."""
+        return self.net if self.absorbed else self.raw
 
     def contrasts(self, pairs: Pairs) -> Floats:
         return self.slots[:, pairs.first] - self.slots[:, pairs.second]
@@ -72,13 +84,15 @@ class Design:
     def parameters(self, fit: Fit, clustered: bool = False) -> int:
         """As fixest counts them: with clustered errors, fixed effects nested in the clusters are left out."""
         clusters = self.cluster_codes if clustered else []
-        counted = [codes for codes in self.effects if not any(is_nested(codes, outer) for outer in clusters)]
-        return len(fit.kept) + 1 + sum(level_count(codes) - 1 for codes in counted)
+        effects = [(level_count(codes), any(is_nested(codes, outer) for outer in clusters)) for codes in self.effects]
+        if self.absorbed:
+            effects = list(zip(self.absorbed.levels, self.absorbed.is_nested, strict=True))
+        return len(fit.kept) + 1 + sum(levels - 1 for levels, nested in effects if not (clustered and nested))
 
     def on_rows(self, combinations: Floats) -> list[Expr]:
         """Each combination of the net columns as an expression."""
         slopes = combinations[: self.raw.varying]
-        offsets = self.table.per_cell(self.net.mean @ combinations - self.raw.mean[:, : self.raw.varying] @ slopes)
+        offsets = self.table.per_cell(self.net.mean @ combinations - self.summed.mean[:, : self.raw.varying] @ slopes)
         return [offset + self.linear(own) for offset, own in zip(offsets, slopes.T, strict=True)]
 
     def linear(self, slopes: Floats) -> Expr:
@@ -102,69 +116,8 @@ class Design:
     def offsets(self) -> Floats:
         """Each cell's net columns at a row whose varying numbers are all zero."""
         offsets = self.net.mean.copy()
-        offsets[:, : self.raw.varying] -= self.raw.mean[:, : self.raw.varying]
+        offsets[:, : self.raw.varying] -= self.summed.mean[:, : self.raw.varying]
         return offsets
-
-
-def build_design(
-    model: Model, profile: Profile, groups: Groups | None, reference: int, mediators: Sequence[Variable] = ()
-) -> Ask[Design | None]:
-    """None if no row can be used."""
-    attribute, held = model.attribute, list(dict.fromkeys([*model.controls, *mediators]))
-    frame = model.frame.within(*(mediator.known for mediator in mediators))
-    # An area's value is the same throughout a cluster, so as a key it adds no cells and saves its products.
-    numeric = [variable for variable in (*held, attribute) if variable.number is not None]
-    numeric = numeric[:-1] if attribute.areas and attribute.number is not None else numeric
-    outcomes = [model.outcome.value.as_number(), *filter(None, [profile.winsorized])]
-    values = [*outcomes, *(variable.values[0] for variable in numeric)]
-    by = [key for variable in (attribute, *held) for key in variable.keys]
-    fine = [*cluster_keys(model.clusters), *(key for effect in model.fixed for key in effect.keys)]
-    fine += filter(None, [attribute.number if attribute.areas else profile.attribute_bin])
-    cells = Cells(frame, tuple(by), tuple(fine), tuple(value - profile.centers[value] for value in values))
-    weights = [total(frame.mass * frame.weight), total(frame.mass * frame.weight * frame.weight * frame.weight)]
-    table = yield from cells.sums(
-        [*cells.first_order(frame.mass), *cells.second_order(frame.mass), *weights, cells.fourth_order]
-    )
-    if not table.sum(frame.people):
-        return None
-
-    group = groups.of_cells(table) if groups else np.ones(table.size, dtype=np.intp)
-    levels = {variable: table.codes(variable.keys) for variable in held if variable.facets}
-    require_room(model, table.size, len(values) + sum(map(level_count, levels.values())) + len(groups or ()))
-    blocks = {variable: dummies(codes) for variable, codes in levels.items()}
-    others = np.delete(np.arange(len(groups) if groups else 2), reference)
-    if groups:
-        blocks[attribute] = np.asarray(group[:, None] == others, dtype=float)
-    elif attribute not in numeric:
-        blocks[attribute] = np.asarray(table.keys[attribute.values[0]])[:, None] - profile.centers[attribute.values[0]]
-    columns = {variable: [len(outcomes) + index] for index, variable in enumerate(numeric)}
-    width = len(values)
-    for variable, block in blocks.items():
-        columns[variable] = list(range(width, width := width + block.shape[1]))
-    slots = np.zeros((width, len(others) + 1))
-    slots[columns[attribute], others] = 1
-
-    raw = cells.moments(table, frame.mass, np.hstack([np.empty((table.size, 0)), *blocks.values()]))
-    effects = [table.codes(effect.keys) for effect in model.fixed]
-    try:
-        net = raw.absorbing(effects)
-    except NoConvergence:
-        raise error(
-            "these fixed effects are too weakly linked to solve", "use fewer of them", model.fixed[0].span
-        ) from None
-    return Design(
-        model,
-        cells,
-        table,
-        raw,
-        net,
-        columns,
-        [profile.centers[value] for value in values],
-        slots,
-        group,
-        effects,
-        *cluster_codes(table, model.clusters),
-    )
 
 
 def require_room(model: Model, cells: int, terms: int) -> None:

@@ -22,7 +22,7 @@ _CONTRASTS_AT_ONCE = 64
 
 def usual_kind(design: Design, clustered: bool) -> str:
     """The default, or its simpler cousin where leverage is out of reach."""
-    if design.model.is_logistic:
+    if design.model.is_logistic or design.absorbed:
         return "cr1" if clustered else "hc1"
     if clustered:
         return (

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from auditlang.analyses import judging
-from auditlang.analyses.comparison.design import OUTCOME, Design, build_design
+from auditlang.analyses.comparison.building import build_design
+from auditlang.analyses.comparison.design import OUTCOME, Design
 from auditlang.analyses.comparison.errors import chosen_kind, usual_kind
 from auditlang.analyses.comparison.gaps import linear_gaps
 from auditlang.analyses.comparison.logistic import logistic_gaps
@@ -98,7 +99,10 @@ class Estimation:
     @cached_property
     def too_few_clusters(self) -> bool:
         codes = self.design.cluster_codes if self.design else []
-        return bool(codes) and level_count(codes[0]) < judging.FEWEST_CLUSTERS
+        counts = [level_count(own) for own in codes[:1]]
+        if self.profile.units and any(cluster.keys == self.model.fixed[0].keys for cluster in self.model.clusters):
+            counts.append(self.profile.units.identifying)
+        return bool(codes) and min(counts) < judging.FEWEST_CLUSTERS
 
     @cached_property
     def overruled(self) -> Flags:
@@ -116,7 +120,7 @@ class Estimation:
     def group_means(self, design: Design) -> Floats:
         slots, raw = design.slots.shape[1], design.raw
         sums = sum_by(design.group, raw.mean[:, OUTCOME] * raw.weight, slots)
-        return ratio(sums, sum_by(design.group, raw.weight, slots)) + design.centers[OUTCOME]
+        return ratio(sums, sum_by(design.group, raw.weight, slots)) + design.center
 
 
 def estimate(model: Model, audit: AuditSettings) -> Ask[Estimation]:

@@ -118,6 +118,11 @@ class Reported:
         estimation = self.estimation
         yield from self.findings
         yield from self._specification_figures()
+        if units := estimation.profile.units:
+            for measure, count in (("units", units.count), ("identifying_units", units.identifying)):
+                yield Figure(
+                    id=f"{estimation.model.prefix}/{measure}/{estimation.model.attribute.name}", estimate=count
+                )
         yield Judgment(
             id=f"{estimation.model.prefix}/verdict/{estimation.model.attribute.name}",
             verdict=overall(estimation.verdicts),
@@ -161,6 +166,13 @@ class Reported:
             )
         return variations
 
+    def total_figure(self, identity: str, index: int) -> Estimate:
+        figure = self._estimate(identity, self.total, index, self.scale)
+        low, high = float(self.intervals.low[index]), float(self.intervals.high[index])
+        is_widened = high - low > 1.02 * ((figure.high or 0) - (figure.low or 0))
+        method = figure.method + (", widened because few observations carry the gap" if is_widened else "")
+        return replace(figure, low=low, high=high, method=method, p=None if is_widened else figure.p)
+
     def _finding(self, index: int) -> Finding:
         estimation, intervals, verdict, number = (
             self.estimation,
@@ -168,11 +180,7 @@ class Reported:
             self.verdicts[index],
             self.number(index),
         )
-        figure = self._estimate(self.id("total", index), self.total, index, self.scale)
-        low, high = float(intervals.low[index]), float(intervals.high[index])
-        is_widened = high - low > 1.02 * ((figure.high or 0) - (figure.low or 0))
-        method = figure.method + (", widened because few observations carry the gap" if is_widened else "")
-        figure = replace(figure, low=low, high=high, method=method, p=None if is_widened else figure.p)
+        figure = self.total_figure(self.id("total", index), index)
         error = number.full(figure.se) if is_defined(figure.se) else None
         df = float(self.total.df[index])
         return Finding(
@@ -180,7 +188,7 @@ class Reported:
             verdict=verdict,
             subject=self.subject(self.pairs, index),
             statement=self._statement(index, number),
-            precision=judging.precision(error, intervals, index, method, estimation.levels, number),
+            precision=judging.precision(error, intervals, index, figure.method, estimation.levels, number),
             robustness=judging.robustness(
                 index, verdict, intervals.estimate[index], estimation.band, self._variations, number, df
             ),

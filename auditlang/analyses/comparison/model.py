@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from auditlang import wording
 from auditlang.analyses.frames import Frame, Need
+from auditlang.expressions import Expr, row_columns
 from auditlang.language.model import Attribute, Cluster, Outcome, Population, Variable
 
 
@@ -19,6 +20,13 @@ class Model:
     errors: str | None
     is_logistic: bool
     tolerance: float | None
+    is_within: bool = False  # the levels of its first fixed effect
+
+    @property
+    def fraction(self) -> tuple[Expr, ...]:
+        """The outcome's numerator and denominator, if it is a ratio of two things that vary."""
+        value = self.outcome.value
+        return value.args if value.op == "/" and all(map(row_columns, value.args)) else ()
 
     @property
     def needs(self) -> list[Need]:

@@ -19,6 +19,7 @@ def blocks(reported: Reported) -> Iterator[Block]:
     estimation, model = reported.estimation, reported.estimation.model
     alike = "similar" if estimation.band.can_pass else "the same"
     held = ", given the controls" if model.held_equal else ""
+    held = f", for the same {model.fixed[0].label}" if model.is_within else held
     across = "across neighborhoods " if model.attribute.areas else ""
     question = f"Is the outcome “{model.outcome.label}” {alike} {across}regardless of {model.attribute.label}{held}?"
     limit = Format(reported.scale, 0, model.outcome.unit).declared(model.tolerance or 0)
@@ -35,7 +36,10 @@ def blocks(reported: Reported) -> Iterator[Block]:
     yield from asked.blocks([reported.findings[lead]], reported.findings, comparisons)
     if reported.checks is None:
         return
-    yield charts.by_group(reported) if estimation.groups else charts.scatter(reported)
+    if estimation.groups:
+        yield charts.by_group(reported)
+    elif model.attribute.areas or estimation.profile.attribute_bin:
+        yield charts.scatter(reported)
     yield _table(reported)
     if (focus := reported.focus) is not None:
         yield from _mediation(reported, focus)
@@ -51,6 +55,8 @@ def _setting(reported: Reported) -> Iterator[str]:
         f"{model.held_equal or 'with no controls'}."
     )
     yield estimation.usage.sentence(model.population.unit)
+    if estimation.profile.units:
+        yield estimation.profile.units.sentence(model)
     if groups := estimation.groups:
         why = "the largest" if groups.declared_reference is None else "the declared reference"
         yield f"Gaps are taken against {groups.phrase(reported.pairs.reference)}, {why}."

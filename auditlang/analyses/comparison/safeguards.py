@@ -73,7 +73,8 @@ class Safeguards:
         df = design.people - design.parameters(fit)
         se = np.sqrt(fit.unscaled_variance(self._contrasts) * fit.residual_sum / df)
         kurtosis = ratio(
-            design.table.sum(design.cells.fourth_order) * design.raw.weight.sum(), design.spread[OUTCOME] ** 2
+            design.table.sum(design.cells.fourth_order) * design.raw.weight.sum(),
+            design.summed.gram[OUTCOME, OUTCOME] ** 2,
         )
         few = self._effective_df * 2 / max(float(kurtosis) - 1, 2) < FEWEST_RELIABLE_DF
         # A clustered error that is somewhat below the classical one is common, and no sign of trouble.
@@ -83,7 +84,7 @@ class Safeguards:
     def _for_rare_events(self) -> tuple[Intervals, Flags]:
         """The interval for the raw rates, with their weights and clusters, moved to the estimate."""
         design, frame = self.design, self.design.cells.frame
-        rate = np.clip((design.raw.mean[:, OUTCOME] + design.centers[OUTCOME]).round(12), 0, 1)
+        rate = np.clip((design.raw.mean[:, OUTCOME] + design.center).round(12), 0, 1)
         shares, group = np.concatenate([rate, 1 - rate]), np.tile(design.group, 2)
         sums = (
             np.tile(design.table[measure], 2) * shares

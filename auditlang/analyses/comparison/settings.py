@@ -1,7 +1,8 @@
-"""The `comparison` block with `design: cross_section`."""
+"""The `comparison` block with `design: cross_section` or `design: within`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 from auditlang import wording
 from auditlang.analyses.base import Analysis, Conclusion
@@ -12,6 +13,7 @@ from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import is_computed_from, walk, within_row
 from auditlang.language import constants, variables
 from auditlang.language.model import Attribute, Cluster, Outcome, Population, Variable
+from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
 from auditlang.query.asking import Ask
 
@@ -32,6 +34,14 @@ class CrossSection(Analysis):
     cluster: tuple[Cluster, ...] = setting(variables.cluster, "what dependent rows share", default=(), most=2)
     errors: str | None = setting(_errors, "the kind of standard error", default=None)
     model: str = setting(constants.one_of("linear", "logistic"), "the kind of regression", default="linear")
+    protected: tuple[Attribute, ...] = ()  # all of the population's, for showing who is left out
+
+    @classmethod
+    def build(cls, scope: Scope, **values: Any) -> Self:
+        return cls(**values, protected=tuple(scope.protected.values()))
+
+    def clusters(self, attribute: Attribute) -> list[Cluster]:
+        return clusters_for(attribute, (*self.cluster, *self.population.clusters))
 
     @property
     def splits(self) -> Sequence[tuple[Population, Attribute]]:
@@ -50,10 +60,11 @@ class CrossSection(Analysis):
                     control for control in self.controls if control.values != attribute.values or len(self.by) == 1
                 ),
                 fixed=self.fixed,
-                clusters=tuple(clusters_for(attribute, (*self.cluster, *self.population.clusters))),
+                clusters=tuple(self.clusters(attribute)),
                 errors=self.errors,
                 is_logistic=self.model == "logistic",
                 tolerance=self.tolerance,
+                is_within=isinstance(self, Within),
             )
             for outcome in self.outcome
             for attribute in self.by
@@ -106,7 +117,17 @@ class CrossSection(Analysis):
     def run(self, study: Study) -> Ask[Conclusion]:
         from auditlang.analyses.comparison.analysis import conclude  # slow to load, and `check` needs none of it
 
-        return conclude(self, self.models, study.settings)
+        return conclude(self, self.models, self.protected, study.settings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Within(CrossSection):
+    design = "within"
+
+    fixed: tuple[Variable, ...] = setting(variables.groups, "what the compared rows share, such as the rider", most=10)
+
+    def clusters(self, attribute: Attribute) -> list[Cluster]:
+        return super().clusters(attribute) or [Cluster(self.fixed[0].label, self.fixed[0].keys)]
 
 
 def _bad_controls(model: Model) -> Iterator[Diagnostic]:

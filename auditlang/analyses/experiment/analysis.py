@@ -168,6 +168,7 @@ def _part(settings: "Experiment", audit: AuditSettings, trial: Trial, outcome: O
     clustered, too_few = bool(drawn and drawn.clusters), bool(drawn and drawn.has_too_few_clusters)
     return pages.Part(
         prefix,
+        trial,
         groups,
         effects,
         Changes(outcome, trial, changes, estimates, levels, settings.tolerance, variations, clustered, too_few),

@@ -11,6 +11,7 @@ from auditlang.analyses.answers import MOST_CHART_ROWS, chart_key
 from auditlang.analyses.changes import Changes
 from auditlang.analyses.experiment.effects import Effects
 from auditlang.analyses.groups import Groups
+from auditlang.analyses.trials import Trial
 from auditlang.results import Block, Card, Cell, DotChart, Estimate, Figure, Grid
 from auditlang.wording import capitalized, percent
 
@@ -20,13 +21,14 @@ _MOST_CARDS = 3
 @dataclass(frozen=True)
 class Part:
     prefix: str
+    trial: Trial
     groups: Groups | None
     effects: Effects | None
     changes: Changes
 
     @property
     def _treated(self) -> range:
-        return range(1, len(self.changes.trial.arms))
+        return range(1, len(self.trial.arms))
 
     def figures(self) -> Iterator[Figure]:
         yield from self.changes.findings
@@ -48,7 +50,7 @@ class Part:
                 changes.levels,
                 tests_zero=False,
             )
-            for index, arm in enumerate(changes.trial.arms.members)
+            for index, arm in enumerate(self.trial.arms.members)
         ]
 
     @cached_property
@@ -56,7 +58,7 @@ class Part:
         return [] if self.groups is None else [self._test(arm, self.groups.attribute.name) for arm in self._treated]
 
     def _test(self, arm: int, attribute: str) -> Estimate:
-        identity = f"{self.prefix}/heterogeneity/{self.changes.trial.arms[arm].id}/{attribute}"
+        identity = f"{self.prefix}/heterogeneity/{self.trial.arms[arm].id}/{attribute}"
         found = self.effects.heterogeneity(arm) if self.effects and not self.changes.has_too_few_clusters else None
         if found is None:
             return Estimate.test(
@@ -65,7 +67,7 @@ class Part:
         return Estimate.test(identity, "Wald", *found)
 
     def _overall(self) -> Iterator[Block]:
-        changes, trial, label = self.changes, self.changes.trial, self.changes.outcome.label
+        changes, trial, label = self.changes, self.trial, self.changes.outcome.label
         arms = trial.arms.attribute.label
         question = (
             f"Does “{label}” differ between the arms of {arms}?"
@@ -89,7 +91,7 @@ class Part:
             yield DotChart(f"The change in {label}", [arm.name for arm in trial.arms.members[1:]], [panel], self._key)
 
     def _by_group(self, groups: Groups) -> Iterator[Block]:
-        changes, trial, attribute = self.changes, self.changes.trial, groups.attribute.label
+        changes, trial, attribute = self.changes, self.trial, groups.attribute.label
         what = "arms’ difference in" if trial.doubt else "effect on"
         question = f"Does the {what} “{changes.outcome.label}” vary with {attribute}?"
         verb = "varies" if any(self._varies(test) for test in self._tests) else "is not shown to vary"
@@ -143,9 +145,7 @@ class Part:
             claim = (
                 f"this cannot be tested: {test.reason}" if test.p is None else f"{claim} ({wording.p_value(test.p)})"
             )
-            sentences.append(
-                capitalized(f"for {self.changes.trial.arm(arm)}, " * (len(self._treated) > 1) + claim + ".")
-            )
+            sentences.append(capitalized(f"for {self.trial.arm(arm)}, " * (len(self._treated) > 1) + claim + "."))
         unclear = any(test.p is not None and not self._varies(test) for test in self._tests)
         return " ".join(sentences) + " That does not show that it is the same for all." * unclear
 

@@ -1,0 +1,72 @@
+"""One attribute's price ratios under every cap."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from auditlang.analyses.caps.curve import Curve, trace
+from auditlang.analyses.caps.ratios import Ratios
+from auditlang.analyses.caps.settings import Caps
+from auditlang.analyses.comparison.estimation import MAX_COMPARED_GROUPS
+from auditlang.analyses.frames import Frame, clusters_for
+from auditlang.analyses.groups import Groups
+from auditlang.analyses.halves import groups_or_halves
+from auditlang.analyses.samples import draw, find_numbers
+from auditlang.analyses.usage import Usage, find_usage
+from auditlang.language.declarations import AuditSettings
+from auditlang.language.model import Attribute
+from auditlang.query.asking import Ask, both, together
+from auditlang.stats.arrays import ratio
+from auditlang.stats.verdicts import Levels
+
+
+@dataclass(frozen=True)
+class Disparity:
+    usage: Usage
+    groups: Groups
+    ratios: list[Ratios]  # for each option, or none without two groups
+    curve: Curve
+
+    @property
+    def focus(self) -> int:
+        """Among the groups other than the reference, the one whose actual prices differ most clearly."""
+        actual = self.ratios[0].findings
+        clarity = [abs(np.log(own.estimate or np.nan)) / (own.se or np.nan) for own in actual]
+        return int(np.argmax(np.nan_to_num(clarity, nan=-1)))
+
+    def ratio_at(self, cap: float) -> float:
+        group, first = self.groups.of_cells(self.curve.table), self.ratios[0]
+        top, bottom = (self.curve.mean_price(cap, group == own) for own in (first.others[self.focus], first.reference))
+        return float(ratio(top, bottom))
+
+
+def find_disparity(settings: Caps, attribute: Attribute, earning: Frame, audit: AuditSettings) -> Ask[Disparity]:
+    kept = Frame.kept(settings.population)
+    clusters = clusters_for(attribute, (*settings.cluster, *settings.population.clusters))
+    needs = [*settings.needs, *kept.sampling_needs(clusters)]
+    frame = kept.within(attribute.known).having(needs)
+    identity = f"{settings.name}/rows/{attribute.name}"
+    (usage, groups), numbers = yield from both(
+        both(
+            find_usage(identity, f"capped “{settings.outcome.label}”", attribute, kept, needs),
+            groups_or_halves(attribute, frame, MAX_COMPARED_GROUPS),
+        ),
+        together(find_numbers(frame, replace(settings.outcome, value=settings.price(cap))) for cap in settings.options),
+    )
+    keys = groups.attribute.keys
+    curve, samples = yield from both(
+        trace(settings, earning, [key.only_if(frame.where) for key in keys]),
+        together(draw(frame, own, keys, clusters) for own in numbers),
+    )
+    shown = {key: curve.table.keys[key.only_if(frame.where)] for key in keys}
+    curve = replace(curve, table=replace(curve.table, keys={**curve.table.keys, **shown}))
+    if len(groups) < 2:
+        return Disparity(usage, groups, [], curve)
+    declared = groups.declared_reference
+    reference = int(np.argmax([group.size for group in groups.members])) if declared is None else declared
+    levels = Levels(audit.confidence, audit.power, len(groups) - 1)
+    ratios = [
+        Ratios(settings, cap, groups, reference, own, drawn, levels)
+        for cap, own, drawn in zip(settings.options, numbers, samples, strict=True)
+    ]
+    return Disparity(usage, groups, ratios, curve)

@@ -1,0 +1,42 @@
+"""Revenue under each cap, and its change from no cap."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from auditlang.analyses.caps.settings import Caps
+from auditlang.analyses.estimates import Estimates
+from auditlang.analyses.frames import Frame
+from auditlang.analyses.samples import Drawn, Numbers, draw
+from auditlang.language.model import Cluster
+from auditlang.query.asking import Ask, together
+from auditlang.results import Estimate
+from auditlang.stats.influence import quotient
+from auditlang.stats.verdicts import Levels
+
+_UNDEFINED = "there are fewer than two usable rows or clusters, or no revenue"
+
+
+def revenues(settings: Caps, frame: Frame, clusters: list[Cluster], levels: Levels) -> Ask[list[Estimate]]:
+    """Rows with no cluster, such as trips whose area is hidden, earn revenue too. They count as one cluster."""
+    samples = yield from together(
+        draw(frame, Numbers((settings.revenue(cap), settings.revenue(None))), (), clusters) for cap in settings.options
+    )
+    figures = []
+    for cap, drawn in zip(settings.options, samples, strict=True):
+        found, prefix = _estimates(drawn), settings.prefix(cap)
+        figures.append(found.figure(f"{prefix}/revenue", 0, "number", levels, tests_zero=False))
+        if cap is not None:
+            figures.append(found.figure(f"{prefix}/revenue_change", 1, "points", levels))
+    return figures
+
+
+def _estimates(drawn: Drawn | None) -> Estimates:
+    if drawn is None:
+        return Estimates.undefined(range(2), "no row has all the values that are needed")
+    sample = drawn.sample
+    capped, actual = (sample.mean(sample.everyone, drawn.column(column)) for column in (0, 1))
+    # The two columns are paired, so noise that one of them has not shown says nothing of their ratio.
+    change = replace(quotient(capped, actual).plus(-1), doubt=np.zeros_like(capped.doubt))
+    found = [capped * float(sample.moments.weight.sum()), change]
+    return Estimates.of(sample, found, np.zeros(drawn.table.size, dtype=np.intp), drawn.method("t"), _UNDEFINED)

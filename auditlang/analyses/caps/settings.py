@@ -1,0 +1,104 @@
+"""The `surge` block with `design: caps`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from auditlang import wording
+from auditlang.analyses.base import Analysis, Conclusion
+from auditlang.analyses.frames import Need
+from auditlang.analyses.study import Study
+from auditlang.diagnostics import Diagnostic
+from auditlang.expressions import ONE, Expr, Type, apply
+from auditlang.language import constants, variables
+from auditlang.language.model import Attribute, Cluster, Outcome, Population, Quoted
+from auditlang.language.scope import Scope
+from auditlang.language.settings import setting
+from auditlang.query.asking import Ask
+from auditlang.syntax.tree import Node
+
+MAX_CAPS = 10
+_cap = constants.number("a multiplier above 0", "1.5", lambda value: value > 0)
+_elasticity = constants.number(
+    "a number from 0 to 10: the percent by which use rises when the price falls 1%",
+    "0.5",
+    lambda value: 0 <= value <= 10,
+)
+
+
+def _number(node: Node, scope: Scope) -> Quoted:
+    return scope.quoted(node, Type.NUMBER)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caps(Analysis):
+    kind = "surge"
+    design = "caps"
+
+    outcome: Outcome = setting(variables.outcome, "the price as charged")
+    multiplier: Quoted = setting(_number, "the multiplier that is in that price")
+    by: tuple[Attribute, ...] = setting(variables.attribute, "the attributes to compare by", most=None)
+    caps: tuple[float, ...] = setting(_cap, "the highest multipliers to try", most=MAX_CAPS)
+    quantity: Quoted | None = setting(_number, "how much is sold at that price", default=None)
+    elasticity: float = setting(_elasticity, "how use responds to the price", default=0.0)
+    cluster: tuple[Cluster, ...] = setting(variables.cluster, "what dependent rows share", default=(), most=2)
+
+    @property
+    def splits(self) -> Sequence[tuple[Population, Attribute]]:
+        return [(self.population, attribute) for attribute in self.by]
+
+    @property
+    def options(self) -> list[float | None]:
+        """From no cap to the tightest."""
+        return [None, *sorted(self.caps, reverse=True)]
+
+    @property
+    def sold(self) -> Expr:
+        return self.quantity.value if self.quantity else ONE
+
+    @property
+    def needs(self) -> list[Need]:
+        return [
+            (f"no {self.outcome.label}", self.outcome.value.is_known()),
+            ("no multiplier above zero", (self.multiplier.value > 0).is_true()),
+            *([("no quantity from zero up", (self.sold >= 0).is_true())] if self.quantity else []),
+        ]
+
+    def price(self, cap: float | None) -> Expr:
+        return self.outcome.value * self._scaling(cap)
+
+    def revenue(self, cap: float | None) -> Expr:
+        if cap is None or not self.elasticity:
+            return self.sold * self.price(cap)
+        return self.sold * self.outcome.value * apply("power", self._scaling(cap), 1 - self.elasticity)
+
+    def _scaling(self, cap: float | None) -> Expr:
+        return ONE if cap is None else apply("least", self.multiplier.value, cap) / self.multiplier.value
+
+    def prefix(self, cap: float | None) -> str:
+        return f"{self.name}/cap={'none' if cap is None else f'{cap:.15g}'}"
+
+    def problems(self) -> Iterator[Diagnostic]:
+        yield from self.repeats("by")
+        if len(set(self.caps)) < len(self.caps):
+            yield Diagnostic("`caps` lists a value more than once", "remove one", self.span_of("caps"))
+        if self.outcome.is_binary:
+            cause = f"`{self.outcome.name}` is a yes or no, not a price"
+            yield Diagnostic(cause, "name the price as it was charged", self.outcome.span)
+
+    def describe(self) -> list[str]:
+        caps = wording.listed(map(wording.brief, self.caps), MAX_CAPS)
+        return [
+            f"Work out “{self.outcome.label}” again with {self.multiplier.text} capped at {caps}.",
+            f"For each cap, add up the revenue at an elasticity of {wording.brief(self.elasticity)}, and compare mean "
+            f"prices by {wording.listed(attribute.label for attribute in self.by)}.",
+            "Trace both along every cap between, and under other elasticities.",
+        ]
+
+    def run(self, study: Study) -> Ask[Conclusion]:
+        from auditlang.analyses.caps.analysis import conclude  # slow to load, and `check` needs none of it
+
+        return conclude(self, study.settings)
+
+
+def named(cap: float | None) -> str:
+    return "no cap" if cap is None else f"a cap of {wording.brief(cap)}"

@@ -1,0 +1,89 @@
+"""Fixed effects taken out in the engine, for when their combinations are nearly as many as the rows.
+
+The first effect is solved exactly, by its levels' means. The others are solved around it by conjugate gradients,
+each step of which takes two passes. Memory grows with the number of levels, and not with the rows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditlang.analyses.cells import Cells
+from auditlang.analyses.frames import Frame
+from auditlang.expressions import Expr, add_up
+from auditlang.language.model import Variable
+from auditlang.query.asking import Ask, together
+from auditlang.query.requests import Table
+from auditlang.stats.arrays import Floats, ratio
+from auditlang.stats.moments import NoConvergence
+
+_MOST_STEPS = 200
+_UNEXPLAINED = 1e-13  # of a value's sum of squares
+
+
+@dataclass(frozen=True)
+class Absorbed:
+    values: list[Expr]  # net of the effects
+    levels: list[int]  # of each effect
+
+
+@dataclass(frozen=True)
+class _Levels:
+    table: Table  # with only its keys
+    weight: Floats
+    sums: Floats  # levels by values
+
+    @property
+    def means(self) -> Floats:
+        return self.sums / self.weight[:, None]
+
+
+def absorb(frame: Frame, values: Sequence[Expr], effects: Sequence[Variable]) -> Ask[Absorbed]:
+    first, *others = effects
+
+    def sums_by(effect: Variable, summed: Sequence[Expr]) -> Ask[_Levels]:
+        cells = Cells(frame, (), effect.keys, tuple(summed))
+        mass, *measures = cells.first_order(frame.mass)
+        table = yield from cells.sums([mass, *measures])
+        sums = np.column_stack([table[measure] for measure in measures])
+        return _Levels(Table(table.size, table.keys, {}), table[mass], sums)
+
+    def around_first(summed: Sequence[Expr]) -> Ask[tuple[_Levels, list[_Levels]]]:
+        """The first effect's levels, and the others' sums of what its means leave."""
+        own = yield from sums_by(first, summed)
+        left = _less(summed, own.table.per_cell(own.means))
+        return own, (yield from together(sums_by(effect, left) for effect in others))
+
+    units, levels = yield from around_first(values)
+    unit_effects = units.means
+    if not others:
+        return Absorbed(_less(values, units.table.per_cell(unit_effects)), [units.table.size])
+
+    def on_rows(stacked: Floats) -> list[Expr]:
+        parts = np.split(stacked, np.cumsum([own.table.size for own in levels])[:-1])
+        each = [own.table.per_cell(part) for own, part in zip(levels, parts, strict=True)]
+        return [add_up(terms) for terms in zip(*each, strict=True)]
+
+    weight = np.concatenate([own.weight for own in levels])[:, None]
+    residual = np.vstack([own.sums for own in levels])
+    solution, direction = np.zeros_like(residual), residual / weight
+    left = (residual * direction).sum(axis=0)
+    # Both are parts of a value's sum of squares, so the test is no looser than it says.
+    enough = _UNEXPLAINED * (left + (units.sums * unit_effects).sum(axis=0))
+    for _ in range(_MOST_STEPS):
+        if (left <= enough).all():
+            net = _less(_less(values, units.table.per_cell(unit_effects)), on_rows(solution))
+            return Absorbed(net, [units.table.size, *(own.table.size for own in levels)])
+        moved_units, moved = yield from around_first(on_rows(direction))
+        image = np.vstack([own.sums for own in moved])
+        step = np.where(left > enough, ratio(left, (direction * image).sum(axis=0)), 0)
+        solution, residual = solution + direction * step, residual - image * step
+        unit_effects = unit_effects - moved_units.means * step
+        left, before = (residual**2 / weight).sum(axis=0), left
+        direction = residual / weight + direction * np.where(before > enough, ratio(left, before), 0)
+    raise NoConvergence
+
+
+def _less(values: Sequence[Expr], parts: Sequence[Expr]) -> list[Expr]:
+    return [value - part for value, part in zip(values, parts, strict=True)]

@@ -1,0 +1,161 @@
+"""From a model's rows to its design."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from auditlang.analyses.cells import Cells
+from auditlang.analyses.comparison.absorption import absorb
+from auditlang.analyses.comparison.design import Design, InEngine, require_room
+from auditlang.analyses.comparison.model import Model
+from auditlang.analyses.comparison.profile import Profile
+from auditlang.analyses.frames import Frame, cluster_codes, cluster_keys
+from auditlang.analyses.groups import Groups
+from auditlang.diagnostics import error
+from auditlang.expressions import Expr
+from auditlang.language.model import Variable
+from auditlang.query.asking import Ask, together
+from auditlang.query.requests import Measure, Table, total
+from auditlang.stats.arrays import Codes, Floats, dummies, level_count
+from auditlang.stats.moments import Moments, NoConvergence
+
+MAX_ABSORBED_TERMS = 30
+
+
+def build_design(
+    model: Model, profile: Profile, groups: Groups | None, reference: int, mediators: Sequence[Variable] = ()
+) -> Ask[Design | None]:
+    """None if no row can be used."""
+    frame = model.frame.within(*(mediator.known for mediator in mediators))
+    builder = _Builder(model, profile, groups, reference, list(dict.fromkeys([*model.controls, *mediators])), frame)
+    try:
+        return (yield from builder.in_the_engine() if profile.absorbs_in_engine else builder.from_cells())
+    except NoConvergence:
+        raise error(
+            "these fixed effects are too weakly linked to solve", "use fewer of them", model.fixed[0].span
+        ) from None
+
+
+@dataclass(frozen=True)
+class _Builder:
+    model: Model
+    profile: Profile
+    groups: Groups | None
+    reference: int
+    held: list[Variable]
+    frame: Frame
+
+    def from_cells(self) -> Ask[Design | None]:
+        model, attribute = self.model, self.model.attribute
+        # An area's value is the same throughout a cluster, so as a key it adds no cells and saves its products.
+        numeric = [own for own in self._numeric if own is not attribute or not attribute.areas]
+        by = [key for variable in (attribute, *self.held) for key in variable.keys]
+        fine = (*self._fine, *(key for effect in model.fixed for key in effect.keys))
+        cells = Cells(self.frame, tuple(by), fine, tuple(self._centered(numeric)))
+        table = yield from cells.sums(self._measures(cells))
+        if not table.sum(self.frame.people):
+            return None
+        terms = len(cells.varying) + sum(level_count(table.codes(own.keys)) for own in self._grouped)
+        require_room(model, table.size, terms)
+        blocks = {variable: self._dummies(variable, table) for variable in self._grouped}
+        if attribute.number is not None and attribute.areas:
+            blocks[attribute] = (
+                np.asarray(table.keys[attribute.number])[:, None] - self.profile.centers[attribute.number]
+            )
+        raw = cells.moments(table, self.frame.mass, np.hstack([np.empty((table.size, 0)), *blocks.values()]))
+        effects = [table.codes(effect.keys) for effect in model.fixed]
+        design = self._design(cells, table, raw, raw.absorbing(effects), numeric, blocks)
+        return replace(design, effects=effects)
+
+    def in_the_engine(self) -> Ask[Design | None]:
+        """Dummies are numbers of the row here, since taking out a unit's mean makes them vary within a cell."""
+        frame, values = self.frame, self._centered(self._numeric)
+        tables = yield from together(Cells(frame, own.keys, (), ()).sums([]) for own in self._grouped)
+        blocks = {own: self._dummies(own, table) for own, table in zip(self._grouped, tables, strict=True)}
+        if len(values) + sum(block.shape[1] for block in blocks.values()) > MAX_ABSORBED_TERMS:
+            cause = f"with this many levels of `{self.model.fixed[0].name}`, a model takes {MAX_ABSORBED_TERMS} terms"
+            raise error(cause, "move grouped controls to `fixed`, or merge groups", self.model.outcome.span)
+        if not all(table.size for table in tables):
+            return None
+        values += [
+            dummy for table, block in zip(tables, blocks.values(), strict=True) for dummy in table.per_cell(block)
+        ]
+        absorbed = yield from absorb(frame, values, self.model.fixed)
+        if not absorbed.levels[0]:
+            return None
+        cells = Cells(frame, self.model.attribute.keys, self._fine, tuple(absorbed.values))
+        plain, squares = [total(frame.mass * own) for own in values], [total(frame.mass * own * own) for own in values]
+        table = yield from cells.sums([*self._measures(cells), *plain, *squares])
+        net = cells.moments(table, frame.mass, np.empty((table.size, 0)))
+        means = np.column_stack([table[measure] / net.weight for measure in plain])
+        design = self._design(cells, table, replace(net, mean=means), net, self._numeric, blocks)
+        spread = np.array([table.sum(measure) for measure in squares])
+        return replace(design, absorbed=InEngine(spread, absorbed.levels, self._nested))
+
+    @property
+    def _nested(self) -> list[bool]:
+        units, clusters = self.profile.units, [cluster.keys for cluster in self.model.clusters]
+        return [bool(units and units.lie_within_clusters), *(own.keys in clusters for own in self.model.fixed[1:])]
+
+    @property
+    def _numeric(self) -> list[Variable]:
+        return [variable for variable in (*self.held, self.model.attribute) if variable.number is not None]
+
+    @property
+    def _grouped(self) -> list[Variable]:
+        return [variable for variable in (*self.held, self.model.attribute) if variable.facets]
+
+    @property
+    def _outcomes(self) -> list[Expr]:
+        return [self.model.outcome.value.as_number(), *filter(None, [self.profile.winsorized])]
+
+    @property
+    def _fine(self) -> tuple[Expr, ...]:
+        attribute = self.model.attribute
+        along = attribute.number if attribute.areas else self.profile.attribute_bin
+        return (*cluster_keys(self.model.clusters), *filter(None, [along]))
+
+    def _centered(self, numeric: Sequence[Variable]) -> list[Expr]:
+        values = [*self._outcomes, *(variable.values[0] for variable in numeric)]
+        return [value - self.profile.centers[value] for value in values]
+
+    def _measures(self, cells: Cells) -> list[Measure]:
+        mass, weight = self.frame.mass, self.frame.weight
+        weights = [total(mass * weight), total(mass * weight * weight * weight)]
+        measures = [*cells.first_order(mass), *cells.second_order(mass), *weights, cells.fourth_order]
+        fraction = replace(cells, varying=self.model.fraction)
+        if self.model.clusters:
+            return [*measures, *fraction.first_order(mass)]
+        return measures + [
+            own for by in (mass, mass * weight) for own in (*fraction.first_order(by), *fraction.second_order(by))
+        ]
+
+    @property
+    def _others(self) -> Codes:
+        return np.delete(np.arange(len(self.groups) if self.groups else 2), self.reference)
+
+    def _dummies(self, variable: Variable, table: Table) -> Floats:
+        if self.groups and variable is self.model.attribute:
+            return np.asarray(self.groups.of_cells(table)[:, None] == self._others, dtype=float)
+        return dummies(table.codes(variable.keys))
+
+    def _design(
+        self,
+        cells: Cells,
+        table: Table,
+        raw: Moments,
+        net: Moments,
+        numeric: list[Variable],
+        blocks: dict[Variable, Floats],
+    ) -> Design:
+        columns = {variable: [len(self._outcomes) + index] for index, variable in enumerate(numeric)}
+        width = len(self._outcomes) + len(numeric)
+        for variable, block in blocks.items():
+            columns[variable] = list(range(width, width := width + block.shape[1]))
+        slots = np.zeros((width, len(self._others) + 1))
+        slots[columns[self.model.attribute], self._others] = 1
+        group = self.groups.of_cells(table) if self.groups else np.ones(table.size, dtype=np.intp)
+        center = self.profile.centers[self._outcomes[0]]
+        clusters = cluster_codes(table, self.model.clusters)
+        return Design(self.model, cells, table, raw, net, columns, center, slots, group, [], *clusters)

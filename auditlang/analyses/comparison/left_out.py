@@ -1,0 +1,50 @@
+"""Who is missing from a regression: the share of each protected group that it could not use."""
+
+from collections.abc import Sequence
+
+from auditlang import wording
+from auditlang.analyses.comparison.model import Model
+from auditlang.analyses.frames import Frame
+from auditlang.analyses.groups import MAX_GROUPS, Groups
+from auditlang.analyses.halves import groups_or_halves
+from auditlang.language.model import Attribute
+from auditlang.query.asking import Ask, ask, together
+from auditlang.query.requests import total
+from auditlang.results import Cell, Figure, Grid
+from auditlang.stats.arrays import Floats
+
+SHARE_WORTH_SHOWING = 0.01
+_MOST_ROWS = 24
+
+
+def who_is_left_out(model: Model, attributes: Sequence[Attribute]) -> Ask[tuple[list[Figure], list[Grid]]]:
+    """Where the attribute itself is hidden, a coarser one can still show whose rows those are."""
+    found = yield from together(_losses(model, attribute) for attribute in attributes)
+    figures: list[Figure] = []
+    rows: list[list[str | Cell]] = []
+    for groups, sizes, lost in found:
+        own = [
+            Figure(id=f"{model.prefix}/left_out/{model.attribute.name}/{group.id}", scale="share", estimate=part / size)
+            for group, size, part in zip(groups.members, sizes, lost, strict=False)
+        ]
+        figures += own
+        if lost[:-1].any():
+            names = [group.name for group in groups.members]
+            label = "" if all(groups.attribute.label in name for name in names) else f"{groups.attribute.label}: "
+            rows += [
+                [wording.capitalized(label + name), wording.count(size), wording.count(part), Cell(figure.id)]
+                for name, size, part, figure in zip(names, sizes, lost, own, strict=False)
+            ]
+    note = "Where these shares differ, the rows that remain may not speak for the rest."
+    note += f" The record holds {len(rows) - _MOST_ROWS:,} more groups." if len(rows) > _MOST_ROWS else ""
+    header = ["Group", "In the population", "Left out", "Share"]
+    return figures, [Grid("Who is left out of this comparison", header, rows[:_MOST_ROWS], note)] if rows else []
+
+
+def _losses(model: Model, attribute: Attribute) -> Ask[tuple[Groups, Floats, Floats]]:
+    kept = Frame.kept(model.population)
+    groups = yield from groups_or_halves(attribute, kept, MAX_GROUPS)
+    lost = total(kept.count.only_if(~model.frame.where.is_true()))
+    table = yield from ask(kept.request([kept.people, lost], groups.attribute.keys))
+    group = groups.of_cells(table)
+    return groups, groups.sums(group, table[kept.people]), groups.sums(group, table[lost])

@@ -1,0 +1,1 @@
+"""What a formula would give with one input changed."""

@@ -1,0 +1,109 @@
+"""The gap between groups before and after the change, and how far it moves."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from auditlang.analyses.comparison import charts
+from auditlang.analyses.comparison.estimation import estimate
+from auditlang.analyses.comparison.findings import Reported
+from auditlang.analyses.comparison.model import Model
+from auditlang.analyses.counterfactual.means import clusters_of
+from auditlang.analyses.counterfactual.settings import Counterfactual
+from auditlang.analyses.usage import Usage
+from auditlang.expressions import Expr
+from auditlang.language.declarations import AuditSettings
+from auditlang.language.model import Attribute, Outcome
+from auditlang.query.asking import Ask, together
+from auditlang.results import Block, Card, Cell, Estimate, Finding, Grid, Verdict
+from auditlang.wording import capitalized, percent
+
+
+@dataclass(frozen=True)
+class Gaps:
+    outcome: Outcome
+    actual: Reported
+    changed: Reported
+    moved: Reported
+
+    @property
+    def usage(self) -> Usage:
+        return self.moved.estimation.usage
+
+    @property
+    def _measure(self) -> str:
+        """A group has a mean change of its own, and a number has only a slope."""
+        return "change" if self.moved.estimation.groups is None else "gap_change"
+
+    @property
+    def _shown(self) -> list[int]:
+        return [int(index) for index in self.moved.pairs.against_reference]
+
+    def figures(self) -> Iterator[Estimate]:
+        for index in self._shown:
+            for measure, reported in (("actual_gap", self.actual), ("changed_gap", self.changed)):
+                yield reported.total_figure(reported.id(measure, index), index)
+            yield self._finding(index)
+
+    def _finding(self, index: int) -> Finding:
+        finding = self.moved.findings[index]
+        meanings = {
+            Verdict.FAIL: "By the declared formula, the change moves the gap by more than chance explains.",
+            Verdict.INCONCLUSIVE: "No movement of the gap is established, which is not the same as none.",
+            Verdict.NOT_ESTIMABLE: "These data cannot show how the gap would move.",
+        }
+        return replace(
+            finding,
+            id=self.moved.id(self._measure, index),
+            verdict=finding.verdict if finding.verdict is Verdict.NOT_ESTIMABLE else None,
+            interpretation=meanings[self.moved.verdicts[index]],
+        )
+
+    def summary(self) -> str:
+        """For the widest actual gap."""
+        index = self.actual.focus
+        if index is None or self.changed.total.reasons[index]:
+            return ""
+        number = self.actual.number(index)
+        before, after = (number.full(own.total.estimate[index]) for own in (self.actual, self.changed))
+        groups, attribute = self.actual.estimation.groups, self.actual.estimation.model.attribute
+        which = self.actual.pairs.subject(index, groups) if groups else f"high {attribute.label} against low"
+        return f"The estimated gap ({which}) would go from {before} to {after}."
+
+    def blocks(self) -> Iterator[Block]:
+        estimation = self.moved.estimation
+        groups, label = estimation.groups, estimation.model.attribute.label
+        if groups is None and self.moved.checks:
+            yield Card(self.moved.id(self._measure, 0))
+            yield charts.scatter(self.moved)
+        rows: list[list[str | Cell]] = [
+            [
+                self.moved.pairs.subject(index, groups)
+                if groups
+                else f"{capitalized(label)}, 90th percentile against 10th",
+                *(
+                    Cell(self.moved.id(measure, index), "stacked", estimation.factor)
+                    for measure in ("actual_gap", "changed_gap", self._measure)
+                ),
+            ]
+            for index in self._shown
+        ]
+        caption = f"Gaps in {self.outcome.label} by {label}, with {percent(estimation.levels.confidence)} intervals"
+        if rows:
+            yield Grid(caption, ["Gap", "Actual", "After the change", "Difference"], rows)
+
+
+def gaps_around(
+    settings: Counterfactual, outcome: Outcome, changed: Expr, difference: Outcome, by: Attribute, audit: AuditSettings
+) -> Ask[Gaps]:
+    """Three regressions on the same rows."""
+    versions = [
+        replace(outcome, value=value.only_if(difference.value.is_known())) for value in (outcome.value, changed)
+    ]
+    clusters, prefix = tuple(clusters_of(settings, by)), f"{settings.name}/{outcome.name}"
+    by = replace(by, mediators=())
+    models = (
+        Model(prefix, settings.population, own, by, (), (), clusters, None, False, None)
+        for own in (*versions, difference)
+    )
+    estimations = yield from together(estimate(model, audit) for model in models)
+    return Gaps(outcome, *(Reported(estimation, audit.seed) for estimation in estimations))
