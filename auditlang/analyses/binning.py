@@ -10,8 +10,8 @@ from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import Groups, find_groups
 from auditlang.expressions import Expr, choose
 from auditlang.language.model import Attribute
-from auditlang.query.asking import Ask, together
-from auditlang.query.requests import Table
+from auditlang.query.asking import Ask, ask, both, together
+from auditlang.query.requests import Table, highest, lowest
 from auditlang.stats.arrays import Codes
 
 MOST_BINS = 16
@@ -27,6 +27,7 @@ class Binned:
     input: Attribute
     groups: Groups | None = None
     cuts: tuple[float, ...] = ()
+    around_mode: tuple[float, ...] = ()  # cuts that are kept however coarse the others become
 
     @property
     def key(self) -> Expr:
@@ -53,15 +54,36 @@ def bin_inputs(inputs: Sequence[Attribute], frame: Frame) -> Ask[list[Binned]]:
     numeric = [own for own in found if own.groups is None]
     room = _CELLS_AIMED_AT / math.prod(max(len(own.groups), 1) for own in found if own.groups is not None)
     step = next((step for step in (1, 2, 4) if (MOST_BINS / step) ** len(numeric) <= room), 4)
-    return [own if own.groups is not None else Binned(own.input, cuts=_distinct(own.cuts, step)) for own in found]
+    return [
+        own
+        if own.groups is not None
+        else Binned(own.input, cuts=tuple(sorted({*own.around_mode, *_distinct(own.cuts, step)})))
+        for own in found
+    ]
 
 
 def _levels(own: Attribute, frame: Frame) -> Ask[Binned]:
     if own.number is None:
         return Binned(own, (yield from find_groups(own, frame, MAX_INPUT_GROUPS)))
-    values = frame.values(own.number)
-    marks = yield from values.quantiles([level / MOST_BINS for level in range(MOST_BINS + 1)], _SLACK)
-    return Binned(own, cuts=tuple(marks or ()))
+    number, levels = own.number, [level / MOST_BINS for level in range(MOST_BINS + 1)]
+    marks = (yield from frame.values(number).quantiles(levels, _SLACK)) or []
+    mode = max(marks, key=marks.count, default=0.0)
+    if marks.count(mode) < MOST_BINS / 2:
+        return Binned(own, cuts=tuple(marks))
+    # Such as an amount that is mostly zero. Its quantiles would hide all the other values.
+    neighbors = (highest(number.only_if(number < mode)), lowest(number.only_if(number > mode)))
+    others, table = yield from both(
+        frame.within(~number.equals(mode)).values(number).quantiles(levels, _SLACK), ask(frame.request(neighbors))
+    )
+    below, above = (float(table[measure][0]) for measure in neighbors)
+    around = [_readable(low, high) for low, high in ((below, mode), (mode, above)) if low < high]
+    return Binned(own, cuts=tuple(others or ()), around_mode=tuple(around))
+
+
+def _readable(low: float, high: float) -> float:
+    """The number with the fewest digits that is above `low` and not above `high`."""
+    rounded = (round(high - half * 10.0**-decimals, decimals) for decimals in range(16) for half in (0, 0.5))
+    return next((cut for cut in rounded if low < cut <= high), high)
 
 
 def _distinct(marks: tuple[float, ...], step: int) -> tuple[float, ...]:

@@ -157,6 +157,7 @@ class Changes:
                 ", which chance could explain (interval "
                 f"{number.range(self.intervals.adjusted_low[index], self.intervals.adjusted_high[index])})"
             )
+            unclear = ", but the clusters are too few to establish that" if self.has_too_few_clusters else unclear
             return (
                 sentence + ("" if self.is_established(index) or not self.estimates.spread[index] > 0 else unclear) + "."
             )

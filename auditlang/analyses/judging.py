@@ -13,6 +13,7 @@ from auditlang.wording import Format, is_defined, percent
 
 FEWEST_CLUSTERS = 5
 FEWEST_ROBUST_DF = 4
+TOLERABLE_SHARE_LOST = 0.05
 DECIDED = (Verdict.PASS, Verdict.FAIL)
 TOO_FEW_CLUSTERS = (
     "No verdict is given: the data have fewer than five clusters, or one of the groups lies within a single cluster."
@@ -68,6 +69,11 @@ class Variation:
     applies: Sequence[bool] | None = None  # to each finding, if not to all
 
 
+def rows_left_out(share: float) -> list[Variation]:
+    note = f"{Format('share', 0).bare(share)} of the population lack a value, and may differ from the rest"
+    return [Variation("rows left out", [], note)] if share > TOLERABLE_SHARE_LOST else []
+
+
 def robustness(
     index: int,
     verdict: Verdict,
@@ -121,7 +127,10 @@ def _check(index: int, verdict: Verdict, side: int, band: Band, variation: Varia
         return Check(
             variation.name, "could not run", variation.note if not variants else "the figure is then undefined"
         )
-    held = sum(verdicts(variant, band)[0] is verdict for variant in variants)
+    held = sum(
+        verdicts(variant, band)[0] is verdict and band.side(estimate) == side
+        for variant, estimate in zip(variants, estimates, strict=True)
+    )
     if len(variants) == 1:
         only = variants[0]
         adjusted = verdict is Verdict.FAIL and only.adjusted_low[0] != only.low[0]

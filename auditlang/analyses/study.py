@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from os.path import normpath
 
 from auditlang.analyses.frames import Frame
 from auditlang.analyses.policies.rules import Learned
+from auditlang.diagnostics import error
 from auditlang.expressions import ONE, Expr, Type, apply, choose
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Policy, Population, Question
@@ -30,9 +32,20 @@ class Study:
 
     def unseen_by(self, policies: Sequence[Policy], frame: Frame, split: int = 0) -> Frame:
         """The part of a frame from whose outcomes none of these policies was learned."""
-        taught = (self.learned[policy.name].learner.population for policy in policies if policy.name in self.learned)
+        taught = [self.learned[policy.name].learner.population for policy in policies if policy.name in self.learned]
+        for other in taught:
+            if other.table != frame.population.table and self._file(other) == self._file(frame.population):
+                cause = (
+                    f"`{frame.population.table}` and `{other.table}` name the same file, so a rule would be judged on "
+                    "the rows from which it was learned"
+                )
+                raise error(cause, f"start both populations from `{other.table}`", frame.population.span)
         source = next((population for population in taught if population.table == frame.population.table), None)
         return self.holdout(frame, split, source) if source else frame
+
+    def _file(self, population: Population) -> str | None:
+        source = self.outline.sources[population.table]
+        return normpath(source.path) if source else None
 
     def holdout(self, frame: Frame, split: int = 0, clustered_as: Population | None = None) -> Frame:
         held = self.held_out(frame, split, clustered_as)

@@ -1,6 +1,6 @@
 """A treatment's arms, and whether its design lets a difference between them be called an effect."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,9 +10,10 @@ from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import Groups, find_groups
 from auditlang.analyses.samples import Drawn, draw, find_numbers
 from auditlang.diagnostics import error, shown
-from auditlang.expressions import coalesce
+from auditlang.expressions import Expr, coalesce
 from auditlang.language.model import Facet, Policy, Population, Treatment, Variable
-from auditlang.query.asking import Ask, both
+from auditlang.query.asking import Ask, ask, both
+from auditlang.query.requests import total
 from auditlang.results import Block, Check, Estimate, Grid, Method, Paragraph
 from auditlang.stats import least_squares
 from auditlang.stats.arrays import Codes, Floats, is_nested, ratio, sum_by
@@ -21,12 +22,16 @@ from auditlang.stats.moments import Moments
 
 MAX_ARMS = 10
 BLOCKING_P = 0.001
+_FEWEST_EXPECTED = 5
+_LOSSES = "missing outcomes"
 METHOD = Method(
     "Design checks",
     "Arm sizes are tested against the planned share (exact binomial, or chi-square for several arms). Balance is one "
     "chi-square test that the arms have equal means on all the listed covariates. Where whole clusters were assigned, "
-    "both tests count clusters. Either p-value under 0.001, or an assignment that is not declared to be randomized, "
-    "removes all causal wording. Passing these checks does not prove that assignment was random.",
+    "both tests count clusters. Groups too rare to expect five in each arm are not tested. For rules and responders, "
+    "the same test asks whether the arms lack the outcome equally often. Any p-value under 0.001, or an assignment "
+    "that is not declared to be randomized, removes all causal wording. Passing these checks does not prove that "
+    "assignment was random.",
 )
 
 
@@ -36,6 +41,7 @@ class Trial:
     arms: Groups  # the control comes first
     tests: dict[str, tuple[float, float]]  # each test's statistic and p-value
     balance: dict[str, float]  # each covariate's largest standardized difference from the control
+    share_lost: float = 0  # for lack of the outcome or a decision
 
     @property
     def checks(self) -> list[Check]:
@@ -79,7 +85,7 @@ class Trial:
             claim = (
                 "The arms’ sizes {} the planned share"
                 if name == "sample ratio"
-                else "The arms’ covariates {} random assignment"
+                else f"The arms’ {'covariates' if name == 'balance' else name} {{}} random assignment"
             )
             sentences.append(f"{claim.format('do not fit' if p < BLOCKING_P else 'fit')} ({wording.p_value(p)}).")
         if self.treatment.is_randomized and self.treatment.share is None:
@@ -112,7 +118,7 @@ def examine(treatment: Treatment, population: Population, covariates: Sequence[V
     arms, numbers = yield from both(find_arms(treatment, population), find_numbers(frame, None, list(listed)))
     # A missing number stands at the mean, and a missing group is a group, so that no row is left out.
     filled = replace(numbers, values=tuple(coalesce(value, 0) for value in numbers.values))
-    drawn = yield from draw(frame, filled, treatment.arms.keys, population.clusters[:1])
+    drawn = yield from draw(frame, filled, treatment.arms.keys, population.clusters)
     if drawn is None:
         return Trial(treatment, arms, {}, {})
     units, arm = _assigned_units(drawn, arms.of_cells(drawn.table))
@@ -120,7 +126,12 @@ def examine(treatment: Treatment, population: Population, covariates: Sequence[V
     tests = {} if treatment.share is None else {"sample ratio": _sample_ratio(sizes, treatment)}
     net = units.absorbing([])
     sums = sum_by(arm, net.mean * net.weight[:, None], len(arms))
-    whitening = least_squares.fit(net.gram, np.diag(units.gram), range(net.columns), 0).whitening
+    holders = np.minimum(units.weight @ (units.mean != 0), units.weight @ (units.mean != 1))
+    # Chance alone puts a rare group's few members in one arm far more often than chi-square allows.
+    common = np.flatnonzero(
+        holders * sizes.min() / sizes.sum() >= _FEWEST_EXPECTED * (np.arange(net.columns) >= net.varying)
+    )
+    whitening = least_squares.fit(net.gram, np.diag(units.gram), common.tolist(), 0).whitening
     if rank := whitening.shape[1]:
         statistic = float((sizes.sum() - 1) * np.nansum(ratio(((sums @ whitening) ** 2).sum(axis=1), sizes)))
         tests["balance"] = (statistic, chi_square_p(statistic, rank * (len(arms) - 1)))
@@ -130,6 +141,20 @@ def examine(treatment: Treatment, population: Population, covariates: Sequence[V
         covariate.label: float(differences[columns].max()) for covariate, columns in drawn.columns.items() if columns
     }
     return Trial(treatment, arms, tests, balance)
+
+
+def examine_losses(treatment: Treatment, population: Population, usable: Expr) -> Ask[Callable[[Trial], Trial]]:
+    """Adds to a trial the test that its arms lose rows alike. If they do not, those who remain are not comparable."""
+    kept = Frame.kept(population).within(treatment.arms.known)
+    lost = total(kept.count.only_if(~usable))
+    table = yield from ask(kept.request([kept.people, lost]))
+    tests = {}
+    if table.sum(lost):
+        lack = Variable(_LOSSES, _LOSSES, population.span, facets=(Facet(_LOSSES, _LOSSES, usable, usable),))
+        found = yield from examine(replace(treatment, share=None), population, [lack])
+        tests = {_LOSSES: test for test in found.tests.values()}
+    share = table.sum(lost) / (table.sum(kept.people) or 1)
+    return lambda trial: replace(trial, tests=trial.tests | tests, share_lost=share)
 
 
 def covariates_of(policy: Policy) -> Sequence[Variable]:
@@ -143,7 +168,8 @@ def covariates_of(policy: Policy) -> Sequence[Variable]:
 def _assigned_units(drawn: Drawn, arm: Codes) -> tuple[Moments, Codes]:
     """People or, where each cluster lies in one arm, the clusters' means."""
     moments = drawn.sample.moments
-    if not drawn.clusters or not is_nested(clusters := drawn.sample.clusters[0], arm):
+    clusters = next((codes for codes in drawn.sample.clusters if is_nested(codes, arm)), None)
+    if clusters is None:
         return moments, arm
     means = sum_by(clusters, moments.mean * moments.weight[:, None]) / sum_by(clusters, moments.weight)[:, None]
     return Moments(np.ones(len(means)), means, np.zeros((len(means), 0, 0))), arm[

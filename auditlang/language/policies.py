@@ -49,6 +49,9 @@ def rule_input(node: Node, scope: Scope) -> Attribute:
     found = variables.named_variable(node, scope)
     if len(found.facets) > 1:
         raise error("an input is one value", "list the parts of `cross` one by one", node.span)
+    if any(key.type is Type.DATE for key in found.keys):
+        fix = f"make a number of it, as in `{found.name} - 2026-01-01`, or use its `weekday`"
+        raise error("a rule that lists dates could never apply to a later one", fix, node.span)
     return Attribute(**vars(found))
 
 

@@ -15,6 +15,8 @@ from auditlang.stats.moments import Moments
 from auditlang.stats.proportions import SMALL_CELL
 from auditlang.stats.sandwich import cluster_terms
 
+_ROUNDING = 1e-13
+
 
 @dataclass(frozen=True)
 class Influence:
@@ -106,7 +108,11 @@ class Sample:
             leverage = ratio(1 + fitted, people)[strata]
         inflated = scale / np.sqrt(1 - np.where(cells, leverage, 0.0))
         deviation = self.moments.mean @ combination - means[strata]
-        slopes = np.outer(inflated, combination[: self.moments.varying])
+        varying = combination[: self.moments.varying]
+        squares = self.moments.scatter @ varying @ varying + self.moments.weight * deviation**2
+        # Where every row has the same value, what is left is rounding error, which must not pass for noise.
+        inflated *= (sum_by(strata, squares * cells) > _ROUNDING * weight * means**2)[strata]
+        slopes = np.outer(inflated, varying)
         doubt = scale * np.sqrt(self._unseen_variance(cells, strata, people))[strata]
         return Influence(float(shares @ means), inflated * deviation, slopes, doubt)
 

@@ -18,8 +18,6 @@ from auditlang.stats.arrays import Codes, Floats, ratio
 from auditlang.stats.verdicts import Intervals
 from auditlang.wording import Format, capitalized, is_defined
 
-TOLERABLE_SHARE_LOST = 0.05
-
 
 @dataclass(frozen=True)
 class Reported:
@@ -159,12 +157,7 @@ class Reported:
             variations.append(
                 Variation(other.method.partition(",")[0], [estimation.intervals_of(other.at(self.chosen))])
             )
-        if estimation.usage.share_lost > TOLERABLE_SHARE_LOST:
-            lost = Format("share", 0).bare(estimation.usage.share_lost)
-            variations.append(
-                Variation("rows left out", [], f"{lost} of the population lack a value, and may differ from the rest")
-            )
-        return variations
+        return variations + judging.rows_left_out(estimation.usage.share_lost)
 
     def total_figure(self, identity: str, index: int) -> Estimate:
         figure = self._estimate(identity, self.total, index, self.scale)

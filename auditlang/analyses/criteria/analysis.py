@@ -19,9 +19,9 @@ from auditlang.analyses.samples import Drawn, Numbers, draw
 from auditlang.analyses.study import Study
 from auditlang.analyses.usage import Usage, find_usage
 from auditlang.diagnostics import error
-from auditlang.expressions import all_of
+from auditlang.expressions import TRUE, all_of
 from auditlang.language.declarations import AuditSettings
-from auditlang.language.model import Attribute, Policy
+from auditlang.language.model import Attribute, Policy, Treatment, Variable
 from auditlang.query.asking import Ask, both, together
 from auditlang.results import Method, Paragraph, Section, Topic, Verdict
 from auditlang.wording import capitalized
@@ -40,7 +40,7 @@ def conclude(settings: "Criteria", study: Study) -> Ask[Conclusion]:
     subjects = list(product(map(study.settled, settings.policy), settings.by))
     covariates = [*settings.by, *(own for policy in settings.policy for own in trials.covariates_of(policy))]
     examined, gathered = yield from both(
-        together([trials.examine(treatment, settings.population, covariates)] if treatment else []),
+        together([_examine(settings, treatment, covariates)] if treatment else []),
         together(_gather(settings, study, kept, policy, attribute) for policy, attribute in subjects),
     )
     policies = wording.listed((f"“{policy.label}”" for policy in settings.policy), 4)
@@ -64,6 +64,15 @@ def conclude(settings: "Criteria", study: Study) -> Ask[Conclusion]:
         _add_topic(section, settings, study.settings, found, examined[0] if examined else None)
     section.does_not_show += _limits(settings)
     return Conclusion(section, [usage for found in gathered for usage in found.usage])
+
+
+def _examine(settings: "Criteria", treatment: Treatment, covariates: list[Variable]) -> Ask[trials.Trial]:
+    usable = settings.outcome.value.is_known() if settings.outcome else TRUE
+    trial, with_losses = yield from both(
+        trials.examine(treatment, settings.population, covariates),
+        trials.examine_losses(treatment, settings.population, usable),
+    )
+    return with_losses(trial)
 
 
 @dataclass(frozen=True)

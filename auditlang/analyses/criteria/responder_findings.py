@@ -154,7 +154,7 @@ class ResponderComparison:
         return [
             Variation(f"up to {percent(share)} deterred", list(variants(share)), "the two ends of the bounds")
             for share in shares
-        ]
+        ] + judging.rows_left_out(self.responders.trial.share_lost)
 
     def _statement(self, index: int, number: Format) -> str:
         tally, figure, rate = self.tally, self.figures[index], self.measure.rate

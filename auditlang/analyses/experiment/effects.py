@@ -67,6 +67,8 @@ class Effects:
         contrasts = np.diff(np.eye(len(indices)), axis=0)
         differences = contrasts @ self.estimates.estimate[indices]
         spread = contrasts @ (covariance * np.outer(stretch, stretch)) @ contrasts.T
+        if np.linalg.matrix_rank(spread, hermitian=True) < len(differences):
+            return None
         statistic = float(differences @ np.linalg.pinv(spread, hermitian=True) @ differences)
         return statistic, chi_square_p(statistic, len(differences)), len(differences)
 

@@ -1,7 +1,7 @@
 """One outcome of an experiment, whole or by one attribute, as figures and as the report lays them out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ from auditlang.analyses.changes import Changes
 from auditlang.analyses.experiment.effects import Effects
 from auditlang.analyses.groups import Groups
 from auditlang.analyses.trials import Trial
-from auditlang.results import Block, Card, Cell, DotChart, Estimate, Figure, Grid
+from auditlang.results import Block, Card, Cell, DotChart, Estimate, Figure, Grid, Verdict
 from auditlang.wording import capitalized, percent
 
 _MOST_CARDS = 3
@@ -62,7 +62,9 @@ class Part:
         found = self.effects.heterogeneity(arm) if self.effects and not self.changes.has_too_few_clusters else None
         if found is None:
             return Estimate.test(
-                identity, "Wald", reason="fewer than two groups have enough rows or clusters in both arms"
+                identity,
+                "Wald",
+                reason="fewer than two groups have enough rows or clusters, and noise to measure, in both arms",
             )
         return Estimate.test(identity, "Wald", *found)
 
@@ -96,9 +98,11 @@ class Part:
         question = f"Does the {what} “{changes.outcome.label}” vary with {attribute}?"
         verb = "varies" if any(self._varies(test) for test in self._tests) else "is not shown to vary"
         headline = f"The {what} “{changes.outcome.label}” {verb} with {attribute}."
-        yield changes.answer(
+        answer = changes.answer(
             f"By {attribute}", question, self._heterogeneity(), changes.by_interest(), headline, judged=False
         )
+        is_untested = all(test.p is None for test in self._tests)
+        yield replace(answer, verdict=Verdict.NOT_ESTIMABLE, headline=None) if is_untested else answer
         if self.effects is None:
             return
         per_group = len(self._treated)

@@ -60,13 +60,22 @@ def conclude(settings: "Policies", study: Study) -> Ask[Conclusion]:
     }
     levels = Levels(audit.confidence, audit.power, len(contenders))
     rankings = [
-        Ranking(settings, levels, trial, outcome, contenders, found, conditions, counts if settings.deploy else {})
+        Ranking(
+            settings,
+            levels,
+            found.with_losses(trial),
+            outcome,
+            contenders,
+            found,
+            conditions,
+            counts if settings.deploy else {},
+        )
         for outcome, found in zip(settings.outcome, evidence, strict=True)
     ]
     assessments = [Assessment(f"{settings.name}/{tally.policy.name}", tally, {}, audit) for tally in tallies]
 
     section = Section(settings.name, f"Rules for assigning {settings.treatment.arms.label}")
-    section.framing.append(Paragraph(_framing(settings)))
+    section.framing.append(Paragraph(_framing(settings, trial.doubt)))
     section.figures += [*trial.figures(f"{settings.name}/design"), *reach.overall_figures(settings.name, counts)]
     section.topics.append(
         Topic("The design", [*trial.blocks(settings.population.unit.many), *pages.learned_rules(rankings[0], counts)])
@@ -86,7 +95,7 @@ def conclude(settings: "Policies", study: Study) -> Ask[Conclusion]:
             )
         )
     section.does_not_show += [
-        about_a_trial(trial.doubt),
+        *dict.fromkeys(about_a_trial(own.trial.doubt) for own in rankings),
         *([ABOUT_AREAS] if any(own.areas for own in audience.by) else []),
     ]
     section.methods += [
@@ -155,13 +164,15 @@ def _usages(settings: "Policies", contenders: Sequence[Contender]) -> Ask[list[U
     return together([*gains, *reached])
 
 
-def _framing(settings: "Policies") -> str:
+def _framing(settings: "Policies", doubt: str | None) -> str:
     rules = wording.listed((f"“{policy.label}”" for policy in settings.policies), 20)
     outcomes = wording.listed(f"“{outcome.label}”" for outcome in settings.outcome)
     text = (
         f"The audit asks what {rules} would each gain in {outcomes} per {settings.population.unit.one}, against "
         "treating nobody."
     )
+    if doubt:
+        text += f" These data cannot answer that, because {doubt}: each “gain” is only a difference between the arms."
     if settings.audience.by:
         where = f" in the population “{settings.audience.population.name}”" if settings.deploy else ""
         text += (

@@ -42,12 +42,21 @@ def line_up(settings: "Policies", study: Study) -> Ask[list[Contender]]:
         _listed(tested, reaching, settings, study)
         for tested, reaching in zip(settings.policies, settings.audience.policies, strict=True)
     ]
+    costed = [own for own in listed if (settings.cost if own.tested.cost is None else own.tested.cost)]
+    if len({own.learned_for or settings.outcome[0].name for own in costed}) > 1:
+        cause = (
+            "these rules' costs are in the units of different outcomes, so a net gain would be ranked with a gross one"
+        )
+        raise error(cause, "list first the outcome that the rules are learned for", settings.span_of("outcome"))
     twins = yield from together(_fairer(index, own, settings, study) for index, own in enumerate(listed))
     same = [
         twin is not None and twin.tested.decision is own.tested.decision and twin.tested.arm is own.tested.arm
         for own, twin in zip(listed, twins, strict=True)
     ]
-    listed = [replace(own, meets_tolerance=is_same) for own, is_same in zip(listed, same, strict=True)]
+    listed = [
+        replace(own, meets_tolerance=True, tolerances=twin.tolerances) if twin and is_same else own
+        for own, twin, is_same in zip(listed, twins, same, strict=True)
+    ]
     return [*listed, *(twin for twin, is_same in zip(twins, same, strict=True) if twin and not is_same)]
 
 

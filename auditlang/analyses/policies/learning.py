@@ -51,10 +51,11 @@ class _Lesson:
     groups: list[Groups]
     training: list[tuple[Measure, Measure]]  # for each split: the weight, and the weighted outcome
     squares: Measure
+    taught: tuple[Measure, Measure]  # those with an arm and an outcome, and their weight
 
     def best(self, split: int, coarse: bool = False, tolerances: Sequence[Tolerance] = ()) -> Rule:
         levels = [own.levels(self.table) for own in self.binned]
-        people, mass = self.table[self.frame.people], self.table[total(self.frame.mass)]
+        people, mass = self.table[self.taught[0]], self.table[total(self.frame.mass)]
         shares, slices = self._group_shares(mass)
         reach = np.column_stack([people, mass / mass.sum(), *shares])
         figures = np.zeros((self.table.size, len(self.arms), 1 + reach.shape[1]))
@@ -71,7 +72,7 @@ class _Lesson:
             trees.Feature(level, _splits(own, level, figures, coarse))
             for own, level in zip(self.binned, levels, strict=True)
         ]
-        noise = 2 * np.sqrt(self.table.sum(self.squares) / mass.sum() / (people.sum() / 2))
+        noise = 2 * np.sqrt(self.table.sum(self.squares) / self.table.sum(self.taught[1]) / (people.sum() / 2))
         smallest = max(_SMALLEST_LEAF, _SMALLEST_LEAF_SHARE * people.sum())
         tree = trees.Search(features, figures, allows, smallest, _SPLIT_COST * noise).best(self.learner.depth)
         lacking = [bool((level == own.missing).any()) for own, level in zip(self.binned, levels, strict=True)]
@@ -80,7 +81,7 @@ class _Lesson:
     def _rewards(self, split: int, levels: list[Codes]) -> Floats:
         """Each cell's part in each arm's gain per head, after taking out what the inputs predict anyway."""
         weight, amount = (self.table[measure] for measure in self.training[split])
-        arm = self.arms.of_cells(self.table)
+        arm = self.arms.of_cells(self.table).clip(0)  # a cell with no arm has no weight
         sizes = sum_by(arm, weight, len(self.arms))
         if not sizes.all():
             cause = f"an arm has too few rows for `{self.learner.policy.name}` to be learned from half of them"
@@ -131,18 +132,24 @@ def _splits(binned: Binned, level: Codes, figures: Floats, coarse: bool) -> Flag
 
 def _gather(learner: Learner, study: Study, splits: int, by: Sequence[Attribute]) -> Ask[_Lesson]:
     kept, outcome, arms = Frame.kept(learner.population), learner.outcome.value.as_number(), learner.treatment.arms
-    frame = kept.within(arms.known, outcome.is_known()).having(kept.sampling_needs(learner.population.clusters))
+    # A rule reaches people whether or not their outcome is known, so its budget and tolerance count them all.
+    frame = kept.having(kept.sampling_needs(()))
+    tested = frame.within(arms.known, outcome.is_known()).having(kept.sampling_needs(learner.population.clusters))
     (binned, centers), (found_arms, groups) = yield from both(
-        both(bin_inputs(learner.policy.inputs, kept), find_centers(frame, {outcome: learner.outcome.span})),
+        both(bin_inputs(learner.policy.inputs, kept), find_centers(tested, {outcome: learner.outcome.span})),
         both(find_arms(learner.treatment, learner.population), together(find_groups(own, kept) for own in by)),
     )
     centered = outcome - centers[outcome]
-    weights = [(frame.count - study.held_out(frame, split)) * frame.weight for split in range(splits)]
+    halves = (frame.count - study.held_out(frame, split) for split in range(splits))
+    weights = [(half * frame.weight).only_if(tested.where) for half in halves]
     training = [(total(weight), total(weight * centered)) for weight in weights]
-    squares = total(frame.mass * centered * centered)
+    squares = total((frame.mass * centered * centered).only_if(tested.where))
+    taught = total(frame.count.only_if(tested.where)), total(frame.mass.only_if(tested.where))
     cells = Cells(frame, (*arms.keys, *(key for own in by for key in own.keys)), tuple(own.key for own in binned), ())
-    table = yield from cells.sums([total(frame.mass), squares, *(measure for pair in training for measure in pair)])
-    if not table.size:
+    table = yield from cells.sums(
+        [total(frame.mass), squares, *taught, *(measure for pair in training for measure in pair)]
+    )
+    if not table.sum(taught[0]):
         raise error(
             f"no row has all that `{learner.policy.name}` needs to be learned",
             "check the outcome for blanks",
@@ -150,4 +157,4 @@ def _gather(learner: Learner, study: Study, splits: int, by: Sequence[Attribute]
         )
     written = (study.outline.spec.excerpt(own.span) for own in learner.policy.inputs)
     names = [text if text.isidentifier() or text[0] == text[-1] == "`" else f"({text})" for text in written]
-    return _Lesson(learner, names, frame, table, binned, found_arms, groups, training, squares)
+    return _Lesson(learner, names, frame, table, binned, found_arms, groups, training, squares, taught)

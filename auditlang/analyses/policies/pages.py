@@ -5,9 +5,12 @@ from collections.abc import Iterator, Mapping
 from auditlang import wording
 from auditlang.analyses.answers import chart_key
 from auditlang.analyses.criteria.measures import tolerance_words
+from auditlang.analyses.policies.contenders import Contender
 from auditlang.analyses.policies.gains import Deployed
+from auditlang.analyses.policies.learning import SMALLEST_GROUP
 from auditlang.analyses.policies.ranking import Ranking
 from auditlang.results import Block, Card, Cell, DotChart, Grid, Listing, Paragraph
+from auditlang.stats.trees import Branch
 from auditlang.wording import Format, is_defined, percent
 
 
@@ -20,26 +23,37 @@ def learned_rules(ranking: Ranking, counts: Mapping[str, Deployed]) -> Iterator[
             f"This rule was learned from half of the test, to improve “{own.learner.outcome.label}”, and is judged "
             "only on the other half."
         )
-        if own.tolerances:
-            attributes = wording.listed(f"by {attribute.label}" for attribute in ranking.settings.tested_by)
+        if own.fairer_than is not None:
             text = (
                 "This is the best rule of the same kind whose selection rates in the test keep to "
-                f"{tolerance_words(own.tolerances)}, {attributes}. That concerns the rates themselves; a pass would "
-                "need their intervals to do so too."
+                f"{_constraint(ranking, own)} That concerns the rates themselves; a pass would need their intervals to "
+                "do so too."
             )
         if own.rule.tree == 0:
             text += " It treats nobody: no other allowed rule gained enough on the training half."
         if own.meets_tolerance:
-            text += " Its selection rates in the test already keep to the declared tolerance."
+            text += f" Its selection rates in the test already keep to {_constraint(ranking, own)}"
         if budget:
             text += f" It may treat up to {percent(budget)} of those tested."
             text += (
                 f" Where it is deployed it would exceed that, at {Format('share', 1).bare(reached)}."
-                if reached > budget + 1e-9
+                if ranking.deployed and reached > budget + 1e-9
                 else ""
             )
+        if isinstance(own.rule.tree, Branch):
+            text += " A missing input is taken to be below any cut, and outside any group that the tree splits off."
         yield Paragraph(text, f"The rule “{own.tested.label}”")
         yield Listing(own.rule.text)
+
+
+def _constraint(ranking: Ranking, contender: Contender) -> str:
+    tested = [attribute.label for attribute in ranking.settings.tested_by]
+    text = (
+        f"{tolerance_words(contender.tolerances)}, {wording.listed(f'by {label}' for label in tested)}, among groups "
+        f"of {SMALLEST_GROUP} or more."
+    )
+    unseen = [attribute.label for attribute in ranking.settings.audience.by if attribute.label not in tested]
+    return text + f" The test does not hold {wording.listed(unseen)}, so nothing keeps those rates even." * bool(unseen)
 
 
 def gains(ranking: Ranking) -> Iterator[Block]:
@@ -49,15 +63,18 @@ def gains(ranking: Ranking) -> Iterator[Block]:
         if len(contenders) > 1
         else f"What does the rule “{contenders[0].tested.label}” do for “{label}”?"
     )
+    if ranking.trial.doubt:
+        question = f"How does “{label}” differ between the arms, among those whom each rule would treat?"
     if changes.tolerance is not None:
         question = f"Is every rule’s gain in “{label}” small enough to ignore?"
     leads = changes.by_interest()[:1] if changes.tolerance is not None else order[:1]
+    caveat = f" This is an association, not an effect, because {ranking.trial.doubt}." * bool(ranking.trial.doubt)
     yield changes.answer(
         "Gains over treating nobody",
         question,
-        " ".join([changes.findings[leads[0]].statement, *_lead(ranking)]),
+        " ".join([changes.findings[leads[0]].statement, *_lead(ranking)]) + caveat,
         leads,
-        next(_lead(ranking, brief=True), changes.headline(leads[0])),
+        next(_lead(ranking, brief=True), changes.headline(leads[0])) + caveat,
     )
     in_full = dict.fromkeys([*leads, *(index for index in order if contenders[index].other_splits)])
     yield from (Card(changes.changes[index].id) for index in in_full)

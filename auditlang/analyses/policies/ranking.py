@@ -1,6 +1,6 @@
 """One outcome's gains: each rule's, their differences, their projections and their checks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -11,15 +11,15 @@ import numpy as np
 from auditlang.analyses.changes import Change, Changes
 from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.frames import Frame, Need
-from auditlang.analyses.judging import Variation
+from auditlang.analyses.judging import Variation, rows_left_out
 from auditlang.analyses.policies.contenders import Contender
 from auditlang.analyses.policies.gains import Deployed, Evaluation, value_of
 from auditlang.analyses.samples import Drawn, Numbers, draw, find_numbers
 from auditlang.analyses.study import Study
-from auditlang.analyses.trials import Trial
+from auditlang.analyses.trials import Trial, examine_losses
 from auditlang.expressions import Expr, all_known
 from auditlang.language.model import Outcome, Policy
-from auditlang.query.asking import Ask, together
+from auditlang.query.asking import Ask, both, together
 from auditlang.results import Estimate, Figure
 from auditlang.stats.verdicts import Band, Levels
 
@@ -37,6 +37,7 @@ class Evidence:
     everyone: Drawn | None
     holdout: Drawn | None  # the same, unless a rule is learned
     other_splits: list[Drawn | None]
+    with_losses: Callable[[Trial], Trial]
 
 
 def needs(settings: "Policies", contenders: Sequence[Contender], outcome: Outcome) -> list[Need]:
@@ -53,7 +54,10 @@ def gather(
 ) -> Ask[Evidence]:
     arms, clusters = settings.treatment.arms, settings.population.clusters
     frame = Frame.kept(settings.population).within(arms.known).having(needs(settings, contenders, outcome))
-    numbers = yield from find_numbers(frame, outcome)
+    usable = all_known([outcome.value, *(value_of(own.tested) for own in contenders)])
+    numbers, with_losses = yield from both(
+        find_numbers(frame, outcome), examine_losses(settings.treatment, settings.population, usable)
+    )
     settings.require_unit_tolerance(outcome, numbers.limits)
     rules = [own.tested for own in contenders]
 
@@ -70,7 +74,7 @@ def gather(
         ):
             asks.append(drawing(study.unseen_by(settings.policies, frame, split), again))
     everyone, *halves = yield from together(asks)
-    return Evidence(numbers, everyone, halves[0] if halves else everyone, halves[1:])
+    return Evidence(numbers, everyone, halves[0] if halves else everyone, halves[1:], with_losses)
 
 
 @dataclass(frozen=True)
@@ -208,6 +212,7 @@ class Ranking:
     def _variations(self, gains: Estimates) -> Iterator[Variation]:
         contenders, evidence = self.contenders, self.evidence
         as_found = [gains.at(np.array([index])) for index in range(len(contenders))]
+        yield from rows_left_out(self.trial.share_lost)
         if evidence.numbers.limits:
             winsorized = self._joined([self._gain(own, self._rows(own), own.tested, column=1) for own in contenders])
             yield Variation("winsorizing", [winsorized.intervals(self.levels)])

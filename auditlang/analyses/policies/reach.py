@@ -125,7 +125,9 @@ def _chart(ranking: Ranking, assessments: Sequence[Assessment]) -> PlaneChart:
     return PlaneChart(
         f"Gain against evenness of reach, by {attribute}",
         "Lowest selection rate over the highest (1 is even)",
-        f"{'Projected gain' if ranking.deployed else 'Gain'} in {outcome.label}" + (f" ({unit})" if unit else ""),
+        f"{'Projected change' if ranking.deployed else 'Change'} in {outcome.label}"
+        + (f" ({unit})" if unit else "")
+        + "; lower is better" * (ranking.sign < 0),
         [Series("ranges", points), Series("marked", [point[:2] for point in points], labels)],
         f"Lines are {percent(ranking.levels.confidence)} intervals for the gain. The chart shows the trade-off, and "
         "picks no rule."

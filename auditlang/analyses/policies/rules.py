@@ -102,10 +102,11 @@ class Rule:
             within = value.is_in(group.key[0] for group in groups)
             forms = (f"== {listed}", f"!= {listed}") if len(groups) == 1 else (f"in ({listed})", f"not in ({listed})")
             test, opposite = _Written(f"{name} {forms[0]}", within, _NOT), _Written(f"{name} {forms[1]}", ~within, _NOT)
+        value = test.value.is_true()  # another population may lack an input that the test never did
         if self.can_be_missing[branch.feature]:
-            test = _Written(f"coalesce({test.text}, false)", test.value.is_true())
+            test = _Written(f"coalesce({test.text}, false)", value)
             return test, ~test
-        return test, opposite
+        return replace(test, value=value), replace(opposite, value=~value)
 
 
 def _quoted(label: str) -> str:

@@ -10,7 +10,7 @@ from auditlang.analyses.binning import Binned, bin_inputs
 from auditlang.analyses.frames import Frame, clusters_for
 from auditlang.analyses.groups import Groups, find_groups
 from auditlang.analyses.proxies.strength import Strength, measure
-from auditlang.analyses.proxies.tracing import Trace
+from auditlang.analyses.proxies.tracing import Trace, strata_keys
 from auditlang.analyses.samples import Numbers, draw
 from auditlang.analyses.study import Study
 from auditlang.analyses.usage import find_usage
@@ -86,7 +86,9 @@ def _examine(
             return None
         numbers = Numbers((policy.decision.as_number(),), is_binary=True)
         rows, keys = frame.within(policy.decision.is_known()), groups.attribute.keys
-        drawn = yield from draw(rows, numbers, keys, clusters, [own.key for own in read])
+        drawn = yield from draw(
+            rows, numbers, keys, clusters, [key for own in read for key in strata_keys(policy, own)]
+        )
         return (
             Trace(f"{settings.name}/{policy.name}", policy, groups, read, drawn, study.settings.confidence)
             if drawn

@@ -1,15 +1,18 @@
 """Which of a rule's inputs carries its gap: what is left when two groups are given the same spread of that input."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from auditlang import wording
 from auditlang.analyses.binning import Binned
 from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.groups import Groups
+from auditlang.analyses.policies.gains import conditions_in
 from auditlang.analyses.samples import Drawn
+from auditlang.expressions import Expr, row_columns
 from auditlang.language.model import Policy
 from auditlang.results import Block, Cell, Estimate, Grid, Paragraph
 from auditlang.stats.arrays import Codes
@@ -18,6 +21,13 @@ from auditlang.stats.verdicts import Band, Levels
 from auditlang.wording import Format, percent
 
 _TOO_FEW = "the two groups have too few rows alike in this input"
+
+
+def strata_keys(policy: Policy, binned: Binned) -> list[Expr]:
+    """An input's levels, cut again by the rule's own conditions on it, so that none straddles a threshold."""
+    columns = set(row_columns(*binned.input.values))
+    own = (test for test in conditions_in([replace(policy, arm=None)]) if set(row_columns(test)) <= columns)
+    return [binned.key, *own]
 
 
 @dataclass(frozen=True)
@@ -38,13 +48,20 @@ class Trace:
     def parts(self) -> dict[int, Estimates]:
         """For each group: its whole gap, and then the part that goes with each input."""
         group, sample = self.groups.of_cells(self.drawn.table), self.drawn.sample
-        levels = [own.levels(self.drawn.table) for own in self.inputs]
+        levels = [self.drawn.table.codes(strata_keys(self.policy, own)) for own in self.inputs]
         parts = {}
         for index in (index for index in range(len(self.groups)) if index != self.reference):
             whole = self._gap(group, index, np.zeros_like(group))
-            found = [whole, *(whole - self._gap(group, index, strata) for strata in levels)]
+            parts_of_it = (
+                whole if self._decides_alone(own) else whole - self._gap(group, index, strata)
+                for own, strata in zip(self.inputs, levels, strict=True)
+            )
+            found = [whole, *parts_of_it]
             parts[index] = Estimates.of(sample, found, group, self.drawn.method("delta method"), _TOO_FEW)
         return parts
+
+    def _decides_alone(self, binned: Binned) -> bool:
+        return set(row_columns(self.policy.decision)) <= set(row_columns(*binned.input.values))
 
     @property
     def levels(self) -> Levels:
@@ -107,8 +124,10 @@ class Trace:
             f"{self.groups.phrase(self.reference)} by {number.full(parts.estimate[0])}."
         )
         carried = np.where(clarity[group][1:] > 1, parts.estimate[1:] * np.sign(parts.estimate[0]), 0)
+        apart = [own.input.label for own, reason in zip(self.inputs, parts.reasons[1:], strict=True) if reason]
+        gap += f" The groups share too few values of {wording.listed(apart)} for its part to be measured." * bool(apart)
         if not (carried > 0).any():
-            return f"{gap} No single input is shown to carry it."
+            return f"{gap} No {'other' if apart else 'single'} input is shown to carry it."
         best = int(np.argmax(carried))
         return (
             f"{gap} The input that carries most is {self.inputs[best].input.label}, with "
