@@ -14,6 +14,7 @@ import click
 
 from auditlang import __version__
 from auditlang.cli import outputs
+from auditlang.cli.probe import ProbeCommand, takes_probe_options
 from auditlang.diagnostics import AuditError, printable
 from auditlang.results import Verdict, answers, to_json
 
@@ -51,7 +52,7 @@ def _say(text: str, err: bool = False) -> None:
 
 
 @contextmanager
-def _reporting_failures() -> Iterator[None]:
+def _reporting_failures(after_interruption: str = "Earlier outputs are untouched.") -> Iterator[None]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary copies of rows are removed
     try:
         yield
@@ -61,7 +62,7 @@ def _reporting_failures() -> Iterator[None]:
             _say(f"\n{len(problem.diagnostics)} errors", err=True)
         sys.exit(BAD_INPUT)
     except KeyboardInterrupt:
-        _say("\nInterrupted. Earlier outputs are untouched.", err=True)
+        _say(f"\nInterrupted. {after_interruption}", err=True)
         sys.exit(INTERRUPTED)
 
 
@@ -161,3 +162,14 @@ def explain(spec: Path, data: dict[str, str], sql: bool) -> None:
             for purpose, statement in audit.first_statements():
                 _say(f"-- {purpose}\n{statement};\n")
             _say("-- Means, quantiles and regressions take further passes, which depend on these results.")
+
+
+@main.command()
+@takes_probe_options
+def probe(**options: Any) -> None:
+    """Send queries to URL, and record its answers in a CSV file.
+
+    You must have permission to query the endpoint. To resume, run the same command again.
+    """
+    with _reporting_failures("Every answer so far is saved. Run the same command to resume."):
+        _say(ProbeCommand(**options).run(note=lambda text: _say(text, err=True)))

@@ -1,0 +1,1 @@
+"""Collecting answers from an HTTP endpoint into a CSV file."""
