@@ -20,10 +20,11 @@ _LONGEST_WAIT_SECONDS = 10 * 365 * 86_400
 class Reply:
     """`failure` is in our own words, because a server's or a library's could quote a credential."""
 
-    status: int | None = None
-    body: bytes = b""
-    failure: str = ""
-    retry_after: float = 0
+    left_at: float
+    status: int | None
+    body: bytes
+    failure: str
+    retry_after: float
 
 
 class Client:
@@ -41,15 +42,22 @@ class Client:
 
     def send(self, parameters: Mapping[str, str]) -> Reply:
         self._http.cookies.clear()  # or one query of a pair could shape the answer to the other
-        deadline = self._clock.now() + self._timeout
-        status, wait = None, 0.0
+        left_at, status, wait = self._clock.now(), None, 0.0
+        deadline = left_at + self._timeout
+
+        def trace(event: str, _details: object) -> None:
+            """The rate counts from here, or a slow handshake would bring two requests too close together."""
+            nonlocal left_at
+            if event.endswith("send_request_headers.complete"):
+                left_at = self._clock.now()
+
         try:
-            with self._http.stream(**self._endpoint.request(parameters)) as response:
+            with self._http.stream(**self._endpoint.request(parameters), extensions={"trace": trace}) as response:
                 status, wait = response.status_code, seconds_to_wait(response.headers, self._clock.now())
                 body, failure = self._read(response, deadline)
         except (httpx.HTTPError, httpx.InvalidURL) as problem:
             body, failure = b"", _describe(problem)
-        return Reply(status, body, failure, wait)
+        return Reply(left_at, status, body, failure, wait)
 
     def _read(self, response: httpx.Response, deadline: float) -> tuple[bytes, str]:
         if not response.is_success:

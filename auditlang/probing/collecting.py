@@ -113,12 +113,11 @@ class _Collector:
     def _send(self, request: Request) -> None:
         seconds_apart = self.probe.pace.seconds_apart
         with self.output.sending(request, request.sent_at + seconds_apart):
-            left_at = self.clock.now()
             reply = self.client.send(self.probe.queries.parameters(request.query))
             request = self._answered(request, reply)
             self.failures_in_a_row = self.failures_in_a_row + 1 if request.failure else 0
             backoff = min(2 ** (self.failures_in_a_row - 1), _LONGEST_BACKOFF_SECONDS) if _may_pass(reply) else 0
-            not_before = max(left_at + seconds_apart, self.clock.now() + max(reply.retry_after, backoff))
+            not_before = max(reply.left_at + seconds_apart, self.clock.now() + max(reply.retry_after, backoff))
             self.output.add(request, not_before)
         if reply.status in _REFUSED:
             fix = "check your permission and the token that `--token-env` names, then run the command again to resume"

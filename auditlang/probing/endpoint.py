@@ -14,7 +14,7 @@ from auditlang.diagnostics import error
 from auditlang.probing.redaction import names_a_credential
 
 _SECRET_PARAMETER = re.compile(r"key$|^(sig|signature|auth|pass|pwd|appid|jwt|credentials?)$", re.IGNORECASE)
-_LENGTH_OF_A_POSSIBLE_SECRET = 16
+_LOOKS_LIKE_A_KEY = re.compile(r"(?=.*[0-9].*[0-9])(?=.*[A-Za-z])[\w+/=.~-]{16,}")
 _JSON_LITERAL = re.compile(r"true|false|-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 
 
@@ -48,12 +48,10 @@ class Endpoint:
     @property
     def secrets(self) -> list[str]:
         token = re.sub(r"^(Bearer|Basic|Token) +", "", self.token or "")
-        in_query = [
-            value
-            for name, value in self.url.params.multi_items()
-            if _is_secret(name) or len(value) >= _LENGTH_OF_A_POSSIBLE_SECRET
-        ]
-        return [token, self.url.password or self.url.username, *in_query]
+        parameters = self.url.params.multi_items()
+        named = [value for name, value in parameters if _is_secret(name)]
+        likely = filter(_LOOKS_LIKE_A_KEY.fullmatch, [*self.url.path.split("/"), *(value for _, value in parameters)])
+        return [token, self.url.password or self.url.username, *named, *likely]
 
     @property
     def identity(self) -> list[object]:

@@ -12,6 +12,7 @@ from auditlang.diagnostics import error, shown, some_of
 from auditlang.engines import layout
 from auditlang.engines.readings import trimmed
 from auditlang.probing.redaction import names_a_credential
+from auditlang.wording import counted
 
 Line = tuple[int, list[str]]  # the line on which a row starts, and its cells
 
@@ -80,8 +81,9 @@ def _read_lines(path: Path) -> tuple[list[Line], str]:
 
 def _named_cells(header: list[str], cells: list[str], place: str) -> dict[str, str]:
     if any(header[len(cells) :]) or any(cells[len(header) :]):
+        cause = f"this row has {counted(len(cells), 'cell')}, and the header has {len(header)}"
         fix = "complete or remove the row, and put double quotes around any cell that holds the separator"
-        raise error(f"this row has {len(cells)} cells, and the header has {len(header)}", fix, place=place)
+        raise error(cause, fix, place=place)
     named = list(zip(header, cells, strict=False))
     for number, (name, cell) in enumerate(named, 1):
         if cell and not name:
