@@ -15,7 +15,7 @@ from auditlang.probing.queries import Queries
 from auditlang.probing.redaction import Redactor
 from auditlang.probing.schedule import Pace, Request, Schedule, leaving_at
 from auditlang.probing.table import Table
-from auditlang.wording import brief, count, counted
+from auditlang.wording import brief, count, counted, listed
 
 MAX_ATTEMPTS = 3
 MAX_FAILURES_IN_A_ROW = 10
@@ -71,6 +71,7 @@ def collect(probe: Probe, clock: Clock, note: Callable[[str], None]) -> str:
         closing(Client(probe.endpoint, probe.timeout, clock)) as client,
         open_output(probe.out, table, probe.lasting_settings) as output,
     ):
+        note(f"Sending these columns: {listed(probe.queries.sent_columns, most=20) or 'none'}.")
         if output.sent:
             note(f"Resuming after {_tally(output)}.")
         reason = _Collector(probe, client, output, redactor, clock, note).run()

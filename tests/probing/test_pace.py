@@ -6,7 +6,9 @@ PAIRS = "trip,lat\nx,1\ny,3\nx,2\ny,4\n"
 
 
 def test_by_default_each_query_is_sent_once_a_second_apart(probe, server):
-    assert "holds 3 requests (0 failed)" in probe("--label point")
+    messages = probe("--label point")
+    assert "Sending these columns: lat." in messages
+    assert "holds 3 requests (0 failed)" in messages
     assert [request.parameters for request in server.received] == [{"lat": "1"}, {"lat": "2"}, {"lat": "3"}]
     assert server.times() == [0, 1, 2]
     assert probe.out.read_text().splitlines()[:2] == [
