@@ -10,6 +10,7 @@ from auditlang import __version__
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.census import Census
 from auditlang.analyses.flow import population_section
+from auditlang.analyses.namesakes import distinguished
 from auditlang.diagnostics import error
 from auditlang.engines.files import DataFile
 from auditlang.engines.tables import SourceTable
@@ -46,7 +47,7 @@ def build_record(
         )
         for census in censuses
     ]
-    analyses = [conclusion.section for conclusion in conclusions]
+    analyses = distinguished([conclusion.section for conclusion in conclusions])
     figures = sorted(
         (figure for section in (*populations, *analyses) for figure in section.figures), key=lambda f: f.id
     )

@@ -1,6 +1,7 @@
 """A numeric attribute as two groups, for figures that compare groups."""
 
 from dataclasses import replace
+from typing import Any
 
 from auditlang import wording
 from auditlang.analyses.frames import Frame
@@ -8,6 +9,11 @@ from auditlang.analyses.groups import Groups, find_groups
 from auditlang.expressions import choose
 from auditlang.language.model import Attribute, Facet, Reference
 from auditlang.query.asking import Ask
+
+
+class _Halves(Groups):
+    def phrase(self, index: Any) -> str:
+        return f"{'neighborhoods' if self.attribute.areas else 'the group'} with {self[index].name}"
 
 
 def groups_or_halves(attribute: Attribute, frame: Frame, most: int) -> Ask[Groups]:
@@ -22,4 +28,4 @@ def groups_or_halves(attribute: Attribute, frame: Frame, most: int) -> Ask[Group
     halved = replace(attribute, number=None, facets=(facet,), reference=Reference((lower,), None))
     groups = yield from find_groups(halved, frame)
     ids = {upper: attribute.name, lower: f"{attribute.name}=rest"}
-    return replace(groups, members=[replace(group, id=ids[group.label]) for group in groups.members])
+    return _Halves(halved, [replace(group, id=ids[group.label]) for group in groups.members], groups.unknown)

@@ -23,7 +23,9 @@ def trips(community, minority, geoid, random):
     shown = random.rand(TRIPS) > np.where(minority[pickup] < 50, 0.15, 0.38)
     starts = [datetime(2026, 5, 11) + timedelta(minutes=15 * int(slot)) for slot in random.randint(0, 672, TRIPS)]
     return {
-        "Trip Start Timestamp": [start.strftime("%m/%d/%Y %I:%M:%S ") + "AP"[start.hour > 11] + "M" for start in starts],
+        "Trip Start Timestamp": [
+            start.strftime("%m/%d/%Y %I:%M:%S ") + "AP"[start.hour > 11] + "M" for start in starts
+        ],
         "Trip Seconds": seconds,
         "Trip Miles": miles,
         "Pickup Census Tract": np.where(shown, geoid[pickup].astype(str), ""),
@@ -38,7 +40,10 @@ def write(folder):
     random = np.random.RandomState(2027)  # this generator's stream is frozen across numpy's releases
     community = np.repeat(np.arange(1, COMMUNITIES + 1), TRACTS_EACH)
     share = random.uniform(5, 45, len(community)).round(1)
-    minority, geoid = np.where(np.isin(community, MAJORITY_WHITE), share, 100 - share), 99000000100 + np.arange(len(share))
+    minority, geoid = (
+        np.where(np.isin(community, MAJORITY_WHITE), share, 100 - share),
+        99000000100 + np.arange(len(share)),
+    )
     files = {
         "synthetic_tracts.csv": {"geoid": geoid, "pct_minority": minority.round(1)},
         "synthetic_trips.csv": trips(community, minority, geoid, random),

@@ -1,6 +1,6 @@
-"""How often the intervals of the coupon example hold the truth, through the whole pipeline.
+"""How often intervals hold the truth, through the whole pipeline.
 
-python -m tests.benchmarks.coverage [TESTS]
+python -m tests.benchmarks.coverage [AUDITS] [coupons | trips]
 """
 
 import sys
@@ -9,15 +9,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from tests import coupons
+from tests import coupons, trips
 from tests.conftest import Workbench
 
+WORLDS = {
+    "coupons": lambda bench, seed: coupons.covered(
+        bench.run(coupons.DEFINITIONS + coupons.RANKING + coupons.RESPONDERS, coupons.a_test(5000, seed))
+    ),
+    "trips": lambda bench, seed: trips.covered(bench.run(trips.EVERY_DESIGN, trips.trips(seed=seed))),
+}
 
-def main(tests="1000"):
-    with tempfile.TemporaryDirectory() as folder:
-        bench, spec = Workbench(Path(folder)), coupons.DEFINITIONS + coupons.RANKING + coupons.RESPONDERS
-        runs = [coupons.covered(bench.run(spec, coupons.a_test(5000, seed))) for seed in range(1, int(tests) + 1)]
-    print(pd.DataFrame(runs).mean().to_string(float_format="{:.1%}".format))
+
+def main(audits="1000", *names):
+    for name in names or WORLDS:
+        with tempfile.TemporaryDirectory() as folder:
+            runs = [WORLDS[name](Workbench(Path(folder)), seed) for seed in range(1, int(audits) + 1)]
+        print(pd.DataFrame(runs).mean().to_string(float_format="{:.1%}".format))
 
 
 if __name__ == "__main__":

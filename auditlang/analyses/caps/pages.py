@@ -107,8 +107,8 @@ def _table(settings: Caps, disparity: Disparity, revenues: Mapping[str, Estimate
         f"Each cap, with {percent(disparity.ratios[0].levels.confidence)} intervals",
         ["Cap", f"{capitalized(settings.population.unit.many)} capped", "Price ratio", "Revenue", "Change (%)"],
         rows,
-        "Revenue covers every row with a price, whether or not its group is known. Its change is known more closely "
-        "than its level, because every cap is applied to the same rows.",
+        "Revenue covers every row with a price, whether or not its group is known. Every cap is applied to the same "
+        "rows, and the interval of a change allows for that.",
     )
 
 

@@ -104,7 +104,7 @@ class Ratios:
         power = power_of(log, Band.of_gaps(0), self.levels, number, "gap", False, False)
         if power.detectable:
             found = float(np.exp(min(power.detectable, 50)))
-            summary = f"With these data, a true ratio of about {number.bare(found)} would be told from 1"
+            summary = f"With these data, a true ratio of about {number.bare(found)} would be told from parity"
             power = Power(f"{summary} {percent(self.levels.power)} of the time.", found)
         checks = self._variations if result in judging.DECIDED else []
         return Finding(

@@ -16,7 +16,7 @@ from auditlang.expressions import Expr
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Outcome
 from auditlang.query.asking import Ask, both, together
-from auditlang.results import Block, Card, DotChart, Method, Paragraph, Section, Topic, overall
+from auditlang.results import Block, Card, DotChart, Method, Paragraph, Section, Topic, Verdict, overall
 
 METHOD = Method(
     "Counterfactual",
@@ -48,7 +48,7 @@ def conclude(settings: Counterfactual, audit: AuditSettings) -> Ask[Conclusion]:
         )
         title = f"{wording.capitalized(outcome.label)} with {settings.change.label} changed"
         section.topics.append(Topic(title, list(_blocks(settings, outcome, means, gaps))))
-        if means[0].changes.is_established(0):
+        if means[0].changes.results[0] is not Verdict.NOT_ESTIMABLE:
             section.shows.append(
                 f"What the declared formula for “{outcome.label}” gives when only {settings.change.label} changes."
             )

@@ -64,7 +64,7 @@ def mean_changes(
     )
     groups = found[0] if found else None
     subject = f"Change in {outcome.label}"
-    agent, against = f"the change to {settings.change.label}", "the formula’s actual values"
+    agent, against = f"the change to {settings.change.label}", "the actual inputs"
     changes = [Change(f"{prefix}/change", subject, agent, against)]
     if groups is not None:
         changes = [
