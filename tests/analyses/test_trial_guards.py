@@ -69,7 +69,7 @@ def test_an_input_that_is_mostly_zero_can_be_learned(bench):
 
 
 def test_an_input_that_only_the_deployed_rows_lack_drops_none_of_them(bench):
-    rows = a_test()
+    rows = a_test().assign(y=lambda rows: rows.y - rows.t)
     populations = "population tested { from: rows }\npopulation later { from: others }\n"
     results = bench.run(
         populations + spec("best", "deploy: later"), rows, others=rows.assign(x=rows.x.where(rows.t == 1))
