@@ -13,19 +13,21 @@ from auditlang.analyses.cells import Cells
 from auditlang.analyses.frames import Frame
 from auditlang.expressions import Expr, add_up
 from auditlang.language.model import Variable
-from auditlang.query.asking import Ask, together
+from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Table
 from auditlang.stats.arrays import Floats, ratio
 from auditlang.stats.moments import NoConvergence
 
 _MOST_STEPS = 200
-_UNEXPLAINED = 1e-13  # of a value's sum of squares
+# What the effects could still explain of a value, as a share of what is left of it, and of all that it had.
+_OF_WHAT_IS_LEFT, _OF_THE_WHOLE = 1e-9, 1e-14
 
 
 @dataclass(frozen=True)
 class Absorbed:
     values: list[Expr]  # net of the effects
     levels: list[int]  # of each effect
+    spread: Floats  # each value's sum of squares with the effects still in
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,12 @@ def absorb(frame: Frame, values: Sequence[Expr], effects: Sequence[Variable]) ->
         left = _less(summed, own.table.per_cell(own.means))
         return own, (yield from together(sums_by(effect, left) for effect in others))
 
-    units, levels = yield from around_first(values)
+    squares = [total(frame.mass * value * value) for value in values]
+    (units, levels), whole = yield from both(around_first(values), ask(frame.request(squares)))
+    spread = np.array([whole.sum(measure) for measure in squares])
     unit_effects = units.means
     if not others:
-        return Absorbed(_less(values, units.table.per_cell(unit_effects)), [units.table.size])
+        return Absorbed(_less(values, units.table.per_cell(unit_effects)), [units.table.size], spread)
 
     def on_rows(stacked: Floats) -> list[Expr]:
         parts = np.split(stacked, np.cumsum([own.table.size for own in levels])[:-1])
@@ -69,17 +73,17 @@ def absorb(frame: Frame, values: Sequence[Expr], effects: Sequence[Variable]) ->
     residual = np.vstack([own.sums for own in levels])
     solution, direction = np.zeros_like(residual), residual / weight
     left = (residual * direction).sum(axis=0)
-    # Both are parts of a value's sum of squares, so the test is no looser than it says.
-    enough = _UNEXPLAINED * (left + (units.sums * unit_effects).sum(axis=0))
+    remaining = spread - (units.sums * unit_effects).sum(axis=0)
     for _ in range(_MOST_STEPS):
+        enough = np.maximum(_OF_WHAT_IS_LEFT * remaining, _OF_THE_WHOLE * spread)
         if (left <= enough).all():
             net = _less(_less(values, units.table.per_cell(unit_effects)), on_rows(solution))
-            return Absorbed(net, [units.table.size, *(own.table.size for own in levels)])
+            return Absorbed(net, [units.table.size, *(own.table.size for own in levels)], spread)
         moved_units, moved = yield from around_first(on_rows(direction))
         image = np.vstack([own.sums for own in moved])
         step = np.where(left > enough, ratio(left, (direction * image).sum(axis=0)), 0)
         solution, residual = solution + direction * step, residual - image * step
-        unit_effects = unit_effects - moved_units.means * step
+        unit_effects, remaining = unit_effects - moved_units.means * step, remaining - left * step
         left, before = (residual**2 / weight).sum(axis=0), left
         direction = residual / weight + direction * np.where(before > enough, ratio(left, before), 0)
     raise NoConvergence

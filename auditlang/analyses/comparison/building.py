@@ -85,13 +85,12 @@ class _Builder:
         if not absorbed.levels[0]:
             return None
         cells = Cells(frame, self.model.attribute.keys, self._fine, tuple(absorbed.values))
-        plain, squares = [total(frame.mass * own) for own in values], [total(frame.mass * own * own) for own in values]
-        table = yield from cells.sums([*self._measures(cells), *plain, *squares])
+        plain = [total(frame.mass * own) for own in values]
+        table = yield from cells.sums([*self._measures(cells), *plain])
         net = cells.moments(table, frame.mass, np.empty((table.size, 0)))
         means = np.column_stack([table[measure] / net.weight for measure in plain])
         design = self._design(cells, table, replace(net, mean=means), net, self._numeric, blocks)
-        spread = np.array([table.sum(measure) for measure in squares])
-        return replace(design, absorbed=InEngine(spread, absorbed.levels, self._nested))
+        return replace(design, absorbed=InEngine(absorbed.spread, absorbed.levels, self._nested))
 
     @property
     def _nested(self) -> list[bool]:

@@ -3,6 +3,8 @@
 The mean of ratios weights rows, so a base fee makes short trips look dear. The ratio of sums weights miles.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from auditlang import wording
@@ -10,10 +12,10 @@ from auditlang.analyses.cells import Cells
 from auditlang.analyses.comparison.design import OUTCOME, Design
 from auditlang.analyses.comparison.sides import Sides
 from auditlang.analyses.estimates import Estimates
+from auditlang.query.requests import Table
 from auditlang.results import Cell, Estimate, Figure, Grid
-from auditlang.stats.arrays import ratio, sum_by
+from auditlang.stats.arrays import Codes, combine, ratio, sum_by
 from auditlang.stats.influence import Sample, quotient
-from auditlang.stats.moments import Moments
 from auditlang.stats.verdicts import Levels
 from auditlang.wording import Format, is_defined
 
@@ -22,13 +24,12 @@ _TOO_FEW = "a group has fewer than two rows or clusters, or its denominators do 
 
 def both_averages(design: Design, sides: Sides, levels: Levels) -> tuple[list[Figure], Grid]:
     model, raw, frame = design.model, design.raw, design.cells.frame
-    sample, top, bottom = _sample(design), *np.eye(2)
+    (sample, side), (top, bottom) = _sample(design, sides), np.eye(2)
     ratios = [
-        quotient(sample.mean(sides.of_cell == index, top), sample.mean(sides.of_cell == index, bottom))
-        for index in range(len(sides.ids))
+        quotient(sample.mean(side == index, top), sample.mean(side == index, bottom)) for index in range(len(sides.ids))
     ]
     gaps = [ratios[index] - ratios[sides.reference] for index in sides.others]
-    found = Estimates.of(sample, gaps, sides.of_cell, "delta method", _TOO_FEW)
+    found = Estimates.of(sample, gaps, side, "delta method", _TOO_FEW)
     figures: dict[int, Estimate] = {
         index: found.figure(f"{model.prefix}/ratio_of_sums_gap/{sides.ids[index]}", position, "number", levels)
         for position, index in enumerate(sides.others)
@@ -67,13 +68,18 @@ def both_averages(design: Design, sides: Sides, levels: Levels) -> tuple[list[Fi
     )
 
 
-def _sample(design: Design) -> Sample:
-    frame, table = design.cells.frame, design.table
-    parts, nothing = Cells(frame, (), (), design.model.fraction), np.empty((table.size, 0))
-    clusters = design.cluster_codes
-    if clusters:  # their variance needs no products
-        weight, *sums = (table[measure] for measure in parts.first_order(frame.mass))
-        moments = Moments(weight, np.column_stack(sums) / weight[:, None], np.zeros((table.size, 2, 2)))
-        return Sample(moments, moments, table[frame.people], clusters, False)
-    moments, squared = (parts.moments(table, weight, nothing) for weight in (frame.mass, frame.mass * frame.weight))
-    return Sample(moments, squared, table[frame.people], [], False)
+def _sample(design: Design, sides: Sides) -> tuple[Sample, Codes]:
+    """With one cell for each side of each cluster, and each cell's side."""
+    frame, merged = design.cells.frame, combine(sides.of_cell, *design.cluster_codes)
+    first = np.unique(merged, return_index=True)[1]
+    parts, nothing = Cells(frame, (), (), design.model.fraction), np.empty((len(first), 0))
+    weights = (frame.mass, frame.mass * frame.weight)
+    wanted = [frame.people, *(own for by in weights for own in (*parts.first_order(by), *parts.second_order(by)))]
+    # Clustered variances need no products, so the design has not asked for them.
+    sums = {own: sum_by(merged, design.table.measures.get(own, np.zeros(len(merged)))) for own in wanted}
+    table = Table(len(first), {}, {own: values.astype(np.float64) for own, values in sums.items()})
+    moments, squared = (parts.moments(table, weight, nothing) for weight in weights)
+    clusters = [codes[first] for codes in design.cluster_codes]
+    if clusters:
+        moments = squared = replace(moments, scatter=np.zeros_like(moments.scatter))
+    return Sample(moments, squared, table[frame.people], clusters, False), sides.of_cell[first]
