@@ -14,7 +14,7 @@ from auditlang.analyses.frames import Frame
 from auditlang.expressions import Expr, add_up
 from auditlang.language.model import Variable
 from auditlang.query.asking import Ask, ask, both, together
-from auditlang.query.requests import Table
+from auditlang.query.requests import Table, total
 from auditlang.stats.arrays import Floats, ratio
 from auditlang.stats.moments import NoConvergence
 
