@@ -15,7 +15,9 @@ from auditlang.query.statements import Statement
 T = TypeVar("T")
 MEMORY_VARIABLE = "AUDITLANG_MEMORY"
 _MEGABYTES_PER_THREAD = 160
+_MULTIPLES = (1, 3, 9)
 _POLL_SECONDS = 0.2
+_MANY_CELLS = 500_000
 
 
 class UnreadableFile(Exception):
@@ -39,7 +41,7 @@ class Connection:
         (threads,) = self._duck.execute("SELECT current_setting('threads')").fetchall()[0]
         least = max(2, threads) * _MEGABYTES_PER_THREAD
         # What does not fit goes to disk. Only a statement that cannot run at all, such as a very wide one, gets more.
-        self._allowances = [f"{least * multiple}MB" for multiple in (1, 3, 9)]
+        self._allowances = [f"{least * multiple}MB" for multiple in _MULTIPLES]
         if declared := os.environ.get(MEMORY_VARIABLE):
             self._allowances = [declared]
         try:
@@ -62,11 +64,17 @@ class Connection:
         result: dict[str, Any] = self._run(lambda: self._duck.execute(sql).fetchnumpy())
         for name in statement.lookups:
             self._duck.unregister(name)
+        if self._is_at_first_allowance and any(len(column) > _MANY_CELLS for column in result.values()):
+            self._allow_memory()  # later passes will have as many, and would spill them to disk
         return result
 
     def column_types(self, statement: Statement) -> dict[str, str]:
         description = self._run(lambda: self._duck.execute(statement.sql()).description)
         return {name: str(sql_type) for name, sql_type, *_ in description}
+
+    @property
+    def _is_at_first_allowance(self) -> bool:
+        return len(self._allowances) == len(_MULTIPLES) - 1
 
     def _allow_memory(self) -> None:
         self._duck.execute("SET memory_limit = ?", [self._allowances.pop(0)])

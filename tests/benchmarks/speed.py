@@ -15,7 +15,8 @@ select 'Group ' || floor(6 * u(i, 1) ^ 2)::int race, if(u(i, 2) < 0.02, null, if
     round(u(i, 3), 3) score, (u(i, 4) < u(i, 3))::int repaid, floor(600 * u(i, 5) ^ 2)::int tract,
     round(u(tract::bigint, 6), 4) minority, floor(24 * u(i, 7))::int as hour, round(1 + 9 * u(i, 8), 1) miles,
     round(3 + miles * (1.5 + minority / 3 + u(i, 9)), 2) fare,
-    (u(i, 10) < 0.5)::int coupon, if(u(i, 11) < 0.1 + 0.05 * coupon * score, round(20 + 90 * u(i, 12), 2), 0) revenue
+    (u(i, 10) < 0.5)::int coupon, if(u(i, 11) < 0.1 + 0.05 * coupon * score, round(20 + 90 * u(i, 12), 2), 0) revenue,
+    floor({rows} / 10 * u(i, 13))::int rider
 from range({rows}) t(i)
 """
 HEAD = 'audit "A benchmark (synthetic data)"\ndata rows = "{path}"\npopulation {{ from: rows }}\n'
@@ -54,6 +55,42 @@ WORK = {
         }""",
         "select minority, hour, count(*), sum(fare), sum(miles), sum(fare * miles), sum(miles * miles) "
         "from rows group by all",
+    ),
+    "within": (
+        """protected minority { kind: area }
+        comparison c {
+          design: within
+          outcome: fare
+          by: minority
+          controls: miles
+          fixed: rider, hour
+        }""",
+        "select rider, count(*), sum(minority), sum(fare), sum(miles) from rows group by all",
+    ),
+    "counterfactual": (
+        """protected minority { kind: area }
+        outcome price = miles * max(1, 0.5 + minority + score)
+        comparison c {
+          design: counterfactual
+          outcome: price
+          by: minority
+          change: score
+          to: 0.5
+        }""",
+        "select minority, count(*), sum(miles * greatest(1, 0.5 + minority + score)), "
+        "sum(miles * greatest(1, 1 + minority)) from rows group by all",
+    ),
+    "caps": (
+        """protected minority { kind: area }
+        surge s {
+          design: caps
+          outcome: fare
+          multiplier: max(1, 0.5 + minority + score)
+          by: minority
+          caps: 1.5, 1
+        }""",
+        "select minority, count(*), sum(fare), sum(fare / greatest(1, 0.5 + minority + score)), "
+        "sum(fare * least(1, 1.5 / greatest(1, 0.5 + minority + score))) from rows group by all",
     ),
     "experiment": (
         TREATMENT
