@@ -5,10 +5,9 @@ from typing import Any
 
 from auditlang import wording
 from auditlang.analyses.frames import Frame
-from auditlang.analyses.groups import Groups, find_groups
-from auditlang.expressions import choose
+from auditlang.analyses.groups import Group, Groups, Level, find_groups
 from auditlang.language.model import Attribute, Facet, Reference
-from auditlang.query.asking import Ask
+from auditlang.query.asking import Ask, ask
 
 
 class _Halves(Groups):
@@ -23,9 +22,13 @@ def groups_or_halves(attribute: Attribute, frame: Frame, most: int) -> Ask[Group
         return (yield from find_groups(attribute, frame, most))
     (median,) = (yield from frame.values(number).quantiles([0.5])) or [0.0]
     lower, upper = (f"{attribute.label} {side} {wording.brief(median, 4)}" for side in ("at most", "over"))
-    half = choose([(number > median, upper), (number <= median, lower)])
-    facet = Facet(attribute.name, attribute.label, half, half)
+    is_above = number > median
+    facet = Facet(attribute.name, attribute.label, is_above, is_above)
     halved = replace(attribute, number=None, facets=(facet,), reference=Reference((lower,), None))
-    groups = yield from find_groups(halved, frame)
-    ids = {upper: attribute.name, lower: f"{attribute.name}=rest"}
-    return _Halves(halved, [replace(group, id=ids[group.label]) for group in groups.members], groups.unknown)
+    table = yield from ask(frame.request([frame.people], [is_above]))
+    sizes = dict(zip(table.keys[is_above].tolist(), table[frame.people].tolist(), strict=True))
+    sides = ((False, f"{attribute.name}=rest", lower), (True, attribute.name, upper))
+    members = [
+        Group(identity, (Level(key, name, name, ()),), sizes[key]) for key, identity, name in sides if key in sizes
+    ]
+    return _Halves(halved, members, sizes.get(None, 0.0))
