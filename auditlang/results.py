@@ -219,6 +219,18 @@ class PlaneChart:
 
 
 @dataclass(frozen=True)
+class HeatMap:
+    caption: str
+    rows: Sequence[str]
+    values: Sequence[Sequence[float]]  # rows by columns, with NaN where there is none
+    ticks: Sequence[tuple[float, str]]  # each at a share of the width
+    floor: float  # values up to this are not shaded
+    lack: str  # what a cell without a value means
+    note: str = ""
+    shape: str = "heat"
+
+
+@dataclass(frozen=True)
 class Answer:
     """A declared question with its verdict. Page one lists these."""
 
@@ -232,7 +244,7 @@ class Answer:
     shape: str = "answer"
 
 
-Block: TypeAlias = Paragraph | Listing | Grid | Card | DotChart | PlaneChart | Answer
+Block: TypeAlias = Paragraph | Listing | Grid | Card | DotChart | PlaneChart | HeatMap | Answer
 
 
 @dataclass(frozen=True)

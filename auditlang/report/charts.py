@@ -9,7 +9,7 @@ from auditlang.report.axes import Axis
 from auditlang.report.cells import Shown, Stored, limits
 
 HALF_WIDTH, FULL_WIDTH = 230, 400
-_CHARACTER_WIDTH = 4.2  # at the charts' type size
+CHARACTER_WIDTH = 4.2  # at the charts' type size
 _LABEL_CHARACTERS = 22
 _LINE_HEIGHT = 9
 
@@ -49,7 +49,7 @@ def _dot_panel(panel: Stored, names: Sequence[str], figures: list[Stored], width
     scale = figures[0]["scale"]
     factor = panel["factor"] * (100 if scale in ("points", "share") else 1)
     labels = [_wrapped(name, _LABEL_CHARACTERS * width // HALF_WIDTH) for name in names]
-    start = 10 + _CHARACTER_WIDTH * max(_text_width(line) for label in labels for line in label)
+    start = 10 + CHARACTER_WIDTH * max(text_width(line) for label in labels for line in label)
     anchors = [value for value in (panel["parity"], *(panel["band"] or ())) if value is not None]
     anchors += [figure["estimate"] for figure in figures if figure["estimate"] is not None]
     ends = [end for figure in figures for prefix in ("", "adjusted_") for end in limits(figure, prefix) or ()]
@@ -87,12 +87,12 @@ def _spoken(name: str, shown: Shown) -> str:
     return ", ".join(filter(None, [*parts, shown.verdict if shown.figure.get("verdict") else ""]))
 
 
-def _text_width(text: str) -> float:
+def text_width(text: str) -> float:
     return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1.25 if char.isupper() else 1 for char in text)
 
 
 def _wrapped(name: str, characters: int) -> list[str]:
-    fitting = max(6, int(characters * len(name) / max(_text_width(name), len(name), 1)))
+    fitting = max(6, int(characters * len(name) / max(text_width(name), len(name), 1)))
     lines = textwrap.wrap(name, fitting, break_on_hyphens=False) or [""]
     # The end is kept: it is where an intersection's names differ.
     return lines if len(lines) <= 4 else [lines[0], lines[1][: fitting - 1] + "…", *lines[-2:]]
@@ -114,7 +114,7 @@ def plane(chart: Stored, height: int) -> Plane:
     heights = [value for point in points for value in point[1:]] + ([] if chart["level"] is None else [chart["level"]])
     y = Axis.linear(heights, height - 28, 16)
     y_ticks = y.ticks(6)
-    start = 8 + _CHARACTER_WIDTH * max((len(text) for _, text in y_ticks), default=1)
+    start = 8 + CHARACTER_WIDTH * max((len(text) for _, text in y_ticks), default=1)
     across = [point[0] for point in points]
     across += [0.5, max(across, default=0) + 0.5] if chart["counts_along_x"] else []
     x = Axis.linear(across, start, FULL_WIDTH - 10)
@@ -137,7 +137,7 @@ def placed_labels(frame: Plane, series: Stored) -> list[PointLabel]:
     taken = [(x - 5, x + 5, y + 3) for x, y in points] if series["labels"] else []
     labels = []
     for text, (x, y) in zip(series["labels"], points, strict=False):
-        width, on_right = _CHARACTER_WIDTH * _text_width(text), x > frame.width / 2
+        width, on_right = CHARACTER_WIDTH * text_width(text), x > frame.width / 2
         left = x - 8 - width if on_right else x + 8
         heights = (y - 6 + side * step * _LINE_HEIGHT for step in range(12) for side in (-1, 1))
         clear = (

@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from auditlang import wording
 from auditlang.diagnostics import printable
-from auditlang.report import charts
+from auditlang.report import charts, heat
 from auditlang.report.cells import Shown, Stored
 from auditlang.results import Verdict, answers, gravity
 
@@ -59,6 +59,7 @@ def render_html(record: dict[str, Any]) -> str:
         "listed_findings": partial(_listed_findings, figures),
         "dot_panels": lambda chart, only=(): charts.dot_panels(chart, figures, only),
         "plane": charts.plane,
+        "heat_layout": heat.layout,
         "placed_labels": charts.placed_labels,
         "next_table": count(1).__next__,
         "next_figure": count(1).__next__,
@@ -85,12 +86,12 @@ def _headline_chart(record: Stored, ranked: list[dict[str, Any]]) -> tuple[Store
     topics = [topic["blocks"] for section in record["analyses"] for topic in section["topics"]]
     for answer in (answer for answer in ranked if answer["verdict"] != Verdict.NOT_ESTIMABLE):
         blocks = next(blocks for blocks in topics if any(block is answer for block in blocks))
-        drawn = [block for block in blocks if block["shape"] in ("dots", "plane")]
+        drawn = [block for block in blocks if block["shape"] in ("dots", "plane", "heat")]
         lead = set(answer["findings"][:1])
         showing = (
             chart
             for chart in drawn
-            if chart["shape"] == "plane" or any(lead & set(panel["figures"]) for panel in chart["panels"])
+            if chart["shape"] != "dots" or any(lead & set(panel["figures"]) for panel in chart["panels"])
         )
         if drawn:
             return next(showing, drawn[0]), answer

@@ -1,0 +1,1 @@
+"""What repeated polls of a price multiplier show about surge."""

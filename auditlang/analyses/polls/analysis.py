@@ -1,0 +1,83 @@
+"""Polls of a multiplier to their section of the record."""
+
+from typing import TYPE_CHECKING
+
+from auditlang import wording
+from auditlang.analyses import judging
+from auditlang.analyses.base import Conclusion
+from auditlang.analyses.polls.areas import AGREEMENT, steps_of, surge_areas
+from auditlang.analyses.polls.disparity import Disparity
+from auditlang.analyses.polls.episodes import episodes
+from auditlang.analyses.polls.findings import Context, Part
+from auditlang.analyses.polls.grouping import group_points
+from auditlang.analyses.polls.heat import heat_map
+from auditlang.analyses.polls.prevalence import prevalence
+from auditlang.analyses.polls.reading import Polled, read_polls
+from auditlang.analyses.polls.series import duration, moment
+from auditlang.analyses.polls.supply import supply_response
+from auditlang.language.declarations import AuditSettings
+from auditlang.query.asking import Ask, together
+from auditlang.results import Answer, Figure, Paragraph, Section, Topic, Verdict
+from auditlang.stats.verdicts import Levels
+
+if TYPE_CHECKING:
+    from auditlang.analyses.polls.settings import Polls
+
+_MAIN_FIGURES = ("mean_multiplier", "share_surging", "episodes", "median_minutes", "surge_areas", "supply_response")
+
+
+def conclude(settings: "Polls", audit: AuditSettings) -> Ask[Conclusion]:
+    polled = yield from read_polls(settings)
+    name, series = settings.name, polled.series
+    section = Section(name, f"Surge in polls of “{settings.multiplier.label}”")
+    if not len(series):
+        return Conclusion(_with(section, [_nothing(name)]), [polled.usage])
+    groupings = yield from together(group_points(name, attribute, polled) for attribute in settings.by)
+    context = Context(name, series, Levels(audit.confidence, audit.power), audit.seed)
+    steps = steps_of(series)
+    sets = steps.sets(AGREEMENT)
+    parts = [prevalence(context, heat_map(series, sets)), episodes(context)]
+    areas = surge_areas(context, steps, sets, polled.positions if settings.position else None)
+    if len(series.names) > 1:
+        parts.append(areas)
+    else:
+        section.figures += areas.figures
+    if settings.supply:
+        parts.append(supply_response(context, settings.supply.label, sets.count))
+    parts += [Disparity(context, grouping, sets, settings.tolerance).part() for grouping in groupings]
+    reason = None if series.interval > 0 else "no point was polled twice"
+    section.figures += [
+        Figure(id=f"{name}/points", estimate=len(series.names)),
+        Figure(id=f"{name}/interval_minutes", estimate=series.interval / 60, scale="number", reason=reason),
+    ]
+    section.framing.append(Paragraph(_framing(settings, polled)))
+    section.methods.append(judging.ROBUSTNESS_METHOD)
+    return Conclusion(_with(section, parts), [polled.usage, *(grouping.usage for grouping in groupings)])
+
+
+def _with(section: Section, parts: list[Part]) -> Section:
+    section.topics += [Topic(part.title, part.blocks) for part in parts]
+    section.figures += [figure for part in parts for figure in part.figures]
+    section.methods[:0] = [method for part in parts for method in part.methods]
+    section.shows += [claim for part in parts for claim in part.shows]
+    section.does_not_show += [limit for part in parts for limit in part.does_not_show]
+    return section
+
+
+def _nothing(name: str) -> Part:
+    reason = "no poll has a point, a time and a multiplier"
+    summary = f"That cannot be estimated: {reason}."
+    answer = Answer("Time spent surging", "How often do prices surge?", None, Verdict.NOT_ESTIMABLE, summary, [])
+    figures = [Figure(id=f"{name}/{own}", estimate=None, reason=reason) for own in _MAIN_FIGURES]
+    return Part("How often prices surge", figures, [answer])
+
+
+def _framing(settings: "Polls", polled: Polled) -> str:
+    series = polled.series
+    start, end = (f"{moment(seconds):%Y-%m-%d %H:%M}" for seconds in (series.seconds.min(), series.seconds.max()))
+    pace = f", typically every {duration(series.interval)}" if series.interval > 0 else ", once each"
+    return (
+        f"The audit asks how often “{settings.multiplier.label}” rises above 1, and for how long. It was polled at "
+        f"{wording.counted(len(series.names), 'point')} from {start} to {end}{pace}. "
+        f"{polled.usage.sentence(settings.population.unit)}"
+    )

@@ -1,0 +1,123 @@
+"""Which polled points move together as one surge area, and how large those areas are."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from auditlang import wording
+from auditlang.analyses.polls import findings, methods
+from auditlang.analyses.polls.findings import Context, Part
+from auditlang.analyses.polls.series import Series
+from auditlang.results import Block, Card, Cell, Check, Estimate, Figure, Finding, Grid, Power
+from auditlang.stats.arrays import Floats
+from auditlang.stats.lockstep import FEWEST_TELLING, Sets, Steps
+from auditlang.wording import counted, is_defined, percent
+
+AGREEMENT, OTHER_AGREEMENTS = 0.9, (0.8, 0.98)
+EARTH_RADIUS_KM = 6371.0088
+_MOST_ROWS = 20
+_RARELY = f"surged in fewer than {FEWEST_TELLING} polls"
+
+
+def steps_of(series: Series) -> Steps:
+    return Steps(series.point, series.seconds, series.multiplier, series.follows(), series.surging)
+
+
+def surge_areas(context: Context, steps: Steps, sets: Sets, positions: Floats | None) -> Part:
+    members = [np.flatnonzero(sets.member_of == area) for area in range(sets.count)]
+    widths = [np.nan if positions is None else _km_across(positions[own]) for own in members]
+    count = _finding(context, steps, sets)
+    figures: list[Figure] = [count, Figure(id=f"{context.name}/unassigned_points", estimate=_unassigned(sets))]
+    rows: list[list[str | Cell]] = []
+    for area, (own, width) in enumerate(zip(members, widths, strict=True), 1):
+        sizes = list(_sizes(f"{context.name}/area={area}", len(own), None if positions is None else width))
+        names = wording.listed((f"“{context.series.names[point]}”" for point in own), 4)
+        figures += sizes
+        rows.append([f"Area {area}: {names}", *(Cell(size.id) for size in sizes)])
+    question = "Which points surge together?"
+    blocks: list[Block] = [findings.answer("Surge areas", question, [count], _size_words(sets, widths)), Card(count.id)]
+    if rows:
+        note = "An area may reach beyond its polled points, so these sizes are lower bounds."
+        note += f" The first {_MOST_ROWS} are shown; results.json has the size of each." * (len(rows) > _MOST_ROWS)
+        header = ["Area", "Points", *([] if positions is None else ["Kilometers across"])]
+        blocks.append(Grid("The surge areas", header, rows[:_MOST_ROWS], note))
+    return Part("Surge areas", figures, blocks, [methods.AREAS], [methods.NOT_BORDERS])
+
+
+def _unassigned(sets: Sets) -> int:
+    return int((sets.member_of < 0).sum())
+
+
+def _sizes(prefix: str, points: int, width: float | None) -> Iterator[Figure]:
+    yield Figure(id=f"{prefix}/points", estimate=points)
+    if width is not None:
+        reason = None if is_defined(width) else "the area has fewer than two points with a position"
+        yield Figure(id=f"{prefix}/km_across", estimate=width, scale="number", reason=reason)
+
+
+def _km_across(positions: Floats) -> float:
+    """The great-circle distance between the two points that are farthest apart."""
+    latitude, longitude = np.radians(positions[~np.isnan(positions).any(axis=1)]).T
+    if len(latitude) < 2:
+        return np.nan
+    on_sphere = np.column_stack(
+        [np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude), np.sin(latitude)]
+    )
+    chord = max(np.linalg.norm(on_sphere - one, axis=1).max() for one in on_sphere)
+    return float(2 * EARTH_RADIUS_KM * np.arcsin(min(chord / 2, 1)))
+
+
+def _size_words(sets: Sets, widths: list[float]) -> str:
+    if not sets.count:
+        return ""
+    largest = counted(np.bincount(sets.member_of[sets.member_of >= 0]).max(), "point")
+    widest = max(filter(is_defined, widths), default=0)
+    across = f", and the widest is at least {wording.brief(np.floor(widest * 100) / 100)} km across" * (widest >= 0.01)
+    return f"The largest holds {largest}{across}."
+
+
+def _finding(context: Context, steps: Steps, sets: Sets) -> Finding:
+    points, unassigned = len(sets.member_of), _unassigned(sets)
+    figure = Estimate(
+        id=f"{context.name}/surge_areas",
+        estimate=sets.count or None,
+        reason=None if sets.count else f"every point {_RARELY}",
+        se=None,
+        low=None,
+        high=None,
+        method=f"agreement in {percent(AGREEMENT)} of surging polls",
+    )
+    statement = f"The number of surge areas is undefined: {figure.reason}."
+    robustness = findings.NOT_LABELED
+    if sets.count:
+        robustness = findings.labeled(list(_checks(steps, sets)))
+        statement = (
+            f"Grouped by whether their multipliers move together, {counted(points - unassigned, 'point')} "
+            f"{'falls' if points - unassigned == 1 else 'fall'} into {counted(sets.count, 'surge area')}."
+        )
+        statement += f" Another {wording.count(unassigned)} {_RARELY}, and cannot be assigned." * bool(unassigned)
+        statement += " Not every check confirms this grouping." * (robustness.label != "robust")
+    return findings.finding(
+        figure,
+        "Number of surge areas",
+        statement,
+        "None: this is a count among the polled points, not an estimate for the whole city.",
+        robustness,
+        Power(
+            f"Two areas are told apart only if they differ in more than {percent(1 - AGREEMENT)} of their surging "
+            "polls. An area with no polled point is not seen."
+        ),
+        "Points in one area show the same multiplier at the same time. That is what one pricing zone would produce, "
+        "and also what several zones with the same demand could.",
+    )
+
+
+def _checks(steps: Steps, sets: Sets) -> Iterator[Check]:
+    for agreement in OTHER_AGREEMENTS:
+        other = steps.sets(agreement)
+        is_same = (other.member_of == sets.member_of).all()
+        detail = "the same areas" if is_same else f"{counted(other.count, 'area')}, with other members"
+        yield Check(f"requiring {percent(agreement)} agreement", "held" if is_same else "weakened", detail)
+    if sets.uncompared:
+        detail = f"{counted(sets.uncompared, 'area')} had too few polls alongside another to be told apart from it"
+        yield Check("overlap in time", "could not run", detail)

@@ -1,0 +1,74 @@
+"""The group of each polled point under one attribute, and the neighborhoods that points share."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from auditlang import wording
+from auditlang.analyses.frames import Frame, clusters_for
+from auditlang.analyses.groups import Groups, find_groups
+from auditlang.analyses.polls.reading import Polled, counted_once
+from auditlang.analyses.usage import Usage, find_usage
+from auditlang.diagnostics import error, shown
+from auditlang.expressions import Expr
+from auditlang.language.model import Attribute, Facet
+from auditlang.query.asking import Ask, ask, both, together
+from auditlang.query.requests import Table
+from auditlang.stats.arrays import Codes
+
+MAX_GROUPS = 30
+
+
+@dataclass(frozen=True)
+class Grouping:
+    groups: Groups
+    of_point: Codes  # -1 where it is unknown
+    shared: list[Codes]  # for each way of clustering that follows the points, each point's cluster
+    usage: Usage
+
+
+def group_points(name: str, attribute: Attribute, polled: Polled) -> Ask[Grouping]:
+    frame, points = polled.frame, polled.points
+
+    def by_point(keys: tuple[Expr, ...]) -> Ask[Table]:
+        return ask(frame.request([frame.people], points.attribute.keys, keys))
+
+    if attribute.number is not None:
+        values = yield from by_point(attribute.values)
+        _require_one_each(attribute, points, values)
+        attribute = _split_at_median(attribute, attribute.number, values)
+    clusters = clusters_for(attribute, frame.population.clusters)
+    (groups, usage), (table, *ways) = yield from both(
+        both(
+            find_groups(attribute, frame, MAX_GROUPS),
+            find_usage(f"{name}/rows/{attribute.name}", "surge", attribute, Frame.kept(frame.population), polled.needs),
+        ),
+        together(map(by_point, [attribute.keys, *(cluster.keys for cluster in clusters)])),
+    )
+    _require_one_each(attribute, points, table)
+    of_point = groups.of_cells(table)[np.argsort(points.of_cells(table))]
+    shared = [
+        way.codes(cluster.keys)[np.argsort(points.of_cells(way))]
+        for cluster, way in zip(clusters, ways, strict=True)
+        if way.size == len(points)
+    ]
+    polls = groups.sums(of_point, np.bincount(polled.series.point).astype(float)).tolist()
+    usage = counted_once(usage, {group.key: size for group, size in zip(groups.members, polls, strict=False)})
+    return Grouping(groups, of_point, shared, usage)
+
+
+def _require_one_each(attribute: Attribute, points: Groups, table: Table) -> None:
+    for point in np.flatnonzero(np.bincount(points.of_cells(table)) > 1)[:1]:
+        cause = (
+            f"`{attribute.name}` must describe a place, and it changes or is sometimes missing at the point "
+            f"{shown(points[point].label)}"
+        )
+        raise error(cause, "compare by something that has one value for each polled point", attribute.span)
+
+
+def _split_at_median(attribute: Attribute, number: Expr, by_point: Table) -> Attribute:
+    known = by_point.keys[number].compressed()
+    median = float(np.median(known)) if len(known) else 0.0
+    above = number > median
+    facet = Facet(attribute.name, f"{attribute.label} above {wording.brief(median)}", above, above)
+    return replace(attribute, number=None, facets=(facet,))

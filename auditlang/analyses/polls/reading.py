@@ -1,0 +1,133 @@
+"""From rows to a series of polls. Points are compared moment by moment, so one cell comes back for each poll."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from auditlang import wording
+from auditlang.analyses.frames import Frame, Need
+from auditlang.analyses.groups import Groups, find_groups
+from auditlang.analyses.polls.series import Series, moment
+from auditlang.analyses.polls.settings import MAX_POINTS, MAX_POLLS
+from auditlang.analyses.usage import Usage, find_usage
+from auditlang.diagnostics import Diagnostic, error, shown
+from auditlang.expressions import apply
+from auditlang.language.model import Attribute, Facet
+from auditlang.query.asking import Ask, ask, both
+from auditlang.query.requests import Table, highest, lowest, total
+from auditlang.stats.arrays import Floats, ratio
+
+if TYPE_CHECKING:
+    from auditlang.analyses.polls.settings import Polls
+
+REPEATED = "the same point, time and multiplier as another"
+_LARGEST_MULTIPLIER = 1e6
+
+
+@dataclass(frozen=True)
+class Polled:
+    frame: Frame
+    needs: list[Need]
+    points: Groups
+    positions: Floats  # points by latitude and longitude, with NaN where they are unknown
+    series: Series
+    usage: Usage
+
+
+def read_polls(settings: "Polls") -> Ask[Polled]:
+    kept, place = Frame.kept(settings.population), _place(settings)
+    needs = [
+        (f"no {place.label}", place.known),
+        *((f"no {own.label}", own.value.is_known()) for own in (settings.time, settings.multiplier)),
+    ]
+    frame = kept.having(needs)
+    everywhere = Attribute("polls", "place and time", place.span)
+    measures = [function(own.value) for own in settings.position for function in (lowest, highest)]
+    (points, usage), places = yield from both(
+        both(
+            find_groups(place, frame, MAX_POINTS),
+            find_usage(f"{settings.name}/rows", "polls", everywhere, kept, needs),
+        ),
+        ask(frame.request([frame.people, *measures], place.keys)),
+    )
+    if not usage.used:
+        nothing = np.empty(0)
+        series = Series([], nothing.astype(np.intp), nothing, nothing, nothing)
+        return Polled(frame, needs, points, np.empty((0, 2)), series, usage)
+    series = yield from _read_series(settings, frame, points, places)
+    usage = counted_once(usage, {(): len(series)})
+    return Polled(frame, needs, points, _positions(settings, points, places), series, usage)
+
+
+def counted_once(usage: Usage, polls: dict[tuple[object, ...], float]) -> Usage:
+    repeats = usage.used - sum(polls.values())
+    return replace(usage, by_group=polls, lost=usage.lost | ({REPEATED: repeats} if repeats else {}))
+
+
+def _place(settings: "Polls") -> Attribute:
+    if settings.cell:
+        return Attribute(**vars(settings.cell))
+    facets = tuple(Facet(own.name, own.label, own.value, own.value) for own in settings.position)
+    return Attribute("position", "position", settings.span_of("position"), facets=facets)
+
+
+def _positions(settings: "Polls", points: Groups, places: Table) -> Floats:
+    """A point whose position wanders is placed at the middle of its range."""
+    positions = np.full((len(points), 2), np.nan)
+    for axis, (own, word, limit) in enumerate(
+        zip(settings.position, ("latitude", "longitude"), (90, 180), strict=False)
+    ):
+        ends = np.array([places[lowest(own.value)], places[highest(own.value)]])
+        if (beyond := ends[np.abs(ends) > limit]).size:
+            cause = f"a {word} lies from −{limit} to {limit} degrees, and this reaches {wording.brief(beyond.max())}"
+            raise error(cause, "give `position: latitude, longitude` in degrees, in that order", own.span)
+        positions[points.of_cells(places), axis] = ends.mean(axis=0)
+    return positions
+
+
+def _read_series(settings: "Polls", frame: Frame, points: Groups, places: Table) -> Ask[Series]:
+    number = places.per_cell(points.of_cells(places).astype(float)[:, None]) if places.keys else []
+    seconds, multiplier = apply("epoch", settings.time.value), settings.multiplier.value
+    drivers = [own.value for own in filter(None, [settings.supply])]
+    supply = [total(value) for own in drivers for value in (own, own.is_known().as_number())]
+    too_many = Diagnostic(
+        f"there are more than {MAX_POLLS:,} polls, the most that this analysis holds in memory",
+        "audit a shorter period or fewer points at a time, with `keep`",
+        settings.declaration.span,
+    )
+    measures = [lowest(multiplier), highest(multiplier), *supply]
+    table = yield from ask(frame.request(measures, (), (*number, seconds), MAX_POLLS, too_many))
+    time = np.asarray(table.keys[seconds])
+    point = np.asarray(table.keys[number[0]] if number else np.zeros(table.size)).astype(np.intp)
+    order = np.lexsort((time, point))
+    series = Series(
+        [group.label.replace(" & ", ", ") for group in points.members],
+        point[order],
+        time[order],
+        table[lowest(multiplier)][order],
+        ratio(table[supply[0]], table[supply[1]])[order] if supply else np.full(table.size, np.nan),
+    )
+    _check_multipliers(settings, series, table[highest(multiplier)][order])
+    return series
+
+
+def _check_multipliers(settings: "Polls", series: Series, highest_seen: Floats) -> None:
+    def where(poll: int) -> str:
+        name = series.names[series.point[poll]]
+        return f"{f'of {shown(name)} ' * bool(name)}at {moment(series.seconds[poll])}"
+
+    for poll in np.flatnonzero((series.multiplier <= 0) | (series.multiplier > _LARGEST_MULTIPLIER))[:1].tolist():
+        cause = f"the poll {where(poll)} has a multiplier of {series.multiplier[poll]:g}, which cannot scale a price"
+        fix = "if that marks a failed poll, list it in the data's `blanks` or leave such rows out with `keep`"
+        raise error(cause, fix, settings.multiplier.span)
+    for poll in np.flatnonzero(series.multiplier != highest_seen)[:1].tolist():
+        cause = (
+            f"duplicate polls {where(poll)} disagree: their multipliers are {series.multiplier[poll]:g} and "
+            f"{highest_seen[poll]:g}"
+        )
+        fix = (
+            "if they are of different places or products, tell them apart with `cell`, as in "
+            "`cell: cross(point, product)`; otherwise leave one out with `keep`"
+        )
+        raise error(cause, fix, settings.time.span)

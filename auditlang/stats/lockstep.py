@@ -1,0 +1,101 @@
+"""Which of several step functions, each observed at its own times, are one and the same."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from auditlang.stats.arrays import Codes, Flags, Floats, level_count, ratio
+
+FEWEST_TELLING = 3
+_SCREEN = 24  # observations on which a plain mismatch is dismissed, without comparing the rest
+_SAME_VALUE = 1e-6
+
+
+@dataclass(frozen=True)
+class Sets:
+    member_of: Codes  # -1 for a series with too few telling observations
+    uncompared: int  # sets that were never observed alongside some earlier one, and so may be part of it
+
+    @property
+    def count(self) -> int:
+        return level_count(self.member_of)
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Observations in order of series and then of time."""
+
+    series: Codes
+    time: Floats
+    value: Floats
+    follows: Flags  # whether an observation comes straight after the one before it
+    telling: Flags  # off the resting value, which all series share
+
+    def sets(self, agreement: float) -> Sets:
+        """The series with the most telling observations founds a set, and takes all that agree with it. And so on."""
+        sizes = np.array([len(own) for own in self._telling])
+        member_of, waiting = np.full(len(sizes), -1), sizes >= FEWEST_TELLING
+        strangers, founders = np.zeros(len(sizes), dtype=bool), list[int]()
+        for founder in np.argsort(-sizes, kind="stable").tolist():
+            if not waiting[founder]:
+                continue
+            waiting[founder] = False
+            others = self._plausible(founder, np.flatnonzero(waiting))
+            compared, matched = self._tally(founder, others)
+            strangers[others[compared < FEWEST_TELLING]] = True
+            joining = others[(compared >= FEWEST_TELLING) & (ratio(matched, compared) >= agreement)]
+            member_of[[founder, *joining]], waiting[joining] = len(founders), False
+            founders.append(founder)
+        return Sets(member_of, int(strangers[founders].sum()))
+
+    @cached_property
+    def _telling(self) -> list[Codes]:
+        found = np.flatnonzero(self.telling)
+        return np.split(found, np.searchsorted(self.series[found], np.arange(1, level_count(self.series))))
+
+    @cached_property
+    def _moment(self) -> Codes:
+        return np.unique(self.time, return_inverse=True)[1]
+
+    @cached_property
+    def _position(self) -> Codes:
+        return self.series * len(self.time) + self._moment
+
+    def _plausible(self, founder: int, others: Codes) -> Codes:
+        own = self._telling[founder]
+        spread = own[np.unique(np.linspace(0, len(own) - 1, _SCREEN).astype(np.intp))]
+        compared, matched = (found.sum(axis=1) for found in self._compare(spread[None, :], others[:, None]))
+        return others[(compared < _SCREEN / 2) | (matched >= compared / 3)]
+
+    def _tally(self, founder: int, others: Codes) -> Floats:
+        """For each other series: how many telling observations of either could be compared, and how many matched."""
+        if not len(others):
+            return np.zeros((2, 0))
+        theirs = [self._telling[other] for other in others]
+        owner = np.repeat(np.arange(len(others)), [len(own) for own in theirs])
+        outward = self._compare(self._telling[founder][None, :], others[:, None])
+        inward = self._compare(np.concatenate(theirs), np.array([founder]))
+        return np.array([out.sum(axis=1) + np.bincount(owner, back) for out, back in zip(outward, inward, strict=True)])
+
+    def _compare(self, observed: Codes, series: Codes) -> tuple[Flags, Flags]:
+        """Whether a series was seen at that moment or on both sides of it, and whether it then showed that value."""
+        wanted = series * len(self.time) + self._moment[observed]
+        after = np.minimum(np.searchsorted(self._position, wanted), len(self.time) - 1)
+        at_once = self._position[after] == wanted
+        between = (self._position[after] > wanted) & (self.series[after] == series) & self.follows[after]
+        later, earlier = (np.abs(self.value[at] - self.value[observed]) < _SAME_VALUE for at in (after, after - 1))
+        return at_once | between, (at_once & later) | (between & (later | earlier))
+
+
+def linked(ways: list[Codes]) -> Codes:
+    """The finest division in which items that share a code, in any of these ways, stay together."""
+    label = np.arange(len(ways[0]))
+    while True:
+        before = label
+        for codes in ways:
+            least = np.full(level_count(codes), len(label))
+            np.minimum.at(least, codes, label)
+            label = least[codes]
+        if (label == before).all():
+            return np.unique(label, return_inverse=True)[1]
