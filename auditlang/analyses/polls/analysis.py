@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from auditlang import wording
 from auditlang.analyses import judging
 from auditlang.analyses.base import Conclusion
-from auditlang.analyses.polls.areas import AGREEMENT, steps_of, surge_areas
+from auditlang.analyses.polls.areas import Areas, surge_areas
 from auditlang.analyses.polls.disparity import Disparity
 from auditlang.analyses.polls.episodes import episodes
 from auditlang.analyses.polls.findings import Context, Part
@@ -34,17 +34,16 @@ def conclude(settings: "Polls", audit: AuditSettings) -> Ask[Conclusion]:
         return Conclusion(_with(section, [_nothing(name)]), [polled.usage])
     groupings = yield from together(group_points(name, attribute, polled) for attribute in settings.by)
     context = Context(name, series, Levels(audit.confidence, audit.power), audit.seed)
-    steps = steps_of(series)
-    sets = steps.sets(AGREEMENT)
-    parts = [prevalence(context, heat_map(series, sets)), episodes(context)]
-    areas = surge_areas(context, steps, sets, polled.positions if settings.position else None)
+    areas = Areas.of(series)
+    parts = [prevalence(context, heat_map(series, areas.sets)), episodes(context)]
+    about_areas = surge_areas(context, areas, polled.positions if settings.position else None)
     if len(series.names) > 1:
-        parts.append(areas)
+        parts.append(about_areas)
     else:
-        section.figures += areas.figures
+        section.figures += about_areas.figures
     if settings.supply:
-        parts.append(supply_response(context, settings.supply.label, sets.count))
-    parts += [Disparity(context, grouping, sets, settings.tolerance).part() for grouping in groupings]
+        parts.append(supply_response(context, settings.supply.label, areas.sets.count))
+    parts += [Disparity(context, grouping, areas, settings.tolerance).part() for grouping in groupings]
     reason = None if series.interval > 0 else "no point was polled twice"
     section.figures += [
         Figure(id=f"{name}/points", estimate=len(series.names)),

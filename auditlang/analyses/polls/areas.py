@@ -1,6 +1,7 @@
 """Which polled points move together as one surge area, and how large those areas are."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,22 +17,32 @@ from auditlang.wording import counted, is_defined, percent
 AGREEMENT, OTHER_AGREEMENTS = 0.9, (0.8, 0.98)
 EARTH_RADIUS_KM = 6371.0088
 _MOST_ROWS = 20
-_RARELY = f"surged in fewer than {FEWEST_TELLING} polls"
+_RARELY = f"surged never or in fewer than {FEWEST_TELLING} polls"
 
 
-def steps_of(series: Series) -> Steps:
-    return Steps(series.point, series.seconds, series.multiplier, series.follows(), series.surging)
+@dataclass(frozen=True)
+class Areas:
+    sets: Sets
+    others: dict[str, Sets]  # by the name of the check that draws them in another way
+
+    @classmethod
+    def of(cls, series: Series) -> "Areas":
+        steps = Steps(series.point, series.seconds, series.multiplier, series.follows(), series.surging)
+        others = {f"requiring {percent(own)} agreement": steps.sets(own) for own in OTHER_AGREEMENTS}
+        others["going by the timing of surge alone"] = replace(steps, value=series.surging * 1.0).sets(AGREEMENT)
+        return cls(steps.sets(AGREEMENT), others)
 
 
-def surge_areas(context: Context, steps: Steps, sets: Sets, positions: Floats | None) -> Part:
+def surge_areas(context: Context, areas: Areas, positions: Floats | None) -> Part:
+    sets = areas.sets
     members = [np.flatnonzero(sets.member_of == area) for area in range(sets.count)]
     widths = [np.nan if positions is None else _km_across(positions[own]) for own in members]
-    count = _finding(context, steps, sets)
+    count = _finding(context, areas)
     figures: list[Figure] = [count, Figure(id=f"{context.name}/unassigned_points", estimate=_unassigned(sets))]
     rows: list[list[str | Cell]] = []
     for area, (own, width) in enumerate(zip(members, widths, strict=True), 1):
         sizes = list(_sizes(f"{context.name}/area={area}", len(own), None if positions is None else width))
-        names = wording.listed((f"“{context.series.names[point]}”" for point in own), 4)
+        names = wording.listed((f"“{context.series.names[point]}”" for point in own.tolist()), 4)
         figures += sizes
         rows.append([f"Area {area}: {names}", *(Cell(size.id) for size in sizes)])
     question = "Which points surge together?"
@@ -73,10 +84,11 @@ def _size_words(sets: Sets, widths: list[float]) -> str:
     largest = counted(np.bincount(sets.member_of[sets.member_of >= 0]).max(), "point")
     widest = max(filter(is_defined, widths), default=0)
     across = f", and the widest is at least {wording.brief(np.floor(widest * 100) / 100)} km across" * (widest >= 0.01)
-    return f"The largest holds {largest}{across}."
+    return f"The largest area holds {largest}{across}."
 
 
-def _finding(context: Context, steps: Steps, sets: Sets) -> Finding:
+def _finding(context: Context, areas: Areas) -> Finding:
+    sets = areas.sets
     points, unassigned = len(sets.member_of), _unassigned(sets)
     figure = Estimate(
         id=f"{context.name}/surge_areas",
@@ -90,12 +102,12 @@ def _finding(context: Context, steps: Steps, sets: Sets) -> Finding:
     statement = f"The number of surge areas is undefined: {figure.reason}."
     robustness = findings.NOT_LABELED
     if sets.count:
-        robustness = findings.labeled(list(_checks(steps, sets)))
+        robustness = findings.labeled(list(_checks(areas)))
         statement = (
             f"Grouped by whether their multipliers move together, {counted(points - unassigned, 'point')} "
             f"{'falls' if points - unassigned == 1 else 'fall'} into {counted(sets.count, 'surge area')}."
         )
-        statement += f" Another {wording.count(unassigned)} {_RARELY}, and cannot be assigned." * bool(unassigned)
+        statement += f" {counted(unassigned, 'other point')} {_RARELY}, and cannot be assigned." * bool(unassigned)
         statement += " Not every check confirms this grouping." * (robustness.label != "robust")
     return findings.finding(
         figure,
@@ -112,12 +124,12 @@ def _finding(context: Context, steps: Steps, sets: Sets) -> Finding:
     )
 
 
-def _checks(steps: Steps, sets: Sets) -> Iterator[Check]:
-    for agreement in OTHER_AGREEMENTS:
-        other = steps.sets(agreement)
+def _checks(areas: Areas) -> Iterator[Check]:
+    sets = areas.sets
+    for name, other in areas.others.items():
         is_same = (other.member_of == sets.member_of).all()
         detail = "the same areas" if is_same else f"{counted(other.count, 'area')}, with other members"
-        yield Check(f"requiring {percent(agreement)} agreement", "held" if is_same else "weakened", detail)
+        yield Check(name, "held" if is_same else "weakened", detail)
     if sets.uncompared:
         detail = f"{counted(sets.uncompared, 'area')} had too few polls alongside another to be told apart from it"
         yield Check("overlap in time", "could not run", detail)

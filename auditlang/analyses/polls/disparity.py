@@ -1,9 +1,8 @@
 """Whether the multiplier differs between groups of points."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
@@ -11,12 +10,15 @@ from auditlang import wording
 from auditlang.analyses import judging
 from auditlang.analyses.answers import Asked, chart_key
 from auditlang.analyses.estimates import Estimates, power_of
+from auditlang.analyses.pairs import Pairs
 from auditlang.analyses.polls import methods
+from auditlang.analyses.polls.areas import Areas
 from auditlang.analyses.polls.findings import Context, Part, with_interval
 from auditlang.analyses.polls.gaps import GroupMeans
 from auditlang.analyses.polls.grouping import Grouping
+from auditlang.analyses.polls.profile import group_figures, group_table
 from auditlang.analyses.polls.series import TOO_SHORT
-from auditlang.results import Block, Cell, DotChart, Figure, Finding, Grid, Judgment, Panel, Verdict, overall
+from auditlang.results import Block, DotChart, Estimate, Figure, Finding, Judgment, Panel, Verdict, overall
 from auditlang.stats.arrays import Codes, combine, recode
 from auditlang.stats.lockstep import Sets, linked
 from auditlang.stats.verdicts import Band, Levels
@@ -27,7 +29,7 @@ from auditlang.wording import Format, is_defined
 class Disparity:
     context: Context
     grouping: Grouping
-    sets: Sets
+    areas: Areas
     tolerance: float | None
 
     def part(self) -> Part:
@@ -43,30 +45,32 @@ class Disparity:
         results = judging.verdicts(intervals, self._band, self._means.areas < judging.FEWEST_CLUSTERS)
         variations = list(self._variations())
         found = [self._finding(index, result, variations) for index, result in enumerate(results)]
-        lead = found[judging.leading(results, self._band.nearness_to_failing(intervals))]
+        nearness = self._band.nearness_to_failing(intervals)
+        lead = found[judging.leading(results, nearness)]
         blocks: list[Block] = [
             *asked.blocks([lead], found, {own.subject: result for own, result in zip(found, results, strict=True)}),
-            self._table(),
-            *([self._chart(found)] if is_defined(lead.low) else []),
+            group_table(self.context, groups),
+            *(
+                [self._chart(found, self._pairs.worth_reporting(results, nearness).tolist())]
+                if is_defined(lead.low)
+                else []
+            ),
         ]
-        figures: list[Figure | Judgment] = [*found, *self._figures(), Judgment(id=whole, verdict=overall(results))]
+        figures: list[Figure | Judgment] = [
+            *found,
+            *group_figures(self.context, self.grouping, self._means, self._pairs),
+            Judgment(id=whole, verdict=overall(results)),
+        ]
         used = [methods.DISPARITY, judging.VERDICT_METHOD, judging.ROBUSTNESS_METHOD]
         return Part(
             title, figures, blocks, used, [methods.NOT_WHY], [lead.statement] * (lead.verdict in judging.DECIDED)
         )
 
     @cached_property
-    def _pairs(self) -> tuple[Codes, Codes]:
-        """Each group against the reference, and then every other pair."""
-        groups, declared = self.grouping.groups, self.grouping.groups.declared_reference
-        reference = int(np.argmax(self._sizes)) if declared is None else declared
-        others = [group for group in range(len(groups)) if group != reference]
-        first, second = np.array([*((group, reference) for group in others), *combinations(others, 2)]).T
-        return first, second
-
-    @property
-    def _sizes(self) -> list[float]:
-        return list(self.grouping.usage.by_group.values())
+    def _pairs(self) -> Pairs:
+        groups, sizes = self.grouping.groups, list(self.grouping.usage.by_group.values())
+        declared = groups.declared_reference
+        return Pairs.every(len(groups), int(np.argmax(sizes)) if declared is None else declared)
 
     @property
     def _band(self) -> Band:
@@ -74,19 +78,22 @@ class Disparity:
 
     @property
     def _levels(self) -> Levels:
-        return replace(self.context.levels, comparisons=len(self._pairs[0]))
+        return replace(self.context.levels, comparisons=len(self._pairs))
 
     @cached_property
     def _means(self) -> GroupMeans:
-        series, grouping = self.context.series, self.grouping
-        # Points that could not be assigned may all be one area, so they count as one.
-        area = linked([recode(self.sets.member_of), *grouping.shared])[series.point]
-        group = grouping.of_point[series.point]
-        return GroupMeans(series.multiplier, (group >= 0) * 1.0, group, len(grouping.groups), area, series.blocks)
+        series, groups = self.context.series, len(self.grouping.groups)
+        group, area = self.grouping.of_point[series.point], self._area_of_poll([self.areas.sets])
+        return GroupMeans(series.multiplier, (group >= 0) * 1.0, group, groups, area, series.blocks)
+
+    def _area_of_poll(self, drawn: Iterable[Sets]) -> Codes:
+        """Points that could not be assigned may all be one area, so they count as one."""
+        ways = [*(recode(sets.member_of) for sets in drawn), *self.grouping.shared]
+        return linked(ways)[self.context.series.point]
 
     @cached_property
     def _gaps(self) -> Estimates:
-        return self._means.gaps(*self._pairs)
+        return self._means.gaps(self._pairs)
 
     def _variations(self) -> Iterator[judging.Variation]:
         means, series, levels = self._means, self.context.series, self._levels
@@ -96,33 +103,26 @@ class Disparity:
         for name, other in {
             "the same times for every group": replace(means, weight=per_cell * has_every_group),
             "equal weight for each area": replace(means, weight=means.weight / np.bincount(means.area)[means.area]),
+            "wider surge areas": replace(
+                means, area=self._area_of_poll([self.areas.sets, *self.areas.others.values()])
+            ),
             "blocks of time twice as long": replace(means, blocks=series.blocks.doubled),
         }.items():
-            yield judging.Variation(name, [other.gaps(*self._pairs).intervals(levels)])
-        extremes = means.gaps_without_each_area(*self._pairs)
+            yield judging.Variation(name, [other.gaps(self._pairs).intervals(levels)])
+        extremes = means.gaps_without_each_area(self._pairs)
         yield judging.Variation("leaving out one area", [own.intervals(levels) for own in extremes])
-
-    def _id(self, measure: str, index: int) -> str:
-        groups, (first, second) = self.grouping.groups, self._pairs
-        against = f"/against/{groups[second[index]].id}" * bool(second[index] != second[0])
-        return f"{self.context.name}/{measure}/{groups[first[index]].id}{against}"
 
     def _finding(self, index: int, result: Verdict, variations: list[judging.Variation]) -> Finding:
         groups, levels, band = self.grouping.groups, self._levels, self._band
-        first, second = (side[index] for side in self._pairs)
-        figure = self._gaps.figure(self._id("gap", index), index, "number", levels)
+        figure = self._gaps.figure(f"{self.context.name}/gap/{self._pairs.id(index, groups)}", index, "number", levels)
         intervals, estimate = self._gaps.intervals(levels), float(self._gaps.estimate[index])
         number, withheld = Format.suited_to("number", estimate, figure.se), self._why_withheld(index)
         unsettled = result is Verdict.INCONCLUSIVE and not withheld
         return Finding(
             **vars(figure),
             verdict=result,
-            subject=f"Gap in mean multiplier: {groups[first].name} against {groups[second].name}",
-            statement=(
-                f"The mean multiplier was {number.full(abs(estimate))} {'lower' if estimate < 0 else 'higher'} at "
-                f"points in {groups.phrase(first)} than in {groups.phrase(second)}"
-                f"{with_interval(figure, number).replace('(interval', '(interval for the gap:')}."
-            ),
+            subject=f"Gap in mean multiplier: {self._pairs.subject(index, groups)}",
+            statement=self._statement(index, figure, number),
             precision=judging.precision(
                 judging.error_words(figure, number), intervals, index, figure.method, levels, number
             ),
@@ -138,11 +138,21 @@ class Disparity:
             comparisons=levels.comparisons,
         )
 
+    def _statement(self, index: int, figure: Estimate, number: Format) -> str:
+        """The dearer group is named first, so that the gap and its interval have one sign."""
+        first, second = (self.grouping.groups.phrase(side[index]) for side in (self._pairs.first, self._pairs.second))
+        gap = figure.estimate or 0
+        if gap < 0:
+            first, second = second, first
+            figure = replace(figure, low=-(figure.high or 0), high=-(figure.low or 0))
+        size = f"{number.full(abs(gap))} higher in {first} than" if gap else f"the same in {first} as"
+        return f"The mean multiplier was {size} in {second}{with_interval(figure, number)}."
+
     def _why_withheld(self, index: int) -> str | None:
         means = self._means
         if means.areas < judging.FEWEST_CLUSTERS:
-            return f"points that surge together count as one, which leaves {means.areas} where five are needed"
-        if min(means.areas_by_group[side[index]] for side in self._pairs) < 2:
+            return f"the points lie in {wording.counted(means.areas, 'independent area')}, and it takes five"
+        if means.areas_by_group[[self._pairs.first[index], self._pairs.second[index]]].min() < 2:
             return "one of the groups lies within a single area"
         if means.blocks.count == 1:
             return TOO_SHORT
@@ -155,35 +165,9 @@ class Disparity:
             Verdict.PASS: f"The whole interval lies within {limit}, for places like these in the period polled.",
         }.get(result, f"The gap may or may not be larger than {limit}. That is not a pass.")
 
-    def _figures(self) -> Iterator[Figure]:
-        name, groups, levels = self.context.name, self.grouping.groups, self.context.levels
-        shares = replace(self._means, values=self.context.series.surging.astype(float))
-        mean, share, gaps = self._means.levels(), shares.levels(), shares.gaps(*self._pairs)
-        for index, group in enumerate(groups.members):
-            yield mean.figure(f"{name}/mean_multiplier/{group.id}", index, "number", levels, tests_zero=False)
-            yield share.figure(f"{name}/share_surging/{group.id}", index, "share", levels, tests_zero=False)
-            yield Figure(id=f"{name}/points/{group.id}", estimate=int((self.grouping.of_point == index).sum()))
-            yield Figure(id=f"{name}/areas/{group.id}", estimate=int(self._means.areas_by_group[index]))
-        for index in range(len(groups) - 1):
-            yield gaps.figure(self._id("share_surging_gap", index), index, "points", levels)
-
-    def _table(self) -> Grid:
-        groups, name = self.grouping.groups, self.context.name
-        columns = {"points": "Points", "areas": "Areas", "share_surging": "Surging", "mean_multiplier": "Multiplier"}
-        rows: list[list[str | Cell]] = [
-            [group.name, *(Cell(f"{name}/{column}/{group.id}", "stacked") for column in columns)]
-            for group in groups.members
-        ]
-        note = (
-            f"With {wording.percent(self._levels.confidence)} intervals. Points that share a surge area or a "
-            "neighborhood count as one area, and so do all points that could not be assigned."
-        )
-        return Grid(f"Surge by {groups.attribute.label}", ["Group", *columns.values()], rows, note)
-
-    def _chart(self, found: list[Finding]) -> DotChart:
-        groups, (first, second), band = self.grouping.groups, self._pairs, self._band
-        shown = range(len(groups) - 1)
-        title = f"Gap in mean multiplier against {groups[second[0]].name}"
+    def _chart(self, found: list[Finding], shown: list[int]) -> DotChart:
+        groups, pairs, band = self.grouping.groups, self._pairs, self._band
+        title = f"Gap in mean multiplier against {groups[pairs.reference].name}"
         panel = Panel(title, [found[at].id for at in shown], 0.0, (band.low, band.high) if band.can_pass else None)
-        names, note = [groups[first[at]].name for at in shown], chart_key(self._levels.confidence, band.can_pass)
+        names, note = [pairs.row_name(at, groups) for at in shown], chart_key(self._levels.confidence, band.can_pass)
         return DotChart(f"The multiplier by {groups.attribute.label}", names, [panel], note)

@@ -60,16 +60,14 @@ def episodes(context: Context) -> Part:
 
 def _median(context: Context, found: Episodes) -> Estimate:
     minutes = found.minutes
-    figure = Estimate.test(f"{context.name}/median_minutes", "Kaplan-Meier", minutes.median, reason="undefined")
-    if not is_defined(minutes.median):
-        return replace(figure, estimate=None, reason=_why_undefined(context.series, found.runs))
-    figure = replace(figure, reason=None)
-    if found.runs.ended.sum() < FEWEST_ENDED or minutes.clusters < FEWEST_CLUSTERS:
+    reason = None if is_defined(minutes.median) else _why_undefined(context.series, found.runs)
+    figure = Estimate.test(f"{context.name}/median_minutes", "Kaplan-Meier", minutes.median, reason=reason)
+    if reason or found.runs.ended.sum() < FEWEST_ENDED or minutes.clusters < FEWEST_CLUSTERS:
         return figure
     draws = minutes.resampled_medians(DRAWS, context.seed)
     clusters = max(float(effective_count(minutes.leaving.sum(axis=1))), 2)
     low, high = expanded_percentiles(draws, clusters, context.levels.tail)
-    se = float(standard_error(np.asarray(np.var(draws - minutes.median, ddof=1))))
+    se = float(standard_error(np.var(draws - minutes.median, ddof=1))) if np.isfinite(draws).all() else np.nan
     method = f"Kaplan-Meier, bootstrap of {context.series.blocks.words}"
     return replace(figure, se=se, low=low, high=high, df=clusters - 1, method=method)
 
@@ -91,6 +89,7 @@ def _finding(context: Context, found: Episodes) -> Finding:
     meaning = "These polls cannot say how long a surge lasts. That does not show that surges are short."
     if is_defined(figure.estimate):
         seen = wording.counted(len(found.runs.first), "episode") + " counted point by point" * (len(series.names) > 1)
+        seen += f"; {wording.count(found.runs.unseen_starts)} more began unseen" * bool(found.runs.unseen_starts)
         statement = (
             f"The median surge lasted {number.full(figure.estimate)}{findings.with_interval(figure, number)}, from "
             f"{seen}. Polls were {duration(series.interval)} apart, so shorter surges can be missed."
@@ -100,8 +99,8 @@ def _finding(context: Context, found: Episodes) -> Finding:
             ", however narrow the interval above."
         )
         meaning = (
-            "At least half of the episodes that the polls can see are over by then. A surge or a lull that falls "
-            "between two polls is missed, and either makes episodes look longer than they are."
+            "By this estimate, half or more of the episodes that polls can see are over by then. A surge or a lull "
+            "that falls between two polls is missed, and either makes episodes look longer than they are."
         )
         if is_defined(figure.low):
             checks = [_with_longer_gaps(series, figure, number), *series.blocks.checks]

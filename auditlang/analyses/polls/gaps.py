@@ -8,6 +8,7 @@ import numpy as np
 
 from auditlang import wording
 from auditlang.analyses.estimates import Estimates
+from auditlang.analyses.pairs import Pairs
 from auditlang.analyses.polls.series import Blocks
 from auditlang.stats.arrays import Codes, Floats, level_count, ratio, recode, standard_error, sum_by
 from auditlang.stats.jackknife import Jackknife, effective_count, means
@@ -49,12 +50,12 @@ class GroupMeans:
         every = np.arange(self.groups)
         return self._estimates(means, every, every)
 
-    def gaps(self, first: Codes, second: Codes) -> Estimates:
-        return self._estimates(_difference(first, second), first, second)
+    def gaps(self, pairs: Pairs) -> Estimates:
+        return self._estimates(_difference(pairs), pairs.first, pairs.second)
 
-    def gaps_without_each_area(self, first: Codes, second: Codes) -> list[Estimates]:
+    def gaps_without_each_area(self, pairs: Pairs) -> list[Estimates]:
         """The lowest and the highest, each with the standard error of the whole."""
-        left_out, whole = Jackknife.of(_difference(first, second), self._sums[0]).left_out, self.gaps(first, second)
+        left_out, whole = Jackknife.of(_difference(pairs), self._sums[0]).left_out, self.gaps(pairs)
         return [replace(whole, estimate=extreme) for extreme in (left_out.min(axis=0), left_out.max(axis=0))]
 
     def _estimates(self, statistic: Callable[[Floats], Floats], first: Codes, second: Codes) -> Estimates:
@@ -70,5 +71,5 @@ class GroupMeans:
         return estimates.without(np.isnan(estimates.estimate), _NO_POLLS)
 
 
-def _difference(first: Codes, second: Codes) -> Callable[[Floats], Floats]:
-    return lambda totals: means(totals)[:, first] - means(totals)[:, second]
+def _difference(pairs: Pairs) -> Callable[[Floats], Floats]:
+    return lambda totals: means(totals)[:, pairs.first] - means(totals)[:, pairs.second]

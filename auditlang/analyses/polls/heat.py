@@ -1,39 +1,40 @@
 """The multiplier by place and time, as a map of at most a few thousand cells."""
 
+import math
+
 import numpy as np
 
 from auditlang import wording
 from auditlang.analyses.polls.series import DAY, Series, duration, moment
 from auditlang.results import HeatMap
-from auditlang.stats.arrays import Codes, Floats, level_count, ratio, recode, sum_by
+from auditlang.stats.arrays import Codes, level_count, ratio, recode, sum_by
 from auditlang.stats.lockstep import Sets
 
 MOST_ROWS, MOST_COLUMNS = 32, 168
-_TICKS = 4
+_TICKS = (0, 0.25, 0.5, 0.75)
 
 
 def heat_map(series: Series, sets: Sets) -> HeatMap:
-    days = (series.seconds // DAY).astype(np.intp)
-    days -= days.min()
+    """A lone point gets a row for each day. No column is narrower than the polling interval, or it would look empty."""
+    start, interval = series.seconds.min(), series.interval if series.interval > 0 else 60
+    days = (series.seconds // DAY - start // DAY).astype(np.intp)
     if len(series.names) == 1 and 2 < level_count(days) <= MOST_ROWS:
-        labels = [f"{moment(series.seconds.min() + day * DAY):%Y-%m-%d}" for day in range(level_count(days))]
-        column, width = _columns(series.seconds % DAY, DAY, series.interval)
-        ticks = [(hour / 24, f"{hour:02}:00") for hour in range(0, 24, 6)]
-        return _map("day and time of day", series, labels, days, column, round(DAY / width), width, ticks, "")
-    interval = series.interval if series.interval > 0 else 60
-    span = series.elapsed.max() + interval
-    column, width = _columns(series.elapsed + interval / 2, span, interval)
-    pattern = "%Y-%m-%d %H:%M" + ":%S" * bool(span < 600)
-    shares = [tick / _TICKS for tick in range(_TICKS)]
-    ticks = [(share, f"{moment(series.seconds.min() + share * span):{pattern}}") for share in shares]
-    labels, row, note = _rows(series, sets)
-    return _map("place and time", series, labels, row[series.point], column, round(span / width), width, ticks, note)
-
-
-def _columns(seconds: Floats, span: float, interval: float) -> tuple[Codes, float]:
-    """None is narrower than the polling interval, or it would look like a gap."""
-    count = int(np.clip(span // interval, 1, MOST_COLUMNS))
-    return np.minimum(seconds / span * count, count - 1).astype(np.intp), span / count
+        axes, row, note = "day and time of day", days, ""
+        labels = [f"{moment(start + day * DAY):%Y-%m-%d}" for day in range(level_count(days))]
+        columns = next((count for count in (144, 96, 48, 24, 12, 4) if DAY / count >= interval), 1)
+        width, across, start, pattern = DAY / columns, series.seconds % DAY, 0, "%H:%M"
+    else:
+        labels, row_of_point, note = _rows(series, sets)
+        axes, row, across = "place and time", row_of_point[series.point], series.elapsed + interval / 2
+        width = interval * math.ceil((across.max() // interval + 1) / MOST_COLUMNS)
+        columns = int(across.max() // width) + 1
+        pattern = "%Y-%m-%d %H:%M" + ":%S" * bool(across.max() < 600)
+    cell, cells = row * columns + (across // width).astype(np.intp), level_count(row) * columns
+    means = ratio(sum_by(cell, series.multiplier, cells), sum_by(cell, np.ones(len(cell)), cells))
+    values = np.round(means.reshape(-1, columns)[: len(labels)], 6).tolist()
+    ticks = [(share, f"{moment(start + share * columns * width):{pattern}}") for share in _TICKS]
+    note = f"Each cell is the mean of the polls in {duration(width)}. Times that have a zone are shown in UTC.{note}"
+    return HeatMap(f"The multiplier by {axes}", labels, values, ticks, 1, "no poll", note)
 
 
 def _rows(series: Series, sets: Sets) -> tuple[list[str], Codes, str]:
@@ -49,21 +50,3 @@ def _rows(series: Series, sets: Sets) -> tuple[list[str], Codes, str]:
     if level_count(area) > MOST_ROWS:
         note += f" The first {MOST_ROWS} of {wording.count(sets.count)} areas are shown."
     return names[: min(level_count(area), MOST_ROWS)], area, note
-
-
-def _map(
-    axes: str,
-    series: Series,
-    labels: list[str],
-    row: Codes,
-    column: Codes,
-    columns: int,
-    width: float,
-    ticks: list[tuple[float, str]],
-    note: str,
-) -> HeatMap:
-    cell, size = row * columns + column, level_count(row) * columns
-    means = ratio(sum_by(cell, series.multiplier, size), sum_by(cell, np.ones(len(cell)), size))
-    values = np.round(means.reshape(-1, columns)[: len(labels)], 3).tolist()
-    note = f"Each cell is the mean of the polls in {duration(width)}. Times that have a zone are shown in UTC.{note}"
-    return HeatMap(f"The multiplier by {axes}", labels, values, ticks, 1, "no poll", note)

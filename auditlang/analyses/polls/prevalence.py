@@ -24,9 +24,8 @@ def prevalence(context: Context, heat_map: Block) -> Part:
     share = _share(context, _figure(context, "share_surging", "share", surging))
     mean = _figure(context, "mean_multiplier", "number", series.multiplier)
     polls = wording.counted(len(series), "poll")
-    often = f"Prices were surging in {{}} of {polls}"
     found = [
-        _finding(context, share, surging, "Share of polls with surge", often),
+        _finding(context, share, surging, "Share of polls with surge", f"Prices were surging in {{}} of {polls}"),
         _finding(context, mean, series.multiplier, "Mean multiplier", "The mean multiplier was {}"),
     ]
     peak = f"The highest was {wording.brief(series.multiplier.max(), 3)}." * bool(surging.any())
@@ -67,7 +66,7 @@ def _finding(context: Context, figure: Estimate, values: Floats, subject: str, s
     if is_defined(figure.low) and is_defined(figure.high):
         robustness = findings.labeled(_checks(context, figure, values, number), figure.df or np.inf)
         margin = Format("points" if figure.scale == "share" else "number", 0).rough(figure.high - figure.low)
-        power = Power(f"Nothing is tested. The interval is {margin} wide; halving that takes about four times as long.")
+        power = Power(f"Nothing is tested. The interval is {margin} wide; to halve it, poll about four times as long.")
     meaning = (
         "Each poll counts once, so this describes the polled points and times, not the trips that riders took. "
         f"Polls close in time are alike, so the evidence is counted in blocks of time ({blocks.words}), not in polls."
@@ -82,7 +81,7 @@ def _checks(context: Context, figure: Estimate, values: Floats, number: Format) 
     point_hours = combine(series.point, recode((series.elapsed // 3600).astype(np.intp)))
     even = float(np.mean(sum_by(point_hours, values) / np.bincount(point_hours)))
     is_inside = (figure.low or 0) <= even <= (figure.high or 0)
-    checks = [Check("equal weight for each point and hour", "held" if is_inside else "weakened", number.full(even))]
+    checks = [Check("equal weight for each point’s hours", "held" if is_inside else "weakened", number.full(even))]
     if is_defined(figure.se):
         growth = float(np.nan_to_num(_mean(values, series.blocks.doubled).se[0])) / figure.se
         detail = f"the standard error is {wording.fixed(growth, 1)} times as large"

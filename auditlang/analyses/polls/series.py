@@ -85,8 +85,14 @@ class Series:
 
     @cached_property
     def rounds(self) -> Codes:
-        """Each poll's time, to the nearest polling interval."""
-        return recode(np.rint(self.elapsed / (self.interval if self.interval > 0 else DAY)).astype(np.intp))
+        """Bursts of polls where there are such, since a clock's grid would drift through them. Otherwise that grid."""
+        interval = self.interval if self.interval > 0 else DAY
+        times, time_of_poll = np.unique(self.elapsed, return_inverse=True)
+        starts = np.diff(times, prepend=-np.inf) > interval / 2
+        burst = np.cumsum(starts) - 1
+        if (times - times[starts][burst]).max() < interval:
+            return burst[time_of_poll]
+        return recode(np.rint(self.elapsed / interval).astype(np.intp))
 
     @cached_property
     def blocks(self) -> Blocks:

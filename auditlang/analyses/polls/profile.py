@@ -1,0 +1,39 @@
+"""Each group of points by itself: how many there are, how often they surge, and their mean multiplier."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from auditlang import wording
+from auditlang.analyses.groups import Groups
+from auditlang.analyses.pairs import Pairs
+from auditlang.analyses.polls.findings import Context
+from auditlang.analyses.polls.gaps import GroupMeans
+from auditlang.analyses.polls.grouping import Grouping
+from auditlang.results import Cell, Figure, Grid
+
+_COLUMNS = {"points": "Points", "areas": "Areas", "share_surging": "Surging", "mean_multiplier": "Multiplier"}
+
+
+def group_figures(context: Context, grouping: Grouping, means: GroupMeans, pairs: Pairs) -> Iterator[Figure]:
+    name, groups, levels = context.name, grouping.groups, context.levels
+    shares = replace(means, values=context.series.surging.astype(float))
+    mean, share, gaps = means.levels(), shares.levels(), shares.gaps(pairs)
+    for index, group in enumerate(groups.members):
+        yield mean.figure(f"{name}/mean_multiplier/{group.id}", index, "number", levels, tests_zero=False)
+        yield share.figure(f"{name}/share_surging/{group.id}", index, "share", levels, tests_zero=False)
+        yield Figure(id=f"{name}/points/{group.id}", estimate=int((grouping.of_point == index).sum()))
+        yield Figure(id=f"{name}/areas/{group.id}", estimate=int(means.areas_by_group[index]))
+    for index in pairs.against_reference.tolist():
+        yield gaps.figure(f"{name}/share_surging_gap/{pairs.id(index, groups)}", index, "points", levels)
+
+
+def group_table(context: Context, groups: Groups) -> Grid:
+    rows: list[list[str | Cell]] = [
+        [group.name, *(Cell(f"{context.name}/{column}/{group.id}", "stacked") for column in _COLUMNS)]
+        for group in groups.members
+    ]
+    note = (
+        f"With {wording.percent(context.levels.confidence)} intervals, where they can be measured. Points that share a "
+        "surge area or a neighborhood count as one area, and so do all points that could not be assigned."
+    )
+    return Grid(f"Surge by {groups.attribute.label}", ["Group", *_COLUMNS.values()], rows, note)
