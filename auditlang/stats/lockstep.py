@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang.stats.arrays import Codes, Flags, Floats, level_count, ratio
+from auditlang.stats.arrays import Codes, Flags, Floats, level_count, ratio, recode
 
 FEWEST_TELLING = 3
 _SCREEN = 24  # observations on which a plain mismatch is dismissed, without comparing the rest
@@ -15,11 +15,16 @@ _SAME_VALUE = 1e-6
 @dataclass(frozen=True)
 class Sets:
     member_of: Codes  # -1 for a series with too few telling observations
-    uncompared: int  # sets that were never observed alongside some earlier one, and so may be part of it
+    uncompared: Codes  # sets that were hardly observed alongside some earlier one, and so may be part of it
 
     @property
     def count(self) -> int:
         return level_count(self.member_of)
+
+    @property
+    def told_apart(self) -> Codes:
+        """Each series' set, with one code for all those that were not shown to differ from the rest."""
+        return recode(np.where(np.isin(self.member_of, self.uncompared), -1, self.member_of))
 
 
 @dataclass(frozen=True)
@@ -41,13 +46,13 @@ class Steps:
             if not waiting[founder]:
                 continue
             waiting[founder] = False
-            others = self._plausible(founder, np.flatnonzero(waiting))
+            others = self._plausible(founder, np.flatnonzero(waiting), agreement / 2)
             compared, matched = self._tally(founder, others)
             strangers[others[compared < FEWEST_TELLING]] = True
             joining = others[(compared >= FEWEST_TELLING) & (ratio(matched, compared) >= agreement)]
             member_of[[founder, *joining]], waiting[joining] = len(founders), False
             founders.append(founder)
-        return Sets(member_of, int(strangers[founders].sum()))
+        return Sets(member_of, np.flatnonzero(strangers[founders]))
 
     @cached_property
     def _telling(self) -> list[Codes]:
@@ -62,11 +67,11 @@ class Steps:
     def _position(self) -> Codes:
         return self.series * len(self.time) + self._moment
 
-    def _plausible(self, founder: int, others: Codes) -> Codes:
+    def _plausible(self, founder: int, others: Codes, least: float) -> Codes:
         own = self._telling[founder]
         spread = own[np.unique(np.linspace(0, len(own) - 1, _SCREEN).astype(np.intp))]
         compared, matched = (found.sum(axis=1) for found in self._compare(spread[None, :], others[:, None]))
-        return others[(compared < _SCREEN / 2) | (matched >= compared / 3)]
+        return others[(compared < _SCREEN / 2) | (matched >= compared * least)]
 
     def _tally(self, founder: int, others: Codes) -> Floats:
         """For each other series: how many telling observations of either could be compared, and how many matched."""

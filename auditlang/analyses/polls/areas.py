@@ -108,6 +108,7 @@ def _finding(context: Context, areas: Areas) -> Finding:
             f"{'falls' if points - unassigned == 1 else 'fall'} into {counted(sets.count, 'surge area')}."
         )
         statement += f" {counted(unassigned, 'other point')} {_RARELY}, and cannot be assigned." * bool(unassigned)
+        statement += f" There may be fewer areas: {_lack_of_overlap(sets)}." * bool(len(sets.uncompared))
         statement += " Not every check confirms this grouping." * (robustness.label != "robust")
     return findings.finding(
         figure,
@@ -130,6 +131,9 @@ def _checks(areas: Areas) -> Iterator[Check]:
         is_same = (other.member_of == sets.member_of).all()
         detail = "the same areas" if is_same else f"{counted(other.count, 'area')}, with other members"
         yield Check(name, "held" if is_same else "weakened", detail)
-    if sets.uncompared:
-        detail = f"{counted(sets.uncompared, 'area')} had too few polls alongside another to be told apart from it"
-        yield Check("overlap in time", "could not run", detail)
+    if len(sets.uncompared):
+        yield Check("overlap in time", "could not run", _lack_of_overlap(sets))
+
+
+def _lack_of_overlap(sets: Sets) -> str:
+    return f"{counted(len(sets.uncompared), 'area')} had too few polls alongside another to be told apart from it"

@@ -13,13 +13,13 @@ from auditlang.analyses.estimates import Estimates, power_of
 from auditlang.analyses.pairs import Pairs
 from auditlang.analyses.polls import methods
 from auditlang.analyses.polls.areas import Areas
-from auditlang.analyses.polls.findings import Context, Part, with_interval
+from auditlang.analyses.polls.findings import Context, Part, variation, with_interval
 from auditlang.analyses.polls.gaps import GroupMeans
 from auditlang.analyses.polls.grouping import Grouping
 from auditlang.analyses.polls.profile import group_figures, group_table
 from auditlang.analyses.polls.series import TOO_SHORT
 from auditlang.results import Block, DotChart, Estimate, Figure, Finding, Judgment, Panel, Verdict, overall
-from auditlang.stats.arrays import Codes, combine, recode
+from auditlang.stats.arrays import Codes, combine
 from auditlang.stats.lockstep import Sets, linked
 from auditlang.stats.verdicts import Band, Levels
 from auditlang.wording import Format, is_defined
@@ -88,7 +88,7 @@ class Disparity:
 
     def _area_of_poll(self, drawn: Iterable[Sets]) -> Codes:
         """Points that could not be assigned may all be one area, so they count as one."""
-        ways = [*(recode(sets.member_of) for sets in drawn), *self.grouping.shared]
+        ways = [*(sets.told_apart for sets in drawn), *self.grouping.shared]
         return linked(ways)[self.context.series.point]
 
     @cached_property
@@ -108,9 +108,9 @@ class Disparity:
             ),
             "blocks of time twice as long": replace(means, blocks=series.blocks.doubled),
         }.items():
-            yield judging.Variation(name, [other.gaps(self._pairs).intervals(levels)])
+            yield variation(name, [other.gaps(self._pairs)], levels)
         extremes = means.gaps_without_each_area(self._pairs)
-        yield judging.Variation("leaving out one area", [own.intervals(levels) for own in extremes])
+        yield variation("leaving out one area", extremes, levels)
 
     def _finding(self, index: int, result: Verdict, variations: list[judging.Variation]) -> Finding:
         groups, levels, band = self.grouping.groups, self._levels, self._band

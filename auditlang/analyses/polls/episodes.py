@@ -17,7 +17,7 @@ from auditlang.stats.survival import Lifetimes, Runs, expanded_percentiles, find
 from auditlang.wording import Format, is_defined
 
 DRAWS = 1999
-FEWEST_ENDED = 10
+FEWEST_ENDED = 20
 _MOST_STEPS = 300
 _TOO_FEW = f"that takes {FEWEST_ENDED} episodes seen to end, over at least five blocks of time"
 
@@ -89,10 +89,14 @@ def _finding(context: Context, found: Episodes) -> Finding:
     meaning = "These polls cannot say how long a surge lasts. That does not show that surges are short."
     if is_defined(figure.estimate):
         seen = wording.counted(len(found.runs.first), "episode") + " counted point by point" * (len(series.names) > 1)
-        seen += f"; {wording.count(found.runs.unseen_starts)} more began unseen" * bool(found.runs.unseen_starts)
+        if unseen := found.runs.unseen_starts:
+            seen += f", leaving out {wording.counted(unseen, 'run')} whose start was not seen"
+        interval = (
+            findings.with_interval(figure, number) if is_defined(figure.low) else " (too few polls for an interval)"
+        )
         statement = (
-            f"The median surge lasted {number.full(figure.estimate)}{findings.with_interval(figure, number)}, from "
-            f"{seen}. Polls were {duration(series.interval)} apart, so shorter surges can be missed."
+            f"The median surge lasted {number.full(figure.estimate)}{interval}, from "
+            f"{seen}. Polls came about {duration(series.interval)} apart, so shorter surges can be missed."
         )
         power = Power(
             f"Nothing is tested. Each length is known only to within one polling interval ({duration(series.interval)})"

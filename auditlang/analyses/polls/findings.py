@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from auditlang.analyses import judging
+from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.polls.series import Series
 from auditlang.results import (
     Answer,
@@ -49,6 +50,12 @@ class Part:
 def labeled(checks: Sequence[Check], df: float = np.inf) -> Robustness:
     """The usual label, for checks that have been run already."""
     return judging.robustness(0, Verdict.PASS, 0, Band.of_gaps(0), [], Format("number", 0), df, checks)
+
+
+def variation(name: str, variants: Sequence[Estimates], levels: Levels) -> judging.Variation:
+    """A variant with no interval confirms nothing, so it counts as undefined."""
+    measured = (own.without(np.isnan(own.se), "it has no standard error") for own in variants)
+    return judging.Variation(name, [own.intervals(levels) for own in measured])
 
 
 def precision(figure: Estimate, number: Format, levels: Levels, lack: str) -> str:

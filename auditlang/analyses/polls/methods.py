@@ -29,7 +29,8 @@ AREAS = Method(
     "A surging poll at one point matches another point if that shows the same multiplier at the same moment or, if it "
     "was not polled then, at the poll just before or after. The point with the most surging polls founds an area, and "
     "takes every point with which at least 90% of the surging polls of both match; the rest are grouped in the same "
-    "way. Position plays no part in the grouping. An area’s width is the greatest distance between its points.",
+    "way. A point is not compared in full if it plainly differs at 24 of the founder’s polls. Position plays no part "
+    "in the grouping. An area’s width is the greatest distance between its points.",
 )
 SUPPLY = Method(
     "Supply after surge",
@@ -42,8 +43,9 @@ DISPARITY = Method(
     "Surge by area",
     "Groups of points are compared on their mean multiplier, each poll counting once; a numeric attribute is split at "
     "its median over the points. Points that share a surge area, a neighborhood or a declared cluster of points are "
-    "one area, as are all points that could not be assigned. The variance is the sum of a jackknife over areas and "
-    "one over blocks of time, which errs on the wide side. Degrees of freedom follow the group with fewer areas.",
+    "one area, as are all points that could not be assigned or told apart. The variance is the sum of a jackknife "
+    "over areas and one over blocks of time, which errs on the wide side. Degrees of freedom follow the group with "
+    "fewer areas.",
 )
 
 NOT_RIDERS = (

@@ -29,7 +29,8 @@ def prevalence(context: Context, heat_map: Block) -> Part:
         _finding(context, mean, series.multiplier, "Mean multiplier", "The mean multiplier was {}"),
     ]
     peak = f"The highest was {wording.brief(series.multiplier.max(), 3)}." * bool(surging.any())
-    answer = findings.answer("Time spent surging", "How often do prices surge?", found, peak)
+    caution = " The polls cover fewer than five full days, and other days may differ." * (not series.blocks.are_days)
+    answer = findings.answer("Time spent surging", "How often do prices surge?", found, (peak + caution).strip())
     blocks = [answer, heat_map, *(Card(own.id) for own in found)]
     return Part("How often prices surge", found, blocks, [methods.POLLS], [methods.NOT_RIDERS])
 
@@ -81,7 +82,7 @@ def _checks(context: Context, figure: Estimate, values: Floats, number: Format) 
     point_hours = combine(series.point, recode((series.elapsed // 3600).astype(np.intp)))
     even = float(np.mean(sum_by(point_hours, values) / np.bincount(point_hours)))
     is_inside = (figure.low or 0) <= even <= (figure.high or 0)
-    checks = [Check("equal weight for each point’s hours", "held" if is_inside else "weakened", number.full(even))]
+    checks = [Check("equal weight for each point-hour", "held" if is_inside else "weakened", number.full(even))]
     if is_defined(figure.se):
         growth = float(np.nan_to_num(_mean(values, series.blocks.doubled).se[0])) / figure.se
         detail = f"the standard error is {wording.fixed(growth, 1)} times as large"

@@ -104,16 +104,8 @@ def _finding(context: Context, regression: Regression, leads: Estimates, label: 
     estimate, df = float(slopes.estimate[0]), float(slopes.df[0])
     number = Format.suited_to("number", estimate, figure.se)
     result = judging.verdicts(slopes.intervals(levels), _ZERO)[0]
-    variations = (
-        [
-            judging.Variation("no lags", [regression.slopes((0,), blocks).intervals(levels)]),
-            judging.Variation(
-                "blocks of time twice as long", [regression.slopes((0, *LAGS), blocks.doubled).intervals(levels)]
-            ),
-        ]
-        if result is Verdict.FAIL
-        else []
-    )
+    others = {"no lags": ((0,), blocks), "blocks of time twice as long": ((0, *LAGS), blocks.doubled)}
+    variations = [findings.variation(name, [regression.slopes(*own)], levels) for name, own in others.items()]
     checks = [_placebo(leads, estimate, levels, number), *blocks.checks]
     statement = f"The change in “{label}” after surge is undefined: {figure.reason}."
     meaning = "These polls cannot answer the question. That does not show that supply ignores surge."
