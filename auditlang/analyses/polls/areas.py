@@ -114,7 +114,7 @@ def _finding(context: Context, areas: Areas) -> Finding:
         figure,
         "Number of surge areas",
         statement,
-        "None: this is a count among the polled points, not an estimate for the whole city.",
+        "There is none: this is a count among the polled points, not an estimate for the whole city.",
         robustness,
         Power(
             f"Two areas are told apart only if they differ in more than {percent(1 - AGREEMENT)} of their surging "
