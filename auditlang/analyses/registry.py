@@ -7,6 +7,7 @@ from auditlang.analyses.counterfactual.settings import Counterfactual
 from auditlang.analyses.criteria.settings import Criteria
 from auditlang.analyses.experiment.settings import Experiment
 from auditlang.analyses.policies.settings import Policies
+from auditlang.analyses.polls.settings import Polls
 from auditlang.analyses.proxies.settings import Proxies
 
 ANALYSES: tuple[type[Analysis], ...] = (
@@ -18,4 +19,5 @@ ANALYSES: tuple[type[Analysis], ...] = (
     Policies,
     Proxies,
     Caps,
+    Polls,
 )
