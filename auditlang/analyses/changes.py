@@ -4,8 +4,8 @@ A change accuses nobody, so it has a verdict only against a declared tolerance. 
 question is whether the outcome rose or fell.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
@@ -51,6 +51,7 @@ class Changes:
     is_clustered: bool
     has_too_few_clusters: bool
     is_hypothetical: bool = False
+    bars_to_passing: Mapping[int, str] = field(default_factory=dict)  # why a change cannot pass, whatever its interval
 
     @property
     def band(self) -> Band:
@@ -67,7 +68,11 @@ class Changes:
     @cached_property
     def results(self) -> list[Verdict]:
         """With no tolerance, a "fail" here only means that a change is established."""
-        return judging.verdicts(self.intervals, self.band, self.has_too_few_clusters)
+        found = judging.verdicts(self.intervals, self.band, self.has_too_few_clusters)
+        return [
+            Verdict.INCONCLUSIVE if own is Verdict.PASS and index in self.bars_to_passing else own
+            for index, own in enumerate(found)
+        ]
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -109,6 +114,7 @@ class Changes:
         figure = self.estimates.figure(change.id, index, self.scale, self.levels)
         error = number.full(figure.se) if is_defined(figure.se) else None
         unsettled = result is Verdict.INCONCLUSIVE and not self.has_too_few_clusters
+        unsettled &= index not in self.bars_to_passing
         estimate, df = float(self.estimates.estimate[index]), float(self.estimates.df[index])
         return Finding(
             **vars(figure),
@@ -174,6 +180,8 @@ class Changes:
             return "These data cannot answer the question. That does not show that nothing changed."
         if self.has_too_few_clusters:
             return judging.TOO_FEW_CLUSTERS
+        if result is Verdict.INCONCLUSIVE and self.band.can_pass and index in self.bars_to_passing:
+            return f"This cannot pass, because {self.bars_to_passing[index]}."
         if low == high:
             return "Nothing varies, so there is no noise to allow for."
         if result is Verdict.PASS:

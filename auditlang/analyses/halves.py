@@ -16,13 +16,18 @@ class _Halves(Groups):
 
 
 def groups_or_halves(attribute: Attribute, frame: Frame, most: int) -> Ask[Groups]:
-    """A number's groups are the rows above its median in the frame, and the rest, which are the reference."""
+    """A number's groups are the rows above its median in the frame, and the rest, which are the reference.
+
+    Where the median is the highest value, the rows that have it are compared with the rest.
+    """
     number = attribute.number
     if number is None:
         return (yield from find_groups(attribute, frame, most))
-    (median,) = (yield from frame.values(number).quantiles([0.5])) or [0.0]
-    lower, upper = (f"{attribute.label} {side} {wording.brief(median, 4)}" for side in ("at most", "over"))
-    is_above = number > median
+    median, highest = (yield from frame.values(number).quantiles([0.5, 1])) or [0.0, 0.0]
+    is_above, words = (
+        (number > median, ("at most", "over")) if median < highest else (number >= median, ("under", "at least"))
+    )
+    lower, upper = (f"{attribute.label} {side} {wording.brief(median, 4)}" for side in words)
     facet = Facet(attribute.name, attribute.label, is_above, is_above)
     halved = replace(attribute, number=None, facets=(facet,), reference=Reference((lower,), None))
     table = yield from ask(frame.request([frame.people], [is_above]))

@@ -152,7 +152,7 @@ def examine_losses(treatment: Treatment, population: Population, usable: Expr) -
     if table.sum(lost):
         lack = Variable(_LOSSES, _LOSSES, population.span, facets=(Facet(_LOSSES, _LOSSES, usable, usable),))
         found = yield from examine(replace(treatment, share=None), population, [lack])
-        tests = {_LOSSES: test for test in found.tests.values()}
+        tests = dict(zip([_LOSSES], found.tests.values(), strict=False))
     share = table.sum(lost) / (table.sum(kept.people) or 1)
     return lambda trial: replace(trial, tests=trial.tests | tests, share_lost=share)
 

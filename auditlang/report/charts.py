@@ -129,6 +129,8 @@ class PointLabel:
     x: float
     y: float
     anchor: str
+    left: float
+    width: float
 
 
 def placed_labels(frame: Plane, series: Stored) -> list[PointLabel]:
@@ -151,5 +153,7 @@ def placed_labels(frame: Plane, series: Stored) -> list[PointLabel]:
         )
         height = next(clear, y - 6)
         taken.append((left, left + width, height))
-        labels.append(PointLabel(text, (x, y), x - 8 if on_right else x + 8, height, "end" if on_right else "start"))
+        labels.append(
+            PointLabel(text, (x, y), x - 8 if on_right else x + 8, height, "end" if on_right else "start", left, width)
+        )
     return labels

@@ -76,3 +76,9 @@ def test_refusals(bench, body, expected):
 def test_the_intervals_of_price_audits_cover_with_24_unequal_tracts(bench):
     runs = [covered(bench.run(EVERY_DESIGN, trips(seed=seed))) for seed in range(1, 21)]
     assert np.mean([list(run.values()) for run in runs]) >= 0.9
+
+
+def test_the_answer_leads_with_an_exact_difference(bench):
+    rows = trips().assign(fare=lambda rows: np.where(rows.tier == "Pro", 10.0, 5.0), surge=1.0)
+    blocks = bench.run(spec(by="tier"), rows).record["analyses"][0]["topics"][0]["blocks"]
+    assert "Pro group is 2.00 times" in next(block["summary"] for block in blocks if block["shape"] == "answer")

@@ -58,8 +58,7 @@ def test_changes_that_cancel_out_do_not_pass(bench):
         "outcome fee = 2 * miles\n" + spec("by: tier", "tolerance: 1", outcome="fee", change="miles", to=to), rows
     )
     assert results.verdict("c/fee/change") == "pass"
-    answer = next(block for block in results.record["analyses"][0]["topics"][0]["blocks"] if block["shape"] == "answer")
-    assert answer["verdict"] == "fail"
+    assert answer_of(results)["verdict"] == "fail"
 
 
 def test_rows_with_no_new_value_are_counted_and_never_zero(bench):
@@ -77,3 +76,32 @@ def test_rows_with_no_new_value_are_counted_and_never_zero(bench):
 )
 def test_refusals(bench, options, expected):
     assert expected in bench.refusal(spec(**options), trips())
+
+
+def answer_of(results):
+    return next(block for block in results.record["analyses"][0]["topics"][0]["blocks"] if block["shape"] == "answer")
+
+
+def test_changes_that_cancel_out_along_a_number_do_not_pass(bench):
+    body = "outcome fee = 9 * share\n" + spec(
+        "by: share", "tolerance: 1.5", outcome="fee", change="share", to="mean(share)"
+    )
+    results = bench.run(body, trips(tracts=200))
+    assert (results.verdict("c/fee/change"), answer_of(results)["verdict"]) == ("pass", "fail")
+    assert results.estimate("c/fee/changed_gap/share") == 0
+
+
+def test_an_equal_change_leaves_the_gap_where_it_is(bench):
+    results = bench.run(
+        "outcome fee = fare + miles\n" + spec("by: share", outcome="fee", change="miles", to="miles + 0.1"), trips()
+    )
+    assert results.estimate("c/fee/change/share") == 0
+
+
+@pytest.mark.parametrize(
+    ("outcome", "to", "size"), [("high", "miles + 0.001", 24), ("fee", "if slot < 2 then missing else miles", 900)]
+)
+def test_no_pass_rests_on_rows_that_never_changed(bench, outcome, to, size):
+    body = "outcome high = miles > 5\noutcome fee = 2 * miles\n"
+    results = bench.run(body + spec("tolerance: 0.005", outcome=outcome, change="miles", to=to), trips(size))
+    assert answer_of(results)["verdict"] == "inconclusive"

@@ -112,3 +112,11 @@ def test_pickup_and_dropoff_attributes_share_a_model_and_alike_questions_are_tol
     fitted = smf.ols("fare ~ share + other", rows.assign(other=np.roll(rows.share, 7))).fit()
     assert results.estimate("one/fare/total/at_start") == pytest.approx(fitted.params["share"])
     assert len({section["title"] for section in results.record["analyses"]}) == 2
+
+
+def test_a_flat_rate_does_not_fail_on_rounding(bench):
+    rows = trips().assign(miles=lambda rows: (rows.miles + 40 * (rows.tier == "Pro")).round(1))
+    body = "outcome rate = fare / miles\n" + spec(design="cross_section", outcome="rate", by="tier")
+    assert (
+        bench.run(body, rows.assign(fare=(1.1 * rows.miles).round(2))).verdict("c/rate/verdict/tier") == "not_estimable"
+    )

@@ -31,7 +31,7 @@ class Disparity:
     def focus(self) -> int:
         """Among the groups other than the reference, the one whose actual prices differ most clearly."""
         actual = self.ratios[0].findings
-        clarity = [abs(np.log(own.estimate or np.nan)) / (own.se or np.nan) for own in actual]
+        clarity = [abs(np.log(own.estimate or np.nan)) / np.fmax(own.se or 0, 1e-12) for own in actual]
         return int(np.argmax(np.nan_to_num(clarity, nan=-1)))
 
     def ratio_at(self, cap: float) -> float:
@@ -49,7 +49,7 @@ def find_disparity(settings: Caps, attribute: Attribute, earning: Frame, audit: 
     (usage, groups), numbers = yield from both(
         both(
             find_usage(identity, f"capped “{settings.outcome.label}”", attribute, kept, needs),
-            groups_or_halves(attribute, frame, MAX_COMPARED_GROUPS),
+            groups_or_halves(attribute, kept.having(settings.needs), MAX_COMPARED_GROUPS),
         ),
         together(find_numbers(frame, replace(settings.outcome, value=settings.price(cap))) for cap in settings.options),
     )

@@ -35,8 +35,7 @@ def blocks(settings: Caps, disparity: Disparity, revenues: Mapping[str, Estimate
         if cap is not None and is_defined(finding.estimate)
     ]
     options = options if len(options) <= _MOST_IN_SUMMARY else [options[0], options[-1]]
-    clear = not (actual.adjusted_low or 0) <= 1 <= (actual.adjusted_high or np.inf)
-    lead = actual.statement + ("" if clear else " Chance could explain that.")
+    lead = actual.statement + " No difference is established." * (not disparity.ratios[0].is_settled(disparity.focus))
     summary = " ".join(
         [lead, *options, f"Revenue assumes {assumption(settings)}. The audit recommends no cap over another."]
     )
@@ -96,7 +95,7 @@ def _table(settings: Caps, disparity: Disparity, revenues: Mapping[str, Estimate
         change = revenues.get(f"{prefix}/revenue_change")
         rows.append(
             [
-                "None" if own.cap is None else brief(own.cap),
+                "No cap" if own.cap is None else brief(own.cap),
                 "" if own.cap is None else _share(disparity.curve.share_capped(own.cap)),
                 Cell(own.findings[disparity.focus].id, "stacked"),
                 Cell(f"{prefix}/revenue", "stacked"),
@@ -107,8 +106,8 @@ def _table(settings: Caps, disparity: Disparity, revenues: Mapping[str, Estimate
         f"Each cap, with {percent(disparity.ratios[0].levels.confidence)} intervals",
         ["Cap", f"{capitalized(settings.population.unit.many)} capped", "Price ratio", "Revenue", "Change (%)"],
         rows,
-        "Revenue covers every row with a price, whether or not its group is known. Every cap is applied to the same "
-        "rows, and the interval of a change allows for that.",
+        "Revenue covers every row with a price, a multiplier above zero and any declared quantity, whether or not "
+        "its group is known. Every cap is applied to the same rows, and the interval of a change allows for that.",
     )
 
 

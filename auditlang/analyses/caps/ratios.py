@@ -42,6 +42,12 @@ class Ratios:
     def findings(self) -> list[Finding]:
         return [self._finding(position) for position in range(len(self.others))]
 
+    def is_settled(self, position: int) -> bool:
+        """Whether a difference is established, or there is no noise to hide one."""
+        own = self.findings[position]
+        differs = not (own.adjusted_low or 0) <= 1 <= (own.adjusted_high or np.inf)
+        return own.low == own.high or (differs and not (self.drawn and self.drawn.has_too_few_clusters))
+
     @cached_property
     def _group(self) -> Codes:
         assert self.drawn is not None
@@ -51,10 +57,12 @@ class Ratios:
         assert self.drawn is not None
         sample, prices = self.drawn.sample, self.drawn.column(column)
         first, second = (
-            logarithm(sample.mean(cells & (self._group == index), prices).plus(self.numbers.center))
+            sample.mean(cells & (self._group == index), prices).plus(self.numbers.center)
             for index in (self.others[position], self.reference)
         )
-        return first - second
+        if min(first.estimate, second.estimate) <= _ROUNDING * abs(self.numbers.center):
+            return sample.constant(np.nan)
+        return logarithm(first) - logarithm(second)
 
     def _estimated(self, found: list[Influence]) -> Estimates:
         assert self.drawn is not None

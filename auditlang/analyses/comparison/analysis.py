@@ -48,7 +48,7 @@ def conclude(
 def _views(reported: Reported) -> Iterator[tuple[Sequence[Figure], Grid]]:
     """Other ways to measure the gap. They ask other questions, so they take no part in the verdict."""
     estimation, design = reported.estimation, reported.estimation.design
-    if design is None or not (design.model.fraction or design.model.attribute.areas):
+    if design is None or design.is_constant or not (design.model.fraction or design.model.attribute.areas):
         return
     sides = find_sides(estimation, design)
     if sides and design.model.fraction:

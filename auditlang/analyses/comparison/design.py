@@ -24,6 +24,7 @@ from auditlang.stats.least_squares import Fit
 from auditlang.stats.moments import Moments
 
 MAX_TERMS = 500
+_ROUNDING = 1e-11
 MAX_ELEMENTS = 100_000_000  # cells times terms
 OUTCOME, WINSORIZED = 0, 1  # their columns
 
@@ -64,7 +65,15 @@ class Design:
 
     @cached_property
     def spread(self) -> Floats:
-        return self.absorbed.spread if self.absorbed else np.diag(self.raw.gram)
+        spread = (self.absorbed.spread if self.absorbed else np.diag(self.raw.gram)).copy()
+        # A fare over its miles at one flat rate varies in its last digit, and that must not pass for a gap.
+        spread[OUTCOME] *= spread[OUTCOME] > (_ROUNDING * self.center) ** 2 * self.raw.weight.sum()
+        return spread
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether the outcome is the same on every row."""
+        return bool(self.spread[OUTCOME] == 0)
 
     @property
     def summed(self) -> Moments:

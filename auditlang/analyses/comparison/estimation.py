@@ -99,10 +99,11 @@ class Estimation:
     @cached_property
     def too_few_clusters(self) -> bool:
         codes = self.design.cluster_codes if self.design else []
-        counts = [level_count(own) for own in codes[:1]]
-        if self.profile.units and any(cluster.keys == self.model.fixed[0].keys for cluster in self.model.clusters):
-            counts.append(self.profile.units.identifying)
-        return bool(codes) and min(counts) < judging.FEWEST_CLUSTERS
+        return self.too_few_units or (bool(codes) and level_count(codes[0]) < judging.FEWEST_CLUSTERS)
+
+    @property
+    def too_few_units(self) -> bool:
+        return self.profile.units is not None and self.profile.units.identifying < judging.FEWEST_CLUSTERS
 
     @cached_property
     def overruled(self) -> Flags:

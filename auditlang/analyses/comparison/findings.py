@@ -235,6 +235,11 @@ class Reported:
         tolerance = f"the declared tolerance of {number.declared(band.high)}"
         if verdict is Verdict.NOT_ESTIMABLE:
             return "This question cannot be answered from these data with this model. That is not a pass."
+        if estimation.too_few_units:
+            return (
+                f"No verdict is given: {estimation.model.attribute.label} varies for fewer than five of the units "
+                "compared."
+            )
         if estimation.too_few_clusters:
             return judging.TOO_FEW_CLUSTERS
         if not is_defined(self.intervals.low[index]):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditlang.analyses.comparison.design import OUTCOME, Design
+from auditlang.analyses.comparison.design import Design
 from auditlang.analyses.comparison.errors import describe, linear_errors
 from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.pairs import Pairs
@@ -17,7 +17,7 @@ from auditlang.stats.least_squares import Fit
 
 def obstacle(design: Design, fit: Fit) -> str | None:
     """Why nothing can be estimated, if that is so."""
-    if design.spread[OUTCOME] == 0:
+    if design.is_constant:
         return "the outcome is the same on every row"
     if design.people <= design.parameters(fit):
         return "the model has as many terms as there are rows"

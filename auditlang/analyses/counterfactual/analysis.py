@@ -12,12 +12,13 @@ from auditlang.analyses.counterfactual.gaps import Gaps, gaps_around
 from auditlang.analyses.counterfactual.means import Means, mean_changes
 from auditlang.analyses.counterfactual.settings import Counterfactual
 from auditlang.analyses.limits import ABOUT_AREAS
-from auditlang.expressions import Expr
+from auditlang.expressions import Expr, apply, choose
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Outcome
 from auditlang.query.asking import Ask, both, together
 from auditlang.results import Block, Card, DotChart, Method, Paragraph, Section, Topic, Verdict, overall
 
+_ROUNDING = 1e-13
 METHOD = Method(
     "Counterfactual",
     "The outcome’s formula is worked out twice for each row, once as it stands and once with one input changed, and "
@@ -39,7 +40,6 @@ def conclude(settings: Counterfactual, audit: AuditSettings) -> Ask[Conclusion]:
         section.figures += [finding for own in means for finding in own.changes.findings]
         section.figures += [figure for own in gaps for figure in own.figures()]
         conclusion.usage += [own.usage for own in means]
-        conclusion.usage += [own.usage for own in gaps if own.moved.estimation.groups is None]
         section.framing.append(
             Paragraph(
                 f"The audit works out “{outcome.label}” again for each {settings.population.unit.one}, with "
@@ -69,11 +69,11 @@ def conclude(settings: Counterfactual, audit: AuditSettings) -> Ask[Conclusion]:
 def _examine(
     settings: Counterfactual, outcome: Outcome, changed: Expr, audit: AuditSettings
 ) -> Ask[tuple[list[Means], list[Gaps]]]:
-    value = changed.as_number() - outcome.value.as_number()
+    old, new = outcome.value.as_number(), changed.as_number()
+    value = choose([(apply("abs", new - old) <= apply("abs", old) * _ROUNDING, 0)], new - old)
     difference = replace(outcome, label=f"change in {outcome.label}", value=value, better=None)
-    splits = [None, *(attribute for attribute in settings.by if attribute.facets)]
     means, gaps = yield from both(
-        together(mean_changes(settings, outcome, difference, by, audit) for by in splits),
+        together(mean_changes(settings, outcome, difference, by, audit) for by in (None, *settings.by)),
         together(gaps_around(settings, outcome, changed, difference, by, audit) for by in settings.by),
     )
     for own in gaps:
@@ -92,7 +92,15 @@ def _blocks(settings: Counterfactual, outcome: Outcome, means: list[Means], gaps
     )
     summary = " ".join(filter(None, [changes.findings[lead].statement, *(own.summary() for own in gaps[:1])]))
     question = f"What would the formula for “{outcome.label}” give if {settings.change.label} were {settings.to}?"
-    yield changes.answer("Counterfactual", question, summary, [lead], changes.headline(lead))
+    if whole.undefined:
+        unit = settings.population.unit
+        lost = wording.counted(whole.undefined, unit.one, unit.many)
+        summary += f" That leaves out {lost} for which the formula would have no value."
+    answer = changes.answer("Counterfactual", question, summary, [lead], changes.headline(lead))
+    unchecked = wording.listed(own.usage.attribute.label for own in parts if not own.groups)
+    if unchecked and answer.verdict not in (None, Verdict.FAIL):
+        answer = replace(answer, verdict=Verdict.NOT_ESTIMABLE, summary=f"No row’s {unchecked} is known. {summary}")
+    yield answer
     yield from map(Card, dict.fromkeys([changes.changes[lead].id, whole.changes.changes[0].id]))
     for own in parts:
         if own.groups:

@@ -9,13 +9,12 @@ from auditlang.analyses.comparison.findings import Reported
 from auditlang.analyses.comparison.model import Model
 from auditlang.analyses.counterfactual.means import clusters_of
 from auditlang.analyses.counterfactual.settings import Counterfactual
-from auditlang.analyses.usage import Usage
 from auditlang.expressions import Expr
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Outcome
 from auditlang.query.asking import Ask, together
 from auditlang.results import Block, Card, Cell, Estimate, Finding, Grid, Verdict
-from auditlang.wording import capitalized, percent
+from auditlang.wording import capitalized, is_defined, percent
 
 
 @dataclass(frozen=True)
@@ -24,10 +23,6 @@ class Gaps:
     actual: Reported
     changed: Reported
     moved: Reported
-
-    @property
-    def usage(self) -> Usage:
-        return self.moved.estimation.usage
 
     @property
     def _measure(self) -> str:
@@ -41,11 +36,22 @@ class Gaps:
     def figures(self) -> Iterator[Estimate]:
         for index in self._shown:
             for measure, reported in (("actual_gap", self.actual), ("changed_gap", self.changed)):
-                yield reported.total_figure(reported.id(measure, index), index)
+                figure = reported.total_figure(reported.id(measure, index), index)
+                yield replace(figure, estimate=0.0, reason=None) if self._is_zero(reported, index) else figure
             yield self._finding(index)
 
+    def _is_zero(self, reported: Reported, index: int) -> bool:
+        """A value that is the same on every row has no gap, wherever the other values can have one."""
+        design, others = reported.estimation.design, (self.actual, self.changed, self.moved)
+        return bool(design and design.is_constant) and any(own.total.reasons[index] is None for own in others)
+
     def _finding(self, index: int) -> Finding:
-        finding = self.moved.findings[index]
+        finding = replace(self.moved.findings[index], id=self.moved.id(self._measure, index))
+        if self._is_zero(self.moved, index):
+            statement, meaning = "The change is the same on every row.", "So it leaves the gap as it is."
+            return replace(
+                finding, estimate=0.0, reason=None, verdict=None, statement=statement, interpretation=meaning
+            )
         meanings = {
             Verdict.FAIL: "By the declared formula, the change moves the gap by more than chance explains.",
             Verdict.INCONCLUSIVE: "No movement of the gap is established, which is not the same as none.",
@@ -53,7 +59,6 @@ class Gaps:
         }
         return replace(
             finding,
-            id=self.moved.id(self._measure, index),
             verdict=finding.verdict if finding.verdict is Verdict.NOT_ESTIMABLE else None,
             interpretation=meanings[self.moved.verdicts[index]],
         )
@@ -61,10 +66,13 @@ class Gaps:
     def summary(self) -> str:
         """For the widest actual gap."""
         index = self.actual.focus
-        if index is None or self.changed.total.reasons[index]:
+        if index is None:
+            return ""
+        new = 0.0 if self._is_zero(self.changed, index) else self.changed.total.estimate[index]
+        if not is_defined(new):
             return ""
         number = self.actual.number(index)
-        before, after = (number.full(own.total.estimate[index]) for own in (self.actual, self.changed))
+        before, after = number.full(self.actual.total.estimate[index]), number.full(new)
         groups, attribute = self.actual.estimation.groups, self.actual.estimation.model.attribute
         which = self.actual.pairs.subject(index, groups) if groups else f"high {attribute.label} against low"
         return f"The estimated gap ({which}) would go from {before} to {after}."

@@ -1,16 +1,17 @@
 """The mean change, overall and in each group."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditlang.analyses import stability
+from auditlang.analyses import judging, stability
 from auditlang.analyses.changes import Change, Changes
 from auditlang.analyses.comparison.estimation import MAX_COMPARED_GROUPS
 from auditlang.analyses.counterfactual.settings import Counterfactual
 from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.frames import Frame, Need, clusters_for
-from auditlang.analyses.groups import Groups, find_groups
+from auditlang.analyses.groups import Groups
+from auditlang.analyses.halves import groups_or_halves
 from auditlang.analyses.samples import draw, find_numbers
 from auditlang.analyses.usage import Usage, find_usage
 from auditlang.expressions import ONE
@@ -18,10 +19,12 @@ from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Cluster, Outcome
 from auditlang.query.asking import Ask, both, together
 from auditlang.results import Check
-from auditlang.stats.arrays import Flags
+from auditlang.stats.arrays import Flags, ratio, sum_by
 from auditlang.stats.influence import Influence
 from auditlang.stats.verdicts import Intervals, Levels
 
+_NO_NEW_VALUE = "no value after the change"
+_FEWEST_UNCHANGED = 300  # if none of these changes, under 1% of all would
 _TOO_FEW = "there are fewer than two usable rows or clusters"
 
 
@@ -38,6 +41,11 @@ class Means:
     groups: Groups | None
     changes: Changes
 
+    @property
+    def undefined(self) -> float:
+        """Those for whom the change leaves the formula with no value."""
+        return self.usage.lost.get(_NO_NEW_VALUE, 0)
+
 
 def clusters_of(settings: Counterfactual, *attributes: Attribute) -> list[Cluster]:
     """Rows that share an area share the changed input too, if that describes areas."""
@@ -53,14 +61,14 @@ def mean_changes(
     attribute = by or Attribute(settings.change.name, settings.change.label, settings.change.span, number=ONE)
     needs: list[Need] = [
         (f"no {outcome.label}", outcome.value.is_known()),
-        (f"no {outcome.label} after the change", difference.value.is_known()),
+        (_NO_NEW_VALUE, difference.value.is_known()),
         *kept.sampling_needs(clusters),
     ]
     frame = kept.within(attribute.known).having(needs)
     identity = f"{prefix}/rows" + (f"/{by.name}" if by else "")
     (usage, numbers), found = yield from both(
         both(find_usage(identity, f"“{outcome.label}”", attribute, kept, needs), find_numbers(frame, difference)),
-        together([find_groups(by, kept, MAX_COMPARED_GROUPS)] if by else []),
+        together([groups_or_halves(by, kept, MAX_COMPARED_GROUPS)] if by else []),
     )
     groups = found[0] if found else None
     subject = f"Change in {outcome.label}"
@@ -69,12 +77,16 @@ def mean_changes(
     if groups is not None:
         changes = [
             Change(
-                f"{prefix}/change/{group.id}", f"{subject}: {group.name}", agent, against, f" in {groups.phrase(at)}"
+                f"{prefix}/change/{group.id}" + "=high" * (group.id == attribute.name),
+                f"{subject}: {group.name}",
+                agent,
+                against,
+                f" in {groups.phrase(at)}",
             )
             for at, group in enumerate(groups.members)
         ]
     levels = Levels(audit.confidence, audit.power, max(len(changes), 1))
-    drawn = yield from draw(frame, numbers, attribute.keys, clusters)
+    drawn = yield from draw(frame, numbers, () if groups is None else groups.attribute.keys, clusters)
     if drawn is None:
         nothing = Estimates.undefined(changes, "no row has both values")
         return Means(
@@ -93,7 +105,18 @@ def mean_changes(
         return estimates([mean(index, cells, column)]).intervals(levels)
 
     means = [mean(index, sample.everyone, 0) for index in range(len(changes))]
-    variations = list(stability.variations(drawn, means, rework, numbers.limits is not None))
+    overall, people = estimates(means), sum_by(group, sample.people, len(changes))
+    if outcome.is_binary:  # a yes or no that changes on few rows, or on none, has yet to show its noise
+        overall = replace(overall, cautious_se=np.maximum(overall.spread, np.sqrt(ratio(2, people * (people + 4)))))
+    is_unmoved = (overall.spread == 0) & (people < _FEWEST_UNCHANGED)
+    bars = dict.fromkeys(
+        np.flatnonzero(is_unmoved).tolist(), "the rows are too few to show that the change never varies"
+    )
+    if _NO_NEW_VALUE in usage.lost:
+        bars = dict.fromkeys(range(len(changes)), "the change leaves the formula undefined on some rows")
+    variations = judging.rows_left_out(usage.share_lost) + list(
+        stability.variations(drawn, means, rework, numbers.limits is not None)
+    )
     return Means(
         usage,
         groups,
@@ -101,12 +124,13 @@ def mean_changes(
             outcome,
             Formula(),
             changes,
-            estimates(means),
+            overall,
             levels,
             settings.tolerance,
             variations,
             bool(drawn.clusters),
             drawn.has_too_few_clusters,
             is_hypothetical=True,
+            bars_to_passing=bars,
         ),
     )
