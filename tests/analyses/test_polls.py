@@ -289,3 +289,14 @@ def test_the_example_recovers_what_its_generator_planted():
     assert (found["city/surge_areas"]["estimate"], found["city/unassigned_points"]["estimate"]) == (8, 1)
     assert found["city/supply_response"]["low"] < 2 < found["city/supply_response"]["high"]
     assert found["city/gap/income"]["verdict"] == "fail"
+
+
+def test_a_sign_that_depends_on_the_lags_is_not_blamed_on_the_placebo(bench):
+    rows = simulate(8, lost=0)
+    change = 20 * rows.groupby("point").multiplier.shift(fill_value=1) - 4 * rows.multiplier - 10
+    rows["drivers"] += change.groupby(rows.point).cumsum() - change
+    found = bench.run(spec("cell: point", "supply: drivers"), rows)
+    checks = found.checks("s/supply_response")
+    assert checks["no lags"]["status"] == "reversed"
+    assert checks["placebo leads"]["status"] != "failed"
+    assert "A placebo test fails" not in render_html(found.record)

@@ -76,7 +76,8 @@ def supply_response(context: Context, label: str, areas: int) -> Part:
         for index, lead in enumerate(LEADS)
     ]
     used = len(regression.usable((0, *LAGS)))
-    warning = "A placebo test fails: later surge also predicts the change." * (response.robustness.label == "fragile")
+    failed = any(check.status == "failed" for check in response.robustness.checks)
+    warning = "A placebo test fails: later surge also predicts the change." * failed
     blocks: list[Block] = [
         findings.answer("Supply after surge", "Does supply rise after a surge?", [response], warning),
         Card(response.id),
