@@ -9,7 +9,6 @@ from auditlang.stats.arrays import Codes, Flags, Floats, level_count, ratio, rec
 
 FEWEST_TELLING = 3
 _SCREEN = 24  # observations on which a plain mismatch is dismissed, without comparing the rest
-_SAME_VALUE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,7 @@ class Steps:
     value: Floats
     follows: Flags  # whether an observation comes straight after the one before it
     telling: Flags  # off the resting value, which all series share
+    slack: float = 1e-6  # values closer than this are the same
 
     def sets(self, agreement: float) -> Sets:
         """The series with the most telling observations founds a set, and takes all that agree with it. And so on."""
@@ -89,7 +89,7 @@ class Steps:
         after = np.minimum(np.searchsorted(self._position, wanted), len(self.time) - 1)
         at_once = self._position[after] == wanted
         between = (self._position[after] > wanted) & (self.series[after] == series) & self.follows[after]
-        later, earlier = (np.abs(self.value[at] - self.value[observed]) < _SAME_VALUE for at in (after, after - 1))
+        later, earlier = (np.abs(self.value[at] - self.value[observed]) < self.slack for at in (after, after - 1))
         return at_once | between, (at_once & later) | (between & (later | earlier))
 
 

@@ -300,3 +300,12 @@ def test_a_sign_that_depends_on_the_lags_is_not_blamed_on_the_placebo(bench):
     assert checks["no lags"]["status"] == "reversed"
     assert checks["placebo leads"]["status"] != "failed"
     assert "A placebo test fails" not in render_html(found.record)
+
+
+def test_noise_in_the_multiplier_does_not_make_points_independent(bench):
+    rows = simulate(9, areas=2, points=6, spread=0.8)
+    rows["multiplier"] += np.random.default_rng(0).normal(0, 0.002, len(rows))
+    found = bench.run(spec("cell: point", "by: side"), rows)
+    assert found.estimate("s/areas/side=East") == 1
+    assert found.verdict("s/gap/side") == "inconclusive"
+    assert found.checks("s/surge_areas")["matching multipliers less than 0.04 apart"]["status"] == "weakened"

@@ -15,6 +15,7 @@ from auditlang.stats.lockstep import FEWEST_TELLING, Sets, Steps
 from auditlang.wording import counted, is_defined, percent
 
 AGREEMENT, OTHER_AGREEMENTS = 0.9, (0.8, 0.98)
+NEARLY = 0.04  # under the usual steps of a multiplier, 0.05 and 0.1
 EARTH_RADIUS_KM = 6371.0088
 _MOST_ROWS = 20
 _RARELY = f"surged never or in fewer than {FEWEST_TELLING} polls"
@@ -24,13 +25,15 @@ _RARELY = f"surged never or in fewer than {FEWEST_TELLING} polls"
 class Areas:
     sets: Sets
     others: dict[str, Sets]  # by the name of the check that draws them in another way
+    nearly: Sets  # taking nearly equal multipliers to match, so that noise does not split an area
 
     @classmethod
     def of(cls, series: Series) -> "Areas":
         steps = Steps(series.point, series.seconds, series.multiplier, series.follows(), series.surging)
         others = {f"requiring {percent(own)} agreement": steps.sets(own) for own in OTHER_AGREEMENTS}
         others["going by the timing of surge alone"] = replace(steps, value=series.surging * 1.0).sets(AGREEMENT)
-        return cls(steps.sets(AGREEMENT), others)
+        nearly = others[f"matching multipliers less than {NEARLY} apart"] = replace(steps, slack=NEARLY).sets(AGREEMENT)
+        return cls(steps.sets(AGREEMENT), others, nearly)
 
 
 def surge_areas(context: Context, areas: Areas, positions: Floats | None) -> Part:

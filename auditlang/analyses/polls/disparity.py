@@ -83,7 +83,7 @@ class Disparity:
     @cached_property
     def _means(self) -> GroupMeans:
         series, groups = self.context.series, len(self.grouping.groups)
-        group, area = self.grouping.of_point[series.point], self._area_of_poll([self.areas.sets])
+        group, area = self.grouping.of_point[series.point], self._area_of_poll([self.areas.sets, self.areas.nearly])
         return GroupMeans(series.multiplier, (group >= 0) * 1.0, group, groups, area, series.blocks)
 
     def _area_of_poll(self, drawn: Iterable[Sets]) -> Codes:
