@@ -309,3 +309,11 @@ def test_noise_in_the_multiplier_does_not_make_points_independent(bench):
     assert found.estimate("s/areas/side=East") == 1
     assert found.verdict("s/gap/side") == "inconclusive"
     assert found.checks("s/surge_areas")["matching multipliers less than 0.04 apart"]["status"] == "weakened"
+
+
+def test_surge_that_may_be_rounding_error_is_flagged(bench):
+    rows = simulate(10, areas=2)
+    rows["multiplier"] += np.random.default_rng(0).normal(0, 0.002, len(rows))
+    found = bench.run(spec("cell: point"), rows)
+    assert found.checks("s/share_surging")["surge only from 1.01"]["status"] == "weakened"
+    assert "If that is rounding error" in render_html(found.record)

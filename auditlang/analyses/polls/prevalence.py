@@ -1,5 +1,6 @@
 """How often there is surge, and the mean multiplier."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from auditlang import wording
 from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.polls import findings, methods
 from auditlang.analyses.polls.findings import Context, Part
-from auditlang.analyses.polls.series import TOO_SHORT, Blocks
+from auditlang.analyses.polls.series import TOO_SHORT, Blocks, Series
 from auditlang.results import Block, Card, Check, Estimate, Finding, Power, Scale
 from auditlang.stats.arrays import Floats, combine, recode, standard_error, sum_by
 from auditlang.stats.jackknife import Jackknife, effective_count, means
@@ -16,6 +17,7 @@ from auditlang.stats.proportions import Rates
 from auditlang.wording import Format, is_defined
 
 _MOST_GROWTH = 1.5  # of a standard error, when blocks are doubled
+_BARELY = 1.01  # a multiplier between 1 and this may be rounding error
 
 
 def prevalence(context: Context, heat_map: Block) -> Part:
@@ -24,15 +26,31 @@ def prevalence(context: Context, heat_map: Block) -> Part:
     share = _share(context, _figure(context, "share_surging", "share", surging))
     mean = _figure(context, "mean_multiplier", "number", series.multiplier)
     polls = wording.counted(len(series), "poll")
+    rounding = _without_slight_surge(series, share)
+    sentence = f"Prices were surging in {{}} of {polls}"
     found = [
-        _finding(context, share, surging, "Share of polls with surge", f"Prices were surging in {{}} of {polls}"),
+        _finding(context, share, surging, "Share of polls with surge", sentence, rounding),
         _finding(context, mean, series.multiplier, "Mean multiplier", "The mean multiplier was {}"),
     ]
     peak = f"The highest was {wording.brief(series.multiplier.max(), 3)}." * bool(surging.any())
     caution = " The polls cover fewer than five full days, and other days may differ." * (not series.blocks.are_days)
+    if any(check.status != "held" for check in rounding):
+        caution += (
+            f" Many of the surging polls are below {_BARELY}. If that is rounding error, the share surging and the "
+            "episodes are wrong."
+        )
     answer = findings.answer("Time spent surging", "How often do prices surge?", found, (peak + caution).strip())
     blocks = [answer, heat_map, *(Card(own.id) for own in found)]
     return Part("How often prices surge", found, blocks, [methods.POLLS], [methods.NOT_RIDERS])
+
+
+def _without_slight_surge(series: Series, share: Estimate) -> list[Check]:
+    clear = series.multiplier >= _BARELY
+    if (clear == series.surging).all():
+        return []
+    floor = share.low if is_defined(share.low) else 0.9 * (share.estimate or 0)
+    detail = Format.suited_to("share", share.estimate, share.se).full(float(clear.mean()))
+    return [Check(f"surge only from {_BARELY}", "held" if clear.mean() >= floor else "weakened", detail)]
 
 
 def _mean(values: Floats, blocks: Blocks) -> Estimates:
@@ -59,13 +77,15 @@ def _share(context: Context, figure: Estimate) -> Estimate:
     return replace(figure, low=float(low[0]), high=float(high[0]), among=polls)
 
 
-def _finding(context: Context, figure: Estimate, values: Floats, subject: str, sentence: str) -> Finding:
+def _finding(
+    context: Context, figure: Estimate, values: Floats, subject: str, sentence: str, more: Sequence[Check] = ()
+) -> Finding:
     blocks = context.series.blocks
     number = Format.suited_to(figure.scale, figure.estimate, figure.se)
     lack = TOO_SHORT if blocks.count == 1 else f"the figure is the same in all {blocks.words}"
     robustness, power = findings.NOT_LABELED, Power("Power cannot be stated, because there is no interval.")
     if is_defined(figure.low) and is_defined(figure.high):
-        robustness = findings.labeled(_checks(context, figure, values, number), figure.df or np.inf)
+        robustness = findings.labeled([*_checks(context, figure, values, number), *more], figure.df or np.inf)
         margin = Format("points" if figure.scale == "share" else "number", 0).rough(figure.high - figure.low)
         power = Power(f"Nothing is tested. The interval is {margin} wide; to halve it, poll about four times as long.")
     meaning = (
