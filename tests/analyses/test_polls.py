@@ -317,3 +317,12 @@ def test_surge_that_may_be_rounding_error_is_flagged(bench):
     found = bench.run(spec("cell: point"), rows)
     assert found.checks("s/share_surging")["surge only from 1.01"]["status"] == "weakened"
     assert "If that is rounding error" in render_html(found.record)
+
+
+def test_an_offset_in_text_is_not_claimed_to_be_applied(bench):
+    rows = series(a=[1, 2, 1]).assign(polled_at=[f"2026-11-01 01:{minute}:00-04:00" for minute in (10, 20, 30)])
+    html = render_html(bench.run(spec(), rows).record)
+    assert "from 2026-11-01 01:10" in html
+    assert "as written, ignoring any zone" in html
+    rows.loc[1, "polled_at"] = "2026-11-01 01:10:00-05:00"
+    assert "give the times in UTC" in bench.refusal(spec(), rows)
