@@ -326,3 +326,10 @@ def test_an_offset_in_text_is_not_claimed_to_be_applied(bench):
     assert "as written, ignoring any zone" in html
     rows.loc[1, "polled_at"] = "2026-11-01 01:10:00-05:00"
     assert "give the times in UTC" in bench.refusal(spec(), rows)
+
+
+def test_a_number_whose_median_is_its_highest_value_still_splits(bench):
+    rows = simulate(11).assign(served=lambda rows: (rows.area > 1) * 5 + 2)
+    found = bench.run(spec("cell: point", "by: served"), rows)
+    assert found.estimate("s/mean_multiplier/served=true") == pytest.approx(rows[rows.area > 1].multiplier.mean())
+    assert found.estimate("s/points/served=false") == 4

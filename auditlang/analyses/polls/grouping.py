@@ -69,6 +69,8 @@ def _require_one_each(attribute: Attribute, points: Groups, table: Table) -> Non
 def _split_at_median(attribute: Attribute, number: Expr, by_point: Table) -> Attribute:
     known = by_point.keys[number].compressed()
     median = float(np.median(known)) if len(known) else 0.0
+    if len(known) and known.min() < median == known.max():  # no point is above it, so split just below
+        median = float(known[known < median].max())
     above = number > median
     facet = Facet(attribute.name, f"{attribute.label} above {wording.brief(median)}", above, above)
     return replace(attribute, number=None, facets=(facet,))

@@ -42,7 +42,8 @@ SUPPLY = Method(
 DISPARITY = Method(
     "Surge by area",
     "Groups of points are compared on their mean multiplier, each poll counting once; a numeric attribute is split at "
-    "its median over the points. Points that share a surge area, a neighborhood or a declared cluster of points are "
+    "its median over the points, or at the next value down if none is above that. "
+    "Points that share a surge area, a neighborhood or a declared cluster of points are "
     "one area, as are all points that could not be assigned or told apart. For this, multipliers less than 0.04 "
     "apart also match. The variance is the sum of a jackknife over areas and one over blocks of time, which errs "
     "on the wide side. Degrees of freedom follow the group with fewer areas.",
