@@ -333,3 +333,17 @@ def test_a_number_whose_median_is_its_highest_value_still_splits(bench):
     found = bench.run(spec("cell: point", "by: served"), rows)
     assert found.estimate("s/mean_multiplier/served=true") == pytest.approx(rows[rows.area > 1].multiplier.mean())
     assert found.estimate("s/points/served=false") == 4
+
+
+def test_intervals_are_possible_and_not_shown_with_equal_ends(bench):
+    rows = simulate(12, jitter=3)
+    rows.loc[rows.area.isin([2, 4]), "multiplier"] = 1
+    gap = bench.run(FULL, rows.assign(side=rows.side.where(rows.point != 0)))["s/share_surging_gap/side=West"]
+    assert -1 == gap["low"] < gap["high"] <= 1
+    steady = series(a=[1, 1, 2, 2] * 100)
+    steady["polled_at"] = START + pd.to_timedelta(
+        steady.index * 900 + np.random.default_rng(0).integers(0, 20, 400), "s"
+    )
+    median = bench.run(spec(), steady)["s/median_minutes"]
+    assert median["low"] < median["high"]
+    assert "30 minutes, from" in median["statement"]

@@ -97,4 +97,6 @@ def with_interval(figure: Estimate, number: Format) -> str:
         return ""
     if not is_defined(figure.high):
         return f" (interval from {number.bare(figure.low)}, with no upper limit)"
+    if number.bare(figure.low) == number.bare(figure.high):
+        return ""
     return f" (interval {number.range(figure.low, figure.high)})"

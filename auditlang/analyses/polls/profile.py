@@ -24,7 +24,10 @@ def group_figures(context: Context, grouping: Grouping, means: GroupMeans, pairs
         yield Figure(id=f"{name}/points/{group.id}", estimate=int((grouping.of_point == index).sum()))
         yield Figure(id=f"{name}/areas/{group.id}", estimate=int(means.areas_by_group[index]))
     for index in pairs.against_reference.tolist():
-        yield gaps.figure(f"{name}/share_surging_gap/{pairs.id(index, groups)}", index, "points", levels)
+        gap = gaps.figure(f"{name}/share_surging_gap/{pairs.id(index, groups)}", index, "points", levels)
+        if wording.is_defined(gap.low) and wording.is_defined(gap.high):
+            gap = replace(gap, low=max(gap.low, -1.0), high=min(gap.high, 1.0))
+        yield gap
 
 
 def group_table(context: Context, groups: Groups) -> Grid:
