@@ -43,7 +43,9 @@ def operation(symbol: str, operands: Sequence[Placed]) -> Expr:
 
 def _arithmetic(symbol: str, left: Placed, right: Placed) -> Expr:
     if symbol == "-" and Type.DATE in (left.natural_type, right.natural_type):
-        return (apply("epoch", left.to(Type.DATE)) - apply("epoch", right.to(Type.DATE))) / 86400
+        are_instants = left.has_offsets and right.has_offsets
+        later, earlier = (own.instant() if are_instants else own.to(Type.DATE) for own in (left, right))
+        return (apply("epoch", later) - apply("epoch", earlier)) / 86400
     result: Expr = _ARITHMETIC[symbol](left.to(Type.NUMBER), right.to(Type.NUMBER))
     return result
 

@@ -1,13 +1,15 @@
 """What an expression can stand for, and how one type becomes another."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from auditlang.diagnostics import Span, error, shown
-from auditlang.expressions import Expr, Type, apply, column
+from auditlang.expressions import Expr, Type, apply, coalesce, column
 from auditlang.language.model import Column, Facet
 
+_OFFSET = r"^.*:[0-9.]+([+-])([0-9]{2}):?([0-9]{2})?$"
 _FIXES = {
     Type.FLAG: 'compare it with something, as in `score >= 5` or `stage == "offer"`',
     Type.NUMBER: "put text in double quotes, and write a date as 2026-03-01; one date minus another is a number",
@@ -70,6 +72,25 @@ class Placed:
         if (plain.type, wanted) == (Type.NUMBER, Type.FLAG) and _is_zero_or_one(plain):
             return plain.equals(1)
         raise error(f"expected {wanted.value} here, but this is {plain.type.value}", _FIXES[wanted], self.span)
+
+    @property
+    def has_offsets(self) -> bool:
+        """Whether it is a column of times such as 09:30-05:00. Its dates are then the times on the local clock."""
+        held = self.value
+        example = held.example if isinstance(held, Column) and held.stored_as is None else None
+        return bool(re.fullmatch(f"{_OFFSET}|.*[0-9]Z", example or ""))
+
+    def instant(self) -> Expr:
+        """The date, moved to UTC if it is written with an offset, so that a change of clocks adds no time."""
+        local = self.to(Type.DATE)
+        if not self.has_offsets:
+            return local
+        assert isinstance(self.value, Column)
+        text = column(self.value.id, Type.TEXT)
+        hours, minutes = (
+            Expr("try cast", Type.NUMBER, (text.replaced(_OFFSET, part),)) for part in (r"\1\2", r"\10\3")
+        )
+        return Expr("from epoch", Type.DATE, (apply("epoch", local) - coalesce(hours * 3600 + minutes * 60, 0),))
 
     def facets(self, name: str, label: str) -> tuple[Facet, ...]:
         """Its values as groups."""

@@ -116,6 +116,8 @@ def _operation(node: Expr, arguments: list[Sql]) -> Sql:
             return cast(first, node.type)
         case "try cast":
             return exp.TryCast(this=first, to=exp.DataType(this=_SQL_TYPES[node.type]))
+        case "from epoch":
+            return exp.Anonymous(this="make_timestamp", expressions=[cast(first * constant(1e6), Type.WHOLE)])
         case "day":
             return cast(exp.TimestampTrunc(this=first, unit=exp.var("DAY")), Type.DATE)
         case "matches":

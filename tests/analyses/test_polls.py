@@ -319,13 +319,11 @@ def test_surge_that_may_be_rounding_error_is_flagged(bench):
     assert "If that is rounding error" in render_html(found.record)
 
 
-def test_an_offset_in_text_is_not_claimed_to_be_applied(bench):
-    rows = series(a=[1, 2, 1]).assign(polled_at=[f"2026-11-01 01:{minute}:00-04:00" for minute in (10, 20, 30)])
-    html = render_html(bench.run(spec(), rows).record)
-    assert "from 2026-11-01 01:10" in html
-    assert "as written, ignoring any zone" in html
-    rows.loc[1, "polled_at"] = "2026-11-01 01:10:00-05:00"
-    assert "give the times in UTC" in bench.refusal(spec(), rows)
+def test_polls_with_offsets_run_on_through_a_change_of_clocks(bench):
+    times = ["01:20:00-04:00", "01:50:00-04:00", "01:20:00-05:00", "01:50:00-0500", "12:50:00+05:30"]
+    rows = series(a=[1, 2, 2, 2, 1]).assign(polled_at=[f"2026-11-01 {time}" for time in times])
+    found = bench.run(spec(), rows)
+    assert (found.estimate("s/gaps"), found.estimate("s/median_minutes")) == (0, 90)
 
 
 def test_a_number_whose_median_is_its_highest_value_still_splits(bench):

@@ -42,3 +42,9 @@ def test_data_that_would_miscount_is_refused(bench, population, rows, survey, ex
 def test_an_id_is_refused_as_an_attribute(bench):
     rows = "name\n" + "".join(f"P{number}\n" for number in range(600))
     assert "more than 500 groups" in bench.refusal("protected name", rows)
+
+
+def test_a_change_of_clocks_adds_no_time_and_hours_stay_local(bench):
+    rows = "start,end\n2026-11-01T01:50:00-04:00,2026-11-01T01:10:00-05:00\n"
+    population = "keep: abs((end - start) * 1440 - 20) < 0.001\nkeep: hour(start) == 1"
+    assert bench.run("", rows, population).estimate("population/kept") == 1

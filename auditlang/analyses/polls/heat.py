@@ -33,7 +33,7 @@ def heat_map(series: Series, sets: Sets) -> HeatMap:
     means = ratio(sum_by(cell, series.multiplier, cells), sum_by(cell, np.ones(len(cell)), cells))
     values = np.round(means.reshape(-1, columns)[: len(labels)], 6).tolist()
     ticks = [(share, f"{moment(start + share * columns * width):{pattern}}") for share in _TICKS]
-    zones = "Times written as text are shown as written, ignoring any zone; Parquet times with a zone are in UTC."
+    zones = "Times that have a zone or offset are shown in UTC."
     note = f"Each cell is the mean of the polls in {duration(width)}. {zones}{note}"
     return HeatMap(f"The multiplier by {axes}", labels, values, ticks, 1, "no poll", note)
 

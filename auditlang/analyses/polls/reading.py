@@ -128,7 +128,7 @@ def _check_multipliers(settings: "Polls", series: Series, highest_seen: Floats) 
         )
         fix = (
             "if they are of different places or products, tell them apart with `cell`, as in "
-            "`cell: cross(point, product)`; if the clocks went back then, give the times in UTC, since a zone in "
-            "text is ignored; otherwise leave one out with `keep`"
+            "`cell: cross(point, product)`; if the clocks went back then, write the times with their offset; "
+            "otherwise leave one out with `keep`"
         )
         raise error(cause, fix, settings.time.span)

@@ -20,7 +20,7 @@ MAX_POINTS = 5_000
 
 def _reading(wanted: Type) -> Reader:
     def read(node: Node, scope: Scope) -> Outcome:
-        value = scope.value(node).to(wanted)
+        value = scope.value(node).instant() if wanted is Type.DATE else scope.value(node).to(wanted)
         if not row_columns(value):
             raise error("this is the same on every row", "name the column that holds it", node.span)
         return Outcome(*scope.words_for(node), node.span, value)
