@@ -107,7 +107,8 @@ class Expr:
         return Expr("in", Type.FLAG, (self, *choices))
 
     def is_missing(self) -> "Expr":
-        return Expr("is missing", Type.FLAG, (self,))
+        # A logarithm is slow, and is only ever taken of what is above zero or missing.
+        return self.args[0].is_missing() if self.op == "ln" else Expr("is missing", Type.FLAG, (self,))
 
     def is_known(self) -> "Expr":
         return TRUE if self.op == "literal" and self.detail is not None else ~self.is_missing()
@@ -180,6 +181,11 @@ def any_of(conditions: Iterable[Expr]) -> Expr:
 def _connect(op: str, conditions: Iterable[Expr], neutral: Expr) -> Expr:
     parts = [part for part in dict.fromkeys(conditions) if part is not neutral] or [neutral]
     return parts[0] if len(parts) == 1 else Expr(op, Type.FLAG, parts)
+
+
+def implies(condition: Expr, part: Expr) -> bool:
+    """Whether `part` is one of the conditions that `condition` joins with `and`."""
+    return part in walk([condition], lambda node: node.op == "and")
 
 
 def all_known(values: Iterable[Expr]) -> Expr:

@@ -7,7 +7,7 @@ import numpy as np
 
 from auditlang.analyses.frames import Frame
 from auditlang.diagnostics import Span, error
-from auditlang.expressions import Expr, apply
+from auditlang.expressions import Expr, apply, implies
 from auditlang.language.model import Outcome
 from auditlang.query.asking import Ask, ask
 from auditlang.query.requests import Measure, Table, highest, lowest, total
@@ -62,9 +62,12 @@ class Cells:
 
 def find_centers(frame: Frame, spans: Mapping[Expr, Span]) -> Ask[dict[Expr, float]]:
     """Each number's mean. It is subtracted inside the query, or a timestamp's variance would vanish in rounding."""
+
+    def known_mass(value: Expr) -> Expr:
+        return frame.mass if implies(frame.where, value.is_known()) else frame.mass.only_if(value.is_known())
+
     measures = {
-        value: (total(frame.mass * value), total(frame.mass.only_if(value.is_known())), lowest(value), highest(value))
-        for value in spans
+        value: (total(frame.mass * value), total(known_mass(value)), lowest(value), highest(value)) for value in spans
     }
     table = yield from ask(frame.request([frame.people, *(measure for own in measures.values() for measure in own)]))
     centers = {}

@@ -11,7 +11,7 @@ from auditlang.query.asking import Ask, ask, together
 from auditlang.query.requests import Request, Rows, highest, lowest, total
 from auditlang.stats.arrays import Floats
 
-_BUCKETS_PER_E_FOLD = 64
+_BUCKETS_PER_E_FOLD = 256
 _SPLIT_INTO = 8192
 
 
