@@ -1,7 +1,7 @@
 """Sums of numbers and of their products, by cell, and the first look at the rows that those need."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -75,15 +75,16 @@ def find_centers(frame: Frame, spans: Mapping[Expr, Span]) -> Ask[dict[Expr, flo
         amount, mass, low, high = (float(table[measure][0]) for measure in own)
         if mass > 0 and not max(-low, high) < _LARGEST_VALUE:
             raise error(f"this reaches {max(low, high, key=abs):g}, too large to analyze", "rescale it", spans[value])
-        centers[value] = float(np.clip(amount / mass, low, high)) if mass > 0 else 0.0
+        # Rounded, so that analyses whose sums differ in the last digit go on to share their products.
+        centers[value] = float(np.clip(float(f"{amount / mass:.11g}"), low, high)) if mass > 0 else 0.0
     return centers
 
 
-def usual_range(frame: Frame, outcome: Outcome) -> Ask[tuple[float, float] | None]:
+def usual_range(frame: Frame, outcome: Outcome, buckets_per_e_fold: int) -> Ask[tuple[float, float] | None]:
     """The limits at which an outcome is winsorized, unless it is a yes or no or they are equal."""
     if outcome.is_binary:
         return None
-    values = frame.values(outcome.value)
+    values = replace(frame.values(outcome.value), buckets_per_e_fold=buckets_per_e_fold)
     cuts = yield from values.quantiles([WINSOR_SHARE, 1 - WINSOR_SHARE], _WINSOR_SLACK)
     return (cuts[0], cuts[1]) if cuts and cuts[0] < cuts[1] else None
 

@@ -11,7 +11,6 @@ from auditlang.query.asking import Ask, ask, together
 from auditlang.query.requests import Request, Rows, highest, lowest, total
 from auditlang.stats.arrays import Floats
 
-_BUCKETS_PER_E_FOLD = 256
 _SPLIT_INTO = 8192
 
 
@@ -59,6 +58,7 @@ class Values:
     where: Expr
     count: Expr
     weight: Expr = ONE  # for quantiles
+    buckets_per_e_fold: int = 64  # more can save a pass, but cost dearly in a scan that has many other keys
 
     @property
     def _known(self) -> Expr:
@@ -80,7 +80,7 @@ class Values:
     def quantiles(self, levels: Sequence[float], slack: float = 0) -> Ask[list[float] | None]:
         """Interpolated as numpy does. With `slack`, each may be off by that share of the rows, which saves passes."""
         size = apply("abs", self.value)
-        magnitude = apply("floor", apply("ln", size.only_if(size > 0)) * _BUCKETS_PER_E_FOLD)
+        magnitude = apply("floor", apply("ln", size.only_if(size > 0)) * self.buckets_per_e_fold)
         buckets, scale = yield from self._buckets(apply("sign", self.value) * (magnitude + 1e5), self._known)
         if not len(buckets.count):
             return None

@@ -41,7 +41,9 @@ def find_numbers(frame: Frame, outcome: Outcome | None, covariates: Sequence[Var
         centers = yield from find_centers(frame, spans)
         return Numbers(tuple(value - centers[value] for value in spans), tuple(covariates))
     value = outcome.value.as_number()
-    centers, limits = yield from both(find_centers(frame, {value: outcome.span} | spans), usual_range(frame, outcome))
+    centers, limits = yield from both(
+        find_centers(frame, {value: outcome.span} | spans), usual_range(frame, outcome, buckets_per_e_fold=64)
+    )
     center = 0 if outcome.is_binary else centers[value]
     outcomes = [value - center, *([clamped(value, *limits) - center] if limits else [])]
     return Numbers(

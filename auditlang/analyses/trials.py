@@ -12,8 +12,7 @@ from auditlang.analyses.samples import Drawn, draw, find_numbers
 from auditlang.diagnostics import error, shown
 from auditlang.expressions import Expr, coalesce
 from auditlang.language.model import Facet, Policy, Population, Treatment, Variable
-from auditlang.query.asking import Ask, ask, both
-from auditlang.query.requests import total
+from auditlang.query.asking import Ask, both
 from auditlang.results import Block, Check, Estimate, Grid, Method, Paragraph
 from auditlang.stats import least_squares
 from auditlang.stats.arrays import Codes, Floats, is_nested, ratio, sum_by
@@ -146,14 +145,13 @@ def examine(treatment: Treatment, population: Population, covariates: Sequence[V
 def examine_losses(treatment: Treatment, population: Population, usable: Expr) -> Ask[Callable[[Trial], Trial]]:
     """Adds to a trial the test that its arms lose rows alike. If they do not, those who remain are not comparable."""
     kept = Frame.kept(population).within(treatment.arms.known)
-    lost = total(kept.count.only_if(~usable))
-    table = yield from ask(kept.request([kept.people, lost]))
+    everyone, lost = yield [kept.request([kept.people]), kept.within(~usable).request([kept.people])]
     tests = {}
-    if table.sum(lost):
+    if lost.sum(kept.people):
         lack = Variable(_LOSSES, _LOSSES, population.span, facets=(Facet(_LOSSES, _LOSSES, usable, usable),))
         found = yield from examine(replace(treatment, share=None), population, [lack])
         tests = dict(zip([_LOSSES], found.tests.values(), strict=False))
-    share = table.sum(lost) / (table.sum(kept.people) or 1)
+    share = lost.sum(kept.people) / (everyone.sum(kept.people) or 1)
     return lambda trial: replace(trial, tests=trial.tests | tests, share_lost=share)
 
 
