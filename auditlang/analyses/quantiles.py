@@ -121,7 +121,8 @@ def population_statistics(rows: Rows, nodes: Iterable[Expr]) -> Ask[dict[Expr, f
     """The value of each `mean`, `sd`, `median` and `quantile` in a spec."""
     wanted: dict[tuple[Values, str], list[Expr]] = {}
     for node in nodes:
-        wanted.setdefault((Values(rows, *node.args), node.detail[0]), []).append(node)
+        value, among, count = node.args
+        wanted.setdefault((Values(rows, value, among, count), node.detail[0]), []).append(node)
     answers = yield from together(_statistics(values, name, alike) for (values, name), alike in wanted.items())
     return {node: value for answer in answers for node, value in answer.items()}
 
