@@ -79,10 +79,10 @@ SENSITIVITY = Method(
 CHECKS = Method(
     "Checks for regressions",
     "Where each applies: another kind of standard error; every subset of the controls (beyond six: none, each alone, "
-    "and all but each); the outcome winsorized near its 1st and 99th percentiles; each cluster left out in turn; and "
-    "the wild cluster bootstrap under the null, with Webb’s weights. A refit’s standard error is classical, or CR1 "
-    "with clusters, times the ratio of the headline’s error to the same for the headline. If more than 5% of the "
-    "population lack a needed value, the verdict is at best qualified.",
+    "and all but each); the outcome winsorized near its 1st and 99th percentiles; a refit without each of the two "
+    "clusters that move it furthest; and the wild cluster bootstrap under the null, with Webb’s weights. A refit’s "
+    "standard error is classical, or CR1 with clusters, times the ratio of the headline’s error to the same for the "
+    "headline. If more than 5% of the population lack a needed value, the verdict is at best qualified.",
     [
         "Roodman, D., Nielsen, M. Ø., MacKinnon, J. G. and Webb, M. D. (2019). Fast and wild: bootstrap inference in "
         "Stata using boottest. Stata Journal 19, 4–60."
