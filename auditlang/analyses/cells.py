@@ -14,6 +14,7 @@ from auditlang.query.requests import Measure, Table, highest, lowest, total
 from auditlang.stats.arrays import Floats
 from auditlang.stats.moments import Moments
 
+MAX_TERMS = 500
 WINSOR_SHARE = 0.01
 _WINSOR_SLACK = 0.0025
 _LARGEST_VALUE = 1e70  # its fourth power must still be a number

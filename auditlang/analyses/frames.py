@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from auditlang import wording
 from auditlang.analyses.quantiles import Values
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import ONE, TRUE, Expr, all_known, all_of
 from auditlang.language.model import Attribute, Cluster, Population
 from auditlang.query.requests import MAX_CELLS, Link, Measure, Request, Rows, Table, total
-from auditlang.stats.arrays import Codes, outermost
+from auditlang.stats.arrays import Codes, level_count, outermost
 
 Need = tuple[str, Expr]  # what a row may lack, in words, and the condition that it has it
 
@@ -84,6 +85,12 @@ class Frame:
 def clusters_for(attribute: Attribute, declared: Sequence[Cluster]) -> list[Cluster]:
     """An area attribute's areas are clusters whatever else is declared."""
     return list({cluster.keys: cluster for cluster in (*attribute.areas, *declared)}.values())
+
+
+def cluster_words(clusters: Sequence[Cluster], codes: Sequence[Codes]) -> str:
+    """Such as "30 clusters by neighborhood"."""
+    ways = zip(clusters, map(level_count, codes), strict=True)
+    return wording.listed(f"{count:,} clusters by {cluster.label}" for cluster, count in ways)
 
 
 def cluster_keys(clusters: Sequence[Cluster]) -> list[Expr]:

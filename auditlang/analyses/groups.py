@@ -87,6 +87,12 @@ class Groups:
         """One for each group, and last one for the cells that have none."""
         return sum_by(np.where(group_of_cell < 0, len(self), group_of_cell), values, len(self) + 1)
 
+    def reference(self, sizes: Sequence[float] | None = None) -> int:
+        """The declared one or else the largest, by `sizes` where an analysis uses only some of the rows."""
+        declared = self.declared_reference
+        sizes = [group.size for group in self.members] if sizes is None else sizes
+        return int(np.argmax(sizes or [0])) if declared is None else declared
+
     @property
     def declared_reference(self) -> int | None:
         reference = self.attribute.reference

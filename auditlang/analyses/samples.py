@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditlang import wording
 from auditlang.analyses import judging
-from auditlang.analyses.cells import Cells, clamped, find_centers, usual_range
-from auditlang.analyses.frames import Frame, cluster_codes, cluster_keys
+from auditlang.analyses.cells import MAX_TERMS, Cells, clamped, find_centers, usual_range
+from auditlang.analyses.frames import Frame, cluster_codes, cluster_keys, cluster_words
 from auditlang.diagnostics import error
 from auditlang.expressions import Expr
 from auditlang.language.model import Cluster, Outcome, Variable
@@ -16,8 +15,6 @@ from auditlang.query.asking import Ask, both
 from auditlang.query.requests import Table
 from auditlang.stats.arrays import Floats, dummies, level_count
 from auditlang.stats.influence import Sample
-
-MAX_TERMS = 500
 
 
 @dataclass(frozen=True)
@@ -70,10 +67,7 @@ class Drawn:
         return np.eye(self.sample.moments.columns)[index]
 
     def method(self, name: str) -> str:
-        ways = zip(self.clusters, map(level_count, self.sample.clusters), strict=True)
-        return ", ".join(
-            filter(None, [name, wording.listed(f"{count:,} clusters by {own.label}" for own, count in ways)])
-        )
+        return ", ".join(filter(None, [name, cluster_words(self.clusters, self.sample.clusters)]))
 
 
 def draw(

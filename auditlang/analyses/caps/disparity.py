@@ -62,8 +62,7 @@ def find_disparity(settings: Caps, attribute: Attribute, earning: Frame, audit: 
     curve = replace(curve, table=replace(curve.table, keys={**curve.table.keys, **shown}))
     if len(groups) < 2:
         return Disparity(usage, groups, [], curve)
-    declared = groups.declared_reference
-    reference = int(np.argmax([group.size for group in groups.members])) if declared is None else declared
+    reference = groups.reference()
     levels = Levels(audit.confidence, audit.power, len(groups) - 1)
     ratios = [
         Ratios(settings, cap, groups, reference, own, drawn, levels)

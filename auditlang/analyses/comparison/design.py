@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang.analyses.cells import Cells
+from auditlang.analyses.cells import MAX_TERMS, Cells
 from auditlang.analyses.comparison.model import Model
 from auditlang.analyses.pairs import Pairs
 from auditlang.diagnostics import error
@@ -23,7 +23,6 @@ from auditlang.stats.arrays import Codes, Floats, is_nested, level_count
 from auditlang.stats.least_squares import Fit
 from auditlang.stats.moments import Moments
 
-MAX_TERMS = 500
 _ROUNDING = 1e-11
 MAX_ELEMENTS = 100_000_000  # cells times terms
 OUTCOME, WINSORIZED = 0, 1  # their columns

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from auditlang import wording
 from auditlang.analyses.comparison.design import Design
+from auditlang.analyses.frames import cluster_words
 from auditlang.expressions import ONE, Expr, add_up
 from auditlang.query.asking import Ask
 from auditlang.query.requests import total
@@ -41,10 +41,7 @@ def chosen_kind(design: Design) -> str:
 def describe(kind: str, design: Design) -> str:
     if not kind.startswith("cr"):
         return "classical errors" if kind == "classical" else f"{kind.upper()} errors"
-    ways = zip(design.clusters, map(level_count, design.cluster_codes), strict=True)
-    return f"{kind.upper()} errors, " + wording.listed(
-        f"{count:,} clusters by {cluster.label}" for cluster, count in ways
-    )
+    return f"{kind.upper()} errors, {cluster_words(design.clusters, design.cluster_codes)}"
 
 
 def linear_errors(design: Design, fit: Fit, contrasts: Floats, kind: str) -> Ask[tuple[Floats, Floats]]:

@@ -132,7 +132,7 @@ def estimate(model: Model, audit: AuditSettings) -> Ask[Estimation]:
         together([find_groups(attribute, kept, MAX_COMPARED_GROUPS)] if attribute.facets else []),
     )
     groups = found[0] if found else None
-    reference = _reference(groups, usage)
+    reference = 0 if groups is None else groups.reference([usage.by_group.get(own.key, 0) for own in groups.members])
     pairs = Pairs.every(2 if groups is None else max(len(groups), 1), reference)
     levels = Levels(audit.confidence, audit.power, max(len(pairs), 1))
     nothing = Estimates.undefined(pairs, "no row has all the values that the model needs")
@@ -150,14 +150,6 @@ def estimate(model: Model, audit: AuditSettings) -> Ask[Estimation]:
         together(mediate(own, attribute.mediators, against_reference) for own in mediated),
     )
     return replace(estimation, mediation=mediation[0] if mediation else None)
-
-
-def _reference(groups: Groups | None, usage: Usage) -> int:
-    if groups is None:
-        return 0
-    declared = groups.declared_reference
-    sizes = [usage.by_group.get(group.key, 0) for group in groups.members]
-    return int(np.argmax(sizes or [0])) if declared is None else declared
 
 
 def _with_gaps(estimation: Estimation) -> Ask[Estimation]:

@@ -69,8 +69,7 @@ class Disparity:
     @cached_property
     def _pairs(self) -> Pairs:
         groups, sizes = self.grouping.groups, list(self.grouping.usage.by_group.values())
-        declared = groups.declared_reference
-        return Pairs.every(len(groups), int(np.argmax(sizes)) if declared is None else declared)
+        return Pairs.every(len(groups), groups.reference(sizes))
 
     @property
     def _band(self) -> Band:

@@ -41,8 +41,7 @@ class Trace:
 
     @cached_property
     def reference(self) -> int:
-        declared = self.groups.declared_reference
-        return int(np.argmax([group.size for group in self.groups.members])) if declared is None else declared
+        return self.groups.reference()
 
     @cached_property
     def parts(self) -> dict[int, Estimates]:
