@@ -7,7 +7,6 @@ from functools import cached_property
 from auditlang import wording
 from auditlang.analyses.base import Analysis, Conclusion
 from auditlang.analyses.census import Census, take_census
-from auditlang.analyses.origins.account import account
 from auditlang.analyses.study import Study
 from auditlang.analyses.validation import check_joins, check_values
 from auditlang.diagnostics import error
@@ -55,9 +54,11 @@ class Plan:
 
     def _conclude(self) -> Ask[list[Conclusion]]:
         """Rules are learned first and once, so that every analysis speaks of the same ones."""
+        from auditlang.analyses.origins.account import account  # slow to load, and `check` needs none of it
+
         study = Study(self.audit.outline, self.columns, self.audit.questions)
         if self.audit.learners:
-            from auditlang.analyses.policies.learning import learn  # slow to load, and `check` needs none of it
+            from auditlang.analyses.policies.learning import learn
 
             learned = yield from together(learn(learner, study) for learner in self.audit.learners)
             study = replace(study, learned={own.learner.policy.name: own for own in learned})

@@ -3,18 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from auditlang.analyses.origins.clues import Clue
 from auditlang.analyses.study import Study
 from auditlang.analyses.usage import Usage
 from auditlang.language.model import Attribute, Population, Question
 from auditlang.query.asking import Ask
-from auditlang.results import Section
+
+if TYPE_CHECKING:  # slow to load, and `check` has no results
+    from auditlang.results import Section
 
 
 @dataclass
 class Conclusion:
-    section: Section
+    section: "Section"
     usage: list[Usage] = field(default_factory=list)
     clues: list[Clue] = field(default_factory=list)  # to where a gap entered
 

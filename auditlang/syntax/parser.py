@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
+from importlib.util import cache_from_source
 from itertools import accumulate, pairwise
 
 from lark import Lark, Token, UnexpectedToken
@@ -29,6 +30,8 @@ def grammar(starts: tuple[str, ...] = ("head", "setting")) -> Lark:
         start=list(starts),
         postlex=LogicalLines(),
         transformer=TreeBuilder(),
+        # The cache is a pickle, so it goes beside the bytecode, which is already trusted, and not in the temp folder.
+        cache=f"{cache_from_source(__file__)}.{'-'.join(starts)}.lark",
     )
 
 

@@ -6,9 +6,8 @@ from auditlang import wording
 from auditlang.analyses.base import Analysis
 from auditlang.analyses.frames import Frame, clusters_for
 from auditlang.analyses.groups import find_groups
-from auditlang.analyses.judging import FEWEST_CLUSTERS
 from auditlang.diagnostics import Diagnostic
-from auditlang.expressions import all_known, row_columns
+from auditlang.expressions import Expr, all_known, row_columns
 from auditlang.language.model import Attribute, Cluster, Population
 from auditlang.query.asking import Ask, ask, together
 from auditlang.query.requests import Request, Table
@@ -27,13 +26,13 @@ def clustering(question: Analysis, population: Population, attribute: Attribute)
     return [] if question.design == "within" else (yield from _shared_keys(attribute, kept))
 
 
-def _cells(kept: Frame, cluster: Cluster, attribute: Attribute) -> Ask[Table]:
-    where = kept.within(all_known(cluster.keys)).where
-    return ask(Request(kept.rows, (kept.people,), attribute.keys, cluster.keys, where=where, limit=_MOST_COUNTED))
+def _cells(kept: Frame, keys: tuple[Expr, ...], groups: tuple[Expr, ...] = ()) -> Ask[Table]:
+    where = kept.within(all_known(keys)).where
+    return ask(Request(kept.rows, (kept.people,), groups, keys, where=where, limit=_MOST_COUNTED))
 
 
 def _too_few(attribute: Attribute, cluster: Cluster, kept: Frame) -> Ask[Diagnostic | None]:
-    table = yield from _cells(kept, cluster, attribute)
+    table = yield from _cells(kept, cluster.keys, attribute.keys)
     if table.size >= _MOST_COUNTED:
         return None
     count = len(set(table.tuples(cluster.keys)))
@@ -42,6 +41,8 @@ def _too_few(attribute: Attribute, cluster: Cluster, kept: Frame) -> Ask[Diagnos
     places = "areas" if is_area else "clusters"
     fix = f"add data from more {places}; more rows from the same {places} will not help"
     if count < AMPLE_CLUSTERS:
+        from auditlang.analyses.judging import FEWEST_CLUSTERS  # slow to load
+
         result = (
             f"With fewer than {FEWEST_CLUSTERS}, no verdict is given"
             if count < FEWEST_CLUSTERS
@@ -62,7 +63,7 @@ def _shared_keys(attribute: Attribute, kept: Frame) -> Ask[list[Diagnostic]]:
     """An attribute that a join gives to several rows at once describes a place or a repeat customer."""
     tables = {identity.table for identity in row_columns(*attribute.values)}
     for join in (join for join in kept.population.joins if join.table in tables):
-        table = yield from _cells(kept, Cluster(join.text, join.left), attribute)
+        table = yield from _cells(kept, join.left)
         if 0 < table.size < _MOST_COUNTED and table.sum(kept.people) >= _SHARED_BY * table.size:
             cause = (
                 f"`{attribute.name}` comes from `{join.table}`, each of whose rows describes several "

@@ -18,7 +18,6 @@ from auditlang.analyses.comparison.settings import CrossSection
 from auditlang.analyses.criteria.settings import Criteria
 from auditlang.diagnostics import Diagnostic
 from auditlang.language.model import Tolerance
-from auditlang.stats.proportions import SMALL_CELL, wilson
 
 # Error rates and predictive values each divide a group in two, and both parts must pass.
 _PARTS = {"independence": 1, "separation": 2, "sufficiency": 2}
@@ -26,6 +25,8 @@ _PARTS = {"independence": 1, "separation": 2, "sufficiency": 2}
 
 def fewest_to_pass(tolerance: Tolerance, confidence: float, both_ratios: bool = False) -> float:
     """`both_ratios` is for a harm, whose rate and whose absence are both judged, so that neither can be near 100%."""
+    from auditlang.stats.proportions import SMALL_CELL, wilson  # slow to load
+
     tail = (1 - confidence) / 2
     lowest = tolerance.limit if tolerance.on_ratio else 1 - tolerance.limit
     if lowest == 1:
