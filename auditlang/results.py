@@ -215,9 +215,8 @@ Style: TypeAlias = Literal["dots", "line", "ranges", "marked", "crosses", "area"
 @dataclass(frozen=True)
 class Series:
     style: Style
-    points: Sequence[
-        Sequence[float]
-    ]  # x and y, then for ranges and crosses the limits of y, then for crosses those of x
+    # Each is x and y, then for ranges and crosses the limits of y, then for crosses those of x.
+    points: Sequence[Sequence[float]]
     labels: Sequence[str] = ()
 
 
@@ -311,10 +310,21 @@ def gravity(judged: Mapping[str, Any]) -> int:
     return [*Verdict, None].index(judged["verdict"])
 
 
+def figures_by_id(record: Mapping[str, Any]) -> dict[str, Any]:
+    return {figure["id"]: figure for figure in record["figures"]}
+
+
+def topics(record: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [topic for section in record["analyses"] for topic in section["topics"]]
+
+
+def posted_topics(record: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [topic for topic in topics(record) if topic.get("is_posted")]
+
+
 def answers(record: dict[str, Any]) -> list[dict[str, Any]]:
     """A record's declared questions with their verdicts, the gravest first."""
-    blocks = [block for section in record["analyses"] for topic in section["topics"] for block in topic["blocks"]]
-    found = [block for block in blocks if block["shape"] == Answer.shape]
+    found = [block for topic in topics(record) for block in topic["blocks"] if block["shape"] == Answer.shape]
     return sorted(found, key=gravity)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from auditlang import wording
 from auditlang.diagnostics import printable
-from auditlang.results import answers
+from auditlang.results import answers, figures_by_id
 
 _MOST_LINES = 20
 
@@ -33,7 +33,7 @@ def as_html(record: dict[str, Any]) -> str:
 
     source = (files("auditlang") / "templates" / "notebook.html").read_text(encoding="utf-8")
     template = Template(source, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    figures = {figure["id"]: figure for figure in record["figures"]}
+    figures = figures_by_id(record)
     return template.render(record=record, answers=answers(record), figures=figures, Shown=Shown, verdict=_verdict)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from auditlang.api.origins import Origin
 from auditlang.diagnostics import AuditError, Diagnostic, error, shown
 from auditlang.report.style import Style
-from auditlang.results import to_json
+from auditlang.results import posted_topics, to_json
 
 FILE_NAMES = {"json": "results.json", "html": "report.html", "pdf": "report.pdf", "xlsx": "tables.xlsx"}
 SUMMARY_NAME = "summary.html"  # written whatever the formats, if a standard requires one to be posted
@@ -24,7 +24,7 @@ class PdfNotWritten(AuditError):
 
 
 def choose_formats(formats: str | Iterable[str]) -> list[str]:
-    asked = formats.split(",") if isinstance(formats, str) else formats
+    asked = formats if isinstance(formats, Iterable) and not isinstance(formats, str) else str(formats).split(",")
     chosen = list(dict.fromkeys(str(kind).strip().lower() for kind in asked)) or [""]
     for kind in chosen:
         if kind not in FILE_NAMES:
@@ -61,12 +61,11 @@ def render(
                 no_pdf = problem.diagnostics[0]
     named = {FILE_NAMES[kind]: content for kind, content in contents.items()}
     if posted_names(record):
-        from auditlang.report.summary import render_summary
+        from auditlang.report.pages import render_summary
 
-        named[SUMMARY_NAME] = (render_summary(record, style) or "").encode()
+        named[SUMMARY_NAME] = render_summary(record, style).encode()
     return {name: Origin.of_record(record).marked(name, content) for name, content in named.items()}, no_pdf
 
 
 def posted_names(record: dict[str, Any]) -> list[str]:
-    topics = (topic for section in record["analyses"] for topic in section["topics"])
-    return [SUMMARY_NAME] if any(topic.get("is_posted") for topic in topics) else []
+    return [SUMMARY_NAME] if posted_topics(record) else []

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from auditlang.api import display, outputs
+from auditlang.api.arguments import as_path
 from auditlang.api.destination import check_folder
 from auditlang.api.entries import Answer, Result
 from auditlang.api.formats import DEFAULT_FORMATS, PdfNotWritten, choose_formats, render
 from auditlang.diagnostics import AuditError, Diagnostic, shown, suggest
+from auditlang.report import standby
 from auditlang.report.style import load_style
-from auditlang.results import Verdict, answers
+from auditlang.results import Verdict, answers, figures_by_id
 
 if TYPE_CHECKING:
     import pandas
@@ -30,7 +32,7 @@ class Results(Mapping[str, Result]):
 
     def __init__(self, record: dict[str, Any], spec: bytes | None = None) -> None:
         self._record, self._spec = record, spec
-        self._figures = {figure["id"]: figure for figure in record["figures"]}
+        self._figures = figures_by_id(record)
 
     def __getitem__(self, identity: str) -> Result:
         if identity not in self:
@@ -76,8 +78,8 @@ class Results(Mapping[str, Result]):
         from auditlang.api.filed import open_filed
         from auditlang.history.since import with_previous
 
-        earlier = previous.record if isinstance(previous, Results) else open_filed(Path(previous).expanduser()).record
-        return Results(with_previous(self._record, earlier), self._spec)
+        earlier = previous if isinstance(previous, Results) else open_filed(as_path(previous, "the previous record"))
+        return Results(with_previous(self._record, earlier.record), self._spec)
 
     def to_frame(self) -> "pandas.DataFrame":
         """One row for each result. Robustness and power are given by their summaries."""
@@ -99,9 +101,9 @@ class Results(Mapping[str, Result]):
         brand: str | PathLike[str] | None = None,
     ) -> list[Path]:
         """Writes the record and the report, each file whole or not at all, and returns their paths."""
-        style = load_style(paper, Path(brand).expanduser() if brand else None)
-        contents, no_pdf = render(self._record, choose_formats(formats), self._spec, style)
-        folder = Path(folder).expanduser()
+        folder = as_path(folder, "the folder to write to")
+        style = load_style(paper, as_path(brand, "the brand") if brand else None)
+        contents, no_pdf = standby.call(render, self._record, choose_formats(formats), self._spec, style)
         check_folder(folder, contents, "public" in self._record)
         written = outputs.write_all(folder, contents)
         if no_pdf:

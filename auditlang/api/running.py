@@ -7,13 +7,15 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from auditlang.api.arguments import as_path
 from auditlang.api.results import Results
 from auditlang.diagnostics import error, shown
+from auditlang.stored.layout import LEAST_SMALLEST_CELL
 
 if TYPE_CHECKING:
     from auditlang.runner import Progress
 
-SMALLEST_CELL, LEAST_SMALLEST_CELL = 10, 3
+SMALLEST_CELL = 10
 
 
 def run(
@@ -41,7 +43,7 @@ def load(path: str | PathLike[str]) -> Results:
     """Opens a stored record: a `results.json`, its folder, or the PDF to which it is attached."""
     from auditlang.api.filed import open_filed
 
-    filed = open_filed(Path(path).expanduser())
+    filed = open_filed(as_path(path, "the record"))
     return Results(filed.record, filed.spec)
 
 

@@ -41,9 +41,8 @@ class Changes:
 
     @property
     def software(self) -> list[str]:
-        return [
-            f"{change}." for change in [inputs.version_changes(self.old["versions"], self.new["versions"])] if change
-        ]
+        change = inputs.version_changes(self.old["versions"], self.new["versions"])
+        return [f"{change}."] if change else []
 
     @property
     def caveat(self) -> str:

@@ -18,7 +18,7 @@ from auditlang.public.rates import TESTS, RateAccounts
 from auditlang.public.suppression import Protection, protect
 from auditlang.public.vocabulary import Vocabulary
 from auditlang.query.asking import Ask
-from auditlang.results import Method, Verdict, answers, to_plain
+from auditlang.results import Method, Verdict, answers, figures_by_id, to_plain
 from auditlang.stored.layout import Stored
 from auditlang.wording import long_date
 
@@ -37,7 +37,7 @@ _METHOD = (
 def public_version(full: Stored, plan: Plan, censuses: Sequence[Census], smallest: int) -> Ask[Stored]:
     analyses = [Parts.of(question) for question in plan.audit.questions]
     crossings = yield from take_crossings(censuses, analyses)
-    figures = {figure["id"]: figure for figure in full["figures"]}
+    figures = figures_by_id(full)
     crossing_of = {census.population.name: crossing for crossing in crossings for census in crossing.censuses}
     members = {census.population.name: members_of(census) for census in censuses}
     accounts: dict[str, Account] = {}

@@ -29,9 +29,8 @@ class Shown:
         if "se" not in figure and figure["scale"] == "share":
             return Format("share", 1)
         se, interval = figure.get("se"), limits(figure)
-        if (
-            interval and figure["scale"] != "ratio" and figure["estimate"] not in (0, 1)
-        ):  # an interval may have been widened, or have no standard error
+        # An interval may have been widened, or have no standard error.
+        if interval and figure["scale"] != "ratio" and figure["estimate"] not in (0, 1):
             se = max(se or 0, (interval[1] - interval[0]) / 8)
         return Format.suited_to(figure["scale"], figure["estimate"], se, factor=self.factor)
 

@@ -2,8 +2,9 @@
 
 import textwrap
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from auditlang.report.axes import Axis
 from auditlang.report.cells import Shown, Stored, limits
@@ -135,26 +136,29 @@ class PointLabel:
 
 
 def placed_labels(frame: Plane, series: Stored) -> list[PointLabel]:
-    """Each beside its point, on the side with more room, and moved up or down until it is clear of the others."""
+    """Each in the nearest place to its point that is clear of the points and of the other labels."""
     points = [(frame.x.position(point[0]), frame.y.position(point[1])) for point in series["points"]]
     taken = [(x - 5, x + 5, y + 3) for x, y in points] if series["labels"] else []
+
+    def is_clear(label: PointLabel) -> bool:
+        left, right = label.left, label.left + label.width
+        is_inside = frame.y.end + 6 <= label.y <= frame.y.start - 3 and frame.x.start <= left and right <= frame.width
+        return is_inside and not any(
+            start < right and left < end and abs(label.y - level) < _LINE_HEIGHT - 0.1 for start, end, level in taken
+        )
+
     labels = []
-    for text, (x, y) in zip(series["labels"], points, strict=False):
-        width, on_right = CHARACTER_WIDTH * text_width(text), x > frame.width / 2
-        left = x - 8 - width if on_right else x + 8
-        heights = (y - 6 + side * step * _LINE_HEIGHT for step in range(12) for side in (-1, 1))
-        clear = (
-            height
-            for height in heights
-            if frame.y.end + 6 <= height <= frame.y.start - 3
-            and not any(
-                start < left + width and left < end and abs(height - level) < _LINE_HEIGHT - 0.1
-                for start, end, level in taken
-            )
-        )
-        height = next(clear, y - 6)
-        taken.append((left, left + width, height))
-        labels.append(
-            PointLabel(text, (x, y), x - 8 if on_right else x + 8, height, "end" if on_right else "start", left, width)
-        )
+    for text, point in zip(series["labels"], points, strict=False):
+        places = list(_places(text, point, is_on_right=point[0] > frame.width / 2))
+        label = next(filter(is_clear, places), places[0])
+        taken.append((label.left - CHARACTER_WIDTH, label.left + label.width + CHARACTER_WIDTH, label.y))
+        labels.append(label)
     return labels
+
+
+def _places(text: str, point: tuple[float, float], is_on_right: bool) -> Iterator[PointLabel]:
+    """The nearest first and, at each distance, the side with more room."""
+    (x, y), width = point, CHARACTER_WIDTH * text_width(text)
+    sides = [(x + 8, "start", x + 8), (x - 8, "end", x - 8 - width)][:: -1 if is_on_right else 1]
+    for step, (at, anchor, left), direction in product(range(12), sides, (-1, 1)):
+        yield PointLabel(text, point, at, y - 6 + direction * step * _LINE_HEIGHT, anchor, left, width)

@@ -4,16 +4,14 @@ import math
 from collections import Counter
 from functools import partial
 from itertools import count
-from posixpath import basename
 from typing import Any
 
 from auditlang import wording
 from auditlang.report import charts, heat
-from auditlang.report.cells import Shown, Stored
+from auditlang.report.cells import Stored
 from auditlang.report.style import STANDARD, Style
 from auditlang.report.templating import fill
-from auditlang.results import Verdict, answers, gravity
-from auditlang.syntax.highlighting import highlighted
+from auditlang.results import Verdict, answers, figures_by_id, gravity, posted_topics, topics
 
 MOST_FINDINGS_LISTED = 30  # for one question, in the appendix
 _LINES_ON_PAGE_ONE = 51
@@ -22,19 +20,10 @@ _UNJUDGED = ("asks only for an estimate", "ask only for estimates")
 
 
 def render_html(record: dict[str, Any], style: Style = STANDARD) -> str:
-    figures = {figure["id"]: figure for figure in record["figures"]}
+    figures = figures_by_id(record)
     ranked = answers(record)
     headline = _headline_chart(record, ranked, figures)
-    filters = {
-        "count": wording.count,
-        "percent": wording.percent,
-        "date": wording.long_date,
-        "file_name": basename,
-        "highlighted": highlighted,
-    }
     names = {
-        "record": record,
-        "figures": figures,
         "answers": ranked,
         "tally": _tally(ranked),
         "origins": _origins(record),
@@ -42,17 +31,19 @@ def render_html(record: dict[str, Any], style: Style = STANDARD) -> str:
         "headline_chart": headline,
         "sentences": _sentences_that_fit(record, ranked, headline[0] if headline else None, style),
         "identity": id,
-        "show": lambda name, factor=1: Shown(figures[name], factor),
         "listed_findings": partial(_listed_findings, figures),
         "dot_panels": lambda chart, only=(): charts.dot_panels(chart, figures, only),
         "plane": charts.plane,
         "heat_layout": heat.layout,
         "placed_labels": charts.placed_labels,
-        "next_table": count(1).__next__,
         "next_figure": count(1).__next__,
-        "style": style,
     }
-    return fill(style.templates, filters, names)
+    return fill("report.html", record, style, names)
+
+
+def render_summary(record: dict[str, Any], style: Style = STANDARD) -> str:
+    """What a rule requires to be posted."""
+    return fill("summary.html", record, style, {"topics": posted_topics(record)})
 
 
 def _tally(ranked: list[dict[str, Any]]) -> str:
@@ -62,13 +53,11 @@ def _tally(ranked: list[dict[str, Any]]) -> str:
 
 def _origins(record: Stored) -> list[str]:
     """Where each gap entered, if the evidence tells. That is nobody's question, so it has no verdict and no row."""
-    topics = (topic for section in record["analyses"] for topic in section["topics"])
-    return [block["text"] for topic in topics for block in topic["blocks"] if _ORIGIN.items() <= block.items()]
+    return [block["text"] for topic in topics(record) for block in topic["blocks"] if _ORIGIN.items() <= block.items()]
 
 
 def _headline_chart(record: Stored, ranked: list[dict[str, Any]], figures: Stored) -> tuple[Stored, Stored] | None:
     """A chart beside the gravest answer that has one, with that answer. One that shows its finding comes first."""
-    topics = [topic["blocks"] for section in record["analyses"] for topic in section["topics"]]
 
     def rank(answer: Stored) -> tuple[int, float]:
         """A standard's ratios have no verdict, so the clearest disparity stands for them."""
@@ -77,7 +66,7 @@ def _headline_chart(record: Stored, ranked: list[dict[str, Any]], figures: Store
         return gravity(answer), min(chances, default=1)
 
     for answer in sorted((answer for answer in ranked if answer["verdict"] != Verdict.NOT_ESTIMABLE), key=rank):
-        blocks = next(blocks for blocks in topics if any(block is answer for block in blocks))
+        blocks = next(own["blocks"] for own in topics(record) if any(block is answer for block in own["blocks"]))
         drawn = [block for block in blocks if block["shape"] in ("dots", "plane", "heat")]
         lead = set(answer["findings"][:1])
         showing = (

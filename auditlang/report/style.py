@@ -71,9 +71,13 @@ class Style:
 STANDARD = Style()
 
 
+def standard_templates() -> dict[str, str]:
+    return {own.name: own.read_text(encoding="utf-8") for own in (files("auditlang") / "templates").iterdir()}
+
+
 def load_style(paper: str | None = None, brand: Path | None = None) -> Style:
     style = _read_brand(brand) if brand else STANDARD
-    return replace(style, paper=paper.lower()) if paper else style
+    return replace(style, paper=str(paper).lower()) if paper else style
 
 
 def _read_brand(folder: Path) -> Style:
@@ -101,7 +105,7 @@ def _read_settings(folder: Path) -> dict[str, str]:
 
 
 def _read_templates(folder: Path) -> dict[str, str]:
-    known = sorted(own.name for own in (files("auditlang") / "templates").iterdir())
+    known = sorted(standard_templates())
     names = sorted(path.name for path in folder.iterdir() if path.suffix in (".html", ".css") and path.name[0] != ".")
     for name in names:
         if name not in known:

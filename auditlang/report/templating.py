@@ -2,36 +2,44 @@
 
 import traceback
 from collections.abc import Callable, Mapping
-from importlib.resources import files
+from itertools import count
+from posixpath import basename
 from typing import Any
 
 from jinja2 import BytecodeCache, DictLoader, StrictUndefined
 from jinja2.bccache import Bucket
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from auditlang import wording
 from auditlang.diagnostics import error, printable
+from auditlang.report.cells import Shown
+from auditlang.report.style import Style, standard_templates
+from auditlang.results import figures_by_id
+from auditlang.syntax.highlighting import highlighted
 
-ORIGINAL = "standard/"  # the prefix under which a firm's template reaches the one that it replaces
+_ORIGINAL = "standard/"  # the prefix under which a firm's template reaches the one that it replaces
 _MOST_STEPS = 100_000
+_FILTERS = {
+    "count": wording.count,
+    "percent": wording.percent,
+    "date": wording.long_date,
+    "file_name": basename,
+    "highlighted": highlighted,
+}
 
 
-def fill(
-    overrides: Mapping[str, str], filters: Mapping[str, Any], names: Mapping[str, Any], page: str = "report.html"
-) -> str:
-    standard = {own.name: own.read_text(encoding="utf-8") for own in (files("auditlang") / "templates").iterdir()}
-    environment = _Sandbox(
-        loader=_NamingLoader({**standard, **overrides, **{ORIGINAL + name: text for name, text in standard.items()}}),
-        bytecode_cache=_COMPILED,
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
-    environment.filters |= filters
-    del environment.globals["lipsum"]
-    environment.globals["range"] = _bounded_range()
-    environment.globals |= names
+def fill(page: str, record: dict[str, Any], style: Style, names: Mapping[str, Any]) -> str:
+    """`names` are what this page needs besides those that every page has."""
+    overrides, figures = style.templates, figures_by_id(record)
+    environment = _environment(overrides)
+    environment.globals |= {
+        "record": record,
+        "style": style,
+        "figures": figures,
+        "show": lambda name, factor=1: Shown(figures[name], factor),
+        "next_table": count(1).__next__,
+        **names,
+    }
     try:
         return environment.get_template(page).render()
     except Exception as problem:
@@ -41,6 +49,30 @@ def fill(
         place = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else ", ".join(overrides)
         cause = f"the brand's template fails: {type(problem).__name__}: {problem}"
         raise error(cause, "correct it, or remove it to use the standard one", place=place) from None
+
+
+def compile_ahead() -> None:
+    environment = _environment({})
+    for name in standard_templates():
+        environment.get_template(name)
+    highlighted("audit")  # builds the lexer
+
+
+def _environment(overrides: Mapping[str, str]) -> "_Sandbox":
+    standard = standard_templates()
+    environment = _Sandbox(
+        loader=_NamingLoader({**standard, **overrides, **{_ORIGINAL + name: text for name, text in standard.items()}}),
+        bytecode_cache=_COMPILED,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters |= _FILTERS
+    del environment.globals["lipsum"]
+    environment.globals["range"] = _bounded_range()
+    return environment
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):

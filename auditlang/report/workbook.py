@@ -11,9 +11,10 @@ import xlsxwriter
 
 from auditlang.diagnostics import printable
 from auditlang.report.cells import NOT_GIVEN, Stored, limits
-from auditlang.results import Grid, answers, to_plain
+from auditlang.results import Grid, answers, figures_by_id, to_plain, topics
 
 _LONGEST_TEXT, _LONGEST_SHEET_NAME, _WIDEST_COLUMN = 32_767, 31, 60
+_NO_DATE = datetime(1980, 1, 1)  # the clock's would change the bytes
 _FIGURE_KEYS = (
     *("id", "estimate", "scale", "se", "low", "high", "adjusted_low", "adjusted_high", "p", "df", "among"),
     *("verdict", "value", "reason", "method", "statement"),
@@ -40,7 +41,7 @@ class Sheet:
 
 
 def render_workbook(record: dict[str, Any]) -> bytes:
-    figures = {figure["id"]: figure for figure in record["figures"]}
+    figures = figures_by_id(record)
     labels = {part.partition("=")[2] for identity in figures for part in identity.split("/")}
     tables = [_table(number, block, figures, labels) for number, block in enumerate(_grids(record), 1)]
     asked = [
@@ -71,7 +72,7 @@ def _grids(record: Stored) -> Iterator[Stored]:
         [to_plain(Grid("Definitions", ["Term", "As the spec defines it", "Reason given"], terms))] if terms else []
     )
     blocks += [block for section in record["populations"] for block in section["framing"]]
-    blocks += [block for section in record["analyses"] for topic in section["topics"] for block in topic["blocks"]]
+    blocks += [block for topic in topics(record) for block in topic["blocks"]]
     return (block for block in (*blocks, *record.get("since", {}).get("blocks", ())) if block["shape"] == "table")
 
 
@@ -132,14 +133,10 @@ def _parts(cell: Any, figures: dict[str, Stored]) -> dict[str, Content]:
     if show == "verdict":
         return {"": (figure["verdict"] or "").replace("_", " ")}
 
-    def number(value: float | None, scale: str = figure["scale"]) -> Content:
-        return (
-            _lack(figure)
-            if value is None
-            else "infinite"
-            if value == float("inf")
-            else Number(value * cell["factor"], scale)
-        )
+    def number(value: float | None) -> Content:
+        if value is None:
+            return _lack(figure)
+        return "infinite" if value == float("inf") else Number(value * cell["factor"], figure["scale"])
 
     low, high = limits(figure) or (None, None)
     interval = {} if low is None else {"low": number(low), "high": number(high)}
@@ -150,9 +147,7 @@ def _parts(cell: Any, figures: dict[str, Stored]) -> dict[str, Content]:
 
 def _write(sheets: Iterable[Sheet], title: str) -> bytes:
     book = xlsxwriter.Workbook(stream := io.BytesIO(), {"in_memory": True})
-    book.set_properties(
-        {"title": printable(title), "created": datetime(1980, 1, 1)}
-    )  # the clock would change the bytes
+    book.set_properties({"title": printable(title), "created": _NO_DATE})
     # A quote prefix keeps "=1+1" and "007" as text even after someone edits the cell.
     text = book.add_format({"quote_prefix": True, "text_wrap": True, "valign": "top"})
     heading = book.add_format({"quote_prefix": True, "text_wrap": True, "bold": True, "bottom": 1})

@@ -5,6 +5,7 @@ from typing import Any, NotRequired, TypeAlias, TypedDict
 
 from auditlang.results import Block, Figure, Judgment, Method, Scale, Topic, Value, Verdict
 
+LEAST_SMALLEST_CELL = 3  # of a public version
 Stored: TypeAlias = dict[str, Any]  # a record or a part of one, as JSON holds it
 
 

@@ -1,17 +1,19 @@
 """Opening a stored record, or saying why it cannot be relied on."""
 
 import json
+import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
 from auditlang.diagnostics import AuditError, error, shown
 from auditlang.results import FORMAT_VERSION
-from auditlang.stored.layout import Stored
+from auditlang.stored.layout import LEAST_SMALLEST_CELL, Stored
 from auditlang.stored.schema import record_schema
 
 MAX_RECORD_BYTES = 200_000_000
+_NAME_ANOTHER = "name the results.json that `auditlang run` wrote"
 _RESTORE = "restore it from version control or from whoever sent it, or run its spec again"
 
 
@@ -24,7 +26,7 @@ class DamagedRecord(AuditError):
 
 
 def record_file(path: Path) -> Path:
-    return path / "results.json" if path.is_dir() else path
+    return path / "results.json" if os.path.isdir(path) else path  # noqa: PTH112  (`is_dir` raises for too long a name)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -35,7 +37,7 @@ def read_bytes(path: Path) -> bytes:
         raise error(f"the record cannot be read: {problem.strerror}", "check its path", place=str(path)) from None
     if len(raw) > MAX_RECORD_BYTES:
         cause = f"a record is at most {MAX_RECORD_BYTES:,} bytes, and this file is larger"
-        raise error(cause, "name the results.json that `auditlang run` wrote", place=str(path))
+        raise error(cause, _NAME_ANOTHER, place=str(path))
     return raw
 
 
@@ -44,7 +46,7 @@ def parse_record(raw: bytes, place: str) -> Stored:
     version = record.get("format_version") if isinstance(record, dict) else None
     if version is None:
         cause = "this is not an audit record: it has no `format_version`"
-        raise error(cause, "name the results.json that `auditlang run` wrote", place=place)
+        raise error(cause, _NAME_ANOTHER, place=place)
     if type(version) is int and version > FORMAT_VERSION:
         cause = f"the record has format version {version}, which is newer than this auditlang reads ({FORMAT_VERSION})"
         raise error(cause, "upgrade: install a newer auditlang", place=place)
@@ -78,7 +80,7 @@ def _parse_json(raw: bytes, place: str) -> Any:
     except (ValueError, RecursionError) as problem:
         if not raw.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
             cause = "this is not an audit record: it is " + ("not JSON" if raw else "empty")
-            raise error(cause, "name the results.json that `auditlang run` wrote", place=place) from None
+            raise error(cause, _NAME_ANOTHER, place=place) from None
         line = f":{problem.lineno}" if isinstance(problem, json.JSONDecodeError) else ""
         raise _damaged("it is cut short, or is not valid JSON", place + line) from None
 
@@ -90,7 +92,7 @@ def _faults(record: Stored) -> Iterator[str]:
     for found in Draft202012Validator(record_schema()).iter_errors(record):
         fault = best_match([found])
         path = list(fault.absolute_path)
-        where = "`" + "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).lstrip(".") + "`"
+        where = f"`{path_text(path)}`"
         if len(path) > 1 and path[0] == "figures" and isinstance(figure := record["figures"][path[1]], dict):
             where += f" ({figure['id']})" if "id" in figure else ""
         if fault.validator == "required":
@@ -98,8 +100,8 @@ def _faults(record: Stored) -> Iterator[str]:
             yield f"{where if path else 'it'} has no `{lacking}`"
         else:
             yield f"{where} cannot be {shown(fault.instance)}"
-    if "public" in record and record["public"]["smallest_cell"] < 3:
-        yield "`public.smallest_cell` is under 3"
+    if "public" in record and record["public"]["smallest_cell"] < LEAST_SMALLEST_CELL:
+        yield f"`public.smallest_cell` is under {LEAST_SMALLEST_CELL}"
     held = Counter(figure["id"] for figure in record["figures"])
     yield from (f"two figures have the id `{identity}`" for identity, times in held.items() if times > 1)
     for identity in _cited([record["populations"], record["analyses"]]):
@@ -117,6 +119,11 @@ def _cited(part: Any) -> Iterator[str]:
     elif isinstance(part, list):
         for item in part:
             yield from _cited(item)
+
+
+def path_text(path: Iterable[str | int]) -> str:
+    """A place in a record, as in `figures[3].estimate`."""
+    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).lstrip(".")
 
 
 def _damaged(cause: str, place: str) -> DamagedRecord:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from auditlang import wording
+from auditlang.results import figures_by_id
 from auditlang.stored.layout import Stored
+from auditlang.stored.reading import path_text
 
 # Of a number or of its figure's standard error. Another machine or engine rounds differently in the last digits.
 TOLERANCE = 1e-8
@@ -26,7 +28,7 @@ class Difference:
         skipped = 0
         if isinstance(self.stored, str) and isinstance(self.fresh, str):
             skipped = max(0, _first_difference(self.stored, self.fresh) - _EXCERPT // 2)
-        place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.path).lstrip(".")
+        place = path_text(self.path)
         return (
             f"{place} is {_quoted(self.stored, skipped)} in the record, and {_quoted(self.fresh, skipped)} recomputed"
         )
@@ -34,7 +36,7 @@ class Difference:
 
 def figure_changes(stored: Stored, fresh: Stored) -> list[str]:
     """Changed verdicts come first, then the estimates of findings, and then the rest."""
-    before, after = ({figure["id"]: figure for figure in own["figures"]} for own in (stored, fresh))
+    before, after = figures_by_id(stored), figures_by_id(fresh)
     ranked = []
     for name in sorted({*before, *after}):
         if name not in before or name not in after:

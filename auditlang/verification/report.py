@@ -5,6 +5,7 @@ from pathlib import Path
 from auditlang import wording
 from auditlang.api.filed import Filed, open_filed
 from auditlang.diagnostics import AuditError
+from auditlang.report import standby
 from auditlang.verification.evidence import Evidence
 from auditlang.verification.outcome import Outcome
 from auditlang.verification.spec import is_attached_as_recorded
@@ -38,7 +39,7 @@ def check_report(path: Path, filed: Filed, evidence: Evidence, outcome: Outcome)
     from auditlang.report.style import load_style
 
     templates = load_style(None, evidence.brand).templates if evidence.brand else None
-    pages = proofread(pdf, filed.record, templates, evidence.accept_templates)
+    pages = standby.call(proofread, pdf, filed.record, templates, evidence.accept_templates)
     for checked in (pages, check_signatures(pdf, evidence.trusted)):
         outcome.agreed += checked.agreed
         outcome.changed += checked.changed

@@ -4,11 +4,12 @@ from contextlib import chdir
 from pathlib import Path
 
 from auditlang import wording
-from auditlang.api.filed import open_filed
+from auditlang.api.filed import Filed, open_filed
 from auditlang.diagnostics import AuditError
 from auditlang.history.digest import digest
 from auditlang.history.inputs import version_changes
 from auditlang.history.since import with_digest
+from auditlang.report.standby import standing_by
 from auditlang.runner import Progress, open_audit
 from auditlang.stored.layout import Stored
 from auditlang.stored.reading import DamagedRecord
@@ -27,6 +28,13 @@ def verify(path: Path, evidence: Evidence, progress: Progress | None = None) -> 
     except DamagedRecord as damage:
         outcome.changed += damage.sentences
         return outcome
+    with standing_by(filed.pdf is not None or (path / "report.pdf").exists()):
+        _check_record(filed, evidence, progress, outcome)
+        check_report(path, filed, evidence, outcome)
+    return outcome
+
+
+def _check_record(filed: Filed, evidence: Evidence, progress: Progress | None, outcome: Outcome) -> None:
     record = filed.record
     spec = check_spec(record["spec"], evidence.spec, filed.folder, filed.spec, outcome)
     data = find_data(record["data"], spec, evidence, filed.folder, outcome)
@@ -37,8 +45,6 @@ def verify(path: Path, evidence: Evidence, progress: Progress | None = None) -> 
         _compare(record, fresh, data, data_changed, outcome)
     else:
         outcome.absent.append("Whether the figures and verdicts follow from the data: none was recomputed.")
-    check_report(path, filed, evidence, outcome)
-    return outcome
 
 
 def _recompute(

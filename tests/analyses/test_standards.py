@@ -8,9 +8,8 @@ from statsmodels.formula.api import ols
 from statsmodels.stats.contingency_tables import Table2x2
 from statsmodels.stats.proportion import proportions_ztest
 
-from auditlang.report.pages import render_html
-from auditlang.report.summary import render_summary
-from auditlang.results import answers
+from auditlang.report.pages import render_html, render_summary
+from auditlang.results import answers, posted_topics
 
 LL144 = "standard: nyc_ll144"
 
@@ -78,7 +77,7 @@ def test_page_one_does_not_let_a_tiny_group_hide_a_clear_gap(bench, tiny, words)
     groups = counted({("A",): (500, 1000), ("B",): (300, 1000), ("C",): (tiny, 2)}, ["race"])
     results = bench.run(spec("standard: four_fifths", by="race"), **groups)
     assert words in answers(results.record)[0]["summary"]
-    assert render_summary(results.record) is None
+    assert not posted_topics(results.record)
 
 
 def test_the_four_fifths_tests_match_their_oracles_and_exactly_80_percent_is_not_under(bench):

@@ -115,6 +115,19 @@ def test_bad_arguments_are_refused_clearly(arguments, expected):
         auditlang.run(*arguments)
 
 
+@pytest.mark.parametrize("path", [None, 3, b"out", "a\0b", "a" * 5000], ids=lambda path: repr(path)[:9])
+def test_what_is_no_path_is_refused_clearly(hiring, path):
+    for call in (auditlang.load, hiring.since, lambda folder: hiring.write(folder, "json")):
+        with pytest.raises(auditlang.AuditError, match=r"path|too long"):
+            call(path)
+
+
+@pytest.mark.parametrize("options", [{"formats": None}, {"paper": 4}, {"brand": 4}], ids=str)
+def test_bad_options_for_writing_are_refused_clearly(hiring, tmp_path, options):
+    with pytest.raises(auditlang.AuditError, match=next(iter(options)).rstrip("s")):
+        hiring.write(tmp_path, **options)
+
+
 def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
     examples = re.findall(r"```python\n(.*?)```", Path("docs/python.md").read_text(encoding="utf-8"), re.DOTALL)
     (tmp_path / "specs").symlink_to(Path("specs").absolute())

@@ -74,12 +74,10 @@ def test_ctrl_c_leaves_earlier_outputs(tmp_path, monkeypatch):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
 
-def test_without_pango_the_json_and_html_are_still_written(tmp_path):
-    code = (
-        "import cffi, auditlang.cli.main as cli\n"
-        "def refuse(*_): raise OSError('cannot load library')\n"
-        "cffi.FFI.dlopen = refuse; cli.main()"
-    )
+def test_without_pango_the_json_and_html_are_still_written(tmp_path, tmp_path_factory):
+    site = tmp_path_factory.mktemp("site")
+    (site / "weasyprint.py").write_text("raise OSError('cannot load library')")
+    code = f"import sys, auditlang.cli.main as cli; sys.path.insert(0, {str(site)!r}); cli.main()"
     result = python(code, "run", SMALL, "--out", tmp_path)
     assert result.returncode == 3
     assert sorted(path.name for path in tmp_path.iterdir()) == ["report.html", "results.json"]

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from copy import deepcopy
 from html import escape, unescape
 from itertools import pairwise
 
@@ -18,7 +19,7 @@ from auditlang.history.since import with_previous
 from auditlang.report.attachments import attachments_of
 from auditlang.report.pages import render_html
 from auditlang.report.printing.passages import passages
-from auditlang.results import answers
+from auditlang.results import answers, topics
 from tests.filing import (
     EXAMPLES,
     SPEC,
@@ -65,6 +66,22 @@ def test_no_level_of_heading_is_skipped_as_pdf_ua_requires():
 def test_a_report_has_bookmarks_and_its_contents_on_page_two():
     assert "Contents" in pages_of(small_pdf())[1].extract_text()
     assert len(PdfReader(io.BytesIO(small_pdf())).outline) >= 8
+
+
+def test_a_link_is_described_by_its_words():
+    links = [own.get_object() for own in pages_of(small_pdf())[1]["/Annots"]]
+    assert {own["/Contents"] for own in links if own["/Dest"] == "data"} == {"The question and the data"}
+
+
+def test_a_table_of_very_long_labels_starts_under_its_headings():
+    record = deepcopy(small_record())
+    table = next(block for block in topics(record)[0]["blocks"] if block["shape"] == "table")
+    table["rows"] = [["A very long name " * 20, *table["rows"][0][1:]] for _ in range(12)]
+    topics(record)[0]["blocks"].insert(0, table)
+    html = render_html(record)
+    findings = html[html.index('<section id="findings">') : html.index("</table>", html.index('id="topic-1-1"'))]
+    found = passages(f'{html.partition("<header>")[0]}<p style="height: 300pt">Before</p>{findings}')
+    assert next(own.page for own in found if own.tag == "caption") == 1
 
 
 @pytest.mark.skipif(not shutil.which("verapdf"), reason="veraPDF is not on the PATH, so conformance went unchecked")

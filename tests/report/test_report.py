@@ -1,6 +1,7 @@
 import io
 import re
 import runpy
+from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +9,8 @@ import pytest
 from markupsafe import escape
 from pypdf import PdfReader
 
+from auditlang.report.axes import Axis
+from auditlang.report.charts import Plane, placed_labels
 from auditlang.report.pages import render_html
 from auditlang.report.pdf import render_pdf
 from auditlang.report.workbook import render_workbook
@@ -63,6 +66,16 @@ def test_many_groups_do_not_mean_many_pages(bench):
     html = render_html(bench.run(CRITERIA, rows).record)
     assert html.count('<table class="finding">') == 1
     assert html.count("<figure>") == 2
+
+
+@pytest.mark.parametrize(("x", "y"), [(0, 0), (0, 99), (50, 50), (98, 0), (98, 99)])
+def test_labels_of_points_that_nearly_coincide_stand_apart_within_the_chart(x, y):
+    frame = Plane("", 400, 180, Axis(0, 100, 20, 390), Axis(0, 100, 152, 16), [], [])
+    points = [[x, y], [x + 0.6, y + 0.1], [x + 1.6, y + 0.5]]
+    labels = placed_labels(frame, {"points": points, "labels": ["R", "B, a policy", "F"]})
+    assert all(20 <= own.left <= 400 - own.width and 16 < own.y < 152 for own in labels)
+    for one, other in combinations(sorted(labels, key=lambda own: own.left), 2):
+        assert other.left - one.left - one.width > 4 or abs(one.y - other.y) > 8.8
 
 
 def test_a_finding_cannot_lack_a_part():

@@ -44,13 +44,38 @@ def write(document: Any, attachments: Sequence[Attachment]) -> bytes:
         for own in attachments
     ]
     with _undated_fonts():
-        return document.write_pdf(pdf_variant="pdf/a-3a", finisher=partial(_describe_attachments, attachments))
+        return document.write_pdf(pdf_variant="pdf/a-3a", finisher=partial(_finish, attachments))
 
 
-def _describe_attachments(attachments: Sequence[Attachment], _document: Any, pdf: Any) -> None:
+def _finish(attachments: Sequence[Attachment], document: Any, pdf: Any) -> None:
+    _describe_links(document)
+    if attachments:
+        _describe_attachments(attachments, pdf)
+    pdf.objects[:] = map(_Serialized, pdf.objects)
+
+
+def _describe_links(document: Any) -> None:
+    """A screen reader says a link's description, and WeasyPrint gives it the anchor's id."""
+    for page in document.pages:
+        for *_, box in page.links:
+            if box.link_annotation and (words := " ".join("".join(box.element.itertext()).split())):
+                box.link_annotation["Contents"] = pydyf.String(words)
+
+
+class _Serialized(pydyf.Object):  # type: ignore[misc]
+    """pydyf would serialize and compress each object twice: for the file, and for the file's identifier."""
+
+    data, compressible = b"", False
+
+    def __init__(self, original: Any) -> None:
+        super().__init__()
+        self.number, self.generation, self.free = original.number, original.generation, original.free
+        self.compressible = original.compressible
+        self.data = b"" if original.free == "f" else original.data
+
+
+def _describe_attachments(attachments: Sequence[Attachment], pdf: Any) -> None:
     """WeasyPrint lists each one twice, and guesses its type from the machine's own tables."""
-    if not attachments:
-        return
     entries = [entry for entry in pdf.objects if isinstance(entry, dict) and entry.get("Type") == "/Filespec"]
     for entry, attachment in zip(entries[-len(attachments) :], attachments, strict=True):
         entry["AFRelationship"] = f"/{attachment.relationship}"
