@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 EXCERPT_WIDTH = 110
 _MOST_COMPARED = 200
+_DIRECTION_OVERRIDES = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 
 
 @dataclass(frozen=True, order=True)
@@ -52,7 +53,7 @@ class AuditError(Exception):
 
     def __init__(self, *diagnostics: Diagnostic) -> None:
         super().__init__(*diagnostics)
-        self.diagnostics = tuple(sorted(dict.fromkeys(diagnostics), key=lambda found: found.span or Span(0, 0)))
+        self.diagnostics = tuple(in_order(diagnostics))
         self.spec: SpecFile | None = None
 
     def __str__(self) -> str:
@@ -61,6 +62,11 @@ class AuditError(Exception):
 
 def error(cause: str, fix: str, span: Span | None = None, place: str | None = None) -> AuditError:
     return AuditError(Diagnostic(cause, fix, span, place))
+
+
+def in_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Each once, as they come in the spec."""
+    return sorted(dict.fromkeys(diagnostics), key=lambda found: found.span or Span(0, 0))
 
 
 def closest(word: str, choices: Iterable[str]) -> str | None:
@@ -96,9 +102,6 @@ def printable(text: str) -> str:
         "\ufffd" if unicodedata.category(char) in ("Cc", "Cs") or char in _DIRECTION_OVERRIDES else char
         for char in text.replace("\t", " ")
     )
-
-
-_DIRECTION_OVERRIDES = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 
 
 def _underline(text: str, span: Span) -> tuple[int, int, list[str]]:

@@ -12,7 +12,7 @@ from auditlang.analyses.validation import check_joins, check_values
 from auditlang.diagnostics import error
 from auditlang.expressions import Expr, walk
 from auditlang.language.checker import Audit, CheckedPopulation
-from auditlang.language.model import Attribute
+from auditlang.language.model import Attribute, Learner
 from auditlang.query.asking import Ask, both, together
 from auditlang.syntax.tree import Declaration
 
@@ -66,42 +66,34 @@ class Plan:
         return [*conclusions, *account(self.audit.questions, conclusions, self.audit.outline)]
 
     def steps(self) -> Iterator[Step]:
-        for table in self.tables:
-            source = self.audit.outline.sources[table]
-            own = sorted((column.detail, column.type.value) for column in self.columns if column.detail.table == table)
-            readings = wording.listed((f"{identity.name} as {type_}" for identity, type_ in own), 40)
-            actions = [f"Read {readings or 'no column'}; stop at any value that does not fit."]
-            yield Step(f"Data “{table}”, from {source.path if source else ''}", actions)
-        for checked in self.audit.populations:
-            population = checked.population
-            actions = [f"Start from every row of “{population.table}”."]
-            actions += [
-                f"Join “{join.table}” where {join.text}, keeping rows that have no match." for join in population.joins
-            ]
-            actions += [
-                f"Let each row stand for {count.text} {population.unit.many}."
-                for count in filter(None, [population.count])
-            ]
-            actions += [f"Keep rows where {keep.text}." for keep in population.keeps]
-            actions += [f"Weight estimates by {weight.text}." for weight in filter(None, [population.weight])]
-            by = wording.listed(
-                (f"by {attribute.label}" for attribute in self._attributes(checked) if attribute.facets), 20
-            )
-            yield Step(
-                f"Population “{population.name}”",
-                [*actions, f"Count the {population.unit.many}{', and again ' + by if by else ''}."],
-            )
-        for learner in self.audit.learners:
-            inputs = wording.listed((own.label for own in learner.policy.inputs), 12)
-            action = (
-                f"On a random half of “{learner.population.name}”, find the tree of depth {learner.depth} over "
-                f"{inputs} that most improves “{learner.outcome.label}”."
-            )
-            yield Step(f"Policy “{learner.policy.name}”", [action, "Judge it only on the other half."])
+        yield from map(self._reading_step, self.tables)
+        yield from map(self._counting_step, self.audit.populations)
+        yield from map(_learning_step, self.audit.learners)
         for question in self.audit.questions:
-            yield Step(
-                f"{question.kind.capitalize()} “{question.name}”, on “{question.population.name}”", question.describe()
-            )
+            title = f"{question.kind.capitalize()} “{question.name}”, on “{question.population.name}”"
+            yield Step(title, question.describe())
+
+    def _reading_step(self, table: str) -> Step:
+        source = self.audit.outline.sources[table]
+        own = sorted((column.detail, column.type.value) for column in self.columns if column.detail.table == table)
+        readings = wording.listed((f"{identity.name} as {type_}" for identity, type_ in own), 40)
+        action = f"Read {readings or 'no column'}; stop at any value that does not fit."
+        return Step(f"Data “{table}”, from {source.path if source else ''}", [action])
+
+    def _counting_step(self, checked: CheckedPopulation) -> Step:
+        population = checked.population
+        actions = [f"Start from every row of “{population.table}”."]
+        actions += [
+            f"Join “{own.table}” where {own.text}, keeping rows that have no match." for own in population.joins
+        ]
+        if population.count:
+            actions.append(f"Let each row stand for {population.count.text} {population.unit.many}.")
+        actions += [f"Keep rows where {keep.text}." for keep in population.keeps]
+        if population.weight:
+            actions.append(f"Weight estimates by {population.weight.text}.")
+        by = wording.listed((f"by {own.label}" for own in self._attributes(checked) if own.facets), 20)
+        actions.append(f"Count the {population.unit.many}{', and again ' + by if by else ''}.")
+        return Step(f"Population “{population.name}”", actions)
 
     def _attributes(self, checked: CheckedPopulation) -> list[Attribute]:
         """The protected attributes, and whatever else the population's analyses compare by."""
@@ -118,6 +110,15 @@ class Plan:
                 )
                 raise error(cause, "give it a name of its own, as in `protected band = …`", attribute.span)
         return list(attributes.values())
+
+
+def _learning_step(learner: Learner) -> Step:
+    inputs = wording.listed((own.label for own in learner.policy.inputs), 12)
+    action = (
+        f"On a random half of “{learner.population.name}”, find the tree of depth {learner.depth} over "
+        f"{inputs} that most improves “{learner.outcome.label}”."
+    )
+    return Step(f"Policy “{learner.policy.name}”", [action, "Judge it only on the other half."])
 
 
 def _expressions_in(root: object) -> Iterator[Expr]:

@@ -3,19 +3,15 @@
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from auditlang.diagnostics import AuditError, printable
 
-if TYPE_CHECKING:
-    from auditlang.cli.progress import TerminalProgress
-    from auditlang.runner import Run
-
 NOT_ALL_PASS, BAD_INPUT, NO_PANGO, INTERRUPTED = 1, 2, 3, 130
+PATH = click.Path(path_type=Path, readable=False)  # unchecked, since whatever opens it has better words for a fault
 
 
 def _parse_data(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
@@ -25,17 +21,23 @@ def _parse_data(_context: click.Context, _option: click.Parameter, values: tuple
     return {name: path for name, _, path in pairs}
 
 
-takes_data = click.option(
+_takes_data = click.option(
     "--data", multiple=True, metavar="NAME=PATH", callback=_parse_data, help="Use this file for the named data."
 )
 
 
 def takes_a_spec(command: Callable[..., None]) -> Callable[..., None]:
-    return click.argument("spec", type=click.Path(path_type=Path, readable=False))(takes_data(command))
+    return click.argument("spec", type=PATH)(_takes_data(command))
 
 
 def say(text: str, err: bool = False) -> None:
     click.echo("\n".join(map(printable, text.split("\n"))), err=err)
+
+
+def report(problem: AuditError) -> None:
+    say(str(problem), err=True)
+    if len(problem.diagnostics) > 1:
+        say(f"\n{len(problem.diagnostics)} errors", err=True)
 
 
 @contextmanager
@@ -44,19 +46,8 @@ def reporting_failures(after_interruption: str = "Earlier outputs are untouched.
     try:
         yield
     except AuditError as problem:
-        say(str(problem), err=True)
-        if len(problem.diagnostics) > 1:
-            say(f"\n{len(problem.diagnostics)} errors", err=True)
+        report(problem)
         sys.exit(BAD_INPUT)
     except KeyboardInterrupt:
         say(f"\nInterrupted. {after_interruption}", err=True)
         sys.exit(INTERRUPTED)
-
-
-@contextmanager
-def opened(spec: Path, data: dict[str, str], engine: str | None = None) -> Iterator[tuple["Run", "TerminalProgress"]]:
-    from auditlang.cli.progress import TerminalProgress
-    from auditlang.runner import open_audit
-
-    with closing(TerminalProgress()) as progress, open_audit(spec, data, progress, engine) as audit:
-        yield audit, progress

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from auditlang.cli.common import BAD_INPUT, NOT_ALL_PASS, reporting_failures, say
+from auditlang.cli.common import BAD_INPUT, NOT_ALL_PASS, report, reporting_failures, say
 from auditlang.decoding import decode
 from auditlang.diagnostics import AuditError, error
 
@@ -28,7 +28,7 @@ def fmt(specs: tuple[Path, ...], check: bool) -> None:
             try:
                 worst = max(worst, NOT_ALL_PASS if _format(path, check) and check else 0)
             except AuditError as problem:
-                say(str(problem), err=True)
+                report(problem)
                 worst = BAD_INPUT
     sys.exit(worst)
 
@@ -42,8 +42,7 @@ def _specs_in(path: Path) -> list[Path]:
 
 def _format(path: Path, check: bool) -> bool:
     """Whether the layout differed."""
-    from auditlang.api.outputs import write_all
-    from auditlang.runner import MAX_SPEC_BYTES, read_spec
+    from auditlang.syntax.files import MAX_SPEC_BYTES, read_spec
 
     is_piped = path == _STANDARD_INPUT
     raw = sys.stdin.buffer.read(MAX_SPEC_BYTES + 1) if is_piped else read_spec(path)
@@ -52,6 +51,8 @@ def _format(path: Path, check: bool) -> bool:
         sys.stdout.buffer.write(canonical)
     elif canonical != raw:
         if not check:
+            from auditlang.api.outputs import write_all
+
             if not os.access(path, os.W_OK):
                 raise error("this spec is read-only", "make it writable, or format a copy", place=str(path))
             target = path.resolve()  # a link stays a link
@@ -62,7 +63,7 @@ def _format(path: Path, check: bool) -> bool:
 
 def _canonical(name: str, raw: bytes) -> bytes:
     """In the file's own encoding, with its byte order mark and its line ends."""
-    from auditlang.runner import decode_spec
+    from auditlang.syntax.files import decode_spec
     from auditlang.syntax.formatting import formatted
 
     spec, text = decode_spec(name, raw), decode(raw)[0]

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from auditlang.authoring.starter.examples import EXAMPLES, worked_example
-from auditlang.cli.common import reporting_failures, say
+from auditlang.cli.common import PATH, reporting_failures, say
 from auditlang.diagnostics import error, suggest
 
 
@@ -24,7 +24,7 @@ def _parse_template(_context: click.Context, _option: click.Parameter, value: st
 
 
 @click.command()
-@click.argument("datafile", required=False, type=click.Path(path_type=Path, readable=False))
+@click.argument("datafile", required=False, type=PATH)
 @click.option(
     "--out",
     default="audit.audit",

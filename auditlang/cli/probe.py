@@ -1,15 +1,14 @@
-"""The options of `auditlang probe`."""
+"""The `probe` command."""
 
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import click
 
-from auditlang.cli.common import reporting_failures, say
+from auditlang.cli.common import PATH, reporting_failures, say
 from auditlang.diagnostics import error
 from auditlang.probing.clock import Clock
 
@@ -57,109 +56,95 @@ def _duration(*names: str, **settings: Any) -> Callable[[Callable[..., None]], C
     return click.option(*names, metavar="TIME", callback=_parse_duration, **settings)
 
 
-_FILE: dict[str, Any] = {"required": True, "metavar": "FILE", "type": click.Path(path_type=Path, readable=False)}
-_OPTIONS = [
-    # Any number of them, because click would quote a stray argument, which may hold a credential.
-    click.argument("urls", metavar="URL", nargs=-1),
-    click.option("--queries", help="A CSV file with a row for each query and a column for each parameter.", **_FILE),
-    click.option("--out", help="The CSV file to write or resume.", **_FILE),
-    click.option(
-        "--rate",
-        "seconds_apart",
-        default="1/s",
-        show_default=True,
-        metavar="N/UNIT",
-        callback=_parse_rate,
-        help="The most requests to send, such as 2/s or 30/m.",
-    ),
-    _duration("--every", help="The time from one round of all queries to the next, such as 5m."),
-    click.option("--count", type=click.IntRange(1), metavar="N", help="Stop at this many requests in all."),
-    click.option("--rounds", type=click.IntRange(1), metavar="N", help="Stop after N rounds. With no stop, N is 1."),
-    _duration("--for", "duration", help="Stop this long after the first request, such as 2h."),
-    click.option("--label", "labels", multiple=True, metavar="COLUMN", help="Keep this column, but do not send it."),
-    click.option("--pair", metavar="COLUMN", help="Send rows that share a value back to back, in random order."),
-    click.option("--seed", default=0, show_default=True, help="Sets the order within pairs."),
-    click.option(
-        "--field",
-        "fields",
-        multiple=True,
-        metavar="NAME=PATH",
-        callback=_parse_fields,
-        help="A response field to keep, such as surge=prices.0.multiplier. [default: all]",
-    ),
-    click.option("--post-json", is_flag=True, help="POST each query as a JSON object, instead of GET."),
-    click.option("--token-env", metavar="VARIABLE", help="The environment variable that holds a bearer token."),
-    click.option("--token-header", metavar="NAME", help="Send the token as this header instead."),
-    click.option("--token-param", metavar="NAME", help="Send the token as this URL parameter instead."),
-    _duration("--timeout", default="30s", show_default=True, help="How long to wait for a response."),
-]
-
-
-def takes_probe_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
-
-
-@dataclass(frozen=True)
-class ProbeCommand:
-    urls: tuple[str, ...]
-    queries: Path
-    out: Path
-    seconds_apart: float
-    every: float | None
-    count: int | None
-    rounds: int | None
-    duration: float | None
-    labels: tuple[str, ...]
-    pair: str | None
-    seed: int
-    fields: dict[str, str]
-    post_json: bool
-    token_env: str | None
-    token_header: str | None
-    token_param: str | None
-    timeout: float
-
-    def run(self, note: Callable[[str], None]) -> str:
-        from auditlang.probing.collecting import Probe, collect
-        from auditlang.probing.endpoint import Endpoint, parse_url
-        from auditlang.probing.queries import read_queries
-        from auditlang.probing.schedule import Pace
-
-        if len(self.urls) != 1:
-            fix = "give one URL, in quotes; repeat `--label` or `--field` for each of their values"
-            raise error(f"`probe` takes one URL, and was given {len(self.urls)} arguments", fix)
-        has_stop = self.count or self.rounds or self.duration
-        if self.every and not has_stop:
-            fix = "add `--for`, `--rounds` or `--count`"
-            raise error("`--every` repeats the queries, and nothing says when to stop", fix)
-        endpoint = Endpoint(parse_url(self.urls[0]), self._token(), self.token_header, self.token_param, self.post_json)
-        queries = read_queries(self.queries, self.labels, self.pair)
-        rounds = self.rounds if has_stop else 1
-        pace = Pace(self.seconds_apart, self.every, self.count, rounds, self.duration, self.seed)
-        return collect(Probe(endpoint, queries, self.fields, pace, self.timeout, self.out), Clock(), note)
-
-    def _token(self) -> str | None:
-        if self.token_header and self.token_param:
-            raise error("the token can go in a header or a parameter, not both", "remove one of the two options")
-        if self.token_env is None:
-            if self.token_header or self.token_param:
-                raise error("there is no token to send", "name its environment variable with `--token-env`")
-            return None
-        if token := os.environ.get(self.token_env, "").strip():
-            return token
-        # The name is not quoted, in case it is the token.
-        fix = "export the variable, and give its name without a `$`"
-        raise error("the environment variable that `--token-env` names is not set, or is empty", fix)
+_FILE: dict[str, Any] = {"required": True, "metavar": "FILE", "type": PATH}
 
 
 @click.command()
-@takes_probe_options
-def probe(**options: Any) -> None:
+# Any number of them, because click would quote a stray argument, which may hold a credential.
+@click.argument("urls", metavar="URL", nargs=-1)
+@click.option("--queries", "source", help="A CSV file with a row per query and a column per parameter.", **_FILE)
+@click.option("--out", help="The CSV file to write or resume.", **_FILE)
+@click.option(
+    "--rate",
+    "seconds_apart",
+    default="1/s",
+    show_default=True,
+    metavar="N/UNIT",
+    callback=_parse_rate,
+    help="The most requests to send, such as 2/s or 30/m.",
+)
+@_duration("--every", help="The time from one round of all queries to the next, such as 5m.")
+@click.option("--count", type=click.IntRange(1), metavar="N", help="Stop at this many requests in all.")
+@click.option("--rounds", type=click.IntRange(1), metavar="N", help="Stop after N rounds. With no stop, N is 1.")
+@_duration("--for", "duration", help="Stop this long after the first request, such as 2h.")
+@click.option("--label", "labels", multiple=True, metavar="COLUMN", help="Keep this column, but do not send it.")
+@click.option("--pair", metavar="COLUMN", help="Send rows that share a value back to back, in random order.")
+@click.option("--seed", default=0, show_default=True, help="Sets the order within pairs.")
+@click.option(
+    "--field",
+    "fields",
+    multiple=True,
+    metavar="NAME=PATH",
+    callback=_parse_fields,
+    help="A response field to keep, such as surge=prices.0.multiplier. [default: all]",
+)
+@click.option("--post-json", is_flag=True, help="POST each query as a JSON object, instead of GET.")
+@click.option("--token-env", metavar="VARIABLE", help="The environment variable that holds a bearer token.")
+@click.option("--token-header", metavar="NAME", help="Send the token as this header instead.")
+@click.option("--token-param", metavar="NAME", help="Send the token as this URL parameter instead.")
+@_duration("--timeout", default="30s", show_default=True, help="How long to wait for a response.")
+def probe(
+    urls: tuple[str, ...],
+    source: Path,
+    out: Path,
+    seconds_apart: float,
+    every: float | None,
+    count: int | None,
+    rounds: int | None,
+    duration: float | None,
+    labels: tuple[str, ...],
+    pair: str | None,
+    seed: int,
+    fields: dict[str, str],
+    post_json: bool,
+    token_env: str | None,
+    token_header: str | None,
+    token_param: str | None,
+    timeout: float,
+) -> None:
     """Send queries to URL, and record its answers in a CSV file.
 
     You must have permission to query the endpoint. To resume, run the same command again.
     """
+    from auditlang.probing.collecting import Probe, collect
+    from auditlang.probing.endpoint import Endpoint, parse_url
+    from auditlang.probing.queries import read_queries
+    from auditlang.probing.schedule import Pace
+
     with reporting_failures("Every answer so far is saved. Run the same command to resume."):
-        say(ProbeCommand(**options).run(note=lambda text: say(text, err=True)))
+        if len(urls) != 1:
+            fix = "give one URL, in quotes; repeat `--label` or `--field` for each of their values"
+            raise error(f"`probe` takes one URL, and was given {len(urls)} arguments", fix)
+        has_stop = count or rounds or duration
+        if every and not has_stop:
+            fix = "add `--for`, `--rounds` or `--count`"
+            raise error("`--every` repeats the queries, and nothing says when to stop", fix)
+        token = _token(token_env, token_header, token_param)
+        endpoint = Endpoint(parse_url(urls[0]), token, token_header, token_param, post_json)
+        queries = read_queries(source, labels, pair)
+        pace = Pace(seconds_apart, every, count, rounds if has_stop else 1, duration, seed)
+        say(collect(Probe(endpoint, queries, fields, pace, timeout, out), Clock(), lambda text: say(text, err=True)))
+
+
+def _token(variable: str | None, header: str | None, parameter: str | None) -> str | None:
+    if header and parameter:
+        raise error("the token can go in a header or a parameter, not both", "remove one of the two options")
+    if variable is None:
+        if header or parameter:
+            raise error("there is no token to send", "name its environment variable with `--token-env`")
+        return None
+    if token := os.environ.get(variable, "").strip():
+        return token
+    # The name is not quoted, in case it is the token.
+    fix = "export the variable, and give its name without a `$`"
+    raise error("the environment variable that `--token-env` names is not set, or is empty", fix)

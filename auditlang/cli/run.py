@@ -7,9 +7,7 @@ from pathlib import Path
 import click
 
 import auditlang
-from auditlang.cli.common import NO_PANGO, NOT_ALL_PASS, reporting_failures, say, takes_a_spec
-
-_PATH = click.Path(path_type=Path)
+from auditlang.cli.common import NO_PANGO, NOT_ALL_PASS, PATH, reporting_failures, say, takes_a_spec
 
 
 @click.command()
@@ -22,8 +20,8 @@ _PATH = click.Path(path_type=Path)
 @click.option("--format", "formats", default="json,html,pdf", show_default=True, help="What to write; also xlsx.")
 @click.option("--engine", metavar="URL", help="Scan the rows on postgresql://…, spark or sc://…. [default: duckdb]")
 @click.option("--paper", type=click.Choice(["letter", "a4"], case_sensitive=False), help="[default: letter]")
-@click.option("--brand", type=_PATH, metavar="FOLDER", help="A firm's name, logo, colors and templates.")
-@click.option("--previous", type=_PATH, metavar="RECORD", help="Say what has changed since this earlier record.")
+@click.option("--brand", type=PATH, metavar="FOLDER", help="A firm's name, logo, colors and templates.")
+@click.option("--previous", type=PATH, metavar="RECORD", help="Say what has changed since this earlier record.")
 @click.option("--public", is_flag=True, help="Write a version that withholds small counts.")
 @click.option("--smallest-cell", type=int, metavar="N", help="As --public, withholding counts under N. [default: 10]")
 @click.option("--strict", is_flag=True, help="Exit with 1 unless every verdict is a pass.")

@@ -6,20 +6,19 @@ from pathlib import Path
 
 import click
 
-from auditlang.cli.common import reporting_failures, say
+from auditlang.cli.common import PATH, reporting_failures, say
 
 NOT_VERIFIED = 1
-_FILE = click.Path(path_type=Path, readable=False)
 
 
 @click.command()
-@click.argument("record", type=_FILE)
-@click.option("--spec", type=_FILE, help="The spec, if it is not beside the record or under this folder.")
+@click.argument("record", type=PATH)
+@click.option("--spec", type=PATH, help="The spec, if it is not beside the record or under this folder.")
 @click.option(
     "--data", multiple=True, metavar="[NAME=]PATH", help="A data file that has moved, or a folder that holds them."
 )
 @click.option("--engine", metavar="URL", help="The database that holds the record's tables.")
-@click.option("--previous", type=_FILE, metavar="RECORD", help="The earlier record that this one quotes.")
+@click.option("--previous", type=PATH, metavar="RECORD", help="The earlier record that this one quotes.")
 @click.option(
     "--trust",
     multiple=True,
@@ -27,7 +26,7 @@ _FILE = click.Path(path_type=Path, readable=False)
     type=click.Path(path_type=Path, exists=True, dir_okay=False),
     help="A certificate that the PDF's signature must lead to.",
 )
-@click.option("--brand", type=_FILE, metavar="FOLDER", help="Your own copy of the templates that the PDF was set in.")
+@click.option("--brand", type=PATH, metavar="FOLDER", help="Your own copy of the templates that the PDF was set in.")
 @click.option("--accept-templates", is_flag=True, help="Trust the templates that the PDF itself brings.")
 @click.option("--without-data", is_flag=True, help="Exit with 0 if data are absent and all the rest agrees.")
 def verify(

@@ -51,17 +51,11 @@ class Columns:
         headers = [normal_name(column.header) for column in self._by_id.values() if column.id.table in searched]
         choices = dict.fromkeys(key for key in [*headers, *declared] if key and key != name.key)
         cause = f"there is no column `{name.text}` in {' or '.join(f'`{table}`' for table in searched)}"
+        otherwise = "put text in double quotes, or set the data's `header` line if these are not its names:"
+        fix = suggest(name.key, choices, otherwise)
         if name.key == "action" and not name.quoted:
-            return error(cause, "if it means a frontier's decision, write it in `loss:` itself", name.span)
-        return error(
-            cause,
-            suggest(
-                name.key,
-                choices,
-                "put text in double quotes, or set the data's `header` line if these are not its names:",
-            ),
-            name.span,
-        )
+            fix = "a frontier's decision is `action` only in its `loss:` line, so move this expression there"
+        return error(cause, fix, name.span)
 
 
 def _ambiguous(name: Name, matches: list[Column]) -> AuditError:

@@ -7,6 +7,7 @@ from auditlang.diagnostics import error, suggest
 from auditlang.language.model import Label, Tolerance
 from auditlang.language.settings import Described
 from auditlang.syntax.tree import Chain, Literal, Name, Node, normal_name
+from auditlang.syntax.writing import number_text
 from auditlang.wording import listed
 
 
@@ -42,7 +43,7 @@ def label(node: Node, _: object = None) -> Label:
 def moment(node: Node, _: object = None) -> str:
     """A date, a year or a text, as the report prints it."""
     value = label(node)
-    return f"{value:g}" if isinstance(value, float) else str(value)
+    return number_text(value) if isinstance(value, float) else str(value)
 
 
 def one_of(*words: str) -> Described[str]:

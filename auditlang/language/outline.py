@@ -87,9 +87,8 @@ class Outline:
 
     @property
     def words(self) -> set[str]:
-        """Whatever could be a column's name, outside comments and texts."""
-        tokens = re.findall(r'#.*|"(?:[^"\\\n]|\\.)*"|`([^`\n]*)`|(\w+)', self.spec.text)
-        return {normal_name(quoted or bare) for quoted, bare in tokens}
+        """Whatever could be a column's name."""
+        return {normal_name(name.text) for own in self.declarations for name in (own.name, *own.names()) if name}
 
 
 def read_outline(spec: SpecFile, question_kinds: Iterable[str]) -> Outline:

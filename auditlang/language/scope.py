@@ -159,12 +159,12 @@ class Scope:
 
     def _expect(self, operands: Sequence[Placed]) -> None:
         """Notes the texts that a value is matched against, for checking once the data is read."""
-        constants = [item for item in operands if isinstance(item.value, Expr) and item.value.op == "literal"]
-        for constant in constants:
-            if constant.natural_type is Type.MISSING:
-                raise error("nothing equals `missing`", "write `is missing` or `is not missing`", constant.span)
-        holders = [item for item in operands if item not in constants]
-        texts = [item for item in constants if item.natural_type is Type.TEXT]
+        literals = [item for item in operands if isinstance(item.value, Expr) and item.value.op == "literal"]
+        for item in literals:
+            if item.natural_type is Type.MISSING:
+                raise error("nothing equals `missing`", "write `is missing` or `is not missing`", item.span)
+        holders = [item for item in operands if item not in literals]
+        texts = [item for item in literals if item.natural_type is Type.TEXT]
         if len(holders) == 1 and texts:
             holder = Quoted(holders[0].to(Type.TEXT), self.outline.spec.excerpt(holders[0].span), holders[0].span)
             written_in = {

@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from auditlang.diagnostics import AuditError
 from auditlang.syntax.building import span_of
 from auditlang.syntax.highlighting import with_roles
+from auditlang.syntax.lines import BRACES
 from auditlang.syntax.parser import parse
 from auditlang.syntax.wrapping import INDENT, WIDTH, Word, joined, spelled, wrapped
-
-_BRACES = ("OPEN_BLOCK", "CLOSE_BLOCK")
 
 
 @dataclass
@@ -55,12 +54,12 @@ def _pieces(text: str) -> list[_Piece]:
             starts = True
             continue
         gap, done = text[done : span_of(token).start], span_of(token).end
-        if starts or token.type in _BRACES:
+        if starts or token.type in BRACES:
             _begin_piece(pieces, gap)
         else:
             pieces[-1].words[-1].comments += [comment.rstrip() for comment in re.findall("#.*", gap)]
         pieces[-1].words.append(word)
-        starts = token.type in _BRACES
+        starts = token.type in BRACES
     _begin_piece(pieces, text[done:] + "\n")
     return pieces[1:]
 

@@ -6,6 +6,7 @@ from itertools import groupby
 from lark import Token
 from lark.lark import PostLex
 
+BRACES = ("OPEN_BLOCK", "CLOSE_BLOCK")
 _NEVER_ENDS_A_LINE = {"_COMMA", "_IS_DEFINED", "AND", "OR", "_THEN", "_ELSE", "_BECAUSE", "COMPARE"}
 _NEVER_ENDS_A_LINE |= {"PLUS", "MINUS", "TIMES", "DIVIDE", "POWER"}
 _NEVER_STARTS_A_LINE = {"AND", "OR", "_THEN", "_ELSE", "_BECAUSE", "OPEN_BLOCK"}
@@ -22,7 +23,7 @@ def starts_setting(tokens: Sequence[Token]) -> bool:
 class LogicalLines(PostLex):
     """Leaves one NEWLINE at the end of each logical line, and no other."""
 
-    always_accept = ("STRAY", "NEWLINE", "OPEN_BLOCK", "CLOSE_BLOCK")
+    always_accept = ("STRAY", "NEWLINE", *BRACES)
 
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
         last: Token | None = None

@@ -9,16 +9,15 @@ from itertools import accumulate, pairwise
 
 from lark import Lark, Token, UnexpectedToken
 
-from auditlang.diagnostics import AuditError, Diagnostic, error
+from auditlang.diagnostics import AuditError, Diagnostic, Span, error
 from auditlang.syntax.building import TreeBuilder, name_of, span_of
-from auditlang.syntax.lines import LogicalLines, starts_declaration, starts_setting
+from auditlang.syntax.lines import BRACES, LogicalLines, starts_declaration, starts_setting
 from auditlang.syntax.mistakes import describe_mistake, refuse_thousands_marks
 from auditlang.syntax.tree import Declaration, Setting, descendants
 
 MAX_NESTING = 50
 MAX_ERRORS = 30
 MAX_TOKENS = 100_000
-_BRACES = ("OPEN_BLOCK", "CLOSE_BLOCK")
 
 
 @cache
@@ -59,7 +58,7 @@ class _Reader:
                 raise error(cause, "move long lists into a table, and `join` it", span_of(token))
             if token.type == "NEWLINE":
                 pieces.append([])
-            elif token.type in _BRACES:
+            elif token.type in BRACES:
                 pieces += [[token], []]
             else:
                 pieces[-1].append(token)
@@ -67,7 +66,7 @@ class _Reader:
 
     def declaration(self) -> Declaration | None:
         piece = self.pieces.popleft()
-        if piece[0].type in _BRACES:
+        if piece[0].type in BRACES:
             fix = "remove it, or start the block with a declaration and `{`"
             self.diagnostics.append(Diagnostic(f"this `{piece[0]}` belongs to no declaration", fix, span_of(piece[0])))
             return None
@@ -82,13 +81,13 @@ class _Reader:
 
     def _block(self) -> tuple[Setting, ...]:
         opening = self.pieces.popleft()[0]
-        closed = next((piece[0].type for piece in self.pieces if piece[0].type in _BRACES), None) == "CLOSE_BLOCK"
+        closed = next((piece[0].type for piece in self.pieces if piece[0].type in BRACES), None) == "CLOSE_BLOCK"
         if not closed:
             self.diagnostics.append(
                 Diagnostic("this block is never closed", "add `}` after its last setting", span_of(opening))
             )
         settings = []
-        while self.pieces and self.pieces[0][0].type not in _BRACES:
+        while self.pieces and self.pieces[0][0].type not in BRACES:
             if not closed and (starts_declaration(self.pieces[0]) or len(self.pieces[0]) == 1):
                 break
             piece = self.pieces.popleft()
@@ -116,7 +115,7 @@ def _parse_piece(tokens: list[Token], rule: str) -> Declaration | Setting:
     refuse_thousands_marks(tokens)
     depths = accumulate((token.type == "_OPEN") - (token.type == "CLOSE") for token in tokens)
     if deep := next((token for token, depth in zip(tokens, depths, strict=True) if depth > MAX_NESTING), None):
-        raise error(f"this is nested more than {MAX_NESTING} deep", "name its parts with `let`", span_of(deep))
+        raise _too_deep(span_of(deep))
     parser = grammar().parse_interactive(start=rule)
     fed = 0
     try:
@@ -128,8 +127,12 @@ def _parse_piece(tokens: list[Token], rule: str) -> Declaration | Setting:
         raise AuditError(describe_mistake(tokens, fed, _accepted_after(tokens[:fed], rule))) from None
     for root in parsed.values if isinstance(parsed, Setting) else filter(None, [parsed.expression]):
         if any(depth > MAX_NESTING for _, depth in descendants(root)):
-            raise error(f"this is nested more than {MAX_NESTING} deep", "name its parts with `let`", root.span)
+            raise _too_deep(root.span)
     return parsed
+
+
+def _too_deep(span: Span) -> AuditError:
+    return error(f"this is nested more than {MAX_NESTING} deep", "name its parts with `let`", span)
 
 
 def _accepted_after(tokens: list[Token], rule: str) -> set[str]:

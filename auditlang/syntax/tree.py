@@ -90,6 +90,13 @@ class Declaration:
     def setting(self, key: str) -> Setting | None:
         return next((setting for setting in self.settings if setting.key.key == key), None)
 
+    def names(self, *keys: str) -> list[Name]:
+        """Those in its expression and its settings or, given some keys, in only those settings."""
+        nodes = [value for line in self.settings if not keys or line.key.key in keys for value in line.values]
+        if self.expression and not keys:
+            nodes.append(self.expression)
+        return [name for node in nodes for name in names_in(node)]
+
 
 def descendants(root: Node) -> Iterator[tuple[Node, int]]:
     """Each node with its depth."""

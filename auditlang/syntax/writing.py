@@ -4,7 +4,8 @@ import re
 
 
 def quoted(text: str) -> str:
-    return '"' + text.replace('"', '\\"') + '"'
+    """A last backslash would escape the closing quote, so it gets a space, which comparisons ignore."""
+    return '"' + text.replace('"', '\\"') + " " * text.endswith("\\") + '"'
 
 
 def number_text(value: float) -> str:

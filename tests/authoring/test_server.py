@@ -87,6 +87,10 @@ async def test_values_are_checked_when_a_spec_is_opened(editor):
     assert "is not among" in fault.message
 
 
+async def test_a_table_of_a_database_is_no_error(editor):
+    assert await editor.open(SPEC.replace('= "rows.csv"', '{ table: "hr.rows" }')) == []
+
+
 @pytest.mark.parametrize(
     ("old", "new", "offered", "absent"),
     [

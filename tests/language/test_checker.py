@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auditlang.diagnostics import AuditError
+from auditlang.diagnostics import AuditError, SpecFile
+from auditlang.language.outline import read_outline
 from auditlang.report.pages import render_html
 from auditlang.runner import open_audit
 
@@ -40,6 +41,7 @@ def comparison(*lines, mediators="supply"):
         ('let a = "x" + 1', "expected a number here, but this is text"),
         ('let a = sex < "M"', "text has no order"),
         ("let a = age == missing", "write `is missing`"),
+        ("let a = if action then pay else 0", "only in its `loss:` line"),
         ("let a = other.age", "not a table of this population"),
         (criteria("by: age", "independence: ratio >= 80%"), "ntile(age, 4)"),
         (criteria("by: sex", "independence: ratio >= 80"), "up to 100%"),
@@ -108,6 +110,16 @@ def test_a_long_chain_that_reuses_each_name_keeps_the_sql_small(bench):
     with open_audit(spec) as audit:
         assert sum(len(sql) for _, sql in audit.first_statements()) < 30_000
         assert audit.record()["populations"][0]["kept"] == 10
+
+
+def test_a_date_written_as_a_number_keeps_its_digits():
+    outline = read_outline(SpecFile("", 'audit "A" { period: 2025, 20260104 }'), [])
+    assert outline.settings.period == ("2025", "20260104")
+
+
+def test_an_engine_is_told_of_every_name_and_no_text():
+    text = 'protected Sex\nlet a = grade == “#1” or rows.`Trip Miles` > 1 { label: "b" } # c'
+    assert read_outline(SpecFile("", text), []).words == {"sex", "a", "grade", "trip_miles"}
 
 
 WORDS = re.findall(r'"[^"]*"|\w+%?|\n|[<>=]=|\S', criteria("by: sex", "independence: ratio >= 80%"))

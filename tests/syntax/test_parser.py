@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from auditlang.diagnostics import AuditError, SpecFile
 from auditlang.syntax.parser import grammar, parse
+from auditlang.syntax.writing import quoted
 
 
 def messages(text):
@@ -20,6 +21,13 @@ def test_a_declaration_keeps_all_its_parts():
     assert found.expression.operands[1].value == 'a "b"'
     assert [value.value for value in found.settings[0].values] == [0.07, date(2026, 3, 1)]
     assert found.settings[0].reason == "So."
+
+
+@given(st.text('a"\\#“”', max_size=6))
+def test_a_written_text_reads_back(text):
+    (found,), errors = parse(f'let a = b in ({quoted(text)}, "c")')
+    assert not errors
+    assert [own.value.strip() for own in found.expression.operands[1:]] == [text, "c"]
 
 
 def test_lines_continue_in_brackets_and_after_commas():

@@ -8,6 +8,7 @@ from auditlang.authoring.editor.draft import Draft
 from auditlang.authoring.spelling import written_names
 from auditlang.authoring.vocabulary import FUNCTION_MEANINGS, PURPOSES, KeyHelp, blocks
 from auditlang.diagnostics import Span
+from auditlang.language.declarations import VALUE_KINDS
 from auditlang.language.functions import FUNCTIONS
 from auditlang.language.outline import Outline
 from auditlang.syntax.highlighting import CONSTANTS, KEYWORDS
@@ -25,26 +26,22 @@ class Term:
     declared_at: Span | None = None
 
 
-def terms_at(cursor: Cursor, draft: Draft) -> list[Term]:
-    """Everything that may stand at the cursor. Where two share a name, the one that the name means comes first."""
-    return list(_terms(cursor, draft))
-
-
 def term_at(cursor: Cursor, draft: Draft) -> Term | None:
     terms = [*_declared(draft.outline, cursor.kind)] if cursor.role == "title" else []
-    terms += [term for term in _terms(cursor, draft) if (term.sort == "function") == (cursor.role == "function")]
+    terms += [term for term in terms_at(cursor, draft) if (term.sort == "function") == (cursor.role == "function")]
     named = (term for term in terms if cursor.word and normal_name(term.text) == normal_name(cursor.word))
     return next(named, None)
 
 
-def _terms(cursor: Cursor, draft: Draft) -> Iterator[Term]:
+def terms_at(cursor: Cursor, draft: Draft) -> Iterator[Term]:
+    """Everything that may stand at the cursor. Where two share a name, the one that the name means comes first."""
     if cursor.role == "kind":
         yield from (Term(kind, "keyword", PURPOSES[kind]) for kind in dict.fromkeys(own.kind for own in blocks()))
     elif cursor.role == "key":
         for name, key in cursor.keys.items():
             if name not in cursor.settings or name == cursor.key or key.takes.endswith("repeatable"):
                 yield Term(name, "key", _key_help(key))
-    elif cursor.role == "title" and cursor.kind in ("let", "protected", "outcome", "policy", "treatment"):
+    elif cursor.role == "title" and cursor.kind in VALUE_KINDS:
         yield from _columns(draft, None)
     elif cursor.role in ("value", "function"):
         yield from _values(cursor, draft)
@@ -61,7 +58,7 @@ def _values(cursor: Cursor, draft: Draft) -> Iterator[Term]:
     elif cursor.key in _NAMES_ONLY:
         yield from _declared(outline, _NAMES_ONLY[cursor.key])
     else:
-        yield from _declared(outline, "let", "protected", "outcome", "policy", "treatment")
+        yield from _declared(outline, *VALUE_KINDS)
         yield from _columns(draft, None)
         yield from _declared(outline, "data")
         for name, function in FUNCTIONS.items():

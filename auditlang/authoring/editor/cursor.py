@@ -7,6 +7,7 @@ from auditlang.authoring.vocabulary import Block, KeyHelp, blocks
 from auditlang.diagnostics import Span
 from auditlang.syntax.building import span_of
 from auditlang.syntax.highlighting import highlighted, with_roles
+from auditlang.syntax.lines import BRACES
 from auditlang.syntax.tree import normal_name
 
 
@@ -45,14 +46,14 @@ def cursor_at(text: str, offset: int) -> Cursor:
         return Cursor(span, word, "prose", None, None, None, {})
 
     kinds = [token.type for token in tokens]
-    start = _last(kinds, here, "NEWLINE", "OPEN_BLOCK", "CLOSE_BLOCK") + 1
-    brace = _last(kinds, here, "OPEN_BLOCK", "CLOSE_BLOCK")
+    start = _last(kinds, here, "NEWLINE", *BRACES) + 1
+    brace = _last(kinds, here, *BRACES)
     table = normal_name(tokens[here - 2]) if here > 1 and kinds[here - 1] == "_DOT" else None
     value = "function" if kinds[here + 1] == "_OPEN" else "value"
     if brace < 0 or kinds[brace] == "CLOSE_BLOCK":
         role = "kind" if start == here else value if "_IS_DEFINED" in kinds[start:here] else "title"
         return Cursor(span, word, role, tokens[start].lower(), None, table, {})
-    end = next((at for at in range(here, len(kinds)) if kinds[at] in ("OPEN_BLOCK", "CLOSE_BLOCK")), len(kinds))
+    end = next((at for at in range(here, len(kinds)) if kinds[at] in BRACES), len(kinds))
     settings = {
         tokens[at - 1].lower(): tokens[at + 1].lower()
         for at in range(brace + 1, end)

@@ -12,7 +12,7 @@ from auditlang.language.checker import check
 from auditlang.language.model import Column
 from auditlang.language.outline import Outline, Source, read_outline
 from auditlang.planner import Plan
-from auditlang.runner import decode_spec
+from auditlang.syntax.files import decode_spec
 
 _NOWHERE = Span(0, 0)
 
@@ -21,15 +21,16 @@ class Schemas:
     """Columns by file, kept until the file changes, so that a keystroke reads no data."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[Source, Path], tuple[object, list[Column] | AuditError]] = {}
+        self._known: dict[tuple[Source, Path], tuple[int | None, list[Column] | AuditError]] = {}
 
     def of(self, source: Source, folder: Path) -> list[Column]:
         unplaced, stamp = replace(source, span=_NOWHERE), None
         with suppress(OSError, ValueError):
             stamp = (folder / source.path).stat().st_mtime_ns
-        if self._known.get((unplaced, folder), [()])[0] != stamp:
-            self._known[unplaced, folder] = stamp, _read_schema(unplaced, folder)
-        found = self._known[unplaced, folder][1]
+        key = unplaced, folder
+        if key not in self._known or self._known[key][0] != stamp:
+            self._known[key] = stamp, _read_schema(unplaced, folder)
+        found = self._known[key][1]
         if isinstance(found, AuditError):
             raise AuditError(*(replace(fault, span=source.span) for fault in found.diagnostics))
         return found
@@ -57,11 +58,15 @@ class Draft:
             self.outline = read_outline(decode_spec("", text.encode(errors="replace")), (own.kind for own in ANALYSES))
             for name, source in self.outline.sources.items():
                 with self.outline.problems.caught():
-                    if source and source.table is None and not source.is_url:  # the others need an engine
+                    if source and not source.is_elsewhere:  # the others need an engine
                         self.tables[name] = schemas.of(source, folder)
             self.warnings = review_spec(Plan(check(self.outline, self.tables, ANALYSES)))
         except AuditError as problem:
             self.errors = problem.diagnostics
+
+    @property
+    def needs_engine(self) -> bool:
+        return any(source and source.is_elsewhere for source in self.outline.sources.values())
 
     @property
     def text(self) -> str:

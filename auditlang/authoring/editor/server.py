@@ -14,7 +14,8 @@ from auditlang.authoring.editor.cursor import Cursor, cursor_at
 from auditlang.authoring.editor.draft import Draft, Schemas
 from auditlang.authoring.review.design import QUICK_CHECK_BYTES, review_with_data
 from auditlang.diagnostics import AuditError, Diagnostic, Span
-from auditlang.runner import decode_spec, open_audit, read_spec
+from auditlang.runner import open_audit
+from auditlang.syntax.files import decode_spec, read_spec
 from auditlang.syntax.formatting import formatted
 from auditlang.syntax.highlighting import highlighted
 
@@ -48,6 +49,9 @@ class _Document:
         self.source = server.workspace.get_text_document(uri).source
         self.draft = Draft(self.source, self.path.parent, _schemas)
         self._lines = self.draft.text.split("\n")
+
+    def is_saved(self) -> bool:
+        return self.path.is_file() and decode_spec("", read_spec(self.path)).text == self.draft.text
 
     def cursor(self, position: types.Position) -> Cursor:
         line = self._lines[min(position.line, len(self._lines) - 1)]
@@ -92,11 +96,7 @@ def check_spec_and_values(params: types.DidOpenTextDocumentParams | types.DidSav
     document = _Document(params.text_document.uri)
     errors, warnings = document.draft.errors, document.draft.warnings
     try:
-        if (
-            not errors
-            and document.path.is_file()
-            and decode_spec("", read_spec(document.path)).text == document.draft.text
-        ):
+        if not errors and not document.draft.needs_engine and document.is_saved():
             with open_audit(document.path) as audit:
                 warnings = review_with_data(audit) if audit.data_bytes <= QUICK_CHECK_BYTES else warnings
     except AuditError as problem:

@@ -1,14 +1,12 @@
 """The review as a whole. Its remarks are warnings: none of them stops a run."""
 
-from collections.abc import Iterable
-
 from auditlang.analyses.census import Census
 from auditlang.authoring.review.clusters import clustering
-from auditlang.authoring.review.mentions import unused
 from auditlang.authoring.review.room import refuse_large_models
 from auditlang.authoring.review.sizes import small_groups
 from auditlang.authoring.review.timing import controls_that_follow_a_decision, late_controls
-from auditlang.diagnostics import Diagnostic, Span
+from auditlang.authoring.review.unused import unused
+from auditlang.diagnostics import Diagnostic, in_order
 from auditlang.planner import Plan
 from auditlang.query.asking import Ask, both, together
 from auditlang.runner import Run
@@ -20,7 +18,7 @@ def review_spec(plan: Plan) -> list[Diagnostic]:
     """What can be said without reading a row."""
     outline = plan.audit.outline
     late = [remark for question in plan.audit.questions for remark in late_controls(question, outline)]
-    return _in_order([*unused(outline), *late])
+    return in_order([*unused(outline), *late])
 
 
 def review_with_data(audit: Run) -> list[Diagnostic]:
@@ -29,7 +27,7 @@ def review_with_data(audit: Run) -> list[Diagnostic]:
     plan = audit.plan
     censuses, remarks = audit.answer(both(plan.count(), _dependence_and_timing(plan)))
     audit.answer(refuse_large_models(list(plan.audit.questions)))
-    return _in_order([*review_spec(plan), *remarks, *_sizes(plan, censuses)])
+    return in_order([*review_spec(plan), *remarks, *_sizes(plan, censuses)])
 
 
 def _dependence_and_timing(plan: Plan) -> Ask[list[Diagnostic]]:
@@ -54,7 +52,3 @@ def _sizes(plan: Plan, censuses: list[Census]) -> list[Diagnostic]:
             question, splits[population.name, attribute.name], plan.audit.outline.settings.confidence
         )
     ]
-
-
-def _in_order(remarks: Iterable[Diagnostic]) -> list[Diagnostic]:
-    return sorted(dict.fromkeys(remarks), key=lambda remark: remark.span or Span(0, 0))

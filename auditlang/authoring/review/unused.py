@@ -1,25 +1,16 @@
-"""What the parts of a spec say of each other by name, and the declarations that nothing uses."""
+"""The declarations that nothing uses."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from auditlang.diagnostics import Diagnostic
 from auditlang.language.outline import Outline
-from auditlang.syntax.tree import Declaration, Name, names_in
-
-
-def mentioned(declaration: Declaration, keys: Iterable[str] | None = None) -> list[Name]:
-    """The names in its expression and its settings, or only in some settings."""
-    lines = declaration.settings if keys is None else filter(None, map(declaration.setting, keys))
-    nodes = [value for line in lines for value in line.values]
-    if keys is None and declaration.expression:
-        nodes.append(declaration.expression)
-    return [name for node in nodes for name in names_in(node)]
+from auditlang.syntax.tree import Declaration
 
 
 def unused(outline: Outline) -> Iterator[Diagnostic]:
     """A protected attribute or a population is still counted, so a `because` on it says that this is its purpose."""
     populations, questions = list(outline.populations.values()), list(outline.questions.values())
-    tables = {name.table or name.key for own in populations for name in mentioned(own, ["from", "join"])}
+    tables = {name.table or name.key for own in populations for name in own.names("from", "join")}
     for declaration in outline.declarations:
         if declaration.kind.key == "data" and declaration.name and declaration.name.key not in tables:
             cause = f"no population reads the data `{declaration.name.text}`"
@@ -36,7 +27,7 @@ def unused(outline: Outline) -> Iterator[Diagnostic]:
             cause = f"the protected attribute `{name.text}` is never used by an analysis, so it is only counted"
             yield Diagnostic(cause, 'add it to a `by`, or say why not with `because "…"`', name.span)
 
-    analyzed = {name.key for own in questions for name in mentioned(own, ["population", "deploy"])}
+    analyzed = {name.key for own in questions for name in own.names("population", "deploy")}
     for key, declaration in list(outline.populations.items())[1:] if questions else ():
         if key not in analyzed and not declaration.reason:
             cause = f"the population `{key}` is never used by an analysis, so it is only counted"
@@ -48,7 +39,7 @@ def _reached(outline: Outline, roots: list[Declaration]) -> set[str]:
     reached: set[str] = set()
     pending = roots.copy()
     while pending:
-        for name in mentioned(pending.pop()):
+        for name in pending.pop().names():
             if name.table is None and name.key in outline.definitions and name.key not in reached:
                 reached.add(name.key)
                 pending.append(outline.definitions[name.key].declaration)
