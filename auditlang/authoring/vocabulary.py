@@ -15,7 +15,7 @@ from auditlang.language.settings import Described, Key, keys_of
 # What each kind of declaration, or each design of one, is for.
 PURPOSES = {
     "audit": "Names the audit, and sets what holds for all of it.",
-    "data": "Names a file, or a pattern of files, relative to the spec.",
+    "data": "Names a file or a pattern of files, relative to the spec, or else a database's table.",
     "population": "Says whose rows are audited.",
     "let": "Names a value of each row.",
     "protected": "Declares an attribute by which people must not be treated worse.",
@@ -68,12 +68,20 @@ _READERS: dict[Any, tuple[str, tuple[str, ...]]] = {
     constants.name: ("a name", ()),
     constants.flag: ("`true` or `false`", ("true", "false")),
     constants.tolerance: ("`ratio >= …` or `gap <= …`", ("ratio >= 80%", "gap <= 5%")),
-    policies.treatment: ("a declared treatment", ()),
     policies.policy: ("a declared policy", ()),
     policies.judged_policy: ("a declared policy", ()),
     policies.judged_policy_or_score: ("a declared policy", ()),
     variables.binary_outcome: ("a yes or no", ()),
     variables.group_attribute: ("an expression that has groups", ()),
+}
+# Keys that are checked later, and take less than their readers let through.
+_NARROWER = {
+    "reference": ("a group, as the data spell it", ()),
+    "groups": ("a group, as the data spell it", ()),
+    "control": ("an arm, as the data spell it", ()),
+    "treatment": ("a declared treatment", ()),
+    "deploy": ("a name", ()),
+    "calibration": ("`gap <= …`", ("gap <= 5%",)),
 }
 
 
@@ -121,6 +129,7 @@ def _help(held: Field[Any]) -> KeyHelp:
     key: Key = held.metadata["key"]
     read = key.read
     takes, choices = (read.takes, read.choices) if isinstance(read, Described) else _READERS.get(read, ("", ()))
+    takes, choices = _NARROWER.get(held.name, (takes, choices))
     how_many = {1: "", None: "; a list"}.get(key.most, f"; up to {key.most}") + "; repeatable" * key.repeatable
     return KeyHelp(key.meaning, (takes or "an expression") + how_many, _default(held.default, takes, choices), choices)
 

@@ -6,10 +6,11 @@ AUDIT = """
 protected phone { reference: "android" }
 outcome fare { better: lower }
 comparison gap {
-  design: cross_section
+  design: paired
+  pair: match
+  order: pair_order
   outcome: fare
   by: phone
-  fixed: match
 }
 """
 
