@@ -51,11 +51,10 @@ def _the_rest(comparisons: Mapping[str, Verdict], shown: set[str]) -> str:
             wording.counted(counts[verdict], *verdict.verbs) for verdict in Verdict if counts[verdict]
         )
     failing: dict[str, list[str]] = {}
-    for subject in (
-        subject for subject, verdict in comparisons.items() if verdict is Verdict.FAIL and subject not in shown
-    ):
-        measure, _, pair = subject.partition(": ")
-        failing.setdefault(measure, []).append(pair)
+    for subject, verdict in comparisons.items():
+        if verdict is Verdict.FAIL and subject not in shown:
+            measure, _, pair = subject.partition(": ")
+            failing.setdefault(measure, []).append(pair)
     also = [
         f"The {measure[0].lower()}{measure[1:]} also fails for {wording.listed(pairs, 6)}."
         for measure, pairs in failing.items()
@@ -84,9 +83,8 @@ def chart_rows(groups: list[int], nearness: Floats) -> tuple[list[int], str]:
     if len(groups) <= MOST_CHART_ROWS:
         return groups, ""
     nearest = sorted(groups, key=lambda group: -nearness[group])[:MOST_CHART_ROWS]
-    return sorted(
-        nearest
-    ), f" Of {len(groups)} groups, the {MOST_CHART_ROWS} with the most evidence of failing are shown."
+    note = f" Of {len(groups)} groups, the {MOST_CHART_ROWS} with the most evidence of failing are shown."
+    return sorted(nearest), note
 
 
 def chart_key(confidence: float, has_band: bool) -> str:

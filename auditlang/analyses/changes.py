@@ -14,8 +14,9 @@ import numpy as np
 from auditlang.analyses import judging
 from auditlang.analyses.estimates import Estimates, TwoRates, power_of
 from auditlang.analyses.judging import Variation
+from auditlang.analyses.tolerances import OutcomeTolerance
 from auditlang.language.model import Outcome
-from auditlang.results import Answer, Check, Finding, Panel, Scale, Verdict, gravity, overall
+from auditlang.results import Answer, Check, Finding, Panel, Verdict, gravity, overall
 from auditlang.stats.verdicts import Band, Intervals, Levels
 from auditlang.wording import Format, capitalized, is_defined
 
@@ -40,7 +41,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Changes:
+class Changes(OutcomeTolerance):
     outcome: Outcome
     evidence: Evidence
     changes: Sequence[Change]
@@ -53,14 +54,6 @@ class Changes:
     is_hypothetical: bool = False
     bars_to_passing: Mapping[int, str] = field(default_factory=dict)  # why a change cannot pass, whatever its interval
     rates: Sequence[TwoRates | None] = ()
-
-    @property
-    def band(self) -> Band:
-        return Band.of_gaps(self.tolerance or 0)
-
-    @property
-    def scale(self) -> Scale:
-        return "points" if self.outcome.is_binary else "number"
 
     @cached_property
     def intervals(self) -> Intervals:
@@ -79,20 +72,13 @@ class Changes:
     def findings(self) -> list[Finding]:
         return [self._finding(index) for index in range(len(self.changes))]
 
-    @property
-    def tolerated(self) -> str | None:
-        limit = Format(self.scale, 0, self.outcome.unit).declared(self.band.high)
-        return None if self.tolerance is None else f"changes of up to {limit}"
-
     def number(self, index: int) -> Format:
         return Format.suited_to(
             self.scale, self.estimates.estimate[index], self.estimates.spread[index], self.outcome.unit
         )
 
     def panel(self, title: str, indices: Sequence[int]) -> Panel:
-        title += f" ({self.outcome.unit})" if self.outcome.unit and self.scale == "number" else ""
-        band = (self.band.low, self.band.high) if self.band.can_pass else None
-        return Panel(title, [self.changes[index].id for index in indices], 0.0, band)
+        return self.panel_of(title, [self.changes[index].id for index in indices])
 
     def by_interest(self) -> list[int]:
         """The gravest first or, with no verdicts, the clearest."""
@@ -106,7 +92,7 @@ class Changes:
     ) -> Answer:
         ids = list(dict.fromkeys(change.id for change in (*(self.changes[index] for index in leads), *self.changes)))
         if judged and self.tolerance is not None:
-            return Answer(heading, question, self.tolerated, overall(self.results), summary, ids)
+            return Answer(heading, question, f"changes of up to {self.limit}", overall(self.results), summary, ids)
         is_blank = all(result is Verdict.NOT_ESTIMABLE for result in self.results)
         return Answer(heading, question, None, Verdict.NOT_ESTIMABLE if is_blank else None, summary, ids, headline)
 
@@ -145,11 +131,8 @@ class Changes:
         return f"No change in “{self.outcome.label}” is established for {change.agent}, nor is one ruled out."
 
     def _statement(self, index: int, number: Format) -> str:
-        change, estimate, outcome = (
-            self.changes[index],
-            float(self.estimates.estimate[index]),
-            f"“{self.outcome.label}”",
-        )
+        change, estimate = self.changes[index], float(self.estimates.estimate[index])
+        outcome = f"“{self.outcome.label}”"
         if not is_defined(estimate):
             return (
                 f"The change in {outcome} under {change.agent}{change.scope} is undefined: "
@@ -159,14 +142,12 @@ class Changes:
         if self.evidence.doubt or not self.is_established(index):
             size = f"{number.full(abs(estimate))} {'lower' if estimate < 0 else 'higher'}"
             sentence = f"{capitalized(level)}{change.scope} is {size} under {change.agent} than under {change.against}"
-            unclear = (
-                ", which chance could explain (interval "
-                f"{number.range(self.intervals.adjusted_low[index], self.intervals.adjusted_high[index])})"
-            )
-            unclear = ", but the clusters are too few to establish that" if self.has_too_few_clusters else unclear
-            return (
-                sentence + ("" if self.is_established(index) or not self.estimates.spread[index] > 0 else unclear) + "."
-            )
+            if self.is_established(index) or not self.estimates.spread[index] > 0:
+                return f"{sentence}."
+            if self.has_too_few_clusters:
+                return f"{sentence}, but the clusters are too few to establish that."
+            interval = number.range(self.intervals.adjusted_low[index], self.intervals.adjusted_high[index])
+            return f"{sentence}, which chance could explain (interval {interval})."
         verb = (("raised", "lowered"), ("would raise", "would lower"))[self.is_hypothetical][estimate < 0]
         return (
             f"{capitalized(change.agent)} {verb} {level}{change.scope} by {number.full(abs(estimate))}, against "
@@ -175,7 +156,7 @@ class Changes:
 
     def _meaning(self, index: int, number: Format) -> str:
         result, low, high = self.results[index], self.intervals.low[index], self.intervals.high[index]
-        tolerance = f"the declared tolerance of {number.declared(self.band.high)}"
+        tolerance = f"the declared tolerance of {self.limit}"
         if result is Verdict.NOT_ESTIMABLE:
             return "These data cannot answer the question. That does not show that nothing changed."
         if self.has_too_few_clusters:

@@ -13,8 +13,9 @@ from auditlang.analyses.estimates import Estimates, power_of
 from auditlang.analyses.groups import Groups
 from auditlang.analyses.judging import Variation
 from auditlang.analyses.pairs import Pairs
+from auditlang.analyses.tolerances import OutcomeTolerance
 from auditlang.language.model import Outcome
-from auditlang.results import Block, Check, DotChart, Estimate, Finding, Panel, Power, Scale, Verdict, overall
+from auditlang.results import Block, Check, DotChart, Estimate, Finding, Power, Verdict, overall
 from auditlang.stats.arrays import Floats
 from auditlang.stats.verdicts import Band, Intervals, Levels
 from auditlang.wording import Format, is_defined
@@ -42,7 +43,7 @@ def meaning_of(verdict: Verdict, band: Band, number: Format) -> str:
 
 
 @dataclass(frozen=True)
-class GroupGaps(ABC):
+class GroupGaps(OutcomeTolerance, ABC):
     """Every index is a position in `pairs`."""
 
     prefix: str  # of each finding's id
@@ -85,14 +86,6 @@ class GroupGaps(ABC):
     @cached_property
     def intervals(self) -> Intervals:
         return self.estimates.intervals(self.levels)
-
-    @property
-    def band(self) -> Band:
-        return Band.of_gaps(self.tolerance or 0)
-
-    @property
-    def scale(self) -> Scale:
-        return "points" if self.outcome.is_binary else "number"
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
@@ -145,8 +138,7 @@ class GroupGaps(ABC):
         return f"{number.full(abs(estimate))} {words[estimate < 0]}"
 
     def answer(self, heading: str, question: str) -> Iterator[Block]:
-        limit = Format(self.scale, 0, self.outcome.unit).declared(self.band.high)
-        asked = Asked(heading, question, f"gaps of up to {limit}" if self.band.can_pass else "no gap")
+        asked = Asked(heading, question, f"gaps of up to {self.limit}" if self.band.can_pass else "no gap")
         if not len(self.pairs):
             yield asked.without_groups(self.groups)
             return
@@ -157,12 +149,10 @@ class GroupGaps(ABC):
         if np.isnan(self.estimates.estimate).all():
             return
         shown, others = chart_rows(list(self.findings), self.nearness)
-        unit = f" ({self.outcome.unit})" if self.outcome.unit and not self.outcome.is_binary else ""
-        band = (self.band.low, self.band.high) if self.band.can_pass else None
         yield DotChart(
             f"{self.title}, against {self.groups[self.pairs.reference].name}",
             [self.pairs.row_name(index, self.groups) for index in shown],
-            [Panel(f"Gap{unit}", [self.id(index) for index in shown], 0.0, band)],
+            [self.panel_of("Gap", [self.id(index) for index in shown])],
             chart_key(self.levels.confidence, self.band.can_pass) + others,
         )
 

@@ -91,9 +91,16 @@ def robustness(
         for variation in variations
         if variation.applies is None or variation.applies[index]
     ]
-    checks += design_checks
+    return labeled(
+        [*checks, *design_checks], df, "the tolerance" if band.can_pass else "parity" if band.parity else "zero"
+    )
+
+
+def labeled(checks: Sequence[Check], df: float = np.inf, edge: str = "zero") -> Robustness:
+    """`edge` is what an estimate crosses under a check that reverses it."""
     if round(df, 1) < FEWEST_ROBUST_DF:
-        checks.append(Check("degrees of freedom", "weakened", f"only {df:.1f}, so a few observations carry the result"))
+        detail = f"only {df:.1f}, so a few observations carry the result"
+        checks = [*checks, Check("degrees of freedom", "weakened", detail)]
 
     def named(*statuses: str) -> str:
         return wording.listed(check.name for check in checks if check.status in statuses)
@@ -101,7 +108,6 @@ def robustness(
     if named("failed"):
         return Robustness("fragile", f"Fragile: the design fails a check ({named('failed')}).", checks)
     if named("reversed"):
-        edge = "the tolerance" if band.can_pass else "parity" if band.parity else "zero"
         return Robustness(
             "fragile", f"Fragile: the estimate crosses {edge} under this check: {named('reversed')}.", checks
         )

@@ -170,9 +170,8 @@ def _assigned_units(drawn: Drawn, arm: Codes) -> tuple[Moments, Codes]:
     if clusters is None:
         return moments, arm
     means = sum_by(clusters, moments.mean * moments.weight[:, None]) / sum_by(clusters, moments.weight)[:, None]
-    return Moments(np.ones(len(means)), means, np.zeros((len(means), 0, 0))), arm[
-        np.unique(clusters, return_index=True)[1]
-    ]
+    first_cells = np.unique(clusters, return_index=True)[1]
+    return Moments(np.ones(len(means)), means, np.zeros((len(means), 0, 0))), arm[first_cells]
 
 
 def _sample_ratio(sizes: Floats, treatment: Treatment) -> tuple[float, float]:

@@ -25,9 +25,14 @@ def sum_by(codes: Codes, values: Floats, size: int | None = None) -> Floats:
     return sums
 
 
-def recode(codes: Codes) -> Codes:
-    """Codes numbered from 0 with no gaps."""
-    return np.unique(codes, return_inverse=True)[1]
+def recode(values: Codes | Floats) -> Codes:
+    """The distinct values numbered in order, from 0 with no gaps."""
+    return np.unique(values, return_inverse=True)[1]
+
+
+def middle_ranks(sizes: Floats) -> Floats:
+    """For bins in order: the share of the whole that lies below the middle of each."""
+    return ratio(np.cumsum(sizes) - sizes / 2, sizes.sum())
 
 
 def dummies(codes: Codes) -> Floats:

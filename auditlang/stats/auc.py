@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from auditlang.stats.arrays import Codes, Flags, Floats, combine, ratio, sum_by
+from auditlang.stats.arrays import Codes, Flags, Floats, combine, middle_ranks, ratio, recode, sum_by
 from auditlang.stats.influence import Influence, Sample
 from auditlang.stats.moments import demean
 
@@ -23,11 +23,10 @@ def group_scores(levels: Sequence[Codes], member: Flags, weight: Floats, people:
 
 def area_under_curve(sample: Sample, scores: Floats, member: Flags) -> Influence:
     """The chance that a member outscores a non-member, with ties as half. Its variance is DeLong's."""
-    rank, weight = np.unique(scores, return_inverse=True)[1], sample.moments.weight
+    rank, weight = recode(scores), sample.moments.weight
 
     def below(cells: Flags) -> Floats:
-        mass = sum_by(rank, weight * cells)
-        return ratio(np.cumsum(mass) - mass / 2, mass.sum())[rank]
+        return middle_ranks(sum_by(rank, weight * cells))[rank]
 
     if min(sample.people[member].sum(), sample.people[~member].sum()) < 2:
         return sample.constant(np.nan)

@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 import scipy
 
-from auditlang.stats.arrays import Floats, combine, level_count, sum_by
+from auditlang.stats.arrays import Floats, combine, level_count, recode, sum_by
 
 _TIE_BREAK = 1e-5
 _PENALTY = 1e4  # for each unit by which a demand is missed
@@ -55,7 +55,7 @@ class Goal:
         """
         size = float(np.abs(steps).sum(axis=0).max()) or 1.0
         steps, limits, scales = steps / size, (self.limits - self.rows @ base) / size, self.scales / self.scales.max()
-        bundles = combine(np.zeros(len(steps), dtype=np.intp), (steps @ self.shares < 0).astype(np.intp))
+        bundles = recode((steps @ self.shares < 0).astype(np.intp))
         while True:
             sums = sum_by(bundles, steps)
             solution = scipy.optimize.linprog(
@@ -68,9 +68,8 @@ class Goal:
             prices = _TIE_BREAK * self.shares - solution.ineqlin.marginals @ self.rows
             costs = steps @ prices
             finer = combine(bundles, (costs < 0).astype(np.intp))
-            if np.minimum(sums @ prices, 0).sum() - np.minimum(costs, 0).sum() < _SOLVED / 100 or level_count(
-                finer
-            ) == len(sums):
+            left_to_gain = np.minimum(sums @ prices, 0).sum() - np.minimum(costs, 0).sum()
+            if left_to_gain < _SOLVED / 100 or level_count(finer) == len(sums):
                 return np.clip(solution.x[bundles], 0, 1)
             bundles = finer
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from auditlang.stats.arrays import Codes, Flags, Floats, level_count, ratio, spans_clusters, sum_by
 from auditlang.stats.proportions import Contrasts, Rates
-from auditlang.stats.sandwich import cluster_terms
+from auditlang.stats.sandwich import cluster_terms, inflation
 
 
 @dataclass(frozen=True)
@@ -164,9 +164,9 @@ class GroupRates:
 
 
 def _inflation(shares: Any) -> Any:
-    inflation = shares.copy()
-    inflation.data = np.where(shares.data < 1 - 1e-9, np.maximum(1 - shares.data, 1e-9) ** -0.5, 0.0)
-    return inflation
+    factors = shares.copy()
+    factors.data = inflation(shares.data)
+    return factors
 
 
 def _bell_mccaffrey(variances: Any) -> Floats:

@@ -61,7 +61,7 @@ class Steps:
 
     @cached_property
     def _moment(self) -> Codes:
-        return np.unique(self.time, return_inverse=True)[1]
+        return recode(self.time)
 
     @cached_property
     def _position(self) -> Codes:
@@ -103,4 +103,4 @@ def linked(ways: list[Codes]) -> Codes:
             np.minimum.at(least, codes, label)
             label = least[codes]
         if (label == before).all():
-            return np.unique(label, return_inverse=True)[1]
+            return recode(label)

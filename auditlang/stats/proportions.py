@@ -4,7 +4,7 @@ Weights and clusters enter through a design effect, which shrinks the sizes that
 """
 
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from auditlang.stats.distributions import beta_quantile, critical_value, fisher_
 SMALL_CELL = 5 - 1e-9  # counts come back from rates, so a 5 may fall a hair short
 # An estimated design effect can be near zero by chance, and would then make any interval vanish.
 LEAST_DESIGN_EFFECT = 0.25
+_PROBES = 128  # in each round of a search. A call to numpy costs about the same for one number as for this many.
 Interval = tuple[Floats, Floats]
 
 
@@ -115,7 +116,7 @@ class Contrasts:
         low, high = np.full(rate.shape, np.nan), np.full(rate.shape, np.nan)
         defined = ~np.isnan(self.estimate)
         score = _koopman if self.on_ratio else _newcombe
-        extremes = _extreme_ratios if self.on_ratio else _extreme_gaps
+        extremes = partial(_extremes, on_ratio=self.on_ratio)
         for chosen, method in ((defined & ~exact, score), (defined & exact, extremes)):
             if chosen.any():
                 low[chosen], high[chosen] = method(
@@ -148,39 +149,29 @@ def _effective(size: Floats, design_effect: Floats, small: Flags) -> Floats:
 def _newcombe(rate: Floats, size: Floats, other: Floats, other_size: Floats, tail: float) -> Interval:
     z = critical_value(tail)
     (low, high), (other_low, other_high) = wilson(rate, size, z), wilson(other, other_size, z)
-    return rate - other - np.hypot(rate - low, other_high - other), rate - other + np.hypot(
-        high - rate, other - other_low
-    )
+    gap = rate - other
+    return gap - np.hypot(rate - low, other_high - other), gap + np.hypot(high - rate, other - other_low)
 
 
 def _koopman(rate: Floats, size: Floats, other: Floats, other_size: Floats, tail: float) -> Interval:
-    """Both limits at once, by bisection on the logarithm of the ratio."""
+    """Both limits at once, by narrowing a range of the ratio's logarithm. For many pairs that is bisection."""
     signed_z = np.array([[1.0], [-1.0]]) * critical_value(tail)
     hits, other_hits = rate * size, other * other_size
-    log_ratio, step = np.zeros((2, len(rate))), 20.0
-    for _ in range(46):
-        trial = np.exp(log_ratio)
-        linear = (size + other_hits) * trial + hits + other_size
-        discriminant = np.maximum(linear**2 - 4 * (size + other_size) * trial * (hits + other_hits), 0)
-        fitted = 2 * (hits + other_hits) / (linear + np.sqrt(discriminant))
+    all_hits, probes = hits + other_hits, np.arange(1, max(_PROBES // len(rate), 1) + 1)[:, None, None]
+    start, width = np.full((2, len(rate)), -40.0), 80.0
+    while width > 2e-12:
+        width /= len(probes) + 1
+        trial = np.exp(start + width * probes)
+        linear = (size + other_hits) * trial + (hits + other_size)
+        discriminant = np.maximum(linear**2 - 4 * (size + other_size) * all_hits * trial, 0)
+        fitted = 2 * all_hits / (linear + np.sqrt(discriminant))
         variance = trial * fitted * ((1 - trial * fitted) / size + trial * (1 - fitted) / other_size)
-        log_ratio += np.where(rate - trial * other > signed_z * np.sqrt(np.maximum(variance, 0)), step, -step)
-        step /= 2
-    low, high = np.exp(log_ratio)
+        start += width * (rate - trial * other > signed_z * np.sqrt(np.maximum(variance, 0))).sum(axis=0)
+    low, high = np.exp(start + width / 2)
     return np.where(hits == 0, 0.0, low), np.where(other_hits == 0, np.inf, high)
 
 
-def _extreme_gaps(rate: Floats, size: Floats, other: Floats, other_size: Floats, tail: float) -> Interval:
-    (low, high), (other_low, other_high) = (
-        clopper_pearson(rate, size, tail / 2),
-        clopper_pearson(other, other_size, tail / 2),
-    )
-    return low - other_high, high - other_low
-
-
-def _extreme_ratios(rate: Floats, size: Floats, other: Floats, other_size: Floats, tail: float) -> Interval:
-    (low, high), (other_low, other_high) = (
-        clopper_pearson(rate, size, tail / 2),
-        clopper_pearson(other, other_size, tail / 2),
-    )
-    return ratio(low, other_high), ratio(high, other_low)
+def _extremes(rate: Floats, size: Floats, other: Floats, other_size: Floats, tail: float, on_ratio: bool) -> Interval:
+    low, high = clopper_pearson(rate, size, tail / 2)
+    other_low, other_high = clopper_pearson(other, other_size, tail / 2)
+    return (ratio(low, other_high), ratio(high, other_low)) if on_ratio else (low - other_high, high - other_low)

@@ -5,8 +5,19 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang.stats.arrays import Codes, Flags, Floats, level_count, ratio, spans_clusters, sum_by
+from auditlang.stats.arrays import (
+    Codes,
+    Flags,
+    Floats,
+    level_count,
+    middle_ranks,
+    ratio,
+    recode,
+    spans_clusters,
+    sum_by,
+)
 from auditlang.stats.influence import Influence, Sample
+from auditlang.stats.sandwich import inflation
 
 _FEWEST_FOR_A_SLOPE = 10
 _ROUNDING = 1e-11
@@ -14,9 +25,7 @@ _ROUNDING = 1e-11
 
 def merged_bins(fine: Codes, people: Floats, count: float) -> Codes:
     """About so many bins of equal size, from finer ones that are numbered in order."""
-    sizes = sum_by(fine, people)
-    middles = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
-    return np.asarray(np.unique(np.floor(middles * count), return_inverse=True)[1][fine])
+    return recode(np.floor(middle_ranks(sum_by(fine, people)) * count))[fine]
 
 
 def _quotient(top: Floats | float, bottom: Floats) -> Floats:
@@ -122,7 +131,7 @@ class SameScore:
         if sample.clusters:
             part = self._weight * pull**2
             leverage = sum_by(sample.clusters[0], part)[sample.clusters[0]] / part.sum()
-        inflated = pull * np.where(leverage < 1 - 1e-9, np.maximum(1 - leverage, 1e-9) ** -0.5, 0)
+        inflated = pull * inflation(leverage)
         influence = replace(
             sample.constant(float(levels @ contrast)),
             center=inflated * residual,

@@ -20,6 +20,11 @@ def cluster_terms(dimensions: Sequence[Codes]) -> Iterator[tuple[int, Codes]]:
             yield (1 if size % 2 else -1), combine(*chosen)
 
 
+def inflation(leverage: Floats) -> Floats:
+    """What restores the noise that a fit hides in a residual. Zero where the residual alone determines the fit."""
+    return np.where(leverage < 1 - 1e-9, np.maximum(1 - leverage, 1e-9) ** -0.5, 0.0)
+
+
 def cr1(scores: Floats, dimensions: Sequence[Codes], rows: float, parameters: int) -> Floats:
     """As in fixest: every term takes the factor of the dimension with the fewest clusters."""
     covariance = np.zeros((scores.shape[1],) * 2)
@@ -94,9 +99,7 @@ def cr2(model: Whitened, contrasts: Floats) -> tuple[Floats, Floats]:
     shared = np.zeros((count, model.rank, model.rank))
     for batch, grams in model.cluster_grams():
         leverages, axes = np.linalg.eigh(grams)
-        # A pseudo-inverse: a cluster says nothing about a direction that it alone determines.
-        inflation = np.where(leverages < 1 - 1e-9, np.maximum(1 - leverages, 1e-9) ** -0.5, 0.0)
-        adjusted = axes @ (inflation[:, :, None] * (axes.transpose(0, 2, 1) @ directions))
+        adjusted = axes @ (inflation(leverages)[:, :, None] * (axes.transpose(0, 2, 1) @ directions))
         variance += (np.einsum("gk,gkt->gt", scores[batch], adjusted) ** 2).sum(axis=0)
         reach = grams @ adjusted
         overlap = (reach**2).sum(axis=1)

@@ -5,7 +5,7 @@ The first two levels are searched in full. Deeper ones are added one best split 
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import permutations
 from typing import TypeAlias
 
 import numpy as np
@@ -52,8 +52,20 @@ def unordered_splits(level: Codes, levels: int, figures: Floats) -> Flags:
 class _Options:
     """Trees of at most one split for some cells, with the figures that each would give."""
 
-    figures: Floats
-    trees: list[Tree]
+    figures: Floats  # first of each arm alone, and then of each of `branches` in turn
+    arms: int
+    branches: list[tuple[int, Flags, int, int]]  # a feature, its usable splits, and the arms if met and if not
+
+    def tree(self, index: int) -> Tree:
+        """Made only when chosen, because there are very many."""
+        if index < self.arms:
+            return index
+        index -= self.arms
+        for feature, splits, met, unmet in self.branches:
+            if index < len(splits):
+                return Branch(feature, _levels(splits[index]), met, unmet)
+            index -= len(splits)
+        raise IndexError(index)
 
 
 @dataclass(frozen=True)
@@ -68,7 +80,7 @@ class Search:
         everyone = np.ones(len(self.figures), dtype=bool)
         shallow = self._options(everyone)
         index = int(np.argmax(np.where(self.allows(shallow.figures), shallow.figures[:, REWARD], -np.inf)))
-        tree, figures = shallow.trees[index], shallow.figures[index]
+        tree, figures = shallow.tree(index), shallow.figures[index]
         if depth > 1:
             tree, figures = self._best_of_two_levels(tree, figures)
         while depth > 2 and (deeper := self._deepened(tree, figures, depth)):
@@ -92,7 +104,7 @@ class Search:
                 rewards = np.where(self.allows(joint), joint[..., REWARD], -np.inf)
                 if rewards.size and rewards.max() > needed:
                     row, column = np.unravel_index(np.argmax(rewards), rewards.shape)
-                    tree = Branch(number, _levels(split), met.trees[first[row]], unmet.trees[second[column]])
+                    tree = Branch(number, _levels(split), met.tree(int(first[row])), unmet.tree(int(second[column])))
                     figures = joint[row, column]
                     figures[REWARD] -= self.split_cost
         return tree, figures
@@ -106,7 +118,7 @@ class Search:
                 rewards = np.where(self.allows(joint), joint[:, REWARD], -np.inf)
                 index = int(np.argmax(rewards))
                 if rewards[index] > (best[1] if best else figures)[REWARD] + 1e-9 * abs(figures[REWARD]) + 1e-12:
-                    best = _grafted(tree, path, options.trees[index]), joint[index]
+                    best = _grafted(tree, path, options.tree(index)), joint[index]
         return best
 
     def _leaves(
@@ -136,19 +148,19 @@ class Search:
         )
 
     def _from_levels(self, tables: list[Floats]) -> _Options:
-        """`tables` has, for each feature, levels by arms by figures. The options begin with the arms, in order."""
+        """`tables` has, for each feature, levels by arms by figures."""
         whole = tables[0].sum(axis=0)
-        figures, trees = [whole], list[Tree](range(len(whole)))
+        figures, branches = [whole], []
         for number, (feature, table) in enumerate(zip(self.features, tables, strict=True)):
-            met = np.tensordot(feature.splits.astype(float), table, 1)
+            met = (feature.splits @ table.reshape(len(table), -1)).reshape(-1, *whole.shape)
             usable = np.minimum(met[:, 1, SIZE], whole[1, SIZE] - met[:, 1, SIZE]) >= self.smallest_leaf
-            levels = [_levels(split) for split in feature.splits[usable]]
-            for one, other in product(range(len(whole)), repeat=2):
-                if one != other:
-                    figures.append(met[usable, one] + whole[other] - met[usable, other])
-                    figures[-1][:, REWARD] -= self.split_cost
-                    trees += [Branch(number, chosen, one, other) for chosen in levels]
-        return _Options(np.vstack(figures), trees)
+            met, splits = met[usable], feature.splits[usable]
+            for one, other in permutations(range(len(whole)), 2):
+                figures.append(met[:, one] + whole[other] - met[:, other])
+                branches.append((number, splits, one, other))
+        stacked = np.vstack(figures)
+        stacked[len(whole) :, REWARD] -= self.split_cost
+        return _Options(stacked, len(whole), branches)
 
 
 def _levels(split: Flags) -> tuple[int, ...]:

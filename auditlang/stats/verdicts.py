@@ -66,11 +66,14 @@ class Intervals:
     def joined(cls, parts: Sequence["Intervals"]) -> "Intervals":
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
+    def mapped(self, function: Callable[[Floats], Floats]) -> "Intervals":
+        return Intervals(*map(function, vars(self).values()))
+
     def at(self, chosen: Codes | list[int]) -> "Intervals":
-        return Intervals(*(values[chosen] for values in vars(self).values()))
+        return self.mapped(lambda values: values[chosen])
 
     def clipped(self, most: Floats) -> "Intervals":
-        return Intervals(*(np.clip(values, -most, most) for values in vars(self).values()))
+        return self.mapped(lambda values: np.clip(values, -most, most))
 
     def widened_to(self, other: "Intervals", where: Flags) -> "Intervals":
         def low(mine: Floats, theirs: Floats) -> Floats:

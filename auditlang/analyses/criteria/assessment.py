@@ -8,15 +8,16 @@ from itertools import product
 import numpy as np
 
 from auditlang.analyses import judging
-from auditlang.analyses.criteria.findings import Compared, Judged, judge
+from auditlang.analyses.criteria.compared import Compared
+from auditlang.analyses.criteria.findings import Judged, judge
 from auditlang.analyses.criteria.measures import (
-    OUTCOME_RATES,
     SELECTION,
     SPARING,
     Criterion,
     Measure,
     Rate,
-    selection_ratios,
+    usual_measures,
+    usual_rates,
 )
 from auditlang.analyses.criteria.standards.unstated import is_unstated
 from auditlang.analyses.criteria.tally import Tally
@@ -82,7 +83,7 @@ class Assessment:
 
     @property
     def rates(self) -> list[Rate]:
-        return [SELECTION, *(OUTCOME_RATES if self.tally.outcome else ())]
+        return usual_rates(bool(self.tally.outcome))
 
     @property
     def can_compare(self) -> bool:
@@ -123,7 +124,7 @@ class Assessment:
     def against_reference(self, measure: Measure) -> Compared:
         """The reference may have been chosen for its rate, so the levels still allow for every pair."""
         compared = self.every_pair(measure)
-        return replace(compared, pairs=compared.pairs.at(compared.pairs.against_reference))
+        return compared.at(compared.pairs.against_reference)
 
     def tests(self, criterion: Criterion) -> list[tuple[Compared, Tolerance]]:
         tests = criterion.tests(self.tally.policy, self.declared[criterion]) if self.can_compare else []
@@ -141,7 +142,7 @@ class Assessment:
             yield from self.rate_figures(rate)
         yield from self._shares_of_selected()
         judged = {judged.measure: judged.findings for ruling in self.rulings for judged in ruling.measures}
-        usual = [*selection_ratios(self.tally.policy), *(Measure.of(rate, on_ratio=False) for rate in self.rates)]
+        usual = usual_measures(self.tally.policy, bool(self.tally.outcome))
         for measure in dict.fromkeys([*usual, *map(self.deciding, usual), *judged]) if self.can_compare else ():
             yield from judged.get(measure) or self.unjudged(measure).figures
             yield from self.uncompared(measure)

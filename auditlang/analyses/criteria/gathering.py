@@ -139,10 +139,8 @@ def _by_arm(
     population = unseen.population
     rows = unseen.within(attribute.known, outcome.value.is_known(), treatment.arms.known)
     numbers = Numbers((outcome.value.as_number(),), is_binary=True)
-    keys, clusters = (
-        (*attribute.keys, policy.decision, *treatment.arms.keys),
-        clusters_for(attribute, population.clusters),
-    )
+    keys = (*attribute.keys, policy.decision, *treatment.arms.keys)
+    clusters = clusters_for(attribute, population.clusters)
     drawn, arms = yield from both(
         draw(rows.having(tally_needs(unseen, policy, attribute)), numbers, keys, clusters),
         trials.find_arms(treatment, population),

@@ -46,10 +46,8 @@ def observed_conflict(assessment: Assessment, explained: bool) -> tuple[list[Blo
     if not (assessment.tally.outcome and assessment.can_compare):
         return [], []
     compared = assessment.every_pair(Measure.of(BASE, on_ratio=False))
-    rates, usable = (
-        {rate: assessment.tally.rates(rate).rate for rate in OUTCOME_RATES},
-        np.flatnonzero(~compared.withheld),
-    )
+    rates = {rate: assessment.tally.rates(rate).rate for rate in OUTCOME_RATES}
+    usable = np.flatnonzero(~compared.withheld)
     had = assessment.tally.say(BASE.event.words)
     return conflict(assessment, rates, compared.pairs.at(usable), compared.intervals.at(usable), had, explained)
 

@@ -66,6 +66,10 @@ class Measure:
         return self.name.replace("four_fifths", "four-fifths").replace("_", " ")
 
     @property
+    def noun(self) -> str:
+        return "ratio" if self.on_ratio else "gap"
+
+    @property
     def scale(self) -> Literal["ratio", "points"]:
         return "ratio" if self.on_ratio else "points"
 
@@ -77,6 +81,15 @@ def selection_ratios(policy: Policy) -> list[Measure]:
     return [Measure("impact_ratio", SELECTION, True)]
 
 
+def usual_rates(has_outcome: bool) -> list[Rate]:
+    return [SELECTION, *(OUTCOME_RATES if has_outcome else ())]
+
+
+def usual_measures(policy: Policy, has_outcome: bool) -> list[Measure]:
+    """Those that are reported whatever is judged."""
+    return [*selection_ratios(policy), *(Measure.of(rate, on_ratio=False) for rate in usual_rates(has_outcome))]
+
+
 @dataclass(frozen=True)
 class Criterion:
     name: str
@@ -84,6 +97,10 @@ class Criterion:
     question: str
     rates: tuple[Rate, ...]
     responder_question: str = ""
+
+    @property
+    def heading(self) -> str:
+        return f"{self.name.capitalize()}: {self.meaning}"
 
     @property
     def needs_outcome(self) -> bool:

@@ -39,7 +39,7 @@ def rulings(assessment: Assessment, found: Sequence[Ruling], among: str = "") ->
         yield from _other_pairs(assessment, judged)
     for ruling in found:
         criterion = ruling.criterion
-        heading = f"{capitalized(criterion.name)}: {criterion.meaning} {among}".strip()
+        heading = f"{criterion.heading} {among}".strip()
         question = assessment.tally.say(criterion.responder_question if among else criterion.question)
         if assessment.tally.strata:
             question = assessment.tally.say("With {strata} held equal, ") + question[0].lower() + question[1:]
@@ -136,10 +136,8 @@ def _other_pairs(assessment: Assessment, measures: list[Judged]) -> Iterator[Dot
         last, band = judged.findings[-1], judged.band
         if judged.pairs.second[-1] != judged.pairs.reference and last.verdict is Verdict.FAIL:
             panel = Panel(capitalized(judged.measure.title), [last.id], band.parity, (band.low, band.high))
-            name, note = (
-                judged.pairs.subject(-1, assessment.tally.groups),
-                chart_key(assessment.audit.confidence, has_band=True),
-            )
+            name = judged.pairs.subject(-1, assessment.tally.groups)
+            note = chart_key(assessment.audit.confidence, has_band=True)
             yield DotChart("A pair that fails, though no group does against the reference", [name], [panel], note)
 
 

@@ -9,7 +9,7 @@ from auditlang import wording
 from auditlang.analyses.criteria import methods
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.assessment import Assessment
-from auditlang.analyses.criteria.findings import Compared
+from auditlang.analyses.criteria.compared import Compared
 from auditlang.analyses.criteria.measures import selection_ratios
 from auditlang.results import Cell, Estimate, Figure, Grid, Paragraph, Value
 from auditlang.stats.arrays import Flags, standard_error

@@ -6,6 +6,7 @@ from auditlang.analyses import judging, trials
 from auditlang.analyses.criteria import impossibility, methods, pages
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.assessment import Assessment
+from auditlang.analyses.criteria.findings import PARITY
 from auditlang.analyses.criteria.gathering import Gathered
 from auditlang.analyses.criteria.inferred import pages as inferred_pages
 from auditlang.analyses.criteria.inferred.rates import Inferred
@@ -20,7 +21,6 @@ from auditlang.analyses.criteria.stratified import beside_the_crude
 from auditlang.analyses.criteria.tally import Tally
 from auditlang.diagnostics import error
 from auditlang.language.declarations import AuditSettings
-from auditlang.language.model import Tolerance
 from auditlang.results import Card, Paragraph
 from auditlang.stats.verdicts import Levels
 
@@ -69,10 +69,8 @@ def for_groups(
 
 def _decision(settings: "Criteria", found: Gathered, assessment: Assessment) -> Addition:
     tally, standard, subject = assessment.tally, settings.standard, f"“{assessment.tally.policy.label}”"
-    topic, headline = (
-        Addition(figures=[*assessment.figures()]),
-        (assessment, assessment.deciding(selection_ratios(tally.policy)[0])),
-    )
+    topic = Addition(figures=[*assessment.figures()])
+    headline = assessment, assessment.deciding(selection_ratios(tally.policy)[0])
     if tally.outcome or standard not in (NYC_LL144, FOUR_FIFTHS):
         topic.blocks += pages.rates(assessment)
     if standard is FOUR_FIFTHS:
@@ -129,7 +127,7 @@ def for_probability(settings: "Criteria", found: Gathered, inferred: Inferred, a
         topic.add(found.scores.for_probability(inferred, levels))
     if settings.standard and not settings.independence:
         measure = inferred.deciding(selection_ratios(inferred.policy)[0])
-        both = inferred_pages.Both(inferred, measure, None, Tolerance(True, 1), levels)
+        both = inferred_pages.Both(inferred, measure, None, PARITY, levels)
         finding = both.finding("linear", share_lost)
         question = inferred.say("What is the impact ratio by {attribute} in the decision “{decision}”?")
         topic.add(

@@ -17,7 +17,7 @@ from auditlang.analyses.usage import Usage
 from auditlang.expressions import Expr
 from auditlang.language.model import Policy
 from auditlang.results import Estimate
-from auditlang.stats.arrays import Codes, Flags, level_count, standard_error, sum_by
+from auditlang.stats.arrays import Codes, Flags, level_count, middle_ranks, standard_error, sum_by
 from auditlang.stats.same_score import SameScore, merged_bins
 from auditlang.stats.verdicts import Intervals
 from auditlang.wording import Format
@@ -83,8 +83,7 @@ class NeedGaps(GroupGaps):
         """The gap within each part of the score's range."""
         if self.fit is None:
             return {}
-        sizes = sum_by(self.fit.bin, self.fit.sample.people)
-        ranks = ((np.cumsum(sizes) - sizes / 2) / sizes.sum())[self.fit.bin]
+        ranks = middle_ranks(sum_by(self.fit.bin, self.fit.sample.people))[self.fit.bin]
         return {
             name: self._estimates(replace(self.fit, used=(ranks >= low) & (ranks < high)), range(len(self.pairs)))
             for name, (low, high) in PARTS.items()

@@ -10,7 +10,7 @@ from auditlang.analyses.equal_score.need import PARTS, NeedGaps
 from auditlang.analyses.equal_score.selection import Selection
 from auditlang.language.model import Outcome, Policy, Unit
 from auditlang.results import Answer, Block, Cell, DotChart, Grid, Panel, Paragraph, PlaneChart, Series, Style
-from auditlang.stats.arrays import Floats, ratio, sum_by
+from auditlang.stats.arrays import Floats, middle_ranks, ratio, sum_by
 from auditlang.stats.verdicts import Band
 from auditlang.wording import Format, capitalized, is_defined, percent
 
@@ -53,8 +53,7 @@ def _curves(gaps: NeedGaps, unit: Unit) -> Iterator[PlaneChart]:
     """For the two groups that decide the question."""
     assert gaps.fit is not None
     sample, bins, series = gaps.fit.sample, gaps.bins(min(_POINTS, max(gaps.usage.used // 200, 4))), []
-    sizes, factor = sum_by(bins, sample.moments.weight), 100 if gaps.outcome.is_binary else 1
-    ranks = 100 * (np.cumsum(sizes) - sizes / 2) / sizes.sum()
+    ranks, factor = 100 * middle_ranks(sum_by(bins, sample.moments.weight)), 100 if gaps.outcome.is_binary else 1
     compared = (gaps.pairs.first[gaps.lead], gaps.pairs.second[gaps.lead])
     styles: tuple[Style, Style] = ("line", "dashed")
     for group, style in zip(compared, styles, strict=True):
@@ -82,19 +81,16 @@ def selection_blocks(selections: Sequence[tuple[Policy, Selection]], outcomes: S
         yield Paragraph(f"Fewer than two groups by {groups.attribute.label} occur, so there are no shares to compare.")
         return
     labels = {outcome.name: outcome.label for outcome in outcomes}
-    rankings: list[tuple[str, Selection, str | None]] = []
-    for own, selection in selections:
-        rankings.append(
-            (capitalized(own.label) + (f", top {percent(own.budget)}" if own.budget else ""), selection, None)
-        )
+    rankings: list[tuple[str, Selection, str | None]] = [
+        (capitalized(own.label) + (f", top {percent(own.budget)}" if own.budget else ""), selection, None)
+        for own, selection in selections
+    ]
     rankings += [(f"Actual {labels[outcome]}, in hindsight", first, outcome) for outcome in first.hindsight]
     focus = _most_moved(rankings, first)
-    if summary := _summary(policy, selections, labels, focus):
+    if sentences := list(_summary(policy, selections, labels, focus)):
         question = f"Who would be selected, by {groups.attribute.label}, under another ranking?"
         ids = [selection.id(focus, outcome) for _, selection, outcome in rankings]
-        yield Answer(
-            "Who is selected", question, None, None, summary, [], summary.partition(". Filling")[0].rstrip(".") + "."
-        )
+        yield Answer("Who is selected", question, None, None, " ".join(sentences), [], sentences[0])
         yield DotChart(
             f"The share of those selected who are in {groups.phrase(focus)}",
             [name for name, _, _ in rankings][:MOST_CHART_ROWS],
@@ -124,7 +120,9 @@ def _most_moved(rankings: Sequence[tuple[str, Selection, str | None]], first: Se
     return int(np.argmax(largest))
 
 
-def _summary(policy: Policy, selections: Sequence[tuple[Policy, Selection]], labels: dict[str, str], group: int) -> str:
+def _summary(
+    policy: Policy, selections: Sequence[tuple[Policy, Selection]], labels: dict[str, str], group: int
+) -> Iterator[str]:
     first = selections[0][1]
 
     def share(selection: Selection, outcome: str | None = None) -> str | None:
@@ -139,18 +137,17 @@ def _summary(policy: Policy, selections: Sequence[tuple[Policy, Selection]], lab
         return _share(estimate) + ("" if is_clear else " (no change is established)")
 
     if not (now := share(first)):
-        return ""
+        return
     text = f"Under “{policy.label}”, {first.groups.phrase(group)} makes up {now} of those selected"
     others = [f"{found} under “{own.label}”" for own, selection in selections[1:] if (found := share(selection))]
-    text += f", against {wording.listed(others)}." if others else "."
+    yield f"{text}, against {wording.listed(others)}." if others else f"{text}."
     for outcome in list(first.hindsight)[:1]:
         turnover = first.turnover(outcome).estimate
         if (found := share(first, outcome)) and is_defined(turnover):
-            text += (
-                f" Filling the same places by actual “{labels[outcome]}”, which is known only in hindsight, would give "
+            yield (
+                f"Filling the same places by actual “{labels[outcome]}”, which is known only in hindsight, would give "
                 f"{found}, and replace {_share(turnover)} of those now selected."
             )
-    return text
 
 
 def decision_table(gaps: NeedGaps) -> Grid:

@@ -99,7 +99,7 @@ class PairedGaps(GroupGaps):
         lead = f"In {wording.counted(twins.count, 'pair')} matched by {self.pair_label}, “{self.outcome.label}”"
         estimate = float(self.estimates.estimate[index])
         shown = replace(number, scale="share") if self.outcome.is_binary else number
-        mine, theirs = map(shown.bare, twins.sides().estimate[:2])
+        mine, theirs = map(shown.bare, twins.sides.estimate[:2])
         if twins.is_forced:
             return (
                 f"{lead} went to exactly one of the two: to {first} {mine} of the time and to {second} {theirs}, a gap "
@@ -131,7 +131,7 @@ class PairedGaps(GroupGaps):
                 yield from self._details(index, twins)
 
     def _details(self, index: int, twins: Twins) -> Iterator[Figure]:
-        sides, is_binary = twins.sides(), self.outcome.is_binary
+        sides, is_binary = twins.sides, self.outcome.is_binary
         for at, measure in enumerate(["mean", "partner_mean"]):
             scale = "share" if is_binary else self.scale
             yield sides.figure(self.id_of(measure, index), at, scale, self.levels, tests_zero=False)
@@ -147,4 +147,4 @@ class PairedGaps(GroupGaps):
             yield replace(gap, id=identity, scale="share", estimate=estimate, se=se, low=low, high=high)
         if twins.matched.leads is not None:
             for at, measure in enumerate(["balanced_gap", "order_effect"]):
-                yield twins.by_order().figure(self.id_of(measure, index), at, self.scale, self.levels)
+                yield twins.by_order.figure(self.id_of(measure, index), at, self.scale, self.levels)

@@ -51,7 +51,7 @@ class Twins:
         gap, size = (self.mean(column, cells).estimate for column in (GAP, OTHER))
         return max(round((size + gap) / 2 * count, 5), 0), max(round((size - gap) / 2 * count, 5), 0)
 
-    @property
+    @cached_property
     def is_forced(self) -> bool:
         return self.numbers.is_binary and self.mean(OTHER).estimate > 1 - 1e-12
 
@@ -71,6 +71,7 @@ class Twins:
     def intervals(self) -> Intervals:
         return self._intervals(self.sample.everyone)
 
+    @cached_property
     def sides(self) -> Estimates:
         """The mean of the first group and of the second, and the ratio of the two."""
         second = self.mean(SECOND).plus(self.numbers.center)
@@ -91,6 +92,7 @@ class Twins:
     def by_place(self) -> list[float]:
         return list(sum_by(self.places, self.sample.people, 3).tolist())
 
+    @cached_property
     def by_order(self) -> Estimates:
         """The gap with both orders weighing the same, and what coming first adds."""
         leading, trailing = (self.mean(GAP, self.places == place) * 0.5 for place in (0, 1))
@@ -99,7 +101,7 @@ class Twins:
 
     def variations(self) -> Iterator[tuple[str, list[Intervals]]]:
         if self.matched.leads is not None:
-            yield "balancing the order", [self.by_order().intervals(self.levels).at([0])]
+            yield "balancing the order", [self.by_order.intervals(self.levels).at([0])]
         if self.numbers.limits:
             yield "winsorizing", [self.estimates(self.mean(OTHER)).intervals(self.levels)]
         if self.matched.extremes and self.count > 2:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from auditlang import wording
+from auditlang.analyses import judging
 from auditlang.analyses.polls import findings, methods
 from auditlang.analyses.polls.findings import Context, Part
 from auditlang.analyses.polls.series import Series
@@ -105,7 +106,7 @@ def _finding(context: Context, areas: Areas) -> Finding:
     statement = f"The number of surge areas is undefined: {figure.reason}."
     robustness = findings.NOT_LABELED
     if sets.count:
-        robustness = findings.labeled(list(_checks(areas)))
+        robustness = judging.labeled(list(_checks(areas)))
         statement = (
             f"Grouped by whether their multipliers move together, {counted(points - unassigned, 'point')} "
             f"{'falls' if points - unassigned == 1 else 'fall'} into {counted(sets.count, 'surge area')}."
@@ -113,7 +114,7 @@ def _finding(context: Context, areas: Areas) -> Finding:
         statement += f" {counted(unassigned, 'other point')} {_RARELY}, and cannot be assigned." * bool(unassigned)
         statement += f" There may be fewer areas: {_lack_of_overlap(sets)}." * bool(len(sets.uncompared))
         statement += " Not every check confirms this grouping." * (robustness.label != "robust")
-    return findings.finding(
+    return findings.description(
         figure,
         "Number of surge areas",
         statement,

@@ -50,12 +50,9 @@ class Disparity:
         blocks: list[Block] = [
             *asked.blocks([lead], found, {own.subject: result for own, result in zip(found, results, strict=True)}),
             group_table(self.context, groups),
-            *(
-                [self._chart(found, self._pairs.worth_reporting(results, nearness).tolist())]
-                if is_defined(lead.low)
-                else []
-            ),
         ]
+        if is_defined(lead.low):
+            blocks.append(self._chart(found, self._pairs.worth_reporting(results, nearness).tolist()))
         figures: list[Figure | Judgment] = [
             *found,
             *group_figures(self.context, self.grouping, self._means, self._pairs),

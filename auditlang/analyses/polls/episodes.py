@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from auditlang import wording
-from auditlang.analyses.judging import FEWEST_CLUSTERS
+from auditlang.analyses import judging
 from auditlang.analyses.polls import findings, methods
 from auditlang.analyses.polls.findings import Context, Part
 from auditlang.analyses.polls.series import LONGEST_GAP, Series, duration
@@ -62,7 +62,7 @@ def _median(context: Context, found: Episodes) -> Estimate:
     minutes = found.minutes
     reason = None if is_defined(minutes.median) else _why_undefined(context.series, found.runs)
     figure = Estimate.test(f"{context.name}/median_minutes", "Kaplan-Meier", minutes.median, reason=reason)
-    if reason or found.runs.ended.sum() < FEWEST_ENDED or minutes.clusters < FEWEST_CLUSTERS:
+    if reason or found.runs.ended.sum() < FEWEST_ENDED or minutes.clusters < judging.FEWEST_CLUSTERS:
         return figure
     draws = minutes.resampled_medians(DRAWS, context.seed)
     clusters = max(float(effective_count(minutes.leaving.sum(axis=1))), 2)
@@ -108,9 +108,9 @@ def _finding(context: Context, found: Episodes) -> Finding:
         )
         if is_defined(figure.low):
             checks = [_with_longer_gaps(series, figure, number), *series.blocks.checks]
-            robustness = findings.labeled(checks, figure.df or np.inf)
+            robustness = judging.labeled(checks, figure.df or np.inf)
     precision = findings.precision(figure, number, context.levels, _TOO_FEW)
-    return findings.finding(figure, "Median length of an episode", statement, precision, robustness, power, meaning)
+    return findings.description(figure, "Median length of an episode", statement, precision, robustness, power, meaning)
 
 
 def _with_longer_gaps(series: Series, figure: Estimate, number: Format) -> Check:

@@ -11,7 +11,6 @@ from auditlang.analyses.polls.series import Series
 from auditlang.results import (
     Answer,
     Block,
-    Check,
     Estimate,
     Figure,
     Finding,
@@ -21,7 +20,7 @@ from auditlang.results import (
     Robustness,
     Verdict,
 )
-from auditlang.stats.verdicts import Band, Intervals, Levels
+from auditlang.stats.verdicts import Intervals, Levels
 from auditlang.wording import Format, is_defined
 
 NOT_LABELED = Robustness(None, "Not labeled: there is no interval to check.")
@@ -47,11 +46,6 @@ class Part:
     shows: Sequence[str] = ()
 
 
-def labeled(checks: Sequence[Check], df: float = np.inf) -> Robustness:
-    """The usual label, for checks that have been run already."""
-    return judging.robustness(0, Verdict.PASS, 0, Band.of_gaps(0), [], Format("number", 0), df, checks)
-
-
 def variation(name: str, variants: Sequence[Estimates], levels: Levels) -> judging.Variation:
     """A variant with no interval confirms nothing, so it counts as undefined."""
     measured = (own.without(np.isnan(own.se), "it has no standard error") for own in variants)
@@ -66,9 +60,10 @@ def precision(figure: Estimate, number: Format, levels: Levels, lack: str) -> st
     return judging.precision(judging.error_words(figure, number), Intervals(*limits), figure.method, levels, number)
 
 
-def finding(
+def description(
     figure: Estimate, subject: str, statement: str, precision: str, robustness: Robustness, power: Power, meaning: str
 ) -> Finding:
+    """Unlike `judging.finding`, it has no tolerance and no other comparisons, and may have no interval."""
     return Finding(
         **vars(figure),
         subject=subject,

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from auditlang import wording
+from auditlang.analyses import judging
 from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.polls import findings, methods
 from auditlang.analyses.polls.findings import Context, Part
@@ -95,7 +96,7 @@ def _finding(
     lack = TOO_SHORT if blocks.count == 1 else f"the figure is the same in all {blocks.words}"
     robustness, power = findings.NOT_LABELED, Power("Power cannot be stated, because there is no interval.")
     if is_defined(figure.low) and is_defined(figure.high):
-        robustness = findings.labeled([*_checks(context, figure, values, number), *more], figure.df or np.inf)
+        robustness = judging.labeled([*_checks(context, figure, values, number), *more], figure.df or np.inf)
         margin = Format("points" if figure.scale == "share" else "number", 0).rough(figure.high - figure.low)
         power = Power(f"Nothing is tested. The interval is {margin} wide; to halve it, poll about four times as long.")
     meaning = (
@@ -104,7 +105,7 @@ def _finding(
     )
     statement = sentence.format(number.full(figure.estimate or 0)) + findings.with_interval(figure, number) + "."
     precision = findings.precision(figure, number, context.levels, lack)
-    return findings.finding(figure, subject, statement, precision, robustness, power, meaning)
+    return findings.description(figure, subject, statement, precision, robustness, power, meaning)
 
 
 def _checks(context: Context, figure: Estimate, values: Floats, number: Format) -> list[Check]:

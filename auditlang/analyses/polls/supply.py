@@ -122,7 +122,7 @@ def _finding(context: Context, regression: Regression, leads: Estimates, label: 
             "may end by itself, and drivers who arrive may only have left a point nearby."
         )
         meaning += " No link is established, which is not the same as none." * (result is not Verdict.FAIL)
-    return findings.finding(
+    return findings.description(
         figure,
         f"Next change in “{label}”, for each 1.0 of multiplier",
         statement,

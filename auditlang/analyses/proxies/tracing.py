@@ -125,10 +125,8 @@ class Trace:
         best = self.inputs[int(np.argmax(self._clearest[1]))]
         if self._decides_alone(best) and self.policy.score:  # a score that carries its own rule's gap explains nothing
             return
-        text, columns = (
-            f"Take the rule “{self.policy.label}”. {self._sentence()}",
-            frozenset(row_columns(*best.input.values)),
-        )
+        text = f"Take the rule “{self.policy.label}”. {self._sentence()}"
+        columns = frozenset(row_columns(*best.input.values))
         yield Clue(self.groups.attribute.name, Stage.DATA, Weight.SUGGESTED, text, carrying=columns)
 
     def _sentence(self) -> str:

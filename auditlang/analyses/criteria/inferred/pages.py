@@ -13,12 +13,11 @@ from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.findings import AGAINST_PARITY, band_of, interpret
 from auditlang.analyses.criteria.inferred.rates import ESTIMATORS, Inferred, Reading
 from auditlang.analyses.criteria.measures import (
-    OUTCOME_RATES,
-    SELECTION,
     Criterion,
     Measure,
-    selection_ratios,
     tolerance_words,
+    usual_measures,
+    usual_rates,
 )
 from auditlang.analyses.criteria.pages import claims
 from auditlang.analyses.criteria.scores import sweep
@@ -44,7 +43,6 @@ from auditlang.stats.verdicts import Band, Levels
 from auditlang.wording import Format, capitalized, is_defined, percent
 
 Declared = Mapping[Criterion, tuple[Tolerance, ...]]
-_SIDES = {"true": "Members", "false": "Others"}
 
 
 @dataclass(frozen=True)
@@ -135,7 +133,7 @@ class Both:
             return AGAINST_PARITY[self.verdict]
         if len(self._each) > 1:
             return f"{self._statement(*ESTIMATORS)} {ESTIMATORS_DISAGREE}"
-        return interpret(self.verdict, self.criterion, self.tolerance, self.band, own.intervals, self.levels)
+        return interpret(self.verdict, self.criterion, self.tolerance, own.intervals, self.levels)
 
 
 def _tests(inferred: Inferred, criterion: Criterion, declared: Declared, levels: Levels) -> list[Both]:
@@ -145,15 +143,14 @@ def _tests(inferred: Inferred, criterion: Criterion, declared: Declared, levels:
 
 
 def assess(inferred: Inferred, declared: Declared, levels: Levels, share_lost: float) -> Addition:
-    rates = [SELECTION, *(OUTCOME_RATES if inferred.outcome else ())]
-    usual = [*selection_ratios(inferred.policy), *(Measure.of(rate, on_ratio=False) for rate in rates)]
+    rates, usual = usual_rates(bool(inferred.outcome)), usual_measures(inferred.policy, bool(inferred.outcome))
     measures = list(dict.fromkeys([*usual, *map(inferred.deciding, usual)]))
     shares = {rate: [own for name in ESTIMATORS for own in inferred.rate_figures(rate, name, levels)] for rate in rates}
     compared = {own: [inferred.compare(own, name, levels).figure for name in ESTIMATORS] for own in measures}
     rows: list[list[str | Cell]] = [
-        [f"{capitalized(rate.title)}, {side.lower()}", *(Cell(own.id, "stacked") for own in figures[place::2])]
+        [f"{capitalized(rate.title)}, {side}", *(Cell(own.id, "stacked") for own in figures[place::2])]
         for rate, figures in shares.items()
-        for place, side in enumerate(_SIDES.values())
+        for place, side in enumerate(("members", "others"))
     ]
     rows += [
         [capitalized(own.title), *(Cell(figure.id, "stacked") for figure in pair)] for own, pair in compared.items()
@@ -169,8 +166,7 @@ def assess(inferred: Inferred, declared: Declared, levels: Levels, share_lost: f
     for criterion, judged in tests.items():
         findings = [own.finding(name, share_lost) for own in judged for name in ESTIMATORS]
         leads = [finding for finding in findings if finding.verdict is verdicts[criterion]][:1]
-        heading = f"{capitalized(criterion.name)}: {criterion.meaning}"
-        asked = Asked(heading, inferred.say(criterion.question), tolerance_words(declared[criterion]))
+        asked = Asked(criterion.heading, inferred.say(criterion.question), tolerance_words(declared[criterion]))
         comparisons = {finding.subject: own.verdict for finding, own in zip(findings[::2], judged, strict=True)}
         found.blocks += asked.blocks(leads, findings, comparisons)
         identity = f"{inferred.prefix}/{criterion.name}/{inferred.attribute.name}"

@@ -1,7 +1,7 @@
 """Rates and their comparisons where a group is known only by a probability."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -56,6 +56,7 @@ class Inferred:
     answers: dict[str, Floats]  # for each cell: the share that has the decision, and the outcome; or NaN
     stratum: Codes
     band: Codes
+    _rates: dict[tuple[Rate, bool, str], list[Influence]] = field(default_factory=dict, init=False)
 
     def say(self, template: str) -> str:
         return template.format(
@@ -91,10 +92,13 @@ class Inferred:
         return reads_outcome and bool(is_selective(self.answers, self.drawn.sample.people, np.sum))
 
     def rates(self, rate: Rate, is_adjusted: bool, estimator: str) -> list[Influence]:
-        """Among members and others. The probability holds for everyone, not for those given a condition.
+        """Among members and others."""
+        if (key := (rate, is_adjusted, estimator)) not in self._rates:
+            self._rates[key] = self._estimated(*key)
+        return self._rates[key]
 
-        So a conditional rate is a quotient of two rates among everyone.
-        """
+    def _estimated(self, rate: Rate, is_adjusted: bool, estimator: str) -> list[Influence]:
+        """The probability holds only among everyone, so a conditional rate is a quotient of two rates among them."""
         membership, given = self.membership(rate, is_adjusted), np.nan_to_num(self._share(rate.given))
         if self._is_hidden(rate):
             return [self.drawn.sample.constant(np.nan)] * 2
@@ -124,7 +128,7 @@ class Inferred:
         se = standard_error(np.array([variance if variance > 1e-24 else 0]))
         intervals = Intervals.from_errors(estimate, se, df, levels)
         if scale == "ratio":
-            intervals = Intervals(*map(np.exp, vars(intervals).values()))
+            intervals = intervals.mapped(np.exp)
         figure = Estimate(
             id=identity,
             scale=scale,
@@ -165,11 +169,8 @@ def infer(
     bands: Bands | None,
 ) -> Ask[Inferred | None]:
     """None if no row has the probability."""
-    clusters, asked, (p,) = (
-        clusters_for(attribute, rows.population.clusters),
-        questions(policy, outcome),
-        attribute.values,
-    )
+    clusters, asked = clusters_for(attribute, rows.population.clusters), questions(policy, outcome)
+    (p,) = attribute.values
     frame = rows.within(attribute.known).having(rows.sampling_needs(clusters))
     keys = (*asked.values(), *([bands.key] if bands else []))
     drawn = yield from draw(frame, Numbers((p, p * p)), keys, clusters, strata_keys(strata))

@@ -9,19 +9,18 @@ import numpy as np
 from auditlang import wording
 from auditlang.analyses import judging
 from auditlang.analyses.criteria import measures
-from auditlang.analyses.criteria.findings import Judged, interpret
-from auditlang.analyses.criteria.measures import Criterion, Measure
+from auditlang.analyses.criteria.compared import PairComparison
+from auditlang.analyses.criteria.findings import Judged, band_of, interpret
+from auditlang.analyses.criteria.measures import Criterion
 from auditlang.analyses.criteria.responders.rates import Responders
-from auditlang.analyses.criteria.tally import Tally
 from auditlang.analyses.judging import Variation
-from auditlang.analyses.pairs import Pairs
 from auditlang.language.model import Tolerance
 from auditlang.results import Estimate, Finding, Power, Verdict
-from auditlang.stats.arrays import Floats, ratio
+from auditlang.stats.arrays import Flags, Floats, ratio
 from auditlang.stats.distributions import critical_value
 from auditlang.stats.proportions import Interval
-from auditlang.stats.verdicts import MULTIPLES, Band, Intervals, Levels
-from auditlang.wording import Format, capitalized, is_defined, percent
+from auditlang.stats.verdicts import MULTIPLES, Band, Intervals
+from auditlang.wording import Format, is_defined, percent
 
 DETERRED_SHARES = (0.01, 0.02)
 UNDEFINED = "a group has too few rows in an arm, among the selected or among the rest"
@@ -43,13 +42,8 @@ def why_no_estimate(responders: Responders, is_bounded: bool) -> str:
 
 
 @dataclass(frozen=True)
-class ResponderComparison:
-    prefix: str
-    tally: Tally
+class ResponderComparison(PairComparison):
     responders: Responders
-    measure: Measure
-    pairs: Pairs
-    levels: Levels
 
     def _contrast(self, first: Floats, second: Floats) -> Floats:
         return ratio(first, second) if self.measure.on_ratio else first - second
@@ -76,7 +70,11 @@ class ResponderComparison:
         return self._intervals(self.estimate, lambda tail: self.responders.interval(self.measure.rate, tail))
 
     @property
-    def withheld(self) -> str | None:
+    def withheld(self) -> Flags:
+        return np.full(len(self.pairs), bool(self.why_withheld))
+
+    @property
+    def why_withheld(self) -> str | None:
         if self.responders.trial.doubt:
             return f"No verdict is given: who would respond cannot be learned, because {self.responders.trial.doubt}."
         return judging.TOO_FEW_CLUSTERS if self.responders.drawn.has_too_few_clusters else None
@@ -88,7 +86,7 @@ class ResponderComparison:
         se = np.where(np.isfinite(self.estimate), np.hypot(errors[self.pairs.first], errors[self.pairs.second]), np.nan)
         return [
             Estimate(
-                id=f"{self.prefix}/{self.measure.name}/{self.pairs.id(index, self.tally.groups)}",
+                id=self.id(index),
                 scale=self.measure.scale,
                 estimate=float(self.estimate[index]),
                 se=float(se[index]) or None,
@@ -102,29 +100,18 @@ class ResponderComparison:
             for index in range(len(self.pairs))
         ]
 
-    def subject(self, index: int) -> str:
-        return f"{capitalized(self.measure.title)}: {self.pairs.subject(index, self.tally.groups)}"
-
     def judged(self, criterion: Criterion, tolerance: Tolerance) -> Judged:
-        band = (Band.of_ratios if tolerance.on_ratio else Band.of_gaps)(tolerance.limit)
-        verdicts, nearness = (
-            judging.verdicts(self.intervals, band, bool(self.withheld)),
-            band.nearness_to_failing(self.intervals),
-        )
-        chosen = self.pairs.worth_reporting(verdicts, nearness)
-        reported = replace(self, pairs=self.pairs.at(chosen))
-        findings = [
-            reported._finding(index, verdicts[pair], criterion, tolerance, band) for index, pair in enumerate(chosen)
-        ]
-        comparisons = {self.subject(index): verdict for index, verdict in enumerate(verdicts)}
-        return Judged(self.measure, band, comparisons, reported.pairs, findings, nearness[chosen])
+        def write(reported: ResponderComparison, verdicts: list[Verdict]) -> list[Finding]:
+            return [reported._finding(index, verdict, criterion, tolerance) for index, verdict in enumerate(verdicts)]
 
-    def _finding(self, index: int, verdict: Verdict, criterion: Criterion, tolerance: Tolerance, band: Band) -> Finding:
-        figure, found = self.figures[index], self.intervals
+        return Judged.of(self, tolerance, write)
+
+    def _finding(self, index: int, verdict: Verdict, criterion: Criterion, tolerance: Tolerance) -> Finding:
+        figure, found, band = self.figures[index], self.intervals, band_of(tolerance)
         number = Format.suited_to(figure.scale, figure.estimate, figure.se)
         df = float(self.responders.df[[self.pairs.first[index], self.pairs.second[index]]].min())
-        meaning = self.withheld or interpret(verdict, criterion, tolerance, band, found.at([index]), self.levels)
-        if not (self.withheld or self.responders.is_refuted or verdict is Verdict.NOT_ESTIMABLE):
+        meaning = self.why_withheld or interpret(verdict, criterion, tolerance, found.at([index]), self.levels)
+        if not (self.why_withheld or self.responders.is_refuted or verdict is Verdict.NOT_ESTIMABLE):
             meaning += " It assumes that the treatment deters nobody."
         return judging.finding(
             figure,
@@ -165,8 +152,7 @@ class ResponderComparison:
             size = share.bare(estimates[group]) if is_clear else f"anywhere from {share.range(low[group], high[group])}"
             shares.append(f"{size} in {tally.groups.phrase(group)}")
         among, event = map(tally.say, _WORDS[rate])
-        noun = "ratio" if self.measure.on_ratio else "gap"
-        result = f": a {noun} of {number.full(figure.estimate)}" if is_defined(figure.estimate) else ""
+        result = f": a {self.measure.noun} of {number.full(figure.estimate)}" if is_defined(figure.estimate) else ""
         return (
             f"Of {tally.population.unit.many}{among}, {'an estimated ' * bool(is_clear)}{' and '.join(shares)} "
             f"{event}{result}."
@@ -176,7 +162,7 @@ class ResponderComparison:
         """From the sets that larger tests with the same rates would give, widened by the bad luck that power allows."""
         pair, levels = self.pairs.at(np.array([index])), self.levels
         quotient, both = self.responders.quotients[self.measure.rate], np.concatenate([pair.first, pair.second])
-        if verdict is Verdict.NOT_ESTIMABLE or self.withheld or self.responders.is_refuted:
+        if verdict is Verdict.NOT_ESTIMABLE or self.why_withheld or self.responders.is_refuted:
             return Power(
                 "Power cannot be stated where there is no figure, no sound test, or only bounds that more data would "
                 "not close."
@@ -197,7 +183,7 @@ class ResponderComparison:
         estimate, failing = float(self._contrast(rates[:1], rates[1:])[0]), reach(levels.adjusted_tail, levels.luck)
         inner, edge = (failing[0][0], band.high) if estimate > band.parity else (failing[1][0], band.low)
         detectable = float(ratio(edge * estimate, inner) if self.measure.on_ratio else edge + estimate - inner)
-        noun, often = "ratio" if self.measure.on_ratio else "gap", f"{percent(levels.power)} of the time"
+        noun, often = self.measure.noun, f"{percent(levels.power)} of the time"
         if not (is_defined(detectable) and (detectable > 0 if self.measure.on_ratio else abs(detectable) < 1)):
             detectable, summary = np.nan, f"In a test of this size, no {noun} would be found to fail {often}."
         else:

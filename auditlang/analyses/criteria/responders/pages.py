@@ -45,20 +45,15 @@ class ResponderAssessment:
         selection = self.selection
         pairs = Pairs.every(len(selection.tally.groups), selection.reference(measure.on_ratio))
         levels = Levels(selection.audit.confidence, selection.audit.power, len(pairs) * measures)
-        return ResponderComparison(selection.prefix, selection.tally, self.responders, measure, pairs, levels)
+        return ResponderComparison(selection.prefix, selection.tally, measure, pairs, levels, self.responders)
 
     @cached_property
     def rulings(self) -> list[Ruling]:
         rulings = []
         for criterion, tolerances in self.declared.items():
             tests = criterion.tests(self.selection.tally.policy, tolerances) if self.selection.can_compare else []
-            rulings.append(
-                Ruling(
-                    criterion,
-                    tolerances,
-                    [self.every_pair(measure, len(tests)).judged(criterion, limit) for measure, limit in tests],
-                )
-            )
+            judged = [self.every_pair(measure, len(tests)).judged(criterion, limit) for measure, limit in tests]
+            rulings.append(Ruling(criterion, tolerances, judged))
         return rulings
 
     def figures(self) -> Iterator[Figure | Judgment]:
@@ -92,18 +87,13 @@ class ResponderAssessment:
                     method="bounds" if responders.is_refuted else "Fieller",
                     reason=None if known else why_no_estimate(responders, is_defined(low[group])),
                 )
-                identity, least, most = (
-                    self.selection.id(f"{rate.name}_bounds", group),
-                    float(bounds[0][group]),
-                    float(bounds[1][group]),
-                )
                 yield Estimate(
-                    id=identity,
+                    id=self.selection.id(f"{rate.name}_bounds", group),
                     scale="share",
                     estimate=None,
                     se=None,
-                    low=least,
-                    high=most,
+                    low=float(bounds[0][group]),
+                    high=float(bounds[1][group]),
                     method="bounds",
                     reason="these are only bounds",
                 )
@@ -139,7 +129,10 @@ class ResponderAssessment:
         yield from pages.rulings(selection, self.rulings, "among responders")
 
     def conflict(self, explained: bool) -> tuple[list[Block], list[Figure]]:
-        if not self.selection.can_compare or (compared := self.every_pair(Measure.of(BASE, on_ratio=False))).withheld:
+        if (
+            not self.selection.can_compare
+            or (compared := self.every_pair(Measure.of(BASE, on_ratio=False))).why_withheld
+        ):
             return [], []
         rates = {rate: self.responders.estimate(rate) for rate in OUTCOME_RATES}
         return impossibility.conflict(

@@ -8,7 +8,7 @@ import numpy as np
 
 from auditlang import wording
 from auditlang.analyses.criteria.assessment import Assessment
-from auditlang.analyses.criteria.findings import Compared
+from auditlang.analyses.criteria.compared import Compared
 from auditlang.analyses.criteria.measures import BASE, Measure
 from auditlang.analyses.criteria.scores.bands import Bands
 from auditlang.analyses.criteria.tally import Tally
@@ -31,7 +31,7 @@ class Gaps:
 
     @cached_property
     def intervals(self) -> Intervals:
-        return Intervals(*(values - self.explained for values in vars(self.compared.intervals).values()))
+        return self.compared.intervals.mapped(lambda values: values - self.explained)
 
     @property
     def statistic(self) -> Floats:

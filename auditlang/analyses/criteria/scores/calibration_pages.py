@@ -43,7 +43,7 @@ _MOSTLY_APART = "This cannot pass: most of one group have scores at which there 
 
 def calibrate(assessment: Assessment, bands: Bands | None, tolerance: Tolerance) -> Addition:
     tally = assessment.tally
-    asked = Asked(f"Calibration: {CALIBRATION.meaning}", tally.say(CALIBRATION.question), tolerance_words([tolerance]))
+    asked = Asked(CALIBRATION.heading, tally.say(CALIBRATION.question), tolerance_words([tolerance]))
     identity = f"{assessment.prefix}/calibration/{tally.groups.attribute.name}"
     if bands is None or not assessment.can_compare:
         answer: Answer = asked.without_groups(tally.groups)
@@ -167,7 +167,7 @@ class _Writer:
             statement=self._statement(place, pair, figure, number),
             robustness=judging.robustness(0, verdict, estimate, self.band, variations, number, df),
             power=power_of(figure, self.band, levels, number, "gap", unsettled, bool(calibration.tally.clusters)),
-            interpretation=withheld or interpret(verdict, CALIBRATION, self.tolerance, self.band, intervals, levels),
+            interpretation=withheld or interpret(verdict, CALIBRATION, self.tolerance, intervals, levels),
         )
 
     def _variations(self, place: int, pair: int) -> Iterator[judging.Variation]:

@@ -92,7 +92,7 @@ def swept_measures(
 
 def column_title(measure: Measure) -> str:
     short = _SHORT_NAMES.get(measure.rate.name)
-    return f"{short} {'ratio' if measure.on_ratio else 'gap'}" if short else capitalized(measure.title)
+    return f"{short} {measure.noun}" if short else capitalized(measure.title)
 
 
 def sweep(assessment: Assessment, banded: Tally, bands: Bands) -> Addition:

@@ -17,7 +17,7 @@ from auditlang.stats.verdicts import Band
 from auditlang.wording import Format, capitalized, is_defined, percent
 
 
-def people(count: float) -> str:
+def _people(count: float) -> str:
     """A tie at the edge of a budget is selected in part."""
     return wording.count(count) if abs(count - round(count)) < 1e-6 else wording.fixed(count, 1)
 
@@ -31,11 +31,11 @@ def ratio_table(assessment: Assessment, measure: Measure, caption: str, titles: 
         ratio: str | Cell = Cell(assessment.id(measure.name, group), "stacked") if assessment.can_compare else "–"
         rate = Cell(assessment.id(SELECTION.name, group))
         ratio = ratio if assessment.included[group] else "left out"
-        rows.append([own.name, wording.count(counts[group]), people(selected[group]), rate, ratio])
+        rows.append([own.name, wording.count(counts[group]), _people(selected[group]), rate, ratio])
     rows += [[own.name, "0", "0", "–", "–"] for own in empty_intersections(groups)]
     unknown_rate = Format("share", 1).bare(selected[-1] / counts[-1]) if counts[-1] else "–"
     unknown = "Unknown (blank)" if assessment.unstated.any() else "Unknown"
-    rows.append([unknown, wording.count(counts[-1]), people(selected[-1]), unknown_rate, "–"])
+    rows.append([unknown, wording.count(counts[-1]), _people(selected[-1]), unknown_rate, "–"])
     notes = [note, f"Beneath each ratio is its {percent(assessment.audit.confidence)} interval."]
     if assessment.unstated.any():
         size = wording.count(counts[:-1][assessment.unstated].sum() + counts[-1])
