@@ -118,7 +118,7 @@ class Run:
         for table in self.plan.tables:
             yield f"Read and check “{table}”", self._engine.loading_sql(table, self.plan.columns)
         for purpose, work in (("Look for duplicate keys", self.plan.check_joins()), ("First pass", self.plan.work())):
-            for scan in merge(next(work, [])):
+            for scan in merge(next(work, []), self._engine.dialect.fans_out):
                 title = f"{purpose}: one scan of “{scan.rows.table}” for {len(scan.requests)} of the requests"
                 yield title, scan_statement(scan, None).sql(True, self._engine.dialect)
 
@@ -144,22 +144,22 @@ class Run:
             except StopIteration as finished:
                 result: T = finished.value
                 return result
-            scans = merge(requests)
+            scans = merge(requests, self._engine.dialect.fans_out)
             self._settle_statistics(scans)
             answers: dict[Request, Table] = {}
             for scan in scans:
                 self.scans += 1
                 self._progress.begin(f"Scan {self.scans}, of {scan.rows.table}")
-                answers |= self._engine.scan(scan, self._statistics[scan.rows])
+                answers |= self._engine.scan(scan, self._statistics[scan.rows.as_read])
             tables = [answers[request] for request in requests]
 
     def _settle_statistics(self, scans: list[Scan]) -> None:
         """Works out the means and quantiles that these scans use. Any that those use in turn come first."""
         wanted: dict[Rows, list[Expr]] = {}
         for scan in scans:
-            known = self._statistics.setdefault(scan.rows, {})
+            known = self._statistics.setdefault(scan.rows.as_read, {})
             nodes = walk((value for request in scan.requests for value in request.expressions), within_row)
-            wanted.setdefault(scan.rows, []).extend(
+            wanted.setdefault(scan.rows.as_read, []).extend(
                 node for node in nodes if not within_row(node) and node not in known
             )
         if wanted := {rows: nodes for rows, nodes in wanted.items() if nodes}:

@@ -18,6 +18,7 @@ MOST_BINS = 16
 MAX_INPUT_GROUPS = 50
 _CELLS_AIMED_AT = 100_000
 _SLACK = 0.01
+_CUTS_IN_A_ROW = 7
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,7 @@ class Binned:
         number = self.input.number
         if number is None:
             return self.input.keys[0]
-        return choose(
-            [*((number < cut, level) for level, cut in enumerate(self.cuts)), (number.is_known(), len(self.cuts))]
-        )
+        return bin_of(number, self.cuts).only_if(number.is_known())
 
     @property
     def missing(self) -> int:
@@ -47,6 +46,15 @@ class Binned:
             return np.ma.filled(table.keys[self.key].astype(np.intp), self.missing)
         found = self.groups.of_cells(table)
         return np.where(found < 0, self.missing, found)
+
+
+def bin_of(score: Expr, cuts: Sequence[float], start: int = 0) -> Expr:
+    """A bin runs from its cut to under the next. Many cuts are bisected, so that each row meets only a few."""
+    if len(cuts) <= _CUTS_IN_A_ROW:
+        return choose(((score < cut, start + at) for at, cut in enumerate(cuts)), start + len(cuts))
+    half = len(cuts) // 2
+    lower, upper = bin_of(score, cuts[:half], start), bin_of(score, cuts[half + 1 :], start + half + 1)
+    return choose([(score < cuts[half], lower)], upper)
 
 
 def bin_inputs(inputs: Sequence[Attribute], frame: Frame) -> Ask[list[Binned]]:

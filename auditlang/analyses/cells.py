@@ -1,7 +1,7 @@
 """Sums of numbers and of their products, by cell, and the first look at the rows that those need."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -31,11 +31,7 @@ class Cells:
 
     def sums(self, measures: Sequence[Measure]) -> Ask[Table]:
         """In one order, whichever order the engine returns them in."""
-        request = self.frame.request([self.frame.people, *measures], self.by, self.fine)
-        table = yield from ask(request)
-        order = np.argsort(table.codes(request.keys))
-        keys = {key: values[order] for key, values in table.keys.items()}
-        return Table(table.size, keys, {measure: values[order] for measure, values in table.measures.items()})
+        return (yield from ask(self.frame.request([self.frame.people, *measures], self.by, self.fine))).in_order()
 
     def first_order(self, weight: Expr) -> list[Measure]:
         return [total(weight), *(total(weight * value) for value in self.varying)]
@@ -81,12 +77,11 @@ def find_centers(frame: Frame, spans: Mapping[Expr, Span]) -> Ask[dict[Expr, flo
     return centers
 
 
-def usual_range(frame: Frame, outcome: Outcome, buckets_per_e_fold: int) -> Ask[tuple[float, float] | None]:
+def usual_range(frame: Frame, outcome: Outcome) -> Ask[tuple[float, float] | None]:
     """The limits at which an outcome is winsorized, unless it is a yes or no or they are equal."""
     if outcome.is_binary:
         return None
-    values = replace(frame.values(outcome.value), buckets_per_e_fold=buckets_per_e_fold)
-    cuts = yield from values.quantiles([WINSOR_SHARE, 1 - WINSOR_SHARE], _WINSOR_SLACK)
+    cuts = yield from frame.values(outcome.value).quantiles([WINSOR_SHARE, 1 - WINSOR_SHARE], _WINSOR_SLACK)
     return (cuts[0], cuts[1]) if cuts and cuts[0] < cuts[1] else None
 
 

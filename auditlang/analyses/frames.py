@@ -8,7 +8,7 @@ from auditlang.analyses.quantiles import Values
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import ONE, TRUE, Expr, all_known, all_of
 from auditlang.language.model import Attribute, Cluster, Population
-from auditlang.query.requests import MAX_CELLS, Link, Measure, Request, Rows, Table, total
+from auditlang.query.requests import COPIES, MAX_CELLS, Link, Measure, Request, Rows, Table, total
 from auditlang.stats.arrays import Codes, level_count, outermost
 
 Need = tuple[str, Expr]  # what a row may lack, in words, and the condition that it has it
@@ -19,6 +19,7 @@ class Frame:
     population: Population
     where: Expr
     sampled: Expr | None = None  # how many of each row's count belong, if not all
+    merged_by: tuple[Expr, ...] = ()  # as in `Rows`
 
     @classmethod
     def read(cls, population: Population) -> "Frame":
@@ -31,13 +32,13 @@ class Frame:
 
     @property
     def rows(self) -> Rows:
-        return Rows(
-            self.population.table, tuple(Link(join.table, join.left, join.right) for join in self.population.joins)
-        )
+        links = tuple(Link(join.table, join.left, join.right) for join in self.population.joins)
+        return Rows(self.population.table, links, merged_by=self.merged_by)
 
     @property
     def count(self) -> Expr:
-        return self.sampled or (self.population.count.value if self.population.count else ONE)
+        declared = self.population.count.value if self.population.count else ONE
+        return self.sampled or (declared * COPIES if self.merged_by else declared)
 
     @property
     def weight(self) -> Expr:
@@ -57,6 +58,9 @@ class Frame:
 
     def within(self, *conditions: Expr) -> "Frame":
         return replace(self, where=all_of([self.where, *conditions]))
+
+    def part(self, count: Expr) -> "Frame":
+        return replace(self.within(count > 0), sampled=count)
 
     def having(self, needs: Iterable[Need]) -> "Frame":
         return self.within(*(condition for _, condition in needs))

@@ -1,13 +1,19 @@
 """A numeric attribute as two groups, for figures that compare groups."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from auditlang import wording
 from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import Group, Groups, Level, find_groups
+from auditlang.analyses.quantiles import Buckets
+from auditlang.expressions import Expr
 from auditlang.language.model import Attribute, Facet, Reference
-from auditlang.query.asking import Ask, ask
+from auditlang.query.asking import Ask, ask, both
+from auditlang.query.requests import Measure, Table, total
 
 
 class _Halves(Groups):
@@ -15,25 +21,43 @@ class _Halves(Groups):
         return f"{'neighborhoods' if self.attribute.areas else 'the group'} with {self[index].name}"
 
 
-def groups_or_halves(attribute: Attribute, frame: Frame, most: int) -> Ask[Groups]:
-    """A number's groups are the rows above its median in the frame, and the rest, which are the reference.
+def groups_or_halves(
+    attribute: Attribute, frame: Frame, most: int, measures: Sequence[Measure] = ()
+) -> Ask[tuple[Groups, Table]]:
+    """With cells that hold the people and any other `measures`.
 
+    A number's groups are the rows above its median in the frame, and the rest, which are the reference.
     Where the median is the highest value, the rows that have it are compared with the rest.
     """
-    number = attribute.number
+    number, wanted = attribute.number, [frame.people, *measures]
     if number is None:
-        return (yield from find_groups(attribute, frame, most))
-    median, highest = (yield from frame.values(number).quantiles([0.5, 1])) or [0.0, 0.0]
-    is_above, words = (
-        (number > median, ("at most", "over")) if median < highest else (number >= median, ("under", "at least"))
-    )
+        return (yield from both(find_groups(attribute, frame, most), ask(frame.request(wanted, attribute.keys))))
+    if attribute.areas:  # they have few values, so one pass can bring them all
+        table = yield from ask(frame.request([*wanted, total(frame.mass)], fine=[number]))
+        values, mass = table.keys[number], table[total(frame.mass)]
+        counted = ~np.ma.getmaskarray(values) & (mass > 0)
+        buckets = Buckets.of_values(values.data[counted], mass[counted], table[frame.people][counted].sum())
+        median, highest = (buckets.quantile(level) if counted.any() else 0.0 for level in (0.5, 1))
+        is_above = _above(number, median, highest)
+        table = replace(table, keys={is_above: values > median if median < highest else values >= median})
+    else:
+        median, highest = (yield from frame.values(number).quantiles([0.5, 1])) or [0.0, 0.0]
+        is_above = _above(number, median, highest)
+        table = yield from ask(frame.request(wanted, [is_above]))
+
+    words = ("at most", "over") if median < highest else ("under", "at least")
     lower, upper = (f"{attribute.label} {side} {wording.brief(median, 4)}" for side in words)
     facet = Facet(attribute.name, attribute.label, is_above, is_above)
     halved = replace(attribute, number=None, facets=(facet,), reference=Reference((lower,), None))
-    table = yield from ask(frame.request([frame.people], [is_above]))
-    sizes = dict(zip(table.keys[is_above].tolist(), table[frame.people].tolist(), strict=True))
+    *sizes, unknown = np.bincount(
+        np.ma.filled(table.keys[is_above].astype(np.intp), 2), table[frame.people], 3
+    ).tolist()
     sides = ((False, f"{attribute.name}=rest", lower), (True, attribute.name, upper))
     members = [
-        Group(identity, (Level(key, name, name, ()),), sizes[key]) for key, identity, name in sides if key in sizes
+        Group(identity, (Level(key, name, name, ()),), sizes[key]) for key, identity, name in sides if sizes[key]
     ]
-    return _Halves(halved, members, sizes.get(None, 0.0))
+    return _Halves(halved, members, unknown), table
+
+
+def _above(number: Expr, median: float, highest: float) -> Expr:
+    return number > median if median < highest else number >= median

@@ -13,6 +13,7 @@ from auditlang.query.asking import Ask, ask, together
 from auditlang.query.requests import Request, Rows, highest, lowest, total
 from auditlang.stats.arrays import Floats
 
+_BUCKETS_PER_E_FOLD = 512
 _SPLIT_INTO = 8192
 _MOST_LISTED = 200_000
 
@@ -29,6 +30,11 @@ class Buckets:
     def of(cls, low: Floats, high: Floats, count: Floats) -> "Buckets":
         order = np.argsort(low)
         return cls(low[order], high[order], count[order])
+
+    @classmethod
+    def of_values(cls, values: Floats, weights: Floats, people: float) -> "Buckets":
+        """Ranks are counted in people, so weights are scaled to a mean of one."""
+        return cls.of(values, values, weights * (people / (weights.sum() or 1)))
 
     def ranks(self, level: float) -> tuple[float, float, float]:
         """The two ranks around a quantile, counted from 0, and how far it lies from the first to the second."""
@@ -75,7 +81,6 @@ class Values:
     where: Expr
     count: Expr
     weight: Expr = ONE  # for quantiles
-    buckets_per_e_fold: int = 64  # more can save a pass, but cost dearly in a scan that has many other keys
 
     @property
     def _known(self) -> Expr:
@@ -136,12 +141,11 @@ class Values:
             buckets, _ = yield from self._buckets(key, self._known & (self.value >= low) & (self.value <= high), scale)
 
     def _first_buckets(self) -> Ask[tuple[Buckets, float]]:
-        size = apply("abs", self.value)
-        magnitude = apply("floor", apply("ln", size.only_if(size > 0)) * self.buckets_per_e_fold)
-        return self._buckets(apply("sign", self.value) * (magnitude + 1e5), self._known)
+        magnitude = apply("floor", (apply("ln", apply("abs", self.value) + 1e-300) + 700) * _BUCKETS_PER_E_FOLD)
+        return self._buckets(apply("sign", self.value) * magnitude, self._known)
 
     def _buckets(self, key: Expr, where: Expr, scale: float | None = None) -> Ask[tuple[Buckets, float]]:
-        """Ranks are counted in people, so weights are scaled to a mean of one. That scale is returned too."""
+        """With the scale that brings the weights to a mean of one."""
         people, mass = total(self.count), total(self.count * self.weight)
         measures = tuple(dict.fromkeys([lowest(self.value), highest(self.value), people, mass]))
         table = yield from ask(
@@ -149,8 +153,7 @@ class Values:
                 self.rows,
                 measures,
                 fine=(key,),
-                is_histogram=scale is None,
-                where=where & (self.count * self.weight > 0),
+                where=where if self.count * self.weight is ONE else where & (self.count * self.weight > 0),
             )
         )
         scale = scale or table.sum(people) / (table.sum(mass) or 1)
@@ -159,7 +162,6 @@ class Values:
 
 def population_statistics(rows: Rows, nodes: Iterable[Expr]) -> Ask[dict[Expr, float | None]]:
     """The value of each `mean`, `sd`, `median` and `quantile` in a spec."""
-    rows = Rows(rows.table, rows.links)  # a statistic describes the rows before any are pooled
     wanted: dict[tuple[Values, str], list[Expr]] = {}
     for node in nodes:
         value, among, count, weight = (*node.args, ONE)[:4]

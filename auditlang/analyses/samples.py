@@ -32,17 +32,13 @@ class Numbers:
         return len(self.values) - sum(covariate.number is not None for covariate in self.covariates)
 
 
-def find_numbers(
-    frame: Frame, outcome: Outcome | None, covariates: Sequence[Variable] = (), buckets_per_e_fold: int = 64
-) -> Ask[Numbers]:
+def find_numbers(frame: Frame, outcome: Outcome | None, covariates: Sequence[Variable] = ()) -> Ask[Numbers]:
     spans = {covariate.number: covariate.span for covariate in covariates if covariate.number is not None}
     if outcome is None:
         centers = yield from find_centers(frame, spans)
         return Numbers(tuple(value - centers[value] for value in spans), tuple(covariates))
     value = outcome.value.as_number()
-    centers, limits = yield from both(
-        find_centers(frame, {value: outcome.span} | spans), usual_range(frame, outcome, buckets_per_e_fold)
-    )
+    centers, limits = yield from both(find_centers(frame, {value: outcome.span} | spans), usual_range(frame, outcome))
     center = 0 if outcome.is_binary else centers[value]
     outcomes = [value - center, *([clamped(value, *limits) - center] if limits else [])]
     return Numbers(

@@ -1,22 +1,17 @@
 """What all of an audit's analyses share: its settings, its learned rules, and one way to halve its rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import groupby
+from dataclasses import dataclass, field
 from os.path import normpath
 
 from auditlang.analyses.frames import Frame
+from auditlang.analyses.halving import Halving
 from auditlang.analyses.policies.rules import Learned
 from auditlang.diagnostics import error
-from auditlang.expressions import ONE, Expr, Type, apply, choose
+from auditlang.expressions import Expr
 from auditlang.language.declarations import AuditSettings
-from auditlang.language.model import Policy, Population, Question
+from auditlang.language.model import Cluster, Policy, Population, Question
 from auditlang.language.outline import Outline
-from auditlang.query.lots import BITS, copy_number, lot
-
-SPLITS = 5  # ways of halving the rows: the first decides, and the others are a check
-_MOST_COINS = BITS
-_PREFERRED = (Type.FLAG, Type.WHOLE, Type.NUMBER, Type.DATE, Type.TEXT)
 
 
 @dataclass(frozen=True)
@@ -45,45 +40,12 @@ class Study:
                 )
                 raise error(cause, f"start both populations from `{other.table}`", frame.population.span)
         source = next((population for population in taught if population.table == frame.population.table), None)
-        return self.holdout(frame, split, source) if source else frame
+        return self.halving(frame, source.clusters).holdout(split) if source else frame
 
     def _file(self, population: Population) -> str | None:
         source = self.outline.sources[population.table]
         return normpath(source.path) if source else None
 
-    def holdout(self, frame: Frame, split: int = 0, clustered_as: Population | None = None) -> Frame:
-        held = self.held_out(frame, split, clustered_as)
-        return replace(frame.within(held > 0), sampled=held)
-
-    def drawn(self, frame: Frame, share: float) -> Expr:
-        """Whether a row is in a random sample of about that share of the rows, whatever its cluster and its half."""
-        return self._lot(frame, self.settings.seed, -1) < share
-
-    def _lot(self, frame: Frame, *seed: int) -> Expr:
-        """Each column counts once, as the first type here in which it is read, however a source happens to store it."""
-        own = [own for own in self.columns if own.detail.table == frame.population.table]
-        readings = sorted(own, key=lambda own: (own.detail.name, own.detail.position, _PREFERRED.index(own.type)))
-        content = [next(alike) for _, alike in groupby(readings, lambda own: own.detail)]
-        return lot([*content, copy_number(content, [own for own in readings if own not in content])], *seed)
-
-    def held_out(self, frame: Frame, split: int = 0, clustered_as: Population | None = None) -> Expr:
-        """How many of a row's count fall in the holdout half.
-
-        That follows the cluster if there is one. Otherwise it follows the seed and the row's content, never its
-        position, and identical rows are split at random as a count is.
-        """
-        clusters, seed = (clustered_as or frame.population).clusters, (self.settings.seed, split)
-        if clusters:
-            return frame.count * (lot(clusters[0].keys, *seed) < 0.5).as_number()
-        uniform = self._lot(frame, *seed)
-        if frame.count is ONE:
-            return (uniform < 0.5).as_number()
-        count = frame.count
-        normal = (_heads(uniform, _MOST_COINS) - _MOST_COINS / 2) / (_MOST_COINS / 4) ** 0.5
-        many = apply("round", count / 2 + normal * apply("sqrt", count.only_if(count > 0)) / 2)
-        return choose([(count <= _MOST_COINS, _heads(uniform, apply("least", count, _MOST_COINS)))], many)
-
-
-def _heads(uniform: Expr, coins: Expr | float) -> Expr:
-    bits = Expr("cast", Type.WHOLE, (apply("floor", uniform * apply("power", 2, coins)),))
-    return Expr("bit_count", Type.WHOLE, (bits,)).as_number()
+    def halving(self, frame: Frame, clusters: Sequence[Cluster]) -> Halving:
+        own = tuple(own for own in self.columns if own.detail.table == frame.population.table)
+        return Halving(frame, own, clusters[0] if clusters else None, self.settings.seed)

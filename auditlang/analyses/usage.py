@@ -1,7 +1,7 @@
 """Which of the kept rows an analysis can use, and why it cannot use the others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from auditlang import wording
@@ -43,6 +43,7 @@ def find_usage(
     identity: str, title: str, attribute: Attribute, kept: Frame, needs: Sequence[Need], part: Frame | None = None
 ) -> Ask[Usage]:
     """`part` is the holdout, if only that is analyzed."""
+    kept = replace(kept, merged_by=part.merged_by) if part else kept
     needs = [(f"unknown {attribute.label}", attribute.known), *needs]
     lack, used = choose(((~condition, index) for index, (_, condition) in enumerate(needs)), -1), (part or kept).people
     table = yield from ask(kept.request([kept.people, used], (*attribute.keys, lack)))

@@ -9,6 +9,7 @@ from threading import Event
 from typing import Self
 
 from auditlang.diagnostics import error
+from auditlang.engines.condensing import Condenser
 from auditlang.engines.connection import Connection, Fetcher, UnreadableFile
 from auditlang.engines.files import DataFile
 from auditlang.engines.sources import open_files
@@ -16,6 +17,7 @@ from auditlang.engines.tables import SourceTable
 from auditlang.expressions import Expr
 from auditlang.language.model import Column
 from auditlang.language.outline import Source
+from auditlang.query import merging
 from auditlang.query.dialects import DUCKDB
 from auditlang.query.requests import Request, Table
 from auditlang.query.scanning import scan_statement
@@ -29,6 +31,8 @@ class DuckEngine:
         self._scanner: Fetcher = self._connection
         self.dialect = DUCKDB
         self.tables: dict[str, SourceTable] = {}
+        self._condensers: dict[str, Condenser] = {}
+        self._merged: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -70,16 +74,24 @@ class DuckEngine:
 
     def load(self, name: str, columns: Iterable[Expr]) -> bool:
         """Makes a table ready for scans. False if its schema has changed."""
-        return self.tables[name].load(columns_of(name, columns))
+        own = columns_of(name, columns)
+        self._condensers[name] = Condenser(self._connection, name, own)
+        self._merged.discard(name)
+        return self.tables[name].load(own)
 
     def loading_sql(self, name: str, columns: Iterable[Expr]) -> str:
         return self.tables[name].statement(columns_of(name, columns)).sql(pretty=True)
 
     def scan(self, scan: Scan, statistics: Mapping[Expr, float | None]) -> dict[Request, Table]:
+        name = scan.rows.table
         try:
-            return scan.split(self._scanner.fetch(scan_statement(scan, statistics)))
+            is_condensed = self.dialect is DUCKDB and self._condensers[name].condenses_for(scan)
+            if scan.rows.merged_by and name not in self._merged:
+                self._scanner.fetch(merging.merge_alike(scan.rows, is_condensed))
+                self._merged.add(name)
+            return scan.split(self._scanner.fetch(scan_statement(scan, statistics, is_condensed)))
         except UnreadableFile as problem:
-            source = self.tables[scan.rows.table].source
+            source = self.tables[name].source
             raise error(f"{source.path} cannot be read: {problem}", "copy or export it again", source.span) from None
 
 

@@ -22,6 +22,7 @@ class Dialect:
     formulas: Mapping[str, str]
     pattern: Callable[[str], str] = str  # from the regular expressions that Python and DuckDB share
     replacement: Callable[[str], str] = str
+    fans_out: bool = False  # whether it streams a step to several readers, and neither stores nor repeats it
 
     def formula(self, node: Expr) -> str | None:
         source = node.args[0].type.name.lower()
@@ -62,6 +63,7 @@ DUCKDB = Dialect(
         "text code": "CAST('0x' || left(md5(a), 8) AS INT8)",
         "from epoch": "make_timestamp(CAST(a * 1e6 AS INT8))",
     },
+    fans_out=True,
 )
 
 _INFINITY = "CAST('Infinity' AS FLOAT8)"

@@ -11,7 +11,7 @@ from sqlglot import exp
 from auditlang.expressions import TRUE, Expr, Type, apply, choose, coalesce
 from auditlang.query.dialects import DUCKDB, Dialect
 from auditlang.query.lots import whole
-from auditlang.query.statements import Query, Statement, each_number, fenced, union_all
+from auditlang.query.statements import Query, Statement, defining, each_number, fenced, union_all
 from auditlang.query.translation import Sql, column_name, field, named, table, table_alias, translate
 
 Outputs = Mapping[str, Expr]
@@ -63,15 +63,13 @@ def create(
 ) -> Statement:
     """The files end to end, then each step's columns from those of the step before; a table if `copy`, else a view."""
 
-    def build(dialect: Dialect) -> Query:
+    def build(dialect: Dialect) -> exp.Query:
         tree = union_all([_select(_source(reader, dialect), outputs, dialect) for reader, outputs in files])
         for outputs in steps:
             tree = _select(_nested(fenced(tree, dialect)), outputs, dialect)
-        if dialect is not DUCKDB:  # nothing is created on a server: each statement that needs these rows repeats this
-            return Query(tree)
-        return Query(exp.Create(this=table(name), kind="TABLE" if copy else "VIEW", expression=tree, replace=True))
+        return tree
 
-    return Statement(build, defines=name)
+    return defining(name, build, copy)
 
 
 def delete(name: str, where: Expr) -> Statement:

@@ -7,9 +7,9 @@ the function, and a change to it changes the results of every audit that has a h
 import hashlib
 from collections.abc import Sequence
 
-from auditlang.expressions import WHOLE_NUMBER_CODE, Expr, Type, apply, coalesce
+from auditlang.expressions import Expr, Type, apply, choose, coalesce
 
-BITS = 32
+_BITS = 32
 _PRIME = 2**32 - 5
 _MISSING = _PRIME  # which no remainder can be
 _LARGEST_ROOT = 2.0**22
@@ -22,6 +22,19 @@ def whole(value: int) -> Expr:
 
 def lot(values: Sequence[Expr], *seed: int) -> Expr:
     """Equal values draw equal lots."""
+    return _bits(values, seed).as_number() / 2.0**_BITS
+
+
+def heads(coins: Expr, values: Sequence[Expr], *seed: int) -> Expr:
+    """Of some number of tosses, for which the lot's bits are the coins. Past those, by the normal approximation."""
+    tossed = apply("greatest", apply("least", coins, _BITS), 0)
+    mask = Expr("cast", Type.WHOLE, (apply("power", 2, tossed) - 1,))
+    seen = Expr("bit_count", Type.WHOLE, (_whole("bit and", _bits(values, seed), mask),)).as_number()
+    spread = apply("sqrt", coins.only_if(coins > 0) / _BITS)
+    return choose([(coins <= _BITS, seen)], apply("round", coins / 2 + (seen - _BITS / 2) * spread))
+
+
+def _bits(values: Sequence[Expr], seed: Sequence[int]) -> Expr:
     content = whole(0)
     for start in range(0, len(values), 8):  # eight terms at a time cannot overflow
         terms = (
@@ -30,18 +43,12 @@ def lot(values: Sequence[Expr], *seed: int) -> Expr:
         )
         content = _low_bits(Expr("+", Type.WHOLE, (content, *terms)))
     key = whole(_constant(" ".join(["seed", *map(str, seed)])))
-    return _mixed(_whole("xor", _mixed(content), key)).as_number() / 2.0**BITS
-
-
-def copy_number(alike: Sequence[Expr], order: Sequence[Expr]) -> Expr:
-    """Counts from 1 among the rows that agree in the first values, in an order that the second ones settle."""
-    keys = [_comparable(value) for value in alike] or [whole(0).as_number()]
-    return Expr("copy number", Type.WHOLE, (*keys, *map(_code, order)), len(keys))
+    return _mixed(_whole("xor", _mixed(content), key))
 
 
 def _code(value: Expr) -> Expr:
     if value.type is Type.TEXT:
-        code = Expr("text code", Type.WHOLE, (_comparable(value),))
+        code = Expr("text code", Type.WHOLE, (value.folded(),))
     elif value.type in (Type.WHOLE, Type.FLAG):
         code = _whole("remainder", Expr("cast", Type.WHOLE, (value,)), whole(_PRIME))
     else:
@@ -51,13 +58,6 @@ def _code(value: Expr) -> Expr:
         digits = Expr("cast", Type.WHOLE, (apply("floor", apply("sign", number) * root * 2.0**40),))
         code = _whole("remainder", digits, whole(_PRIME))
     return coalesce(code, whole(_MISSING))
-
-
-def _comparable(value: Expr) -> Expr:
-    """As `folded`, but with no branch, so that DuckDB works it out once for each distinct text."""
-    if value.type is not Type.TEXT:
-        return value
-    return Expr("lower", Type.TEXT, (value,)).replaced(WHOLE_NUMBER_CODE, r"\1")
 
 
 def _constant(name: str) -> int:
@@ -71,11 +71,11 @@ def _mixed(bits: Expr) -> Expr:
 
 
 def _halves_combined(bits: Expr) -> Expr:
-    return _whole("xor", bits, _whole("shift right", bits, whole(BITS // 2)))
+    return _whole("xor", bits, _whole("shift right", bits, whole(_BITS // 2)))
 
 
 def _low_bits(number: Expr) -> Expr:
-    return _whole("bit and", number, whole(2**BITS - 1))
+    return _whole("bit and", number, whole(2**_BITS - 1))
 
 
 def _whole(op: str, left: Expr, right: Expr) -> Expr:

@@ -10,7 +10,7 @@ from auditlang.expressions import Expr, Type, walk, within_row
 from auditlang.query.dialects import Dialect
 from auditlang.query.requests import Lookup
 from auditlang.query.statements import fenced, select_from
-from auditlang.query.translation import Sql, cast, constant, field, name, named, table, table_alias, translate
+from auditlang.query.translation import Sql, cast, constant, field, name, named, table, translate
 
 MAX_INLINE_DEPTH = 20
 
@@ -20,13 +20,13 @@ class Steps:
 
     def __init__(self, statistics: Mapping[Expr, float | None] | None, dialect: Dialect) -> None:
         self.statistics, self.dialect = statistics, dialect
-        self.tables: list[exp.CTE] = []
+        self.tables: dict[str, exp.Query] = {}
         self.lookups: dict[str, Lookup] = {}
         self.values = 0
 
-    def add(self, select: exp.Query, title: str | None = None) -> str:
-        title = title or f"step {len(self.tables) + 1}"
-        self.tables.append(exp.CTE(this=select, alias=table_alias(title)))
+    def add(self, select: exp.Query, title: str = "step") -> str:
+        title = f"{title} {len(self.tables) + 1}"
+        self.tables[title] = select
         return title
 
     def statistic(self, node: Expr) -> Sql:
@@ -61,6 +61,10 @@ class Relation:
                 self.name = self.steps.add(fenced(select_from(self.name, outputs), self.steps.dialect))
         return [translate(root, self.ready, self.steps.dialect) for root in roots]
 
+    def share(self) -> str:
+        self.name = self.steps.add(select_from(self.name, [exp.Star()]), "shared rows")
+        return self.name
+
     def join(self, other: str, pairs: list[tuple[Sql, Sql]], outputs: list[Sql] | None = None) -> None:
         select = select_from(self.name, outputs or [exp.Star()])
         on = exp.and_(*(exp.EQ(this=left, expression=right) for left, right in pairs), copy=False)
@@ -91,7 +95,7 @@ class Relation:
         for node in nodes:
             level[node] = max(level.get(argument, 0) for argument in node.args)
             depth[node] = 1 + max(depth.get(argument, 0) for argument in node.args)
-            if uses[node] > 1 or depth[node] > MAX_INLINE_DEPTH or node.op in ("lookup", "copy number"):
+            if uses[node] > 1 or depth[node] > MAX_INLINE_DEPTH or node.op == "lookup":
                 if level[node] == len(layers):
                     layers.append([])
                 layers[level[node]].append(node)

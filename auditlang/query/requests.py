@@ -11,6 +11,7 @@ from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import TRUE, Expr, Type, literal
 
 MAX_CELLS = 5_000_000
+COPIES = Expr("field", Type.NUMBER, detail="copies")  # how many rows a merged one stands for
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class Rows:
     table: str
     links: tuple[Link, ...] = ()
     pooled_by: tuple[Expr, ...] = ()  # rows that share these become one, of which only `pooled` values can be read
+    merged_by: tuple[Expr, ...] = ()  # the table's columns, if rows that are alike in them all become one with `COPIES`
+
+    @property
+    def as_read(self) -> "Rows":
+        return Rows(self.table, self.links)
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,6 @@ class Request:
     measures: tuple[Measure, ...]
     by: tuple[Expr, ...] = ()
     fine: tuple[Expr, ...] = ()  # more keys, which may have very many values: clusters, fixed effects
-    is_histogram: bool = False  # its one fine key has at most a few thousand values
     where: Expr = TRUE
     above_one: Measure | None = None  # keep only the cells where this exceeds one
     limit: int = MAX_CELLS

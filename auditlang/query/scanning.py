@@ -1,155 +1,86 @@
 """A scan to one SQL statement."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from sqlglot import exp
-
 from auditlang.expressions import ONE, TRUE, Expr, Type, walk, within_row
-from auditlang.query.dialects import SPARK, Dialect
+from auditlang.query.groupings import Grouping
+from auditlang.query.merging import source_of
 from auditlang.query.relations import Relation, Steps
-from auditlang.query.requests import Measure, Request
-from auditlang.query.scans import Scan, slots_of
-from auditlang.query.statements import Query, Statement, each_number, select_from, union_all
-from auditlang.query.translation import Sql, aggregate, cast, field, named
-
-_CELLS = "shared cells"
-_number = exp.Literal.number
+from auditlang.query.requests import COPIES, Measure
+from auditlang.query.rollups import RollUp
+from auditlang.query.scans import Scan
+from auditlang.query.statements import Query, Statement, grouped, select_from, union_all, with_steps
+from auditlang.query.translation import Sql, aggregate, field, named
 
 
-def scan_statement(scan: Scan, statistics: Mapping[Expr, float | None] | None) -> Statement:
+def scan_statement(scan: Scan, statistics: Mapping[Expr, float | None] | None, is_condensed: bool = False) -> Statement:
     """Without `statistics`, those of the population are left as placeholders."""
-    return Statement(lambda dialect: _query(scan, Steps(statistics, dialect)))
+    return Statement(lambda dialect: _query(scan, Steps(statistics, dialect), is_condensed))
 
 
-def _query(scan: Scan, steps: Steps) -> Query:
-    rows = Relation(steps, scan.rows.table)
+def _query(scan: Scan, steps: Steps, is_condensed: bool) -> Query:
+    rows = Relation(steps, source_of(scan.rows, is_condensed))
+    copies = COPIES if is_condensed and not scan.rows.merged_by else ONE
     for link in scan.rows.links:
         other = Relation(steps, link.table)
         right = other.compute(link.right)
         rows.join(other.name, list(zip(rows.compute(link.left), right, strict=True)))
     if scan.rows.pooled_by:
-        rows = _pool(rows, scan)
+        rows, copies = _pool(rows, scan, copies), ONE
 
-    cells = _group(rows, scan)
-    keys = [named(value, f"key_{index}") for index, value in enumerate(cells.compute(scan.keys))]
-    steps.add(select_from(cells.name, [exp.Star(), *keys]), _CELLS)
-
-    measures = {measure: index for index, measure in enumerate(scan.measures)}
-    layout = _Layout(scan.requests, scan.keys, scan.key_slots, measures, scan.where, steps.dialect)
-    if steps.dialect is SPARK and len(scan.requests) > 1:
-        tree = layout.roll_up_together(steps)
-    else:
-        tree = union_all([layout.roll_up(number) for number in range(len(scan.requests))])
-    tree.set("with_", exp.With(expressions=steps.tables))
-    return Query(tree, steps.lookups)
+    aggregations = [_Aggregation.of(grouping, copies) for grouping in scan.groupings]
+    values = iter(rows.compute([value for own in aggregations for value in own.inputs]))
+    shared = rows.share() if len(aggregations) > 1 else None
+    selects = [
+        select
+        for grouping, own in zip(scan.groupings, aggregations, strict=True)
+        for select in RollUp(scan, grouping, own.over(rows, values, "grouped rows")).selects()
+    ]
+    return Query(with_steps(union_all(selects), steps.tables, shared), steps.lookups)
 
 
-def _pool(rows: Relation, scan: Scan) -> Relation:
+def _pool(rows: Relation, scan: Scan, copies: Expr) -> Relation:
     used = (value for request in scan.requests for value in request.expressions)
     nodes = [node for node in walk(used, within_row) if node.op == "pooled"]
-    values = rows.compute([*(node.args[0] for node in nodes), *scan.rows.pooled_by])
-    outputs = [
-        named(aggregate(node.detail, node.type, values[at], rows.steps.dialect), f"pooled_{at}")
-        for at, node in enumerate(nodes)
-    ]
-    select = select_from(rows.name, outputs)
-    select.set("group", exp.Group(expressions=values[len(nodes) :]))
-    pools = Relation(rows.steps, rows.steps.add(select, "pooled rows"))
-    pools.ready = {node: partial(field, f"pooled_{at}") for at, node in enumerate(nodes)}
+    pooling = _Aggregation(TRUE, scan.rows.pooled_by, [Measure(node.detail, node.args[0]) for node in nodes], copies)
+    pools = pooling.over(rows, iter(rows.compute(pooling.inputs)), "pooled rows")
+    pools.ready = {node: partial(field, f"cell_{at}") for at, node in enumerate(nodes)}
     return pools
 
 
-def _group(rows: Relation, scan: Scan) -> Relation:
-    grouping, measures = scan.grouping, scan.measures
-    measured = [own.of.as_number() if own.of.type in (Type.FLAG, Type.MISSING) else own.of for own in measures]
-    where, *values = rows.compute([scan.where, *grouping, *measured])
-    outputs = [named(value, f"group_{index}") for index, value in enumerate(values[: len(grouping)])]
-    for index, (measure, value) in enumerate(zip(measures, values[len(grouping) :], strict=True)):
-        is_count = measure == Measure("sum", ONE)
-        cell = (
-            exp.Count(this=exp.Star())
-            if is_count
-            else aggregate(measure.function, Type.NUMBER, value, rows.steps.dialect)
-        )
-        outputs.append(named(cell, f"cell_{index}"))
-    grouped = select_from(rows.name, outputs, where=None if scan.where is TRUE else where)
-    if grouping:
-        grouped.set("group", exp.Group(expressions=[_number(index + 1) for index in range(len(grouping))]))
-    cells = Relation(rows.steps, rows.steps.add(grouped, "grouped rows"))
-    cells.ready = {key: partial(field, f"group_{index}") for index, key in enumerate(grouping)}
-    return cells
-
-
 @dataclass(frozen=True)
-class _Layout:
-    """Each request's cells, in columns that all requests of the scan share."""
-
-    requests: list[Request]
-    keys: list[Expr]
-    key_slots: dict[str, Type]
-    measures: dict[Measure, int]
+class _Aggregation:
     where: Expr
-    dialect: Dialect
+    keys: Sequence[Expr]
+    measures: Sequence[Measure]
+    copies: Expr
 
-    def roll_up(self, number: int) -> exp.Select:
-        request = self.requests[number]
-        own = slots_of(request)
-        outputs = [named(_number(number), "request")]
-        for key_slot, slot_type in self.key_slots.items():
-            outputs.append(
-                named(self._key(own[key_slot]) if key_slot in own else cast(exp.Null(), slot_type), key_slot)
-            )
-        for slot in self._measure_slots:
-            value = self._rolled(request.measures[slot]) if slot < len(request.measures) else exp.Null()
-            outputs.append(named(cast(value, Type.NUMBER), f"measure_{slot}"))
-        select = select_from(_CELLS, outputs, self._filter(request))
-        if own:
-            select.set("group", exp.Group(expressions=[self._key(key) for key in own.values()]))
-        if having := self._having(request):
-            select.set("having", exp.Having(this=having))
-        select.set("limit", exp.Limit(expression=_number(request.limit + 1)))
-        return select
-
-    def roll_up_together(self, steps: Steps) -> exp.Query:
-        """Spark would scan the rows again for each mention of the cells, so each cell is copied for each request."""
-        slots = [slots_of(request) for request in self.requests]
-        outputs = [field("request")]
-        for key_slot in self.key_slots:
-            keys = (self._key(own[key_slot]) if key_slot in own else None for own in slots)
-            outputs.append(named(_by_request(keys), key_slot))
-        grouping = [_number(position + 1) for position in range(len(outputs))]
-        for slot in self._measure_slots:
-            values = (self._rolled(own.measures[slot]) if slot < len(own.measures) else None for own in self.requests)
-            outputs.append(named(cast(_by_request(values), Type.NUMBER), f"measure_{slot}"))
-        select = select_from(_CELLS, outputs, _by_request(map(self._filter, self.requests), exp.true()))
-        select.set("joins", [each_number("request", len(self.requests))])
-        select.set("group", exp.Group(expressions=grouping))
-        select.set("having", exp.Having(this=_by_request(map(self._having, self.requests), exp.true())))
-        order = exp.Order(expressions=[field("request")])
-        place = named(exp.Window(this=exp.RowNumber(), partition_by=[field("request")], order=order), "place")
-        numbered = steps.add(select_from(steps.add(select), [exp.Star(), place]))
-        most = _by_request(_number(request.limit + 1) for request in self.requests)
-        return select_from(numbered, [exp.Star()], exp.LTE(this=field("place"), expression=most))
+    @classmethod
+    def of(cls, grouping: Grouping, copies: Expr) -> "_Aggregation":
+        measures = [
+            Measure(own.function, own.of.as_number()) if own.of.type in (Type.FLAG, Type.MISSING) else own
+            for own in grouping.measures
+        ]
+        return cls(grouping.where, grouping.row_keys, measures, copies)
 
     @property
-    def _measure_slots(self) -> range:
-        return range(max(len(request.measures) for request in self.requests))
+    def inputs(self) -> list[Expr]:
+        return [self.where, *self.keys, *map(self._measured, self.measures)]
 
-    def _filter(self, request: Request) -> Sql | None:
-        return None if request.where in (TRUE, self.where) else self._key(request.where)
+    def over(self, rows: Relation, inputs: Iterator[Sql], title: str) -> Relation:
+        """Takes the SQL for its own `inputs`, and leaves the rest."""
+        where = next(inputs)
+        outputs = [named(next(inputs), f"group_{index}") for index in range(len(self.keys))]
+        outputs += [
+            named(aggregate(own.function, self._measured(own), next(inputs), rows.steps.dialect), f"cell_{index}")
+            for index, own in enumerate(self.measures)
+        ]
+        select = grouped(select_from(rows.name, outputs, None if self.where is TRUE else where), len(self.keys))
+        cells = Relation(rows.steps, rows.steps.add(select, title))
+        cells.ready = {key: partial(field, f"group_{index}") for index, key in enumerate(self.keys)}
+        return cells
 
-    def _having(self, request: Request) -> Sql | None:
-        return exp.GT(this=self._rolled(request.above_one), expression=_number(1)) if request.above_one else None
-
-    def _key(self, key: Expr) -> Sql:
-        return field(f"key_{self.keys.index(key)}", _CELLS)
-
-    def _rolled(self, measure: Measure) -> Sql:
-        return aggregate(measure.function, Type.NUMBER, field(f"cell_{self.measures[measure]}"), self.dialect)
-
-
-def _by_request(values: Iterable[Sql | None], otherwise: Sql | None = None) -> Sql:
-    branches = [exp.If(this=_number(number), true=value) for number, value in enumerate(values) if value]
-    return exp.Case(this=field("request"), ifs=branches, default=otherwise) if branches else otherwise or exp.Null()
+    def _measured(self, measure: Measure) -> Expr:
+        return measure.of.as_number() * self.copies if measure.function == "sum" else measure.of

@@ -1,81 +1,54 @@
-"""Merging requests into scans, and splitting a scan's result among them again.
-
-A scan groups the rows once, by the keys of all its requests, and rolls those cells up for each.
-"""
+"""Merging requests into scans, and splitting a scan's result among them again."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from auditlang.diagnostics import AuditError
-from auditlang.expressions import TRUE, Expr, Type, combines_conditions, walk, within_row
-from auditlang.query.requests import Measure, Request, Rows, Table
+from auditlang.expressions import Expr, Type
+from auditlang.query.groupings import MAX_SHARED_MEASURES, MAX_SHARED_REQUESTS, Grouping
+from auditlang.query.requests import Request, Rows, Table
 
-# Past this many keys the shared cells near the number of rows, and a second scan is cheaper.
-MAX_SHARED_KEYS = 24
-# Past these, planning the statement and holding its sums cost more than reading the rows again.
-MAX_SHARED_MEASURES = 200
-MAX_SHARED_REQUESTS = 60
 _MOST_CELLS_SORTED = 200_000
+_MOST_GROUPINGS = 6
 
 
-@dataclass
+@dataclass(frozen=True)
 class Scan:
-    rows: Rows
-    requests: list[Request] = field(default_factory=list)
+    """One reading of the rows."""
+
+    groupings: tuple[Grouping, ...]
+
+    @cached_property
+    def requests(self) -> list[Request]:
+        return [request for grouping in self.groupings for request in grouping.requests]
 
     @property
-    def where(self) -> Expr:
-        """The filter on the rows. Filters that not all requests share become keys."""
-        filters = {request.where for request in self.requests}
-        return filters.pop() if len(filters) == 1 else TRUE
+    def rows(self) -> Rows:
+        return self.requests[0].rows
 
-    @property
-    def keys(self) -> list[Expr]:
-        shared = (TRUE, self.where)
-        filters = [request.where for request in self.requests if request.where not in shared]
-        return list(dict.fromkeys([*(key for request in self.requests for key in request.keys), *filters]))
-
-    @property
-    def measures(self) -> list[Measure]:
-        return list(dict.fromkeys(measure for request in self.requests for measure in request.measures))
-
-    @property
-    def grouping(self) -> list[Expr]:
-        """What the rows are grouped by. Keys that follow from these are worked out once for each cell, not each row."""
-        keys = self.keys
-        if len(self.requests) == 1:
-            return keys
-        chosen: dict[Expr, None] = {}
-        parts = (_unwritten(node) for node in walk(keys, combines_conditions) if not combines_conditions(node))
-        for part in sorted(parts, key=lambda node: node.depth):
-            inputs = walk([part], lambda node: node not in chosen and within_row(node))
-            if any(node.op in ("column", "lookup") and node not in chosen for node in inputs):
-                chosen[part] = None
-        return list(chosen) if len(chosen) <= MAX_SHARED_KEYS else keys
-
-    @property
+    @cached_property
     def key_slots(self) -> dict[str, Type]:
         """The result's key columns, which the requests take turns to use."""
         return {slot: key.type for request in self.requests for slot, key in slots_of(request).items()}
 
-    def has_room_for(self, request: Request) -> bool:
-        together = [*self.requests, request]
-        # A histogram's buckets are few enough to be crossed with groups, though not with clusters or other buckets.
-        fine = {
-            frozenset(own.fine) for own in together if own.fine or not any(other.is_histogram for other in together)
-        }
-        if self.rows != request.rows or len(fine) > 1:
-            return False
-        if len(self.requests) >= MAX_SHARED_REQUESTS:
-            return False
-        wider = Scan(self.rows, together)
-        few_keys = len(wider.keys) <= MAX_SHARED_KEYS or len(wider.grouping) <= MAX_SHARED_KEYS
-        return few_keys and len(wider.measures) <= MAX_SHARED_MEASURES
+    @cached_property
+    def measure_slots(self) -> range:
+        return range(max(len(request.measures) for request in self.requests))
+
+    def has_room_for(self, grouping: Grouping) -> bool:
+        together = [*self.groupings, grouping]
+        return (
+            self.rows == grouping.requests[0].rows
+            and len(together) <= _MOST_GROUPINGS
+            and sum(len(own.requests) for own in together) <= MAX_SHARED_REQUESTS
+            and sum(len(own.measures) for own in together) <= MAX_SHARED_MEASURES
+        )
 
     def split(self, result: Mapping[str, NDArray[Any]]) -> dict[Request, Table]:
         tables = {}
@@ -108,21 +81,21 @@ def slots_of(request: Request) -> dict[str, Expr]:
     return slots
 
 
-def _unwritten(key: Expr) -> Expr:
-    """The column that a key only rewrites, if it is one: the folded form of a text, or the text of a whole number."""
-    if key.op == "cast" and key.args[0].op == "column":
-        return key.args[0]
-    columns = (node for node in walk([key], within_row) if node.op == "column" and node.type is Type.TEXT)
-    return next((column for column in columns if column.folded() is key), key)
-
-
-def merge(requests: Iterable[Request]) -> list[Scan]:
-    scans: list[Scan] = []
+def merge(requests: Iterable[Request], fans_out: bool = False) -> list[Scan]:
+    """`fans_out` is whether the engine can stream one reading of the rows to several groupings."""
+    groupings: list[Grouping] = []
     for request in dict.fromkeys(requests):
-        scan = next((scan for scan in scans if scan.has_room_for(request)), None)
-        if scan is None:
-            scans.append(scan := Scan(request.rows))
-        scan.requests.append(request)
+        grouping = next((own for own in groupings if own.has_room_for(request)), None)
+        if grouping is None:
+            groupings.append(grouping := Grouping())
+        grouping.requests.append(request)
+    scans: list[Scan] = []
+    for grouping in groupings:
+        at = next((at for at, scan in enumerate(scans) if fans_out and scan.has_room_for(grouping)), None)
+        if at is None:
+            scans.append(Scan((grouping,)))
+        else:
+            scans[at] = Scan((*scans[at].groupings, grouping))
     return scans
 
 

@@ -28,8 +28,36 @@ class Statement:
         return self.build(dialect).sql(dialect, pretty)
 
 
+def defining(name: str, rows: Callable[[Dialect], exp.Query], copy: bool) -> Statement:
+    """A table if `copy`, else a view. On a server, each statement that needs the rows repeats their query."""
+
+    def build(dialect: Dialect) -> Query:
+        if dialect is not DUCKDB:
+            return Query(rows(dialect))
+        kind = "TABLE" if copy else "VIEW"
+        return Query(exp.Create(this=table(name), kind=kind, expression=rows(dialect), replace=True))
+
+    return Statement(build, defines=name)
+
+
 def select_from(source: str, outputs: list[Sql], where: Sql | None = None) -> exp.Select:
     return exp.Select(expressions=outputs, from_=exp.From(this=table(source)), where=where and exp.Where(this=where))
+
+
+def grouped(select: exp.Select, keys: int) -> exp.Select:
+    """By its first outputs."""
+    if keys:
+        select.set("group", exp.Group(expressions=[exp.Literal.number(position + 1) for position in range(keys)]))
+    return select
+
+
+def with_steps(query: exp.Query, steps: Mapping[str, exp.Query], shared: str | None = None) -> exp.Query:
+    """The `shared` step is worked out once, however many others read it."""
+    tables = [
+        exp.CTE(this=step, alias=table_alias(name), materialized=name == shared or None) for name, step in steps.items()
+    ]
+    query.set("with_", exp.With(expressions=tables) if tables else None)
+    return query
 
 
 def union_all(selects: Sequence[exp.Select]) -> exp.Query:

@@ -7,7 +7,7 @@ from functools import reduce
 
 from sqlglot import exp
 
-from auditlang.expressions import Expr, Type, coalesce
+from auditlang.expressions import ONE, Expr, Type, coalesce
 from auditlang.query import moments
 from auditlang.query.dialects import DUCKDB, Dialect
 
@@ -87,10 +87,15 @@ def constant(value: float | str | bool | date | None, dialect: Dialect) -> Sql:
     return exp.convert(value)
 
 
-def aggregate(function: str, of: Type, value: Sql, dialect: Dialect) -> Sql:
-    if function == "sum" and of is Type.FLAG:
-        value = _operation(Expr("field", of).as_number(), [value], dialect)
-    return _operation(Expr(function, of, (Expr("field", of),)), [value], dialect)
+def count_rows() -> Sql:
+    return exp.Count(this=exp.Star())
+
+
+def aggregate(function: str, of: Expr, value: Sql, dialect: Dialect) -> Sql:
+    """`value` is the SQL for `of`."""
+    if function == "sum" and of is ONE:
+        return count_rows()
+    return _operation(Expr(function, of.type, (of,)), [value], dialect)
 
 
 def translate(node: Expr, ready: Mapping[Expr, Callable[[], Sql]], dialect: Dialect) -> Sql:
@@ -163,24 +168,12 @@ def _operation(node: Expr, arguments: list[Sql], dialect: Dialect) -> Sql:
         case "replace":
             every = exp.Literal.string("g")
             return exp.RegexpReplace(this=first, expression=arguments[1], replacement=arguments[2], modifiers=every)
-        case "copy number":
-            return _copy_number(arguments[: node.detail], arguments[node.detail :], dialect)
         case "hash" if dialect is not DUCKDB:  # only tells values apart: each engine has its own
             text = cast(_call("ROW" if dialect.name == "postgres" else "struct", *arguments), Type.TEXT)
             return dialect.filled(dialect.formulas["hash of text"], [text])
         case "try_strptime":
             return _call(node.op, first, exp.Array(expressions=arguments[1:]))
     return _call(node.op, *arguments)
-
-
-def _copy_number(alike: list[Sql], order: list[Sql], dialect: Dialect) -> Sql:
-    """Counts from 1 among the rows that are alike. DuckDB sorts far less if one 64-bit hash tells those apart."""
-    order = order or ([] if dialect is DUCKDB else [alike[0].copy()])
-    return exp.Window(
-        this=exp.RowNumber(),
-        partition_by=[_call("hash", *alike)] if dialect is DUCKDB else alike,
-        order=exp.Order(expressions=order) if order else None,
-    )
 
 
 def _call(function: str, *arguments: Sql) -> Sql:

@@ -122,7 +122,9 @@ def test_the_holdout_follows_content_and_splits_identical_rows(bench):
     counted = bench.run(body, rows.value_counts().reset_index(), population="count: count")
     for results in (first, counted):
         assert results.estimate("c/best/rows/town") == pytest.approx(3000, abs=4 * 6000**0.5 / 2)
-        assert results["r/best/gain/y"]["se"] == pytest.approx(first["r/best/gain/y"]["se"], rel=0.25)
+        assert results["r/best/gain/y"]["low"] > 0
+    retyped = bench.run(body, rows.assign(town=rows.town.where(rows.index % 5 > 0, rows.town.str.lower())))
+    assert retyped["r/best/gain/y"] == first["r/best/gain/y"]
 
 
 def test_whole_clusters_are_held_out(bench):

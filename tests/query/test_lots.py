@@ -3,6 +3,7 @@
 import hashlib
 import math
 import re
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -12,12 +13,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from auditlang.engines.connection import Connection
-from auditlang.expressions import Type
+from auditlang.expressions import Type, literal
 from auditlang.query.loading import raw
-from auditlang.query.lots import lot
+from auditlang.query.lots import heads, lot
 from auditlang.query.requests import Request, Rows, lowest
 from auditlang.query.scanning import scan_statement
-from auditlang.query.scans import Scan
+from auditlang.query.scans import merge
 
 TYPES = {"double": Type.NUMBER, "int64": Type.WHOLE, "string": Type.TEXT}
 PRIME = 2**32 - 5
@@ -27,13 +28,13 @@ PRIME = 2**32 - 5
 def draw(tmp_path_factory):
     connection = Connection(tmp_path_factory.mktemp("lots"), lambda _: None)
 
-    def lots_of(columns, *seed):
+    def lots_of(columns, *seed, drawing=lot):
         table = pa.table({f"c{at}": own for at, own in enumerate(columns)} | {"row": np.arange(len(columns[0]))})
         connection.register("rows", table)
         values = [raw(field.name, TYPES[str(field.type)]) for field in table.schema][:-1]
-        drawn = lowest(lot(values, *seed))
+        drawn = lowest(drawing(values, *seed))
         request = Request(Rows("rows"), (drawn,), fine=(raw("row", Type.WHOLE),))
-        scan = Scan(request.rows, [request])
+        (scan,) = merge([request])
         return scan.split(connection.fetch(scan_statement(scan, {})))[request].in_order()[drawn]
 
     yield lots_of
@@ -94,3 +95,11 @@ def test_regular_values_draw_uniform_and_independent_lots(draw, kind):
     assert len(np.unique(first)) > 0.999 * len(N)
     for one, other in [(first, second), *((first[lag:], first[:-lag]) for lag in (1, 2, 300))]:
         assert abs(np.corrcoef(one < 0.5, other < 0.5)[0, 1]) < 4 / math.sqrt(len(N))
+
+
+@pytest.mark.parametrize("coins", [0, 1, 5, 32, 33, 1000, 10**9])
+def test_rows_that_are_alike_are_split_as_by_tossing_coins(draw, coins):
+    held = draw([N], 0, 0, drawing=partial(heads, literal(coins)))
+    assert ((held >= 0) & (held <= coins) & (held % 1 == 0)).all()
+    assert held.mean() == pytest.approx(coins / 2, abs=0.08 + 4 * math.sqrt(coins / 4 / len(N)))  # a half rounds up
+    assert held.var() == pytest.approx(coins / 4, rel=0.03)

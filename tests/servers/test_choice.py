@@ -3,7 +3,7 @@
 import pytest
 
 from auditlang.engines import choice
-from tests.servers.agreement import SPEC, refusal
+from tests.agreement import SPEC, refusal
 
 POPULATION = "population { from: rows }"
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from tests.servers.agreement import differences, figures
+from tests.agreement import differences, figures
 
 EXAMPLES = sorted(Path(__file__).parents[2].glob("specs/*.audit"))
 locally = cache(figures)

@@ -20,7 +20,7 @@ from auditlang.query import lots
 from auditlang.query.loading import raw, select
 from auditlang.query.requests import Request, Rows
 from auditlang.query.scanning import scan_statement
-from auditlang.query.scans import Scan
+from auditlang.query.scans import merge
 
 NUMBERS = [0.0, 1.0, -1.0, 0.5, -0.5, 1.5, 2.5, -2.5, 0.49999999999999994, 0.1, 3.0, 17031010100.0, 1e-5, 0.00025]
 NUMBERS += [12345678.9, 1e15, 1e16, 4503599627370497.0, -1e19, 1.5e-7, 1e-200, 1e200, 800.0, -800.0, None]
@@ -96,7 +96,7 @@ SUITES = {
     ],
 }
 # These are no function of one row, or never reach a server as they are. The other tests here run audits that use them.
-TESTED_IN_AUDITS = {"column", "lookup", "statistic", "pooled", "copy number", "hash", "unlearned", "action", "count"}
+TESTED_IN_AUDITS = {"column", "lookup", "statistic", "pooled", "hash", "unlearned", "action", "count"}
 TESTED_IN_AUDITS |= {"moment", "left", "strpos", "timezone", "strftime", "sha256", "length and text", "sum of hex"}
 READ_BY_DUCKDB_ALONE = {"json_lines.py", "first_try.py"}
 
@@ -144,7 +144,7 @@ def _same(found, wanted):
 def test_an_engine_gives_duckdbs_answers(suite, duck, remote):
     number = raw("row", Type.WHOLE)
     request = Request(Rows("awkward"), (), fine=(number, *SUITES[suite]))
-    scan = Scan(request.rows, [request])
+    (scan,) = merge([request])
     found, wanted = (scan.split(own.fetch(scan_statement(scan, {})))[request] for own in (remote, duck))
     faults = {}
     for position, value in enumerate(SUITES[suite]):

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from auditlang.cli.main import main
 from auditlang.engines import remote
 from auditlang.runner import open_audit
-from tests.servers.agreement import SPEC, figures, refusal
+from tests.agreement import SPEC, figures, refusal
 from tests.servers.conftest import free_port
 
 COUNTING = SPEC + "population { from: rows }\nprotected sex\n"

@@ -12,7 +12,7 @@ import pytest
 
 from auditlang import AuditError
 from auditlang.runner import open_audit
-from tests.servers.agreement import SPEC, differences, figures, refusal
+from tests.agreement import SPEC, differences, figures, refusal
 from tests.servers.conftest import free_port
 
 COUNTING = SPEC + "population { from: rows }\nprotected sex\n"

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 import auditlang
 from auditlang.engines import remote
-from tests.servers.agreement import SPEC, differences, figures, refusal
+from tests.agreement import SPEC, differences, figures, refusal
 
 COUNTING = SPEC + "population { from: rows }\nprotected sex\n"
 HIRING = (

@@ -81,4 +81,7 @@ def _prices(settings: Caps, frame: Frame) -> tuple[Measure, Measure]:
 def _revenue(settings: Caps, frame: Frame, elasticity: float) -> Measure:
     """At a multiplier of one. At an elasticity of one, that is the actual revenue."""
     actual = frame.mass * settings.revenue(None)
-    return total(actual if elasticity == 1 else actual * apply("power", settings.multiplier.value, elasticity - 1))
+    multiplier = settings.multiplier.value
+    root = apply("sqrt", multiplier.only_if(multiplier > 0))  # far quicker than a power
+    usual = {0: actual / multiplier, 0.5: actual / root, 1: actual, 1.5: actual * root}
+    return total(usual.get(elasticity) or actual * apply("power", multiplier, elasticity - 1))

@@ -46,7 +46,7 @@ def find_disparity(settings: Caps, attribute: Attribute, earning: Frame, audit: 
     needs = [*settings.needs, *kept.sampling_needs(clusters)]
     frame = kept.within(attribute.known).having(needs)
     identity = f"{settings.name}/rows/{attribute.name}"
-    (usage, groups), numbers = yield from both(
+    (usage, (groups, _)), numbers = yield from both(
         both(
             find_usage(identity, f"capped “{settings.outcome.label}”", attribute, kept, needs),
             groups_or_halves(attribute, kept.having(settings.needs), MAX_COMPARED_GROUPS),

@@ -10,7 +10,7 @@ from auditlang.analyses.comparison import methods, pages
 from auditlang.analyses.comparison.effect_size import across_areas
 from auditlang.analyses.comparison.estimation import Estimation, estimate
 from auditlang.analyses.comparison.findings import Reported
-from auditlang.analyses.comparison.left_out import SHARE_WORTH_SHOWING, who_is_left_out
+from auditlang.analyses.comparison.left_out import who_is_left_out
 from auditlang.analyses.comparison.model import Model
 from auditlang.analyses.comparison.ratio_of_means import has_ratio_of_means, ratios_of_means
 from auditlang.analyses.comparison.ratio_of_sums import both_averages
@@ -21,7 +21,7 @@ from auditlang.analyses.probabilities import ABOUT_TRUE_GROUPS
 from auditlang.expressions import row_columns
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Question
-from auditlang.query.asking import Ask, together
+from auditlang.query.asking import Ask, both, together
 from auditlang.results import Figure, Grid, Method, Paragraph, Section, Topic, Verdict, overall
 from auditlang.wording import capitalized
 
@@ -29,10 +29,9 @@ from auditlang.wording import capitalized
 def conclude(
     question: Question, models: Sequence[Model], protected: Sequence[Attribute], audit: AuditSettings
 ) -> Ask[Conclusion]:
-    estimations = yield from together(estimate(model, audit) for model in models)
-    losses = yield from together(
-        who_is_left_out(own.model, protected if own.usage.share_lost >= SHARE_WORTH_SHOWING else ())
-        for own in estimations
+    estimations, losses = yield from both(
+        together(estimate(model, audit) for model in models),
+        together(who_is_left_out(model, protected) for model in models),
     )
     outcomes = wording.listed(dict.fromkeys(f"“{model.outcome.label}”" for model in models), 4)
     section = Section(question.name, f"Gaps in {outcomes}")

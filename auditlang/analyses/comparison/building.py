@@ -160,4 +160,6 @@ class _Builder:
         group = self.groups.of_cells(table) if self.groups else np.ones(table.size, dtype=np.intp)
         center = self.profile.centers[self._outcomes[0]]
         clusters = cluster_codes(table, self.model.clusters)
-        return Design(self.model, cells, table, raw, net, columns, center, slots, group, [], *clusters)
+        return Design(
+            self.model, cells, table, raw, net, columns, len(self._outcomes), center, slots, group, [], *clusters
+        )

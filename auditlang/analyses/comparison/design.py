@@ -45,6 +45,7 @@ class Design:
     raw: Moments
     net: Moments  # of the fixed effects
     columns: dict[Variable, list[int]]
+    outcomes: int  # how many of the first columns
     center: float  # of the outcome
     slots: Floats  # for each group, its coefficient as a combination; a number has two "groups", 0 and 1
     group: Codes
@@ -107,18 +108,25 @@ class Design:
         return add_up(value * float(slope) for value, slope in zip(self.cells.varying, slopes, strict=True) if slope)
 
     def totals(self, weight: Expr) -> Ask[Floats]:
-        """For each cell, the sum of each net column under another weight."""
-        measures = self.cells.first_order(weight)
-        table = yield from self.cells.sums(measures)
+        """For each cell, the sum of each net regressor under another weight. An outcome's column holds zeros."""
+        measures = self._regressor_cells.first_order(weight)
+        table = yield from self._regressor_cells.sums(measures)
         totals = table[measures[0]][:, None] * self.offsets
-        totals[:, : self.raw.varying] += np.column_stack([table[measure] for measure in measures[1:]])
+        totals[:, : self.outcomes] = 0
+        for column, measure in enumerate(measures[1:], self.outcomes):
+            totals[:, column] += table[measure]
         return totals
 
     def gram(self, weight: Expr) -> Ask[Floats]:
-        """The cross-products of the net columns under another weight."""
-        table = yield from self.cells.sums([*self.cells.first_order(weight), *self.cells.second_order(weight)])
-        moments = self.cells.moments(table, weight, np.zeros((table.size, self.net.columns - self.raw.varying)))
-        return replace(moments, mean=moments.mean + self.offsets).gram
+        """The cross-products of the net regressors under another weight, with zeros for the outcomes."""
+        cells = self._regressor_cells
+        table = yield from cells.sums([*cells.first_order(weight), *cells.second_order(weight)])
+        moments = cells.moments(table, weight, np.zeros((table.size, self.net.columns - self.raw.varying)))
+        return np.pad(replace(moments, mean=moments.mean + self.offsets[:, self.outcomes :]).gram, (self.outcomes, 0))
+
+    @property
+    def _regressor_cells(self) -> Cells:
+        return replace(self.cells, varying=self.cells.varying[self.outcomes :])
 
     @cached_property
     def offsets(self) -> Floats:

@@ -21,7 +21,7 @@ from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import Groups, find_groups
 from auditlang.analyses.pairs import Pairs
 from auditlang.analyses.quantiles import Buckets
-from auditlang.analyses.usage import Usage, find_usage
+from auditlang.analyses.usage import Usage
 from auditlang.language.declarations import AuditSettings
 from auditlang.query.asking import Ask, both, together
 from auditlang.results import Verdict
@@ -54,7 +54,7 @@ class Estimation:
         if design is None or number is None or not self.model.attribute.areas:
             return self.profile.attribute_range
         values = np.asarray(design.table.keys[number])
-        buckets = Buckets.of(values, values, design.raw.weight * (design.people / design.raw.weight.sum()))
+        buckets = Buckets.of_values(values, design.raw.weight, design.people)
         return quoted_range([buckets.quantile(level) for level in (0, 0.1, 0.9, 1)])
 
     @property
@@ -157,9 +157,8 @@ class Estimation:
 
 def estimate(model: Model, audit: AuditSettings) -> Ask[Estimation]:
     attribute, kept = model.attribute, Frame.kept(model.population)
-    identity = f"{model.prefix}/rows/{attribute.name}"
     (usage, profile), found = yield from both(
-        both(find_usage(identity, f"“{model.outcome.label}”", attribute, kept, model.needs), take_profile(model)),
+        both(model.usage(), take_profile(model)),
         together([find_groups(attribute, kept, MAX_COMPARED_GROUPS)] if attribute.facets else []),
     )
     groups = found[0] if found else None

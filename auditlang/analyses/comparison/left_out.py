@@ -8,17 +8,19 @@ from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import MAX_GROUPS, Groups
 from auditlang.analyses.halves import groups_or_halves
 from auditlang.language.model import Attribute
-from auditlang.query.asking import Ask, ask, together
+from auditlang.query.asking import Ask, together
 from auditlang.query.requests import total
 from auditlang.results import Cell, Figure, Grid
 from auditlang.stats.arrays import Floats
 
-SHARE_WORTH_SHOWING = 0.01
+_SHARE_WORTH_SHOWING = 0.01
 _MOST_ROWS = 24
 
 
 def who_is_left_out(model: Model, attributes: Sequence[Attribute]) -> Ask[tuple[list[Figure], list[Grid]]]:
     """Where the attribute itself is hidden, a coarser one can still show whose rows those are."""
+    if (yield from model.usage()).share_lost < _SHARE_WORTH_SHOWING:
+        return [], []
     found = yield from together(_losses(model, attribute) for attribute in attributes)
     figures: list[Figure] = []
     rows: list[list[str | Cell]] = []
@@ -43,8 +45,7 @@ def who_is_left_out(model: Model, attributes: Sequence[Attribute]) -> Ask[tuple[
 
 def _losses(model: Model, attribute: Attribute) -> Ask[tuple[Groups, Floats, Floats]]:
     kept = Frame.kept(model.population)
-    groups = yield from groups_or_halves(attribute, kept, MAX_GROUPS)
     lost = total(kept.count.only_if(~model.frame.where.is_true()))
-    table = yield from ask(kept.request([kept.people, lost], groups.attribute.keys))
+    groups, table = yield from groups_or_halves(attribute, kept, MAX_GROUPS, [lost])
     group = groups.of_cells(table)
     return groups, groups.sums(group, table[kept.people]), groups.sums(group, table[lost])

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 from auditlang import wording
 from auditlang.analyses.frames import Frame, Need
+from auditlang.analyses.usage import Usage, find_usage
 from auditlang.expressions import Expr, row_columns
 from auditlang.language.model import Attribute, Cluster, Outcome, Population, Variable
 from auditlang.language.variables import Probability
+from auditlang.query.asking import Ask
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,10 @@ class Model:
     @property
     def frame(self) -> Frame:
         return Frame.kept(self.population).within(self.attribute.known).having(self.needs)
+
+    def usage(self) -> Ask[Usage]:
+        identity, title = f"{self.prefix}/rows/{self.attribute.name}", f"“{self.outcome.label}”"
+        return find_usage(identity, title, self.attribute, Frame.kept(self.population), self.needs)
 
     @property
     def held_equal(self) -> str:

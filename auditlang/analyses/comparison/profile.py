@@ -32,7 +32,7 @@ def take_profile(model: Model) -> Ask[Profile]:
     spans = {outcome: model.outcome.span} | {own.number: own.span for own in variables if own.number is not None}
     marking = [frame.values(number).quantiles([0, 0.1, 0.9, 1])] if number else []
     (centers, cuts), (marks, counted) = yield from both(
-        both(find_centers(frame, spans), usual_range(frame, model.outcome, buckets_per_e_fold=256)),
+        both(find_centers(frame, spans), usual_range(frame, model.outcome)),
         both(together(marking), together([count_units(model)] if model.is_within else [])),
     )
     units = counted[0] if counted else None

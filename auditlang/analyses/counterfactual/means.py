@@ -70,7 +70,7 @@ def mean_changes(
         both(find_usage(identity, f"“{outcome.label}”", attribute, kept, needs), find_numbers(frame, difference)),
         together([groups_or_halves(by, kept, MAX_COMPARED_GROUPS)] if by else []),
     )
-    groups = found[0] if found else None
+    groups = found[0][0] if found else None
     subject = f"Change in {outcome.label}"
     agent, against = f"the change to {settings.change.label}", "the actual inputs"
     changes = [Change(f"{prefix}/change", subject, agent, against)]

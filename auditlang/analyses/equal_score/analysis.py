@@ -17,7 +17,6 @@ from auditlang.analyses.groups import Groups, find_groups
 from auditlang.analyses.limits import ABOUT_AREAS
 from auditlang.analyses.pairs import Pairs
 from auditlang.analyses.samples import Numbers, draw, find_numbers
-from auditlang.analyses.score_bins import BUCKETS_PER_E_FOLD
 from auditlang.analyses.usage import Usage, find_usage
 from auditlang.expressions import row_columns
 from auditlang.language.declarations import AuditSettings
@@ -150,7 +149,7 @@ def _prepare(settings: EqualScore, policy: Policy, outcome: Outcome, attribute: 
     needs = [("no score", score.known), (f"no {outcome.label}", outcome.value.is_known()), *_needs(settings, attribute)]
     identity = f"{settings.name}/{policy.name}/rows/{outcome.name}/{attribute.name}"
     numbers, usage = yield from both(
-        find_numbers(kept.within(score.known), outcome, [score], BUCKETS_PER_E_FOLD),
+        find_numbers(kept.within(score.known), outcome, [score]),
         find_usage(identity, f"“{outcome.label}” at the same “{policy.label}” score", attribute, kept, needs),
     )
     if outcome in settings.outcome:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from auditlang.analyses.binning import bin_of
 from auditlang.analyses.frames import Frame
 from auditlang.analyses.quantiles import Values
-from auditlang.analyses.score_bins import bin_of, score_values
 from auditlang.expressions import Expr, add_up, apply, literal
 from auditlang.language.model import Outcome, Policy
 from auditlang.query.asking import Ask, ask, both, together
@@ -46,20 +46,17 @@ def look_at(policy: Policy, outcomes: Sequence[Outcome], kept: Frame, is_cluster
     # Most outcomes rise with their score, so those rankings are sought at once and not a pass later.
     (cuts, directions), (tops, places) = yield from both(
         both(
-            score_values(kept, score).quantiles(levels, _SLACK),
+            kept.values(score).quantiles(levels, _SLACK),
             together(_direction(frame, score, own) for own in values),
         ),
         both(
-            together(
-                _top(own, policy.budget)
-                for own in [score_values(kept, score), *(score_values(frame, v) for v in values)]
-            ),
+            together(_top(own, policy.budget) for own in [kept.values(score), *(frame.values(v) for v in values)]),
             _places(policy, frame),
         ),
     )
     ranking, *hindsight = tops
     again = [index for index, direction in enumerate(directions) if direction < 0 or not policy.budget]
-    found = yield from together(_top(score_values(frame, values[index] * directions[index]), places) for index in again)
+    found = yield from together(_top(frame.values(values[index] * directions[index]), places) for index in again)
     for index, own in zip(again, found, strict=True):
         hindsight[index] = own
     if not policy.budget and not policy.is_score_alone:

@@ -49,16 +49,14 @@ def conclude(settings: Frontier, study: Study) -> Ask[Conclusion]:
     if len(groups) < len(everybody):
         listed = any_of(all_of(map(Expr.equals, settings.by.keys, own.key)) for own in groups.members)
         needs.insert(0, ("a group that is not compared", listed.is_true()))
-    frame, halved_as = (
-        kept.within(settings.by.known).having(needs),
-        replace(settings.population, clusters=tuple(clusters)),
-    )
+    frame = kept.within(settings.by.known).having(needs)
+    halving = study.halving(frame, clusters)
     tally, usage = yield from both(
-        take_tally(settings, study, frame, groups, chances, halved_as, rows.sum(total(ONE))),
+        take_tally(settings, study, halving, groups, chances, rows.sum(total(ONE))),
         find_usage(f"{settings.name}/rows/{settings.by.name}", "frontier", settings.by, kept, needs),
     )
     _refuse_faults(settings, groups, tally)
-    holdouts = [study.holdout(frame, split, halved_as) for split in range(len(tally.halves))]
+    holdouts = [halving.holdout(split) for split in range(len(tally.halves))]
     court = Court(loss, groups, clusters, float(tally.stakes.sum() / tally.whole.mass.sum()))
     inquiry = Inquiry(settings, groups, tally, holdouts, court, Levels(study.settings.confidence, study.settings.power))
     compared = {group.id for group in groups.members}

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,12 +10,11 @@ import numpy as np
 
 from auditlang.analyses.binning import find_cuts
 from auditlang.analyses.cells import Cells
-from auditlang.analyses.frames import Frame
 from auditlang.analyses.frontier.inputs import Levels
 from auditlang.analyses.groups import Groups
-from auditlang.analyses.study import SPLITS, Study
+from auditlang.analyses.halving import SPLITS, Halving
+from auditlang.analyses.study import Study
 from auditlang.expressions import ONE, Expr, apply
-from auditlang.language.model import Population
 from auditlang.query.asking import Ask, together
 from auditlang.query.requests import Table, total
 from auditlang.stats.arrays import Codes, Floats, level_count, ratio, sum_by
@@ -91,10 +90,9 @@ class Tally:
 def take_tally(
     settings: "Frontier",
     study: Study,
-    frame: Frame,
+    halving: Halving,
     groups: Groups,
     chances: Sequence[Expr],
-    halved_as: Population,
     rows: float,
 ) -> Ask[Tally]:
     """`chances` says whom each policy selects."""
@@ -102,14 +100,14 @@ def take_tally(
     ranges = int(np.clip(people / _PEOPLE_PER_RANGE, 4, 20 if len(settings.inputs) <= 4 else 10))
     levels = sorted({0, 1, *(level / ranges for level in range(ranges)), *(_TAILS if people >= 2000 else ())})
     numbers = [own for own in settings.inputs if own.number is not None and not settings.exact]
-    found = yield from together(find_cuts(own, frame, levels) for own in numbers)
+    found = yield from together(find_cuts(own, halving.whole, levels) for own in numbers)
     cuts = dict(zip(numbers, found, strict=True))
     is_sample = min(rows, len(groups) * math.prod(len(own) + 1 for own in found)) > MOST_CELLS
-    if is_sample:
-        frame = frame.within(study.drawn(frame, MOST_CELLS / rows))
+    halving = replace(halving, share=MOST_CELLS / rows if is_sample else 1)
+    frame = halving.whole if settings.exact else halving.frame
 
     loss = settings.loss
-    counts = [frame.count - study.held_out(frame, split, halved_as) for split in range(0 if settings.exact else SPLITS)]
+    counts = [halving.training_count(split) for split in range(0 if settings.exact else SPLITS)]
     values = [ONE, loss.unselected, loss.step, *(chance * loss.step for chance in chances)]
     parts = [[total(count * frame.weight * value) for value in values] for count in (frame.count, *counts)]
     stakes, squares = (

@@ -108,7 +108,7 @@ class Matching:
         rows, weight = self.usable, ONE
         if rows.population.weight:
             weight = pooled(total(rows.mass.only_if(rows.where))) / pooled(total(rows.count.only_if(rows.where)))
-        return _PairFrame(rows.population, TRUE, ONE, self.settings.pair_keys, weight)
+        return _PairFrame(rows.population, TRUE, ONE, keys=self.settings.pair_keys, mean_weight=weight)
 
     def _of(self, value: Expr, group: int) -> Expr:
         tests = map(Expr.equals, self.groups.attribute.keys, self.groups[group].key)

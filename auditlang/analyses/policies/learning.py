@@ -9,8 +9,9 @@ from auditlang.analyses.binning import Binned, bin_inputs
 from auditlang.analyses.cells import Cells, find_centers
 from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import Groups, find_groups
+from auditlang.analyses.halving import SPLITS
 from auditlang.analyses.policies.rules import Learned, Rule
-from auditlang.analyses.study import SPLITS, Study
+from auditlang.analyses.study import Study
 from auditlang.analyses.trials import find_arms
 from auditlang.diagnostics import error
 from auditlang.language.model import Attribute, Learner, Tolerance
@@ -140,8 +141,9 @@ def _gather(learner: Learner, study: Study, splits: int, by: Sequence[Attribute]
         both(find_arms(learner.treatment, learner.population), together(find_groups(own, kept) for own in by)),
     )
     centered = outcome - centers[outcome]
-    halves = (frame.count - study.held_out(frame, split) for split in range(splits))
-    weights = [(half * frame.weight).only_if(tested.where) for half in halves]
+    halving = study.halving(frame, learner.population.clusters)
+    frame = halving.frame
+    weights = [(halving.training_count(split) * frame.weight).only_if(tested.where) for split in range(splits)]
     training = [(total(weight), total(weight * centered)) for weight in weights]
     squares = total((frame.mass * centered * centered).only_if(tested.where))
     taught = total(frame.count.only_if(tested.where)), total(frame.mass.only_if(tested.where))

@@ -195,12 +195,11 @@ def measure(
 ) -> Ask[Strength]:
     keys, fine = groups.attribute.keys, tuple(own.key for own in binned)
     if clusters or frame.population.weight:
-        halved_as = replace(frame.population, clusters=tuple(clusters))
-        learned_from = frame.count - study.held_out(frame, clustered_as=halved_as)
-        training = replace(frame.within(learned_from > 0), sampled=learned_from)
+        halving = study.halving(frame, clusters)
+        training = halving.training()
         table, drawn = yield from both(
             Cells(training, keys, fine, ()).sums([total(training.mass)]),
-            draw(study.holdout(frame, clustered_as=halved_as), Numbers(()), keys, clusters, fine),
+            draw(halving.holdout(), Numbers(()), keys, clusters, fine),
         )
     else:
         table, drawn = _halves((yield from Cells(frame, keys, fine, ()).sums([])), study.settings.seed)
