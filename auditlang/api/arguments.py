@@ -11,4 +11,7 @@ def as_path(given: object, what: str) -> Path:
         raise error(f"{what} must be a path, not a {type(given).__name__}", "pass a string or a `Path`")
     if "\0" in str(given):
         raise error(f"the path of {what} holds a null character", "remove it")
-    return Path(given).expanduser()
+    try:
+        return Path(given).expanduser()
+    except RuntimeError:  # no such user, so it is a name like "~draft"
+        return Path(given)

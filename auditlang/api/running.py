@@ -60,5 +60,5 @@ def _text_or_path(spec: object) -> str | Path:
     if isinstance(spec, str) and re.search(r'["\n\0]|^$', spec):  # every spec quotes its title
         return spec
     if isinstance(spec, str | PathLike):
-        return Path(spec).expanduser()
+        return as_path(spec, "the spec")
     raise error(f"a spec is a path or text, not a {type(spec).__name__}", "pass the spec first, and frames in `data`")

@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext, redirect_stdout
+from contextlib import redirect_stdout
 from importlib import import_module
 from threading import Lock
 
@@ -36,7 +36,3 @@ def _load_weasyprint() -> None:
             import_module("weasyprint")
     except OSError:
         raise PangoMissing from None
-
-
-def getting_ready(_is_needed: bool) -> nullcontext[None]:
-    return nullcontext()

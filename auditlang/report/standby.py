@@ -59,6 +59,7 @@ def _answer_one_call() -> None:
 
     pdf.render_pdf("<title>A rehearsal</title><p>A rehearsal")
     templating.compile_ahead()
+    gc.freeze()
     function, arguments = pickle.load(sys.stdin.buffer)
     pickle.dump(function(*arguments), answer)
     answer.flush()

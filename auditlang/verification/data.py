@@ -9,6 +9,7 @@ from fnmatch import fnmatch
 from pathlib import Path, PureWindowsPath
 
 from auditlang import wording
+from auditlang.api.arguments import as_path
 from auditlang.diagnostics import AuditError, error, suggest
 from auditlang.engines.sources import files_named
 from auditlang.history.inputs import content_changes
@@ -57,7 +58,7 @@ def find_data(stored: Sequence[Data], spec: FoundSpec, evidence: Evidence, near:
         elif source is not None and (not isinstance(source, str | os.PathLike) or _ON_AN_ENGINE.match(str(source))):
             found.substitutes[name] = source
         elif source is not None:
-            path = found.substitutes[name] = Path(source).expanduser().absolute()
+            path = found.substitutes[name] = as_path(source, "the data").absolute()
             if not (files := _matching(path.parent, path.name)):
                 raise error(f"there is no file {path}", "correct the path given with `--data`")
             found.files[name] = files

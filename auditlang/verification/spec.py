@@ -9,8 +9,8 @@ from pathlib import Path, PureWindowsPath
 
 from auditlang.history.inputs import spec_changes
 from auditlang.record import spec_lines
-from auditlang.runner import decode_spec, read_spec
 from auditlang.stored.layout import Spec
+from auditlang.syntax.files import decode_spec, read_spec
 from auditlang.verification.outcome import Outcome
 
 _DEEPEST, _MOST_FOLDERS, _MOST_CHANGES = 3, 2000, 20

@@ -128,6 +128,12 @@ def test_bad_options_for_writing_are_refused_clearly(hiring, tmp_path, options):
         hiring.write(tmp_path, **options)
 
 
+def test_a_tilde_that_names_no_user_is_part_of_the_name(hiring, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert hiring.write("~draft 1", "json") == [Path("~draft 1/results.json")]
+    assert auditlang.load("~draft 1") == hiring
+
+
 def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
     examples = re.findall(r"```python\n(.*?)```", Path("docs/python.md").read_text(encoding="utf-8"), re.DOTALL)
     (tmp_path / "specs").symlink_to(Path("specs").absolute())
