@@ -12,7 +12,6 @@ import numpy as np
 
 from auditlang.analyses.quantiles import population_statistics
 from auditlang.analyses.registry import ANALYSES
-from auditlang.decoding import decode
 from auditlang.diagnostics import AuditError, SpecFile, error, suggest
 from auditlang.engines.choice import choose_engine
 from auditlang.engines.duck import DuckEngine
@@ -25,11 +24,10 @@ from auditlang.query.asking import Ask, together
 from auditlang.query.requests import Request, Rows, Table
 from auditlang.query.scanning import scan_statement
 from auditlang.query.scans import Scan, merge
-from auditlang.record import build_record
+from auditlang.syntax.files import decode_spec, read_spec
 from auditlang.syntax.tree import normal_name
 
 T = TypeVar("T")
-MAX_SPEC_BYTES = 1_000_000
 TEXT_SPEC_NAME = "spec.audit"
 
 
@@ -101,6 +99,8 @@ class Run:
 
     def record(self, smallest_cell: int | None = None) -> dict[str, Any]:
         """With `smallest_cell`, its public version."""
+        from auditlang.record import build_record
+
         with self._engine.hashing(self.plan.tables) as digests, ThreadPoolExecutor(1) as background:
             background.submit(import_module, "scipy.special")  # slow to load, and not needed until the first scan ends
             self.load()
@@ -166,19 +166,3 @@ class Run:
             found = self.answer(together(population_statistics(rows, nodes) for rows, nodes in wanted.items()))
             for rows, values in zip(wanted, found, strict=True):
                 self._statistics[rows] |= values
-
-
-def read_spec(path: Path) -> bytes:
-    try:
-        with path.open("rb") as stream:
-            return stream.read(MAX_SPEC_BYTES + 1)
-    except OSError as problem:
-        raise error(f"the spec cannot be read: {problem.strerror}", "check its path", place=str(path)) from None
-
-
-def decode_spec(name: str, raw: bytes) -> SpecFile:
-    text = decode(raw)[0].replace("\r\n", "\n").replace("\r", "\n")
-    if len(raw) > MAX_SPEC_BYTES or "\0" in text:
-        cause = f"a spec is plain text of at most {MAX_SPEC_BYTES:,} bytes, and this is not"
-        raise error(cause, "name the .audit file, not its data", place=name)
-    return SpecFile(name, text)

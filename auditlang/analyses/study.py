@@ -3,15 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os.path import normpath
+from typing import TYPE_CHECKING
 
 from auditlang.analyses.frames import Frame
 from auditlang.analyses.halving import Halving
-from auditlang.analyses.policies.rules import Learned
 from auditlang.diagnostics import error
 from auditlang.expressions import Expr
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Cluster, Policy, Population, Question
 from auditlang.language.outline import Outline
+
+if TYPE_CHECKING:
+    from auditlang.analyses.policies.rules import Learned
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Study:
     outline: Outline
     columns: Sequence[Expr]
     questions: Sequence[Question]
-    learned: Mapping[str, Learned] = field(default_factory=dict)
+    learned: Mapping[str, "Learned"] = field(default_factory=dict)
 
     @property
     def settings(self) -> AuditSettings:

@@ -41,6 +41,7 @@ class Connection:
                 "temp_directory": str(scratch / "spill"),
                 "preserve_insertion_order": False,
                 "enable_external_file_cache": False,
+                "fsync_mode": "none",
             },
         )
         (threads,) = self._duck.execute("SELECT current_setting('threads')").fetchall()[0]
@@ -55,7 +56,8 @@ class Connection:
             raise error(f"{MEMORY_VARIABLE} is not an amount of memory", "set it to, for example, 2GB") from None
         self._duck.execute(
             "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET python_enable_replacements = false;"
-            "SET enable_progress_bar = true; SET enable_progress_bar_print = false; SET progress_bar_time = 0"
+            "SET enable_progress_bar = true; SET enable_progress_bar_print = false; SET progress_bar_time = 0;"
+            "PRAGMA disable_checkpoint_on_shutdown"  # the file is about to be deleted
         )
 
     def close(self) -> None:

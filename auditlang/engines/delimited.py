@@ -52,9 +52,12 @@ class DelimitedFile(DataFile):
         ]
         self.reader = self._reader(text.path, self.separator, text.is_gzipped)
         is_wrapped = any(end in cell for cell in records[start][1] for end in "\r\n")
-        if text.ends_in_line_longer_than(MAX_ROW_BYTES):  # the engine passes over a very long last line in silence
+        self._needs_copy = self._header_line > 1 or has_row_names or is_wrapped or not text.is_utf8
+
+    def prepare(self) -> None:
+        if self._text.may_end_in_line_longer_than(MAX_ROW_BYTES // 2):  # the engine passes over a huge one in silence
             self.repair()
-        elif self._header_line > 1 or has_row_names or is_wrapped or not text.is_utf8:
+        elif self._needs_copy:
             self._copy_rows()
 
     def locate(self, position: int, values: Collection[str]) -> tuple[str, str] | None:

@@ -55,6 +55,10 @@ class DataFile(ABC):
         """Whether a column of numbers is known to stay within a range."""
         return False
 
+    def prepare(self) -> None:
+        """Called once before the engine first reads the rows, for work that a mere check of the spec can do without."""
+        return
+
     def repair(self) -> bool:
         """Called when the engine cannot read the file: raises the cause, or says whether to try again."""
         return False

@@ -40,6 +40,7 @@ class SourceTable:
         self._samples = [self._distinct(column.sample) for column in self._stored]
         self._looks = [self._apparent_type(position) for position in range(len(self._stored))]
         self._needs_care = self._reads_whole_rows = self._has_dropped_notes = False
+        self._unprepared = list(files)
         self._loaded = ""
         self._failed: set[object] = set()
 
@@ -71,6 +72,8 @@ class SourceTable:
 
     def load(self, columns: Collection[Expr]) -> bool:
         """Reads and checks every row. False if that taught something new, so the spec must be checked again."""
+        while self._unprepared:
+            self._unprepared.pop(0).prepare()
         statement, faults = self._plan(columns)
         sql = statement.sql()
         if sql == self._loaded:

@@ -45,14 +45,13 @@ class Text:
     def is_utf8(self) -> bool:
         return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig", "ascii")
 
-    def ends_in_line_longer_than(self, most: int) -> bool:
-        """As a download does that was cut short and left filled with zeros."""
-        if self.is_gzipped or self.path.stat().st_size <= most:
-            return False
-        with self.path.open("rb") as stream:
-            stream.seek(-most, io.SEEK_END)
-            tail = stream.read(most - 4)
-        return b"\n" not in tail and b"\r" not in tail
+    def may_end_in_line_longer_than(self, most: int) -> bool:
+        """As a download does that was cut short and left filled with zeros. A compressed file is read to its end."""
+        with self._bytes() as stream:
+            if not self.is_gzipped:
+                stream.seek(max(self.path.stat().st_size - 2 * most, 0))
+            chunks = iter(lambda: stream.read(most), b"")
+            return any(len(chunk) == most and b"\n" not in chunk and b"\r" not in chunk for chunk in chunks)
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:

@@ -7,12 +7,12 @@ effects and clusters. So dummies never reach the query, and only numbers are mul
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from auditlang.analyses.cells import MAX_TERMS, Cells
 from auditlang.analyses.comparison.model import Model
-from auditlang.analyses.pairs import Pairs
 from auditlang.diagnostics import error
 from auditlang.expressions import Expr, add_up
 from auditlang.language.model import Cluster, Variable
@@ -22,6 +22,9 @@ from auditlang.stats import least_squares
 from auditlang.stats.arrays import Codes, Floats, is_nested, level_count
 from auditlang.stats.least_squares import Fit
 from auditlang.stats.moments import Moments
+
+if TYPE_CHECKING:
+    from auditlang.analyses.pairs import Pairs
 
 _ROUNDING = 1e-11
 MAX_ELEMENTS = 100_000_000  # cells times terms
@@ -80,7 +83,7 @@ class Design:
         """Of the numbers as the query had them."""
         return self.net if self.absorbed else self.raw
 
-    def contrasts(self, pairs: Pairs) -> Floats:
+    def contrasts(self, pairs: "Pairs") -> Floats:
         return self.slots[:, pairs.first] - self.slots[:, pairs.second]
 
     def regressors(self, held: Sequence[Variable]) -> list[int]:

@@ -1,6 +1,7 @@
 """What a decision costs: the `loss` setting, worked out for each of the two actions."""
 
 from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
 
 from auditlang.diagnostics import error
 from auditlang.expressions import FALSE, TRUE, Expr, Type, literal, substitute, walk, within_row
@@ -8,8 +9,10 @@ from auditlang.language.model import Outcome
 from auditlang.language.outline import Definition
 from auditlang.language.scope import Scope
 from auditlang.language.values import Placed
-from auditlang.results import Scale
 from auditlang.syntax.tree import Name, Node
+
+if TYPE_CHECKING:
+    from auditlang.results import Scale
 
 _ACTION = Expr("action", Type.FLAG)
 
@@ -27,11 +30,11 @@ class Loss:
         return "error rate" if self.counts_errors else "average loss"
 
     @property
-    def scale(self) -> Scale:
+    def scale(self) -> "Scale":
         return "share" if self.counts_errors else "number"
 
     @property
-    def gap_scale(self) -> Scale:
+    def gap_scale(self) -> "Scale":
         return "points" if self.counts_errors else "number"
 
     def under(self, chance: Expr) -> Expr:
