@@ -7,8 +7,8 @@ from typing import Literal
 
 from auditlang.diagnostics import Diagnostic, shown
 from auditlang.engines.layout import LOOSE_TOTAL, Notes
-from auditlang.engines.readings import trim
-from auditlang.expressions import FALSE, Expr, Type, all_of, any_of, apply, choose, coalesce
+from auditlang.engines.readings import starts_visibly, starts_with, trim
+from auditlang.expressions import FALSE, Expr, Type, all_of, any_of, choose, coalesce
 
 _TOTAL = r"(?i)\s*(?:grand |sub-? ?)?totals?:?\s*"
 _SHEET_ERROR = r"#(?:REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!|UNCALCULATED!)"
@@ -63,15 +63,15 @@ def empty_row(cells: Iterable[Expr]) -> Fault:
 def _is_empty(cell: Expr) -> Expr:
     if cell.type is not Type.TEXT:
         return cell.is_missing()
-    return choose([(apply("ascii", cell) > 32, False)], coalesce(trim(cell), "").equals(""))
+    return choose([(starts_visibly(cell), False)], coalesce(trim(cell), "").equals(""))
 
 
 def total_row(position: int, cell: Expr, row: Iterable[Expr]) -> Fault:
     """The word alone or, on a row with an empty cell, within a label such as `HR total`."""
-    # The patterns are slow, so something quick is looked at before each.
-    has_gap, may_be = any_of(other.is_missing() for other in row), apply("ascii", cell).is_in(map(ord, " TtGgSs"))
-    branches = [(has_gap, cell.matches(f"{_TOTAL}|{LOOSE_TOTAL}")), (may_be, cell.matches(_TOTAL))]
-    return Fault("total", position, choose(branches, False))
+    has_gap = any_of(other.is_missing() for other in row)
+    shows = choose([(has_gap, cell.matches(f"{_TOTAL}|{LOOSE_TOTAL}"))], cell.matches(_TOTAL))
+    may_be = Expr("ilike", Type.FLAG, (cell, "%total%"))  # far quicker than the patterns
+    return Fault("total", position, choose([(may_be, shows)], False))
 
 
 def note_row(notes: Notes, cells: Mapping[int, Expr]) -> Fault:
@@ -86,9 +86,7 @@ def note_row(notes: Notes, cells: Mapping[int, Expr]) -> Fault:
 
 
 def sheet_error(position: int, text: Expr) -> Fault:
-    return Fault(
-        "misfit", position, choose([(apply("ascii", text).equals(ord("#")), text.matches(_SHEET_ERROR))], False)
-    )
+    return Fault("misfit", position, choose([(starts_with(text, "#"), text.matches(_SHEET_ERROR))], False))
 
 
 def repeated_header(cells: Mapping[int, Expr], headers: Sequence[str]) -> Fault:

@@ -10,7 +10,7 @@ from itertools import groupby
 
 from auditlang.engines import notation
 from auditlang.engines.notation import DAY_FIRST, MONTH_FIRST
-from auditlang.expressions import FLAG_WORDS, Expr, Type, all_of, any_of, apply, choose, coalesce
+from auditlang.expressions import FLAG_WORDS, Expr, Type, all_of, apply, choose, coalesce
 
 _SPACES = " \t\r\n\u00a0\u200b\ufeff"
 LARGEST_EXACT_WHOLE = 2.0**53
@@ -60,6 +60,15 @@ def tidied(value: str, blanks: Collection[str]) -> str | None:
 
 def trim(cell: Expr) -> Expr:
     return Expr("trim", Type.TEXT, (cell, _SPACES))
+
+
+def starts_with(text: Expr, first: str, last: str | None = None) -> Expr:
+    """With an ASCII character from `first` to `last`. The engine compares texts faster than it calls any function."""
+    return (text >= first) & (text < chr(ord(last or first) + 1))
+
+
+def starts_visibly(text: Expr) -> Expr:
+    return starts_with(text, "!", "~")
 
 
 def read(cell: Expr, storage: Storage, wanted: Type, sample: Collection[str], habits: Habits) -> Reading:
@@ -121,12 +130,12 @@ def _tidied(cell: Expr, blanks: Sequence[str]) -> Expr:
 
 def _text(cell: Expr, blanks: Sequence[str]) -> Expr:
     # Tidying is slow, so it is skipped for ASCII that has no outer space and cannot be a blank.
-    doubtful_starts = sorted({ord(start) for blank in blanks for start in (blank[:1] + blank[:1].upper())})
+    doubtful_starts = sorted({start for blank in blanks for start in (blank[:1] + blank[:1].upper())})
     is_tidy = [
-        apply("ascii", cell) > 32,
-        ~apply("ascii", cell).is_in(doubtful_starts or [0]),
+        starts_visibly(cell),
+        *(~starts_with(cell, start) for start in doubtful_starts if start.isascii()),
         apply("strlen", cell).equals(apply("length", cell)),
-        ~any_of(Expr("suffix", Type.FLAG, (cell, space)) for space in _SPACES if space.isascii()),
+        *(~Expr("suffix", Type.FLAG, (cell, space)) for space in _SPACES if space.isascii()),
     ]
     return choose([(all_of(is_tidy), cell)], _tidied(cell, blanks))
 

@@ -110,6 +110,7 @@ POSTGRES = Dialect(
         "moment": """CAST(make_date(CAST(a AS INT), CAST(b AS INT), 1) AS TIMESTAMP)
             + make_interval(0, 0, 0, CAST(c AS INT) - 1, 0, 0, d)""",
         "< text": 'a COLLATE "C" < b',
+        ">= text": 'a COLLATE "C" >= b',
         # These two letters alone have another lower case in ICU than in Unicode's simple mapping.
         "lower": f"""CASE WHEN {_IS_ASCII} THEN lower(a COLLATE "C")
             ELSE lower(translate(a, 'İΣ', 'iσ') COLLATE "und-x-icu") COLLATE "C" END""",

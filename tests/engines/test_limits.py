@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 from auditlang.authoring.review.design import review_with_data
@@ -34,5 +36,6 @@ def test_a_spec_past_its_limits_is_refused(bench, monkeypatch, body, expected):
     assert expected in bench.refusal(body, PEOPLE)
 
 
-def test_a_file_that_ends_in_a_vast_line_is_refused(bench):
-    assert "rows.csv:602" in bench.refusal("", PEOPLE + "x" * 40_000_000)
+@pytest.mark.parametrize("saved", [bytes, gzip.compress])
+def test_a_file_that_ends_in_a_vast_line_is_refused(bench, saved):
+    assert "rows.csv:602" in bench.refusal("", saved(PEOPLE.encode() + b"x" * 40_000_000))
