@@ -11,7 +11,7 @@ from auditlang.stats.arrays import Codes, Flags, Floats, ratio, standard_error
 from auditlang.stats.distributions import critical_value, two_sided_p, usual_shortfall
 from auditlang.stats.influence import Influence, Sample
 from auditlang.stats.verdicts import MULTIPLES, Band, Intervals, Levels
-from auditlang.wording import Format, percent
+from auditlang.wording import Format, is_defined, percent
 
 _ROUNDS = 5  # in which a detectable gap and its own noise settle
 
@@ -112,25 +112,43 @@ def power_of(
     rates: TwoRates | None = None,
 ) -> Power:
     """What a figure could have shown and, if it is `unsettled`, how much data it needs."""
-    if figure.estimate is None or figure.low is None or figure.high is None or not figure.high > figure.low:
+    if (
+        not (is_defined(figure.estimate) and is_defined(figure.low) and is_defined(figure.high))
+        or figure.low == figure.high
+    ):
         return Power("Power cannot be stated, because the figure is undefined or has no measurable noise.")
     df = figure.df or np.inf
-    # From the interval, not the standard error, so that any widening counts.
-    se = float((figure.high - figure.low) / 2 / critical_value(levels.tail, df))
     errors = critical_value(levels.adjusted_tail, df) + critical_value(1 - levels.power, df)
-    beyond = at_present_rates = float(errors * usual_shortfall(df)) * se
+    beyond = at_present_rates = float(errors * usual_shortfall(df)) * _implied_se(figure, levels)
     for _ in range(_ROUNDS):
         beyond = at_present_rates * (rates.growth(band.high + beyond) if rates else 1)
     size = f"about {number.rough(beyond)} beyond the tolerance" if band.can_pass else f"of about {number.rough(beyond)}"
-    summary = f"With these data, a true {noun} {size} would be found {percent(levels.power)} of the time."
-    if not unsettled:
-        return Power(summary, band.high + beyond)
+    power = detecting(band.high + beyond, f"{size} would be found", levels, number, noun)
+    return with_data_needed(power, figure, band, levels, clustered) if unsettled else power
+
+
+def detecting(least: float, claim: str, levels: Levels, number: Format, noun: str) -> Power:
+    """No two rates are over 100 points apart, so a larger detectable size means that there is none."""
+    often = f"{percent(levels.power)} of the time"
+    if number.scale == "points" and least * number.factor > 1:
+        return Power(f"These data are too few to name any {noun} that would be found {often}.")
+    return Power(f"With these data, a true {noun} {claim} {often}.", least)
+
+
+def with_data_needed(power: Power, figure: Estimate, band: Band, levels: Levels, clustered: bool) -> Power:
+    estimate, df, se = figure.estimate or 0, figure.df or np.inf, _implied_se(figure, levels)
 
     def multiple(tail: float, luck: float, distance: float) -> float:
         reach = (critical_value(tail, df * MULTIPLES) + luck) * se / np.sqrt(MULTIPLES)
         return float(np.min(MULTIPLES[reach <= abs(distance)], initial=np.inf))
 
-    tail = levels.adjusted_tail if band.side(figure.estimate) else levels.tail
-    to_settle = multiple(tail, levels.luck, abs(figure.estimate) - band.high)
+    tail = levels.adjusted_tail if band.side(estimate) else levels.tail
+    to_settle = multiple(tail, levels.luck, abs(estimate) - band.high)
     to_pass = multiple(levels.tail, levels.luck_both_ways, band.high) if band.can_pass else None
-    return Power(f"{summary} {judging.settling(to_settle, to_pass, levels, clustered)}", band.high + beyond, to_settle)
+    needed = judging.settling(to_settle, to_pass, levels, clustered)
+    return Power(f"{power.summary} {needed}", power.detectable, to_settle)
+
+
+def _implied_se(figure: Estimate, levels: Levels) -> float:
+    """From the interval, so that any widening counts."""
+    return float(((figure.high or 0) - (figure.low or 0)) / 2 / critical_value(levels.tail, figure.df or np.inf))

@@ -36,9 +36,9 @@ VERDICT_METHOD = Method(
 ROBUSTNESS_METHOD = Method(
     "Robustness labels",
     "The checks are fixed by the kind of analysis, before any result is seen. A verdict is robust if every check that "
-    "applies ran and kept it, fragile if some check moves the estimate across the tolerance, and qualified otherwise. "
-    "A clustered finding with fewer than four degrees of freedom is at best qualified. The labels are conventions, "
-    "not tests.",
+    "applies ran and kept it, fragile if some check moves the estimate across the tolerance or the design fails one, "
+    "and qualified otherwise. A finding with fewer than four degrees of freedom is at best qualified. The labels are "
+    "conventions, not tests.",
 )
 
 

@@ -1,8 +1,9 @@
 """What every analysis says of a group that is known only by a probability."""
 
+from auditlang.analyses.estimates import detecting
 from auditlang.results import Power
 from auditlang.stats.verdicts import Band, Levels
-from auditlang.wording import Format, percent
+from auditlang.wording import Format
 
 ABOUT_ESTIMATORS = (
     "Nobody’s group is known, only a probability, and nobody is assigned to a group. The linear estimator is right if, "
@@ -22,8 +23,6 @@ def by_both_estimators(power: Power, band: Band, part: float, levels: Levels, nu
     if not (0 < part < 1 and band.can_pass and power.detectable):
         return power
     least = power.detectable + band.high * (1 / part - 1)
-    summary = (
-        f"With these data, a true {noun} of about {number.rough(least)} by this estimator would fail by both "
-        f"{percent(levels.power)} of the time."
+    return detecting(
+        least, f"of about {number.rough(least)} by this estimator would fail by both", levels, number, noun
     )
-    return Power(summary, least)

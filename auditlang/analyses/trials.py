@@ -69,8 +69,9 @@ class Trial:
         return f"the treatment “{self.arms[index].name}”" if index else "the control"
 
     def figures(self, prefix: str) -> list[Estimate]:
+        methods = {"sample ratio": "chi-square, with the exact binomial p"} if len(self.arms) == 2 else {}
         return [
-            Estimate.test(f"{prefix}/{name.replace(' ', '_')}", "chi-square", *test)
+            Estimate.test(f"{prefix}/{name.replace(' ', '_')}", methods.get(name, "chi-square"), *test)
             for name, test in self.tests.items()
         ]
 

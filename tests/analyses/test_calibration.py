@@ -81,3 +81,13 @@ def test_groups_whose_scores_mostly_lie_apart_do_not_pass(bench):
     results = bench.run(spec("calibration: gap <= 5%"), pd.DataFrame(rows, columns=["g", "s", "y", "n"]), "count: n")
     assert results.verdict("c/d/calibration/g") == "inconclusive"
     assert "nobody of the other" in results["c/d/calibration_gap/g=B"]["interpretation"]
+
+
+def test_a_check_whose_finer_bins_part_the_groups_could_not_run(bench):
+    scores = (np.arange(20) + 0.5) / 20
+    rows = pd.DataFrame(
+        {"s": scores.repeat(2), "g": list("AABB") * 10, "y": [0, 1] * 20, "n": [900, 100, 100, 900] * 10}
+    )
+    results = bench.run(spec("calibration: gap <= 5%"), rows, "count: n")
+    assert results.verdict("c/d/calibration/g") == "fail"
+    assert results.checks("c/d/calibration_gap/g=B/bin=3")["twice as many bins"]["status"] == "could not run"

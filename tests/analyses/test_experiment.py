@@ -154,3 +154,10 @@ def test_effects_cover(bench, design):
         )[EFFECT]
         covered.append(found["low"] <= 0.02 <= found["high"])
     assert np.mean(covered) >= 0.9
+
+
+def test_no_change_of_over_100_points_is_called_detectable(bench):
+    power = bench.run(spec(), pd.DataFrame({"arm": list("AAABBB"), "y": [0, 1, 0, 1, 0, 1]}))[EFFECT]["power"]
+    assert power["detectable"] is None
+    assert "too few to name any change" in power["summary"]
+    assert power["data_multiple"] > 1

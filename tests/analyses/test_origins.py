@@ -1,3 +1,4 @@
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -63,3 +64,24 @@ def test_page_one_names_the_way_in_without_counting_it_as_a_question(bench):
     page_one = render_html(record).partition("</header>")[0]
     assert "The audit asks one question" in page_one
     assert "the evidence points to the policy" in page_one
+
+
+FAIRER_RULE_EXISTS = pd.DataFrame(
+    [(group, x, y, coin, 4000 if x == y else 500) for group, x, y, coin in product("AB", (0, 1), (0, 1), range(4))],
+    columns=["group", "x", "y", "coin", "n"],
+).assign(logged=lambda own: own.x * (own.coin > (own.group == "B")), zone=lambda own: (own.group == "B") * 1)
+
+
+@pytest.mark.parametrize(
+    ("rule", "weight"), [("= x == 1 and coin > zone", "evidence found"), ("= logged == 1", "possible")]
+)
+def test_a_fairer_rule_points_to_the_policy_only_on_its_own_inputs_and_beside_a_failed_gap(bench, rule, weight):
+    search = (
+        f"outcome y {{ better: higher }}\npolicy d {rule} {{ effect: benefit }}\n"
+        "criteria c {\npolicy: d\noutcome: y\nby: group\nstandard: fair_lending\ninputs: x\nTOLERANCE\n}"
+    )
+    alone = bench.run(search.replace("TOLERANCE", ""), FAIRER_RULE_EXISTS, "count: n")
+    assert alone.verdict("c/d/alternative") == "fail"
+    assert not account(alone.record)
+    failing = bench.run(search.replace("TOLERANCE", "independence: ratio >= 80%"), FAIRER_RULE_EXISTS, "count: n")
+    assert "closer errors" in account(failing.record)[f"The policy (rule): {weight}"]

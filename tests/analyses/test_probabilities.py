@@ -57,3 +57,9 @@ def test_what_does_not_vary_does_not_pass(bench, change, verdict):
 )
 def test_a_probability_is_never_cut_or_taken_for_a_group(bench, body, words):
     assert words in bench.refusal(body, loans(50))
+
+
+def test_the_detectable_ratio_is_stated_as_a_ratio(bench):
+    power = bench.run(spec("independence: ratio >= 80%"), loans(500))["c/d/weighted_impact_ratio/p"]["power"]
+    assert power["detectable"] < 0.8
+    assert f"a true ratio of about {power['detectable']:.3g} or lower" in power["summary"]

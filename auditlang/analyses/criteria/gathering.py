@@ -11,7 +11,6 @@ from auditlang.analyses.criteria.standards.score_difference import Scores, draw_
 from auditlang.analyses.criteria.tally import Tally, strata_need, take_tally, tally_needs
 from auditlang.analyses.frames import Frame, clusters_for
 from auditlang.analyses.samples import Drawn, Numbers, draw
-from auditlang.analyses.score_bins import score_values
 from auditlang.analyses.study import Study
 from auditlang.analyses.usage import Usage, find_usage
 from auditlang.diagnostics import error
@@ -43,7 +42,7 @@ class Gathered:
 def gather(settings: "Criteria", study: Study, policy: Policy) -> Ask[list[Gathered]]:
     kept, bands, median = Frame.kept(settings.population), None, None
     if policy.score and not settings.treatment:
-        medians = [score_values(kept, policy.score).quantiles([0.5])] if policy.is_score_alone else []
+        medians = [kept.values(policy.score).quantiles([0.5])] if policy.is_score_alone else []
         bands, found = yield from both(
             find_bands(kept, policy.score, settings.cutoffs, bool(settings.calibration)), together(medians)
         )

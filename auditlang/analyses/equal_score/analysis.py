@@ -29,8 +29,8 @@ from auditlang.wording import capitalized
 MAX_SCORED_GROUPS = 30
 METHOD = Method(
     "Need at the same score",
-    "The outcome is regressed on the group, with a fixed effect for each of up to 100 bins of the score that hold "
-    "about 50 rows or more. The slope on the score within each bin is taken out first, so that differences in score "
+    "The outcome is regressed on the group, with a fixed effect for each of 10 to 100 bins of the score, one for "
+    "about every 50 rows. The slope on the score within each bin is taken out first, so that differences in score "
     "inside a bin do not pass for a gap. Errors are robust, with residuals inflated for leverage, and allow for any "
     "weights and clusters; for a small group the interval is at least that for equal variances. A gap cannot pass if "
     "it fails in the lowest 50%, the next 40% or the highest 10% of scores. The checks are half and double the bins, "

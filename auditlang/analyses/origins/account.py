@@ -19,8 +19,8 @@ _WOULD_TELL = {
     "rule’s gap goes with each. For an amount, also declare those inputs as the attribute’s mediators.",
     Stage.TARGET: "A comparison with “design: equal_score” would show whether one group is needier at the same score. "
     "With a second score, trained on another label, it would show whether the label is the reason.",
-    Stage.POLICY: "A “frontier” analysis would show whether a fairer rule exists on the same inputs. Judging the same "
-    "score at other cutoffs would show whether the threshold matters.",
+    Stage.POLICY: "A “frontier” analysis on the rule’s own inputs could show that a fairer rule exists. Judging the "
+    "same score at other cutoffs would show whether the threshold matters.",
 }
 _INTRODUCTION = (
     "A gap can enter through the data, when inputs stand in for the attribute; through the target, when a score "
@@ -30,7 +30,10 @@ _INTRODUCTION = (
 
 
 def account(questions: Sequence[Analysis], conclusions: Sequence[Conclusion], outline: Outline) -> list[Conclusion]:
-    """One more section, if the spec is about a system that decides and some gap has failed."""
+    """One more section, if the spec is about a system that decides and some gap has failed.
+
+    That a fairer rule exists is a clue, but is not itself a gap beyond a tolerance.
+    """
     has_policy = any(definition.kind == "policy" for definition in outline.definitions.values())
     if not has_policy and not any(question.design in _ABOUT_A_SYSTEM for question in questions):
         return []
@@ -47,7 +50,7 @@ def account(questions: Sequence[Analysis], conclusions: Sequence[Conclusion], ou
         for _, attribute in question.splits
         for identity in failed
         if question.design != "experiment" and identity.startswith(f"{question.name}/")
-        if identity.endswith((f"/{attribute.name}", "/alternative"))
+        if identity.endswith(f"/{attribute.name}")
     }
     if not labels:
         return []

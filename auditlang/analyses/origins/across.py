@@ -22,6 +22,8 @@ def clues_across(questions: Sequence[Analysis], verdicts: Verdicts, outline: Out
     for question in questions:
         if isinstance(question, Criteria):
             yield from _in_criteria(question, verdicts)
+            for search in question.searches:
+                yield from _in_frontier(search, verdicts)
         elif isinstance(question, Frontier):
             yield from _in_frontier(question, verdicts)
         elif isinstance(question, Paired):
@@ -52,13 +54,18 @@ def _in_criteria(question: Criteria, verdicts: Verdicts) -> Iterator[Clue]:
 
 
 def _in_frontier(question: Frontier, verdicts: Verdicts) -> Iterator[Clue]:
+    """Only an alternative that reads nothing new shows that the rule, and not what it is given, makes a difference."""
+    inputs = set(row_columns(*(value for own in question.inputs for value in own.values)))
     for policy in question.policies:
-        if verdicts.get(f"{question.name}/{policy.name}/alternative") is Verdict.FAIL:
-            text = f"A rule on the declared inputs is shown to be a better alternative to “{policy.label}”."
-            yield Clue(question.by.name, Stage.POLICY, Weight.SHOWN, text)
-        else:
+        better = f"has closer errors between the groups than “{policy.label}”, and is {question.accuracy_words}"
+        if verdicts.get(f"{question.name}/{policy.name}/alternative") is not Verdict.FAIL:
             text = f"No better rule than “{policy.label}” was shown to exist, which does not show that there is none."
             yield Clue(question.by.name, Stage.POLICY, Weight.OPEN, text)
+        elif inputs <= set(row_columns(policy.decision)):
+            yield Clue(question.by.name, Stage.POLICY, Weight.SHOWN, f"Another rule on the same inputs {better}.")
+        else:
+            text = f"A rule on the declared inputs {better}. It may owe that to inputs that the policy does not read."
+            yield Clue(question.by.name, Stage.POLICY, Weight.SUGGESTED, text)
 
 
 def _in_pairs(question: Paired, verdicts: Verdicts) -> Iterator[Clue]:

@@ -9,8 +9,9 @@ POLLS = Method(
     "errors come from leaving out one block of time at all points together (a jackknife), with t intervals. Blocks "
     "are days, counted from the first poll. With fewer than five full days they are eight equal stretches of at least "
     "ten polling intervals, and with less than that no interval is given. A share’s interval is that of a rate, at the "
-    "sample size that its standard error implies. A descriptive figure holds under a check if it stays inside its "
-    "interval, or if its standard error grows by no more than half.",
+    "sample size that its standard error implies. The mean multiplier’s upper limit is taken on the logarithm of its "
+    "excess over 1. A descriptive figure holds under a check if it stays inside its interval, or if its standard "
+    "error grows by no more than half.",
 )
 EPISODES = Method(
     "Surge episodes",

@@ -22,13 +22,12 @@ from auditlang.analyses.criteria.measures import (
 from auditlang.analyses.criteria.pages import claims
 from auditlang.analyses.criteria.scores import sweep
 from auditlang.analyses.criteria.scores.bands import Bands
-from auditlang.analyses.estimates import power_of
+from auditlang.analyses.estimates import detecting, power_of, with_data_needed
 from auditlang.analyses.probabilities import ABOUT_ESTIMATORS, ESTIMATORS_DISAGREE, by_both_estimators
 from auditlang.language.model import Tolerance
 from auditlang.results import (
     Cell,
     DotChart,
-    Estimate,
     Figure,
     Finding,
     Grid,
@@ -113,18 +112,22 @@ class Both:
         unsettled = self._each == {(Verdict.INCONCLUSIVE, 0)} and not own.doubt
         figure, clustered = own.figure, bool(self.inferred.drawn.clusters)
         part = min(other.figure.se or np.inf for other in self.readings.values()) / (figure.se or np.inf)
-
-        def of_both(figure: Estimate, band: Band, number: Format, noun: str) -> Power:
-            power = power_of(figure, band, self.levels, number, noun, unsettled, clustered)
-            return by_both_estimators(power, band, part, self.levels, number, noun)
-
+        band, levels = self.band, self.levels
         if not self.measure.on_ratio:
-            return of_both(figure, self.band, number, "gap")
+            power = power_of(figure, band, levels, number, "gap", unsettled, clustered)
+            return by_both_estimators(power, band, part, levels, number, "gap")
+        # A ratio's power is worked out on its logarithm, and stated as a ratio.
         estimate, low, high = np.log(np.array([figure.estimate, figure.low, figure.high], dtype=float)).tolist()
-        logged, band = replace(figure, estimate=estimate, low=low, high=high), Band.of_gaps(-np.log(self.band.low))
-        in_percent = Format("number", 0, "percent", 100)
-        power = of_both(logged, band, in_percent, "difference in rates")
-        return replace(power, detectable=power.detectable and float(np.exp(np.copysign(power.detectable, estimate))))
+        logged, band = replace(figure, estimate=estimate, low=low, high=high), Band.of_gaps(-np.log(band.low))
+        alone = power_of(logged, band, levels, number, "ratio", False, clustered)
+        by_both = by_both_estimators(alone, band, part, levels, number, "ratio")
+        if by_both.detectable is None:
+            return by_both
+        least = float(np.exp(np.copysign(by_both.detectable, estimate)))
+        found = "fail by both" if self.criterion else "be told from parity"
+        size = f"of about {number.rough(least, 3)} or {'higher' if least > 1 else 'lower'}"
+        power = detecting(least, f"{size} by this estimator would {found}", levels, number, "ratio")
+        return with_data_needed(power, logged, band, levels, clustered) if unsettled and by_both is alone else power
 
     def _interpretation(self, own: Reading) -> str:
         if own.doubt and self.verdict is not Verdict.NOT_ESTIMABLE:

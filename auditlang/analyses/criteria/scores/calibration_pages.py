@@ -173,8 +173,10 @@ class _Writer:
     def _variations(self, place: int, pair: int) -> Iterator[judging.Variation]:
         for name, other in self._rebinned.items():
             gaps = list(other.overlapping(self.calibration, place, pair))
-            nearest = max(gaps, key=lambda own: float(self.band.nearness_to_failing(own)[0]))
-            yield judging.Variation(name, [nearest])
+            if gaps:
+                yield judging.Variation(name, [max(gaps, key=lambda own: float(self.band.nearness_to_failing(own)[0]))])
+            else:
+                yield judging.Variation(name, [], "no such bin holds both groups at these scores")
         yield from judging.rows_left_out(self.calibration.share_left_out(pair))
 
     def _statement(self, place: int, pair: int, figure: Estimate, number: Format) -> str:

@@ -42,7 +42,7 @@ def ratio_table(assessment: Assessment, measure: Measure, caption: str, titles: 
         notes.append(f"A category that only says that the group is not known has no ratio. In all, {size} are unknown.")
     if tally.policy.is_harm:
         notes.append("The decision is a harm, so ratios are of the share who were spared it.")
-    if undecided := tally.people.sum() - counts.sum():
+    if undecided := round(tally.people.sum() - counts.sum()):
         lack = "score" if tally.policy.is_score_alone else "decision"
         notes.append(f"Not in the table: {wording.count(undecided)} with no {lack}.")
     unit = tally.population.unit.many

@@ -1,3 +1,0 @@
-from auditlang.analyses.frames import Frame
-
-score_values = Frame.values
