@@ -29,6 +29,7 @@ validate: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m compileall -q auditlang
 	touch $@
 
 # The PDF needs Pango, which pip cannot install.

@@ -15,7 +15,7 @@ def substituted(source: Source, given: object) -> tuple[Source, Path | object]:
         return replace(source, path=f"{source.name} (in memory)"), given
     if isinstance(given, str) and (named := replace(source, path=given)).is_elsewhere:
         return named, Path()
-    path = Path(given).expanduser()
+    path = Path(os.path.expanduser(given))  # noqa: PTH111 (pathlib fails on a name such as `~draft`)
     if not (path.is_file() or next(glob.iglob(str(path)), None)):  # noqa: PTH207
         hint = f", or name a table as `{source.name}=table:SCHEMA.TABLE`" if source.table is not None else ""
         raise error(f"there is no file {path.absolute()}", f"correct the path given with `--data`{hint}")

@@ -21,7 +21,7 @@ def whole(value: int) -> Expr:
 
 
 def lot(values: Sequence[Expr], *seed: int) -> Expr:
-    """Equal values draw equal lots."""
+    """Equal values draw equal lots. Texts must be `folded` already, as keys and merged rows are."""
     return _bits(values, seed).as_number() / 2.0**_BITS
 
 
@@ -48,7 +48,7 @@ def _bits(values: Sequence[Expr], seed: Sequence[int]) -> Expr:
 
 def _code(value: Expr) -> Expr:
     if value.type is Type.TEXT:
-        code = Expr("text code", Type.WHOLE, (value.folded(),))
+        code = Expr("text code", Type.WHOLE, (value,))
     elif value.type in (Type.WHOLE, Type.FLAG):
         code = _whole("remainder", Expr("cast", Type.WHOLE, (value,)), whole(_PRIME))
     else:

@@ -57,6 +57,7 @@ def test_a_rule_over_cells_is_printed_as_it_was_tested_even_where_inputs_are_mis
     rows["low_debt"] = np.where(rows.x2 < 0, "yes", "no")
     results = bench.run(frontier('coalesce(grade != "poor", true) and not thin', "grade, low_debt, thin"), rows)
     assert "grade is missing" in results["f/used/alternative_rule"]["value"]
+    assert re.search('"Fair"|"top \\\\?"+A', results["f/used/alternative_rule"]["value"])
     tested = [results.estimate(f"f/used/alternative_error/group={group}") for group in "AB"]
     assert redeployed(bench, results, rows, "thin") == pytest.approx(tested, abs=0.02)
 

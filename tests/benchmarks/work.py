@@ -1,4 +1,7 @@
-"""For each analysis: a spec's body, and one hand-written query over the same columns."""
+"""For each analysis: a spec's body, and one hand-written query over the same columns.
+
+Work named `-unique` reads columns whose combinations seldom repeat, so its rows cannot be condensed.
+"""
 
 TREATMENT = "outcome revenue { better: higher }\ntreatment coupon {\ncontrol: 0\nassignment: randomized\n}\n"
 WORK = {
@@ -138,6 +141,17 @@ WORK = {
         "select race, count(*), sum(repaid), sum(score), sum(repaid * score), sum(score * score) from rows group by "
         "all",
     ),
+    "logit-unique": (
+        """comparison c {
+          design: cross_section
+          outcome: repaid
+          by: race
+          controls: score, fare
+          model: logistic
+        }""",
+        "select race, count(*), sum(repaid), sum(score), sum(fare), sum(repaid * score), sum(repaid * fare), "
+        "sum(score * score), sum(score * fare), sum(fare * fare) from rows group by all",
+    ),
     "proxies": (
         """comparison c {
           design: proxies
@@ -155,6 +169,16 @@ WORK = {
           policies: approve
         }""",
         "select sex, floor(score * 24), hour, repaid, score >= 0.5, count(*) from rows group by all",
+    ),
+    "frontier-unique": (
+        """policy approve = score >= 0.5 and hour < 20
+        frontier f {
+          outcome: repaid
+          by: sex
+          inputs: score, hour, fare
+          policies: approve
+        }""",
+        "select sex, floor(score * 24), hour, floor(fare), repaid, score >= 0.5, count(*) from rows group by all",
     ),
     "standard": (
         """policy screen {

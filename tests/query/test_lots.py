@@ -32,6 +32,7 @@ def draw(tmp_path_factory):
         table = pa.table({f"c{at}": own for at, own in enumerate(columns)} | {"row": np.arange(len(columns[0]))})
         connection.register("rows", table)
         values = [raw(field.name, TYPES[str(field.type)]) for field in table.schema][:-1]
+        values = [value.folded() if value.type is Type.TEXT else value for value in values]
         drawn = lowest(drawing(values, *seed))
         request = Request(Rows("rows"), (drawn,), fine=(raw("row", Type.WHOLE),))
         (scan,) = merge([request])

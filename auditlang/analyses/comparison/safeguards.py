@@ -102,6 +102,5 @@ class Safeguards:
             low, high = raw.interval(tail)
             return low - raw.estimate + self.gaps.estimate, high - raw.estimate + self.gaps.estimate
 
-        return Intervals.from_method(self.gaps.estimate, interval, self.levels), sparse[self.pairs.first] | sparse[
-            self.pairs.second
-        ]
+        is_sparse = sparse[self.pairs.first] | sparse[self.pairs.second]
+        return Intervals.from_method(self.gaps.estimate, interval, self.levels), is_sparse

@@ -9,18 +9,7 @@ from auditlang.analyses import judging
 from auditlang.analyses.frontier.finding import finding_of
 from auditlang.analyses.frontier.placing import Placed
 from auditlang.analyses.frontier.rules import Rule
-from auditlang.results import (
-    Answer,
-    Block,
-    Card,
-    Cell,
-    Figure,
-    Finding,
-    Grid,
-    Listing,
-    Paragraph,
-    Value,
-)
+from auditlang.results import Answer, Block, Card, Cell, Figure, Finding, Grid, Listing, Paragraph, Value
 from auditlang.wording import Format, percent
 
 _LONGEST_PRINTED_RULE = 8000  # characters

@@ -8,7 +8,7 @@ from auditlang import wording
 from auditlang.analyses.frontier.inputs import Levels
 from auditlang.analyses.frontier.inquiry import Inquiry
 from auditlang.analyses.frontier.points import goal_of, titles
-from auditlang.analyses.frontier.shape import outline, places_of, polygon_of
+from auditlang.analyses.frontier.shape import outline, places_of
 from auditlang.analyses.frontier.trace import best_errors
 from auditlang.analyses.frontier.trials import Trial
 from auditlang.language.model import Attribute
@@ -28,13 +28,13 @@ class Ban:
 
     @cached_property
     def polygon(self) -> Polygon | None:
-        return polygon_of(self.inquiry, self.banned) if len(self.inquiry.groups) == 2 else None
+        return self.inquiry.polygon_without(self.banned) if len(self.inquiry.groups) == 2 else None
 
     @cached_property
     def harms_uniformly(self) -> bool | None:
         if self.polygon is None or not self.inquiry.settings.exact:
             return None
-        return not polygon_of(self.inquiry).shares_frontier_with(self.polygon)
+        return not self.inquiry.polygon.shares_frontier_with(self.polygon)
 
     def figures(self) -> Iterator[Figure | Value]:
         inquiry, polygon = self.inquiry, self.polygon

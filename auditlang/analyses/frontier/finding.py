@@ -10,13 +10,7 @@ from auditlang.analyses import judging
 from auditlang.analyses.frontier.placing import Placed
 from auditlang.analyses.frontier.power import power_of
 from auditlang.analyses.frontier.search import Attempt
-from auditlang.results import (
-    Check,
-    Estimate,
-    Finding,
-    Power,
-    Verdict,
-)
+from auditlang.results import Check, Estimate, Finding, Power, Verdict
 from auditlang.stats.goals import gaps
 from auditlang.stats.verdicts import Band
 from auditlang.wording import Format, percent
@@ -32,7 +26,7 @@ def finding_of(placed: Placed) -> Finding:
         figure = _narrowing(placed, placed.attempts[0])
         number = Format.suited_to(loss.gap_scale, figure.estimate, placed.attempts[0].noise)
         precision, power = _precision(placed, figure, number), power_of(placed, number)
-        checks, df = _checks(placed, number), figure.df or np.inf
+        checks, df = _checks(placed), figure.df or np.inf
     else:
         figure = Estimate(
             id=placed.id("alternative"),
@@ -115,7 +109,7 @@ def _precision(placed: Placed, figure: Estimate, number: Format) -> str:
     )
 
 
-def _checks(placed: Placed, number: Format) -> list[Check]:
+def _checks(placed: Placed) -> list[Check]:
     splits = len(placed.inquiry.holdouts)
     return [
         _replicated(name, attempts)

@@ -1,14 +1,16 @@
 """An input as a few levels, and conditions on it in the words of the language."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from auditlang.analyses.binning import Binned
+from auditlang.analyses.frames import Frame
 from auditlang.expressions import Expr, Type, choose, coalesce
 from auditlang.language.model import Attribute
+from auditlang.query.asking import Ask, ask
 from auditlang.query.requests import Table
 from auditlang.stats.arrays import Codes, Floats, sum_by
 from auditlang.syntax.writing import number_text, quoted
@@ -41,7 +43,14 @@ class Levels:
         return [coalesce(key.as_text(), ""), attribute.facets[0].value]
 
     @classmethod
-    def read(cls, attribute: Attribute, written: str, cuts: Sequence[float] | None, table: Table) -> "Levels":
+    def read(
+        cls,
+        attribute: Attribute,
+        written: str,
+        cuts: Sequence[float] | None,
+        table: Table,
+        spellings: Mapping[str, str],
+    ) -> "Levels":
         """Without `cuts`, each value is a level."""
         keys = cls.keys_for(attribute, cuts)
         if cuts is not None:
@@ -53,11 +62,10 @@ class Levels:
         values = table.keys[keys[-1]].data[known[first]].tolist()
         if attribute.number is not None:
             return cls(attribute, written, keys[0], np.array(values[1:]), [*map(number_text, values)], of_cell)
-        stored, write = (
-            table.keys[keys[0]].data[known[first]].tolist(),
-            quoted if keys[-1].type is Type.TEXT else number_text,
-        )
-        labels = stored if attribute.keys[0].type is Type.FLAG else [*map(write, values)]
+        labels = stored = table.keys[keys[0]].data[known[first]].tolist()
+        if attribute.keys[0].type is not Type.FLAG:
+            values = [spellings.get(key, value) for key, value in zip(stored, values, strict=True)]
+            labels = [*map(quoted if keys[-1].type is Type.TEXT else number_text, values)]
         return cls(attribute, written, keys[0], None, labels, of_cell, stored)
 
     def without_rare_names(self, people: Floats) -> "Levels":
@@ -119,3 +127,12 @@ class Levels:
         limits = [f"{self.written} >= {number_text(self.cuts[first - 1])}"] if first else []
         limits += [f"{self.written} < {number_text(self.cuts[last])}"] if last < len(self.cuts) else []
         return " and ".join(limits) or f"{self.written} is not missing"
+
+
+def commonest_spellings(attribute: Attribute, frame: Frame) -> Ask[dict[str, str]]:
+    """Of a text input's values. Rows that are merged for halving have lost theirs."""
+    if attribute.number is not None or attribute.keys[0].type is not Type.TEXT:
+        return {}
+    keys = Levels.keys_for(attribute, None)
+    table = yield from ask(frame.within(attribute.known).request([frame.people], fine=keys))
+    return dict(pair for _, pair in sorted(zip(table[frame.people].tolist(), table.tuples(keys), strict=True)))

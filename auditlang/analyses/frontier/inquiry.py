@@ -18,6 +18,7 @@ from auditlang.analyses.groups import Groups
 from auditlang.results import Cell, Figure
 from auditlang.stats import verdicts
 from auditlang.stats.arrays import Codes, Floats, level_count
+from auditlang.stats.polygon import Polygon
 from auditlang.wording import Format
 
 if TYPE_CHECKING:
@@ -63,6 +64,14 @@ class Inquiry:
             kind = CellRules if self.is_by_cell or not inputs else Scorecards
             self._families[key] = kind(self.tally, inputs, self.part(split), coarse)
         return self._families[key]
+
+    @cached_property
+    def polygon(self) -> Polygon:
+        return self.polygon_without(None)
+
+    def polygon_without(self, banned: Levels | None) -> Polygon:
+        whole = self.tally.whole
+        return Polygon(whole.base, whole.steps(self.family(without=banned).cells), whole.shares)
 
     def part(self, split: int | None) -> Part:
         return self.tally.whole if split is None else self.tally.halves[split]

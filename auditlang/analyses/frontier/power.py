@@ -5,9 +5,7 @@ import numpy as np
 from auditlang import wording
 from auditlang.analyses import judging
 from auditlang.analyses.frontier.placing import Placed
-from auditlang.results import (
-    Power,
-)
+from auditlang.results import Power
 from auditlang.stats.distributions import critical_value
 from auditlang.stats.goals import gaps
 from auditlang.wording import Format, percent

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from auditlang import wording
-from auditlang.analyses.frontier.inputs import Levels
 from auditlang.analyses.frontier.inquiry import Inquiry
 from auditlang.analyses.frontier.trials import Trial
 from auditlang.results import Answer, Block, Figure, Grid, Paragraph, Value
@@ -18,11 +17,6 @@ from auditlang.stats.polygon import Polygon, Skew
 MOST_CORNERS = 400  # that the record keeps of an outline
 _GAP = np.array([[1.0, -1.0]])
 _UNSETTLED = "the intervals do not settle which group has the higher error at R and at B"
-
-
-def polygon_of(inquiry: Inquiry, without: Levels | None = None) -> Polygon:
-    whole = inquiry.tally.whole
-    return Polygon(whole.base, whole.steps(inquiry.family(without=without).cells), whole.shares)
 
 
 def places_of(polygon: Polygon) -> dict[str, float]:
@@ -49,9 +43,9 @@ class Shape:
     inquiry: Inquiry
     held_out: Mapping[str, Trial]  # the rules for the named points, learned on one half and tried on the other
 
-    @cached_property
+    @property
     def polygon(self) -> Polygon:
-        return polygon_of(self.inquiry)
+        return self.inquiry.polygon
 
     @cached_property
     def skew(self) -> Skew | None:

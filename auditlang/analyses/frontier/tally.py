@@ -10,12 +10,12 @@ import numpy as np
 
 from auditlang.analyses.binning import find_cuts
 from auditlang.analyses.cells import Cells
-from auditlang.analyses.frontier.inputs import Levels
+from auditlang.analyses.frontier.inputs import Levels, commonest_spellings
 from auditlang.analyses.groups import Groups
 from auditlang.analyses.halving import SPLITS, Halving
 from auditlang.analyses.study import Study
 from auditlang.expressions import ONE, Expr, apply
-from auditlang.query.asking import Ask, together
+from auditlang.query.asking import Ask, both, together
 from auditlang.query.requests import Table, total
 from auditlang.stats.arrays import Codes, Floats, level_count, ratio, sum_by
 from auditlang.syntax.writing import bracketed
@@ -100,7 +100,10 @@ def take_tally(
     ranges = int(np.clip(people / _PEOPLE_PER_RANGE, 4, 20 if len(settings.inputs) <= 4 else 10))
     levels = sorted({0, 1, *(level / ranges for level in range(ranges)), *(_TAILS if people >= 2000 else ())})
     numbers = [own for own in settings.inputs if own.number is not None and not settings.exact]
-    found = yield from together(find_cuts(own, halving.whole, levels) for own in numbers)
+    found, spellings = yield from both(
+        together(find_cuts(own, halving.whole, levels) for own in numbers),
+        together(commonest_spellings(own, halving.whole) for own in settings.inputs),
+    )
     cuts = dict(zip(numbers, found, strict=True))
     is_sample = min(rows, len(groups) * math.prod(len(own) + 1 for own in found)) > MOST_CELLS
     halving = replace(halving, share=MOST_CELLS / rows if is_sample else 1)
@@ -125,8 +128,8 @@ def take_tally(
         for mass, unselected, step, *policies in parts
     )
     inputs = [
-        Levels.read(own, bracketed(study.outline.spec.excerpt(own.span)), cuts.get(own), table)
-        for own in settings.inputs
+        Levels.read(own, bracketed(study.outline.spec.excerpt(own.span)), cuts.get(own), table, spelled)
+        for own, spelled in zip(settings.inputs, spellings, strict=True)
     ]
     return Tally(
         table,
