@@ -27,11 +27,12 @@ def lot(values: Sequence[Expr], *seed: int) -> Expr:
 
 def heads(coins: Expr, values: Sequence[Expr], *seed: int) -> Expr:
     """Of some number of tosses, for which the lot's bits are the coins. Past those, by the normal approximation."""
-    tossed = apply("greatest", apply("least", coins, _BITS), 0)
+    bits, tossed = _bits(values, seed), apply("greatest", apply("least", coins, _BITS), 0)
     mask = Expr("cast", Type.WHOLE, (apply("power", 2, tossed) - 1,))
-    seen = Expr("bit_count", Type.WHOLE, (_whole("bit and", _bits(values, seed), mask),)).as_number()
+    seen = Expr("bit_count", Type.WHOLE, (_whole("bit and", bits, mask),)).as_number()
     spread = apply("sqrt", coins.only_if(coins > 0) / _BITS)
-    return choose([(coins <= _BITS, seen)], apply("round", coins / 2 + (seen - _BITS / 2) * spread))
+    dither = _low_bits(_whole("*", bits, whole(_MIXER))).as_number() * 2.0**-_BITS  # plain rounding would skip values
+    return choose([(coins <= _BITS, seen)], apply("floor", coins * 0.5 + (seen - _BITS / 2) * spread + dither))
 
 
 def _bits(values: Sequence[Expr], seed: Sequence[int]) -> Expr:

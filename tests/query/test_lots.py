@@ -98,9 +98,9 @@ def test_regular_values_draw_uniform_and_independent_lots(draw, kind):
         assert abs(np.corrcoef(one < 0.5, other < 0.5)[0, 1]) < 4 / math.sqrt(len(N))
 
 
-@pytest.mark.parametrize("coins", [0, 1, 5, 32, 33, 1000, 10**9])
+@pytest.mark.parametrize("coins", [0, 1, 5, 32, 33, 40, 127, 1000, 10**9])
 def test_rows_that_are_alike_are_split_as_by_tossing_coins(draw, coins):
     held = draw([N], 0, 0, drawing=partial(heads, literal(coins)))
     assert ((held >= 0) & (held <= coins) & (held % 1 == 0)).all()
-    assert held.mean() == pytest.approx(coins / 2, abs=0.08 + 4 * math.sqrt(coins / 4 / len(N)))  # a half rounds up
-    assert held.var() == pytest.approx(coins / 4, rel=0.03)
+    assert held.mean() == pytest.approx(coins / 2, abs=4 * math.sqrt(coins / 4 / len(N)))
+    assert held.var() == pytest.approx(coins / 4, rel=0.04)
