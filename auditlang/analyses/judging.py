@@ -146,7 +146,8 @@ def _check(index: int, verdict: Verdict, side: int, band: Band, variation: Varia
         only = variants[0]
         adjusted = verdict is Verdict.FAIL and only.adjusted_low[0] != only.low[0]
         limits = (only.adjusted_low[0], only.adjusted_high[0]) if adjusted else (only.low[0], only.high[0])
-        detail = f"{number.full(estimates[0])}, {'adjusted ' * bool(adjusted)}interval {number.range(*limits)}"
+        interval = f"{'adjusted ' * bool(adjusted)}interval {number.range(*limits)}"
+        detail = f"{number.full(estimates[0])}, {'with no interval' if np.isnan(limits).any() else interval}"
     else:
         spread = number.with_unit(number.range(min(estimates), max(estimates)))
         detail = f"estimates from {spread}; the result holds in {held} of {len(variants)}"

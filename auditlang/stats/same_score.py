@@ -119,6 +119,11 @@ class SameScore:
         slope = _quotient(1, self._people) * (self._score_spread > 0)
         return np.asarray(own * self._weight / self.sample.people + slope[self.bin])
 
+    def are_mostly_apart(self, first: int, second: int) -> bool:
+        """Whether most of each group lie in bins that lack the other."""
+        both = self._table[:, [first, second]]
+        return bool((both[(both > 0).all(axis=1)].sum(axis=0) < both.sum(axis=0) / 2).all())
+
     def gap(self, first: int, second: int) -> "Gap | None":
         """None if the two groups' scores do not overlap."""
         sample, contrast = self.sample, np.eye(self.groups)[first] - np.eye(self.groups)[second]
@@ -147,7 +152,7 @@ class SameScore:
         people = sum_by(self.group, sample.people * counted, self.groups)[[first, second]]
         spans = spans_clusters(self.group[counted], self.groups, [codes[counted] for codes in sample.clusters])
         total = sample.moments.gram[self.outcome, self.outcome]
-        has_noise = people.min() > 1 and spans[[first, second]].all() and squares.sum() > _ROUNDING * total
+        has_noise = people.min() > 1 and spans[[first, second]].all() and squares[counted].sum() > _ROUNDING * total
         return Gap(
             influence,
             sample.variance(influence) + from_slopes if has_noise else np.nan,

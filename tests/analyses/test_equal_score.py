@@ -106,6 +106,21 @@ def test_what_cannot_be_compared_never_passes(bench, rows, verdict):
     assert bench.run(spec("{\nscore: risk\neffect: harm\n}", "tolerance: 99"), rows).verdict(GAP) == verdict
 
 
+def test_groups_that_meet_in_one_bin_do_not_pass(bench):
+    rows = patients(2000, gap=0).assign(risk=np.arange(2000), group=["B"] * 524 + ["A"] * 1476)
+    rows.loc[[515, 530], "group"] = ["A", "B"]
+    found = bench.run(spec(more="tolerance: 99"), rows)[GAP]
+    assert found["verdict"] == "inconclusive"
+    assert "nobody of the other" in found["interpretation"]
+
+
+def test_noise_in_other_bins_does_not_make_a_constant_gap_certain(bench):
+    rows = patients(600).assign(risk=np.arange(600), group=["B"] * 3 + ["A"] * 597)
+    rows["need"] = np.where(rows.risk < 100, 0.1 + 2.3 * (rows.group == "A"), rows.need)
+    found = bench.run(spec(), rows)[GAP]
+    assert (found["verdict"], found["se"]) == ("inconclusive", None)
+
+
 def test_a_policy_without_a_score_is_refused(bench):
     assert "has no `score`" in bench.refusal(spec("= risk > 2 { effect: benefit }"), patients(50))
 

@@ -142,7 +142,11 @@ class NeedGaps(GroupGaps):
             return judging.TOO_FEW_CLUSTERS
         if np.isnan(self.intervals.low[index]):
             return NO_NOISE
-        if self.band.contains(self.intervals.low, self.intervals.high)[index] and self._fails_in_part[index]:
+        if not self.band.contains(self.intervals.low, self.intervals.high)[index]:
+            return None
+        if self.fit and self.fit.are_mostly_apart(int(self.pairs.first[index]), int(self.pairs.second[index])):
+            return "This cannot pass: most of each group have scores at which there is nobody of the other."
+        if self._fails_in_part[index]:
             return (
                 "This cannot pass: the gap is within the tolerance on average, but beyond it in one part of the "
                 "score’s range."
