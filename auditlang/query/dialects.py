@@ -60,7 +60,8 @@ DUCKDB = Dialect(
     {
         "sum": "fsum(a)",
         "xor": "xor(a, b)",
-        "text code": "CAST('0x' || left(md5(a), 8) AS INT8)",
+        # What cannot fail is worked out only once for each distinct text.
+        "text code": "TRY_CAST('0x' || left(md5(a), 8) AS INT8)",
         "from epoch": "make_timestamp(CAST(a * 1e6 AS INT8))",
     },
     fans_out=True,
@@ -72,6 +73,7 @@ POSTGRES = Dialect(
     "postgres",
     {
         "xor": "a # b",
+        "shift right": "a >> CAST(b AS INT)",
         "hash of text": "hashtextextended(a, 0)",
         "text code": "CAST(CAST('x' || left(md5(a), 8) AS BIT(32)) AS INT8)",
         "length and text": "octet_length(a) || ':' || a",
@@ -158,6 +160,7 @@ SPARK = Dialect(
     "spark",
     {
         "xor": "a ^ b",
+        "shift right": "shiftright(a, CAST(b AS INT))",
         "hash of text": "xxhash64(a)",
         "text code": "CAST(conv(left(md5(a), 8), 16, 10) AS BIGINT)",
         "length and text": "octet_length(a) || ':' || a",

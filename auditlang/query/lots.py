@@ -28,7 +28,7 @@ def lot(values: Sequence[Expr], *seed: int) -> Expr:
 def heads(coins: Expr, values: Sequence[Expr], *seed: int) -> Expr:
     """Of some number of tosses, for which the lot's bits are the coins. Past those, by the normal approximation."""
     bits, tossed = _bits(values, seed), apply("greatest", apply("least", coins, _BITS), 0)
-    mask = Expr("cast", Type.WHOLE, (apply("power", 2, tossed) - 1,))
+    mask = _whole("shift right", whole(2**_BITS - 1), Expr("cast", Type.WHOLE, (-tossed + _BITS,)))
     seen = Expr("bit_count", Type.WHOLE, (_whole("bit and", bits, mask),)).as_number()
     spread = apply("sqrt", coins.only_if(coins > 0) / _BITS)
     dither = _low_bits(_whole("*", bits, whole(_MIXER))).as_number() * 2.0**-_BITS  # plain rounding would skip values

@@ -1,9 +1,11 @@
 """The steps by which a statement works out its values for each row."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from itertools import count
 
+import numpy as np
 from sqlglot import exp
 
 from auditlang.expressions import Expr, Type, walk, within_row
@@ -22,12 +24,15 @@ class Steps:
         self.statistics, self.dialect = statistics, dialect
         self.tables: dict[str, exp.Query] = {}
         self.lookups: dict[str, Lookup] = {}
-        self.values = 0
+        self._columns = count(1)
 
     def add(self, select: exp.Query, title: str = "step") -> str:
         title = f"{title} {len(self.tables) + 1}"
         self.tables[title] = select
         return title
+
+    def new_column(self) -> str:
+        return f"shared {next(self._columns)}"
 
     def statistic(self, node: Expr) -> Sql:
         if self.statistics is None:
@@ -45,18 +50,13 @@ class Relation:
 
     def compute(self, roots: Sequence[Expr]) -> list[Sql]:
         for layer in self._layers(roots):
-            lookups = {node.detail[0]: node.args for node in layer if node.op == "lookup"}
-            sources = {lookup: self._join_lookup(lookup, keys) for lookup, keys in lookups.items()}
+            for alike in _by_keys(node for node in layer if node.op == "lookup"):
+                self._join_lookups(alike)
             outputs: list[Sql] = [exp.Star()]
-            for node in layer:
-                if node.op == "lookup":
-                    self.ready[node] = partial(field, f"{sources[node.detail[0]]} {node.detail[1]}")
-                else:
-                    self.steps.values += 1
-                    outputs.append(
-                        named(translate(node, self.ready, self.steps.dialect), f"shared {self.steps.values}")
-                    )
-                    self.ready[node] = partial(field, f"shared {self.steps.values}")
+            for node in (node for node in layer if node.op != "lookup"):
+                title = self.steps.new_column()
+                outputs.append(named(translate(node, self.ready, self.steps.dialect), title))
+                self.ready[node] = partial(field, title)
             if len(outputs) > 1:
                 self.name = self.steps.add(fenced(select_from(self.name, outputs), self.steps.dialect))
         return [translate(root, self.ready, self.steps.dialect) for root in roots]
@@ -71,16 +71,19 @@ class Relation:
         select.set("joins", [exp.Join(this=table(other), side="LEFT", on=on)])
         self.name = self.steps.add(select)
 
-    def _join_lookup(self, lookup: Lookup, keys: Sequence[Expr]) -> str:
-        title = f"lookup {len(self.steps.lookups) + 1}"
-        self.steps.lookups[title] = lookup
-        pairs = [
-            (translate(key, self.ready, self.steps.dialect), field(f"key_{index}", title))
-            for index, key in enumerate(keys)
-        ]
-        values = [named(field(f"value_{index}", title), f"{title} {index}") for index in range(lookup.values.shape[1])]
-        self.join(title, pairs, [exp.Column(this=exp.Star(), table=name(self.name)), *values])
-        return title
+    def _join_lookups(self, nodes: Sequence[Expr]) -> None:
+        """One join serves all that have the same keys."""
+        title, dialect = f"lookup {len(self.steps.lookups) + 1}", self.steps.dialect
+        values = np.column_stack([lookup.values[:, index] for lookup, index in (node.detail for node in nodes)])
+        self.steps.lookups[title] = Lookup(nodes[0].detail[0].keys, values)
+        keys = (translate(key, self.ready, dialect) for key in nodes[0].args)
+        pairs = [(key, field(f"key_{index}", title)) for index, key in enumerate(keys)]
+        outputs: list[Sql] = [exp.Column(this=exp.Star(), table=name(self.name))]
+        for index, node in enumerate(nodes):
+            column = self.steps.new_column()
+            outputs.append(named(field(f"value_{index}", title), column))
+            self.ready[node] = partial(field, column)
+        self.join(title, pairs, outputs)
 
     def _layers(self, roots: Sequence[Expr]) -> list[list[Expr]]:
         """The values that need a column, each after those that it uses."""
@@ -101,3 +104,13 @@ class Relation:
                 layers[level[node]].append(node)
                 level[node], depth[node] = level[node] + 1, 0
         return layers
+
+
+def _by_keys(lookups: Iterable[Expr]) -> list[list[Expr]]:
+    groups: list[list[Expr]] = []
+    for node in lookups:
+        alike = (own for own in groups if own[0].args == node.args and own[0].detail[0].has_keys_of(node.detail[0]))
+        if (group := next(alike, None)) is None:
+            groups.append(group := [])
+        group.append(node)
+    return groups

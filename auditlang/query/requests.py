@@ -132,6 +132,9 @@ class Lookup:
     keys: Sequence[NDArray[Any]]
     values: NDArray[np.floating[Any]]
 
+    def has_keys_of(self, other: "Lookup") -> bool:
+        return other is self or all(map(np.array_equal, self.keys, other.keys))
+
     @property
     def columns(self) -> dict[str, NDArray[Any]]:
         keys = {f"key_{index}": key for index, key in enumerate(self.keys)}
