@@ -42,6 +42,8 @@ class Connection:
                 "preserve_insertion_order": False,
                 "enable_external_file_cache": False,
                 "fsync_mode": "none",
+                # This one writes a shared value out again at each use, which can double a plan at every step.
+                "disabled_optimizers": "partial_aggregate_pushdown",
             },
         )
         (threads,) = self._duck.execute("SELECT current_setting('threads')").fetchall()[0]

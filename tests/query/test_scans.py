@@ -33,3 +33,16 @@ def test_generators_share_passes_and_each_gets_its_own_answers():
     except StopIteration as finished:
         results = finished.value
     assert results == [["A0", "A1"], [], ["C0"]]
+
+
+def test_a_long_chain_of_reused_values_over_a_join_does_not_swell_the_plan(bench):
+    rows = ROWS.assign(x=np.arange(len(ROWS)) % 7)
+    chain = "".join(f"let x{step + 1} = (x{step} + x{step}) / 2\n" for step in range(40))
+    body = "protected side\nlet x0 = x\n{}comparison c {{\ndesign: cross_section\noutcome: {}\nby: side\n}}"
+    sides = pd.DataFrame({"b": [0, 1], "side": ["L", "R"]})
+    chained, plain = (
+        bench.run(body.format(*own), rows, population="join: rows.b == sides.b", sides=sides)
+        for own in ((chain, "x40"), ("", "x0"))
+    )
+    gap, same = (next(own for name, own in results.items() if "/total/" in name) for results in (chained, plain))
+    assert (gap["estimate"], gap["se"]) == (same["estimate"], same["se"])
