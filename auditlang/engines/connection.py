@@ -10,7 +10,6 @@ import duckdb
 from numpy.typing import NDArray
 
 from auditlang.diagnostics import error
-from auditlang.query.dialects import DUCKDB
 from auditlang.query.statements import Statement
 
 T = TypeVar("T")
@@ -71,12 +70,11 @@ class Connection:
         self._run(lambda: self._duck.register(name, table))
 
     def fetch(self, statement: Statement) -> dict[str, NDArray[Any]]:
-        query = statement.build(DUCKDB)
-        for name, lookup in query.lookups.items():
+        sql, lookups = statement.local
+        for name, lookup in lookups.items():
             self._duck.register(name, lookup.columns)
-        sql = query.sql(DUCKDB)
         result: dict[str, Any] = self._run(lambda: self._duck.execute(sql).fetchnumpy())
-        for name in query.lookups:
+        for name in lookups:
             self._duck.unregister(name)
         if self._is_at_first_allowance and any(len(column) > _MANY_CELLS for column in result.values()):
             self._allow_memory()  # later passes will have as many, and would spill them to disk

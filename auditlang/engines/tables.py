@@ -75,7 +75,7 @@ class SourceTable:
         while self._unprepared:
             self._unprepared.pop(0).prepare()
         statement, faults = self._plan(columns)
-        sql = statement.sql()
+        sql, _ = statement.local
         if sql == self._loaded:
             return True
         try:

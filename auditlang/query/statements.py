@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from sqlglot import exp
 
@@ -26,6 +27,12 @@ class Statement:
 
     def sql(self, pretty: bool = False, dialect: Dialect = DUCKDB) -> str:
         return self.build(dialect).sql(dialect, pretty)
+
+    @cached_property
+    def local(self) -> tuple[str, Mapping[str, Lookup]]:
+        """For DuckDB: the SQL, which is slow to write, and the lookups that it reads."""
+        query = self.build(DUCKDB)
+        return query.sql(DUCKDB), query.lookups
 
 
 def defining(name: str, rows: Callable[[Dialect], exp.Query], copy: bool) -> Statement:

@@ -11,9 +11,11 @@ import time
 from pathlib import Path
 
 import click
+from pypdf import PdfReader
 
 from tests.benchmarks.work import MOST_ROWS, POPULATIONS, WORK
 
+SPECS = Path(__file__).parents[2] / "specs"
 PEERS = Path(__file__).with_name("peers")
 HEAD = 'audit "A benchmark (synthetic data)"\ndata rows = "{path}"\npopulation {{\nfrom: rows\n{more}\n}}\n'
 # As in a notebook that has run an audit before: only the second call is timed.
@@ -27,7 +29,8 @@ started, scans = time.perf_counter(), Scans()
 auditlang.run(sys.argv[1], progress=scans)
 print(time.perf_counter() - started, scans.count)
 """
-_WORTH_REPEATING = 2  # seconds
+_WORTH_REPEATING = 4  # seconds
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is not compiled anew for each run
 
 
 def measure(*command):
@@ -76,15 +79,25 @@ def cells(name, path, small, peers, with_api):
     return f"{seconds:.2f}", f"{memory:,.0f}", api, scans, f"{floor:.2f}", f"{seconds / floor:.1f}", peer
 
 
+def time_examples(out):
+    print("| Example | `check`, s | To PDF, s | Pages |\n" + "|---" * 4 + "|")
+    for spec in sorted(SPECS.glob("*.audit")):
+        checking, *_ = measure(sys.executable, "-m", "auditlang", "check", spec)
+        running, *_ = measure(sys.executable, "-m", "auditlang", "run", spec, "--out", out / spec.stem)
+        pages = len(PdfReader(out / spec.stem / "report.pdf").pages)
+        print(f"| `{spec.stem}` | {checking:.2f} | {running:.2f} | {pages} |", flush=True)
+
+
 @click.command(context_settings={"show_default": True})
 @click.argument("names", nargs=-1, type=click.Choice(list(WORK)), metavar="[WORK]...")
 @click.option("--rows", multiple=True, type=float, default=[1e3, 1e6, 5e7])
 @click.option("--file", "kinds", multiple=True, type=click.Choice(["parquet", "csv"]), default=["parquet", "csv"])
 @click.option("--api/--no-api", default=True, help="Also time the Python API, and count scans.")
+@click.option("--examples/--no-examples", default=True, help="Also time `check` and the PDF of each example.")
 @click.option("--python", help="A Python that has pyfixest, fairlearn and pyarrow.")
 @click.option("--rscript", help="An Rscript that has fixest and data.table.")
 @click.option("--keep", type=click.Path(path_type=Path), help="A folder in which to keep the data between runs.")
-def main(names, rows, kinds, api, python, rscript, keep):
+def main(names, rows, kinds, api, examples, python, rscript, keep):
     peers = {
         ("price", ".csv"): rscript and ("fixest", rscript, PEERS / "fixest.R"),
         ("price", ".parquet"): python and ("pyfixest", python, PEERS / "with_pyfixest.py"),
@@ -100,6 +113,9 @@ def main(names, rows, kinds, api, python, rscript, keep):
                 for name in (name for name in names or WORK if count <= MOST_ROWS.get(name, count)):
                     row = name, f"{count:,}", kind, *cells(name, folder / f"rows.{kind}", small, peers, api)
                     print(f"| {' | '.join(row)} |", flush=True)
+        if examples:
+            print()
+            time_examples(Path(scratch))
 
 
 if __name__ == "__main__":

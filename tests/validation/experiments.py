@@ -28,6 +28,12 @@ def targeted(random, gain):
     return rows.assign(y=gain / 0.4 * rows.b * (rows.band >= 3) + 0.2 * rows.band + skewed(random, 1200))
 
 
+def repetitive(random, _):
+    """About fifty copies of each distinct row, and no effect."""
+    rows = groups_of(600, 600).assign(band=random.integers(6, size=1200))
+    return rows.assign(y=coin(random, 0.3 + 0.08 * rows.band))
+
+
 def responders(random, gap):
     """A quarter respond. The rule reaches 80% of them in G0, and `gap` fewer in G1."""
     rows = groups_of(6000, 6000)
@@ -63,6 +69,16 @@ SCENARIOS = [
         "p/top/gain/y",
         0,
         is_judged=False,
+    ),
+    Scenario(
+        "Gain of a rule learned from 24 distinct rows",
+        f"{TREATMENT}policy best {{\nlearn: y\ntreatment: b\ninputs: band\n}}\n"
+        "comparison p {\ndesign: policies\npolicies: best\ntreatment: b\noutcome: y\n}",
+        repetitive,
+        "p/best/gain/y",
+        0,
+        is_judged=False,
+        has_power=False,
     ),
     Scenario(
         "Gain of a rule learned from noise",
