@@ -12,7 +12,7 @@ from auditlang.analyses.validation import check_joins, check_values
 from auditlang.diagnostics import error
 from auditlang.expressions import Expr, walk
 from auditlang.language.checker import Audit, CheckedPopulation
-from auditlang.language.model import Attribute, Learner
+from auditlang.language.model import Attribute, Facet, Learner
 from auditlang.query.asking import Ask, both, together
 from auditlang.syntax.tree import Declaration
 
@@ -30,7 +30,10 @@ class Plan:
     @cached_property
     def columns(self) -> list[Expr]:
         """Each column, in each type in which something uses it."""
-        used = _expressions_in((self.audit.populations, self.audit.learners, self.audit.questions))
+        return self._columns(with_spellings=True)
+
+    def _columns(self, with_spellings: bool) -> list[Expr]:
+        used = _expressions_in((self.audit.populations, self.audit.learners, self.audit.questions), with_spellings)
         return [node for node in walk(used) if node.op == "column"]
 
     @property
@@ -56,7 +59,7 @@ class Plan:
         """Rules are learned first and once, so that every analysis speaks of the same ones."""
         from auditlang.analyses.origins.account import account  # slow to load, and `check` needs none of it
 
-        study = Study(self.audit.outline, self.columns, self.audit.questions)
+        study = Study(self.audit.outline, self._columns(with_spellings=False), self.audit.questions)
         if self.audit.learners:
             from auditlang.analyses.policies.learning import learn
 
@@ -121,7 +124,7 @@ def _learning_step(learner: Learner) -> Step:
     return Step(f"Policy “{learner.policy.name}”", [action, "Judge it only on the other half."])
 
 
-def _expressions_in(root: object) -> Iterator[Expr]:
+def _expressions_in(root: object, with_spellings: bool) -> Iterator[Expr]:
     pending = [root]
     while pending:
         item = pending.pop()
@@ -129,5 +132,7 @@ def _expressions_in(root: object) -> Iterator[Expr]:
             yield item
         elif isinstance(item, tuple):
             pending += item
+        elif isinstance(item, Facet) and not with_spellings:
+            yield item.key
         elif is_dataclass(item) and not isinstance(item, Declaration):
             pending += (getattr(item, held.name) for held in fields(item))

@@ -23,7 +23,7 @@ from auditlang.planner import Plan
 from auditlang.query.asking import Ask, together
 from auditlang.query.requests import Request, Rows, Table
 from auditlang.query.scanning import scan_statement
-from auditlang.query.scans import Scan, merge
+from auditlang.query.scans import Scan, scans_for
 from auditlang.syntax.files import decode_spec, read_spec
 from auditlang.syntax.tree import normal_name
 
@@ -118,7 +118,7 @@ class Run:
         for table in self.plan.tables:
             yield f"Read and check “{table}”", self._engine.loading_sql(table, self.plan.columns)
         for purpose, work in (("Look for duplicate keys", self.plan.check_joins()), ("First pass", self.plan.work())):
-            for scan in merge(next(work, []), self._engine.dialect.fans_out):
+            for scan in scans_for(next(work, []), self._engine.dialect.fans_out):
                 title = f"{purpose}: one scan of “{scan.rows.table}” for {len(scan.requests)} of the requests"
                 yield title, scan_statement(scan, None).sql(True, self._engine.dialect)
 
@@ -144,7 +144,7 @@ class Run:
             except StopIteration as finished:
                 result: T = finished.value
                 return result
-            scans = merge(requests, self._engine.dialect.fans_out)
+            scans = scans_for(requests, self._engine.dialect.fans_out)
             self._settle_statistics(scans)
             answers: dict[Request, Table] = {}
             for scan in scans:

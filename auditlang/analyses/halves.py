@@ -1,6 +1,7 @@
 """A numeric attribute as two groups, for figures that compare groups."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,6 @@ from auditlang import wording
 from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import Group, Groups, Level, find_groups
 from auditlang.analyses.quantiles import Buckets
-from auditlang.expressions import Expr
 from auditlang.language.model import Attribute, Facet, Reference
 from auditlang.query.asking import Ask, ask, both
 from auditlang.query.requests import Measure, Table, total
@@ -38,14 +38,14 @@ def groups_or_halves(
         counted = ~np.ma.getmaskarray(values) & (mass > 0)
         buckets = Buckets.of_values(values.data[counted], mass[counted], table[frame.people][counted].sum())
         median, highest = (buckets.quantile(level) if counted.any() else 0.0 for level in (0.5, 1))
-        is_above = _above(number, median, highest)
-        table = replace(table, keys={is_above: values > median if median < highest else values >= median})
+        compare, words = _cut(median, highest)
+        table = replace(table, keys={compare(number, median): compare(values, median)})
     else:
         median, highest = (yield from frame.values(number).quantiles([0.5, 1])) or [0.0, 0.0]
-        is_above = _above(number, median, highest)
-        table = yield from ask(frame.request(wanted, [is_above]))
+        compare, words = _cut(median, highest)
+        table = yield from ask(frame.request(wanted, [compare(number, median)]))
 
-    words = ("at most", "over") if median < highest else ("under", "at least")
+    (is_above,) = table.keys
     lower, upper = (f"{attribute.label} {side} {wording.brief(median, 4)}" for side in words)
     facet = Facet(attribute.name, attribute.label, is_above, is_above)
     halved = replace(attribute, number=None, facets=(facet,), reference=Reference((lower,), None))
@@ -59,5 +59,5 @@ def groups_or_halves(
     return _Halves(halved, members, unknown), table
 
 
-def _above(number: Expr, median: float, highest: float) -> Expr:
-    return number > median if median < highest else number >= median
+def _cut(median: float, highest: float) -> tuple[Callable[[Any, float], Any], tuple[str, str]]:
+    return (operator.gt, ("at most", "over")) if median < highest else (operator.ge, ("under", "at least"))

@@ -45,9 +45,12 @@ class Halving:
 
     @property
     def _content(self) -> list[Expr]:
-        """Each column counts once, as the first type here in which it is read, however a source happens to store it."""
+        """Rows that are not merged must differ in these, or they would toss the same coins.
+
+        Only text can tell apart what another reading of its column cannot, so the others count once.
+        """
         readings = sorted(self.columns, key=lambda own: (own.detail.name, own.detail, _PREFERRED.index(own.type)))
-        return [next(alike) for _, alike in groupby(readings, lambda own: own.detail)]
+        return [next(alike) for _, alike in groupby(readings, lambda own: (own.detail, own.type is Type.TEXT))]
 
     @property
     def _sampled(self) -> Expr:

@@ -52,11 +52,12 @@ class Buckets:
         below, above, fraction = self.ranks(level)
         return self.value(below) + (self.value(above) - self.value(below)) * fraction
 
-    def unsettled(self, levels: Iterable[float], slack: float) -> list[int]:
-        """Buckets in which a wanted rank is neither the first, nor the last, nor among equals."""
+    def unsettled(self, levels: Iterable[float], slack: float, is_weighted: bool) -> list[int]:
+        """Buckets in which a wanted rank is not known to be the first, the last, or among equals."""
+        last = 0 if is_weighted else 1  # the least that the highest value is sure to weigh
         ends = np.cumsum(self.count)
         wanted = [(self.holding(rank), rank) for level in levels for rank in self.ranks(level)[:2]]
-        inside = {bucket for bucket, rank in wanted if ends[bucket] - self.count[bucket] < rank < ends[bucket] - 1}
+        inside = {bucket for bucket, rank in wanted if ends[bucket] - self.count[bucket] < rank < ends[bucket] - last}
         return sorted(at for at in inside if self.low[at] < self.high[at] and self.count[at] > slack * ends[-1])
 
 
@@ -104,7 +105,7 @@ class Values:
         buckets, scale = yield from self._first_buckets()
         if not len(buckets.count):
             return None
-        while unsettled := buckets.unsettled(levels, slack):
+        while unsettled := buckets.unsettled(levels, slack, self.weight is not ONE):
             ranges = [(float(buckets.low[at]), float(buckets.high[at])) for at in unsettled]
             branches = [
                 (

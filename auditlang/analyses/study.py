@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Study:
     outline: Outline
-    columns: Sequence[Expr]
+    columns: Sequence[Expr]  # as the audit computes with them, and not as they are read only to name groups
     questions: Sequence[Question]
     learned: Mapping[str, "Learned"] = field(default_factory=dict)
 

@@ -16,16 +16,19 @@ class Condenser:
     def __init__(self, connection: Connection, table: str, columns: Sequence[Expr]) -> None:
         self._connection, self._table, self._columns = connection, table, columns
         self._scans = 0
-        self._is_condensed: bool | None = None
+        self._has_looked = self.is_condensed = False
 
-    def condenses_for(self, scan: Scan) -> bool:
-        """That costs about as much as two scans, so it waits until the audit shows itself to need more."""
+    def prepare_for(self, scan: Scan) -> None:
+        """Condensing costs about as much as two scans, so it waits until the audit shows itself to need more."""
         self._scans += 1
-        if self._is_condensed is None and (self._scans > 2 or len(scan.groupings) > 1):
-            self._is_condensed = self._is_repetitive()
-            if self._is_condensed:
-                self._connection.fetch(merging.condense(self._table, self._columns))
-        return bool(self._is_condensed)
+        if not self._has_looked and (self._scans > 2 or len(scan.groupings) > 1):
+            self._has_looked = True
+            if self._is_repetitive():
+                self.condense()
+
+    def condense(self) -> None:
+        self._connection.fetch(merging.condense(self._table, self._columns))
+        self.is_condensed = True
 
     def _is_repetitive(self) -> bool:
         """The share of rows with no twin estimates the chance that a further row is new (Good and Turing)."""

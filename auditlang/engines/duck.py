@@ -83,13 +83,14 @@ class DuckEngine:
         return self.tables[name].statement(columns_of(name, columns)).sql(pretty=True)
 
     def scan(self, scan: Scan, statistics: Mapping[Expr, float | None]) -> dict[Request, Table]:
-        name = scan.rows.table
+        name, condenser = scan.rows.table, self._condensers[scan.rows.table]
         try:
-            is_condensed = self.dialect is DUCKDB and self._condensers[name].condenses_for(scan)
+            if self.dialect is DUCKDB:
+                condenser.prepare_for(scan)
             if scan.rows.merged_by and name not in self._merged:
-                self._scanner.fetch(merging.merge_alike(scan.rows, is_condensed))
+                self._scanner.fetch(merging.merge_alike(scan.rows, condenser.is_condensed))
                 self._merged.add(name)
-            return scan.split(self._scanner.fetch(scan_statement(scan, statistics, is_condensed)))
+            return scan.split(self._scanner.fetch(scan_statement(scan, statistics, condenser.is_condensed)))
         except UnreadableFile as problem:
             source = self.tables[name].source
             raise error(f"{source.path} cannot be read: {problem}", "copy or export it again", source.span) from None

@@ -72,8 +72,6 @@ class SourceTable:
 
     def load(self, columns: Collection[Expr]) -> bool:
         """Reads and checks every row. False if that taught something new, so the spec must be checked again."""
-        while self._unprepared:
-            self._unprepared.pop(0).prepare()
         statement, faults = self._plan(columns)
         sql, _ = statement.local
         if sql == self._loaded:
@@ -129,6 +127,8 @@ class SourceTable:
         return Habits(settings.decimal, usual, self.files[0].separator == ";", settings.dates, self._blanks)
 
     def _plan(self, columns: Collection[Expr]) -> tuple[Statement, list[Fault]]:
+        while self._unprepared:
+            self._unprepared.pop(0).prepare()
         parts = list(zip(self.files, self._positions, strict=True))
         known = (self._stored, self._samples, self._looks, self._habits)
         staging = Staging(self.source, parts, *known, self._reads_whole_rows, not self._has_dropped_notes)

@@ -7,7 +7,7 @@ the function, and a change to it changes the results of every audit that has a h
 import hashlib
 from collections.abc import Sequence
 
-from auditlang.expressions import Expr, Type, apply, choose, coalesce
+from auditlang.expressions import ONE, Expr, Type, apply, choose, coalesce
 
 _BITS = 32
 _PRIME = 2**32 - 5
@@ -54,11 +54,17 @@ def _code(value: Expr) -> Expr:
         code = _whole("remainder", Expr("cast", Type.WHOLE, (value,)), whole(_PRIME))
     else:
         number = apply("epoch", value) if value.type is Type.DATE else value.as_number()
-        # The fourth root brings numbers of any likely size within the digits of one whole number.
-        root = apply("least", apply("sqrt", apply("sqrt", apply("abs", number))), _LARGEST_ROOT)
-        digits = Expr("cast", Type.WHOLE, (apply("floor", apply("sign", number) * root * 2.0**40),))
-        code = _whole("remainder", digits, whole(_PRIME))
+        code = _whole("remainder", _digits(number), whole(_PRIME))
     return coalesce(code, whole(_MISSING))
+
+
+def _digits(number: Expr) -> Expr:
+    """The fourth root brings any likely size within one whole number. What that loses tells 0.3 from 0.1 + 0.2."""
+    size = apply("abs", number)
+    coarse = apply("floor", apply("least", apply("sqrt", apply("sqrt", size)), _LARGEST_ROOT) * 2.0**40)
+    square = coarse * coarse * 2.0**-80
+    fine = coalesce(apply("floor", (ONE - square * square / size) * 2.0**60), 0)
+    return _whole("+", *(Expr("cast", Type.WHOLE, (own,)) for own in (apply("sign", number) * coarse, fine)))
 
 
 def _constant(name: str) -> int:

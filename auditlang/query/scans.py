@@ -1,4 +1,4 @@
-"""Merging requests into scans, and splitting a scan's result among them again."""
+"""Gathering requests into scans, and splitting a scan's result among them again."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -81,7 +81,7 @@ def slots_of(request: Request) -> dict[str, Expr]:
     return slots
 
 
-def merge(requests: Iterable[Request], fans_out: bool = False) -> list[Scan]:
+def scans_for(requests: Iterable[Request], fans_out: bool = False) -> list[Scan]:
     """`fans_out` is whether the engine can stream one reading of the rows to several groupings."""
     groupings: list[Grouping] = []
     for request in dict.fromkeys(requests):

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -77,3 +78,11 @@ def test_the_answer_leads_with_an_exact_difference(bench):
     rows = trips().assign(fare=lambda rows: np.where(rows.tier == "Pro", 10.0, 5.0), surge=1.0)
     blocks = bench.run(spec(by="tier"), rows).record["analyses"][0]["topics"][0]["blocks"]
     assert "Pro group is 2.00 times" in next(block["summary"] for block in blocks if block["shape"] == "answer")
+
+
+@pytest.mark.parametrize("shift", [0, 10])
+def test_a_weighted_median_does_not_depend_on_how_close_its_neighbors_are(bench, shift):
+    rows = pd.DataFrame({"a": np.array([-50, 0, 0.01, 0.02, 50]) + shift, "w": [1.5, 0.6, 0.1, 0.1, 2.7], "fare": 10})
+    body = "protected a { kind: number }\nsurge s {\ndesign: caps\noutcome: fare\nmultiplier: w\nby: a\ncaps: 2\n}"
+    finding = bench.run(body, rows, population="weight: w")["s/cap=none/price_ratio/a"]
+    assert finding["subject"].endswith(f"a over {shift}")

@@ -220,3 +220,11 @@ def test_a_printed_rule_selects_the_same_rows_when_pasted(bench, read):
     results = bench.run(frontier('band >= 6 and (group == "A" or noise == "x")', read, "exact: true"), rows)
     claimed = [results.estimate(f"f/used/alternative_error/group={group}") for group in "AB"]
     assert redeployed(bench, results, rows, "good") == pytest.approx(claimed)
+
+
+def test_a_printed_rule_keeps_the_spelling_of_codes(bench):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"group": random.choice(["A", "B"], 4000), "zip": random.choice(["02134", "06037"], 4000)})
+    rows["repaid"] = random.random(4000) < np.where(rows.zip == "02134", 0.9, 0.1)
+    rows["told"] = rows.repaid ^ (random.random(4000) < np.where(rows.group == "A", 0.5, 0.2))
+    assert '"02134"' in bench.run(frontier("told", "category(zip)"), rows)["f/used/alternative_rule"]["value"]

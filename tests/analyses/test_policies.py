@@ -127,6 +127,14 @@ def test_the_holdout_follows_content_and_splits_identical_rows(bench):
     assert retyped["r/best/gain/y"] == first["r/best/gain/y"]
 
 
+def test_the_holdout_is_the_same_however_a_yes_or_no_is_spelled(bench):
+    rows = trial().assign(y=lambda frame: (frame.y > 6).astype(int), arm=lambda frame: frame.arm == "mail")
+    body = TREATMENT.replace('"none"', "false") + learned() + ranking("best")
+    spelled = np.where(rows.arm, np.resize(["yes", "y", "true"], len(rows)), np.resize(["no", "0"], len(rows)))
+    clean, mixed = (bench.run(body, own)["r/best/gain/y"] for own in (rows, rows.assign(arm=spelled)))
+    assert (mixed["estimate"], mixed["se"]) == (clean["estimate"], clean["se"])
+
+
 def test_whole_clusters_are_held_out(bench):
     rows = trial().assign(site=np.arange(6000) // 100)
     body = TREATMENT + learned() + "criteria c {\npolicy: best\nby: town\noutcome: y > 6\n}"

@@ -17,12 +17,7 @@ LOGIT = "comparison c {\ndesign: cross_section\noutcome: y\nby: g\ncontrols: x\n
 @pytest.mark.parametrize("spec", EXAMPLES, ids=lambda spec: spec.stem)
 def test_an_example_agrees_to_eight_digits(spec, monkeypatch):
     plain = figures(spec)
-
-    def always(self, _):
-        self._connection.fetch(merging.condense(self._table, self._columns))
-        return True
-
-    monkeypatch.setattr(condensing.Condenser, "condenses_for", always)
+    monkeypatch.setattr(condensing.Condenser, "prepare_for", lambda self, _: self.is_condensed or self.condense())
     assert differences(figures(spec), plain) == []
 
 

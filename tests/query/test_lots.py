@@ -18,7 +18,7 @@ from auditlang.query.loading import raw
 from auditlang.query.lots import heads, lot
 from auditlang.query.requests import Request, Rows, lowest
 from auditlang.query.scanning import scan_statement
-from auditlang.query.scans import merge
+from auditlang.query.scans import scans_for
 
 TYPES = {"double": Type.NUMBER, "int64": Type.WHOLE, "string": Type.TEXT}
 PRIME = 2**32 - 5
@@ -35,7 +35,7 @@ def draw(tmp_path_factory):
         values = [value.folded() if value.type is Type.TEXT else value for value in values]
         drawn = lowest(drawing(values, *seed))
         request = Request(Rows("rows"), (drawn,), fine=(raw("row", Type.WHOLE),))
-        (scan,) = merge([request])
+        (scan,) = scans_for([request])
         return scan.split(connection.fetch(scan_statement(scan, {})))[request].in_order()[drawn]
 
     yield lots_of
@@ -50,7 +50,9 @@ def as_the_manual_defines_it(values, seed, split):
             folded = re.sub(r"^0*([0-9]+)(\.0*)?$", r"\1", value.lower())
             return int(hashlib.md5(folded.encode()).hexdigest()[:8], 16)
         if isinstance(value, float):
-            value = math.floor(math.copysign(min(math.sqrt(math.sqrt(abs(value))), 2**22), value) * 2**40)
+            c = float(math.floor(min(math.sqrt(math.sqrt(abs(value))), 2**22) * 2**40))
+            s = c * c * 2.0**-80
+            value = int(math.copysign(c, value)) + math.floor((1 - s * s / abs(value)) * 2**60) if value else 0
         return abs(value) % PRIME * (-1 if value < 0 else 1)
 
     def constant(text):
@@ -82,6 +84,7 @@ REGULAR = {
     "counting": [N],
     "multiples of a power of two": [N << 32],
     "tiny": [(N + 1) * 1e-20],
+    "rounding errors": [0.3 + N * np.spacing(0.3)],
     "cents": [N / 100],
     "seconds": [N + 1.7e9],
     "a grid": [N // 300, N % 300],

@@ -36,7 +36,8 @@ def test_generators_share_passes_and_each_gets_its_own_answers():
 
 
 def test_a_long_chain_of_reused_values_over_a_join_does_not_swell_the_plan(bench):
-    rows = ROWS.assign(x=np.arange(len(ROWS)) % 7)
+    """A plan that doubles at each step would never be finished."""
+    rows = ROWS.assign(x=[at % 7 if at % 10 else None for at in range(len(ROWS))])
     chain = "".join(f"let x{step + 1} = (x{step} + x{step}) / 2\n" for step in range(40))
     body = "protected side\nlet x0 = x\n{}comparison c {{\ndesign: cross_section\noutcome: {}\nby: side\n}}"
     sides = pd.DataFrame({"b": [0, 1], "side": ["L", "R"]})

@@ -20,7 +20,7 @@ from auditlang.query import lots
 from auditlang.query.loading import raw, select
 from auditlang.query.requests import Request, Rows
 from auditlang.query.scanning import scan_statement
-from auditlang.query.scans import merge
+from auditlang.query.scans import scans_for
 
 NUMBERS = [0.0, 1.0, -1.0, 0.5, -0.5, 1.5, 2.5, -2.5, 0.49999999999999994, 0.1, 3.0, 17031010100.0, 1e-5, 0.00025]
 NUMBERS += [12345678.9, 1e15, 1e16, 4503599627370497.0, -1e19, 1.5e-7, 1e-200, 1e200, 800.0, -800.0, None]
@@ -144,7 +144,7 @@ def _same(found, wanted):
 def test_an_engine_gives_duckdbs_answers(suite, duck, remote):
     number = raw("row", Type.WHOLE)
     request = Request(Rows("awkward"), (), fine=(number, *SUITES[suite]))
-    (scan,) = merge([request])
+    (scan,) = scans_for([request])
     found, wanted = (scan.split(own.fetch(scan_statement(scan, {})))[request] for own in (remote, duck))
     faults = {}
     for position, value in enumerate(SUITES[suite]):

@@ -15,6 +15,7 @@ from auditlang.query.requests import Table
 from auditlang.stats.arrays import Codes, Floats, sum_by
 from auditlang.syntax.writing import number_text, quoted
 
+_MISSING = "MISSING"  # no key has capitals
 FEWEST_TO_NAME = 10  # so that a rule never names a person
 _FEW_VALUES = 10  # an input with no more is a list of kinds, however rare, and not of people
 
@@ -33,40 +34,32 @@ class Levels:
     unpooled: Codes | None = None  # `of_cell` as it was, if the last level before "missing" pools the rare values
 
     @staticmethod
-    def keys_for(attribute: Attribute, cuts: Sequence[float] | None) -> list[Expr]:
+    def key_for(attribute: Attribute, cuts: Sequence[float] | None) -> Expr:
         if cuts is not None:
-            return [coalesce(Binned(attribute, cuts=tuple(cuts)).key, len(cuts) + 1)]
+            return coalesce(Binned(attribute, cuts=tuple(cuts)).key, len(cuts) + 1)
         if attribute.number is not None:
-            return [attribute.number]
+            return attribute.number
         key = attribute.keys[0]
         key = choose([(key.equals(0), 0)], key) if key.type is Type.NUMBER else key  # or -0 would be a level of its own
-        return [coalesce(key.as_text(), ""), attribute.facets[0].value]
+        return coalesce(key.as_text(), _MISSING)
 
     @classmethod
     def read(
-        cls,
-        attribute: Attribute,
-        written: str,
-        cuts: Sequence[float] | None,
-        table: Table,
-        spellings: Mapping[str, str],
+        cls, attribute: Attribute, written: str, cuts: Sequence[float] | None, table: Table, names: Mapping[str, str]
     ) -> "Levels":
         """Without `cuts`, each value is a level."""
-        keys = cls.keys_for(attribute, cuts)
+        key = cls.key_for(attribute, cuts)
+        held = table.keys[key]
         if cuts is not None:
-            return cls(attribute, written, keys[0], np.array(cuts), (), np.asarray(table.keys[keys[0]], dtype=np.intp))
-        known = np.flatnonzero(~np.ma.getmaskarray(table.keys[keys[-1]]))
-        _, first, inverse = np.unique(table.codes(keys[:1])[known], return_index=True, return_inverse=True)
+            return cls(attribute, written, key, np.array(cuts), (), np.asarray(held, dtype=np.intp))
+        known = np.flatnonzero(held.data != _MISSING if attribute.number is None else ~np.ma.getmaskarray(held))
+        _, first, inverse = np.unique(table.codes([key])[known], return_index=True, return_inverse=True)
         of_cell = np.full(table.size, len(first), dtype=np.intp)
         of_cell[known] = inverse
-        values = table.keys[keys[-1]].data[known[first]].tolist()
+        values = held.data[known[first]].tolist()
         if attribute.number is not None:
-            return cls(attribute, written, keys[0], np.array(values[1:]), [*map(number_text, values)], of_cell)
-        labels = stored = table.keys[keys[0]].data[known[first]].tolist()
-        if attribute.keys[0].type is not Type.FLAG:
-            values = [spellings.get(key, value) for key, value in zip(stored, values, strict=True)]
-            labels = [*map(quoted if keys[-1].type is Type.TEXT else number_text, values)]
-        return cls(attribute, written, keys[0], None, labels, of_cell, stored)
+            return cls(attribute, written, key, np.array(values[1:]), [*map(number_text, values)], of_cell)
+        return cls(attribute, written, key, None, [names.get(own, own) for own in values], of_cell, values)
 
     def without_rare_names(self, people: Floats) -> "Levels":
         if self.cuts is not None or len(self.labels) <= _FEW_VALUES:
@@ -129,10 +122,12 @@ class Levels:
         return " and ".join(limits) or f"{self.written} is not missing"
 
 
-def commonest_spellings(attribute: Attribute, frame: Frame) -> Ask[dict[str, str]]:
-    """Of a text input's values. Rows that are merged for halving have lost theirs."""
-    if attribute.number is not None or attribute.keys[0].type is not Type.TEXT:
+def value_names(attribute: Attribute, frame: Frame) -> Ask[dict[str, str]]:
+    """Each key of an input that has groups, to its commonest spelling as the language writes that."""
+    if attribute.number is not None or attribute.keys[0].type is Type.FLAG:
         return {}
-    keys = Levels.keys_for(attribute, None)
-    table = yield from ask(frame.within(attribute.known).request([frame.people], fine=keys))
-    return dict(pair for _, pair in sorted(zip(table[frame.people].tolist(), table.tuples(keys), strict=True)))
+    key, value = Levels.key_for(attribute, None), attribute.facets[0].value
+    table = yield from ask(frame.within(attribute.known).request([frame.people], fine=(key, value)))
+    write = quoted if value.type is Type.TEXT else number_text
+    commonest_last = sorted(zip(table[frame.people].tolist(), table.tuples((key, value)), strict=True))
+    return {own: write(spelling) for _, (own, spelling) in commonest_last}

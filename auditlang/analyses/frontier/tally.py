@@ -10,7 +10,7 @@ import numpy as np
 
 from auditlang.analyses.binning import find_cuts
 from auditlang.analyses.cells import Cells
-from auditlang.analyses.frontier.inputs import Levels, commonest_spellings
+from auditlang.analyses.frontier.inputs import Levels, value_names
 from auditlang.analyses.groups import Groups
 from auditlang.analyses.halving import SPLITS, Halving
 from auditlang.analyses.study import Study
@@ -100,9 +100,9 @@ def take_tally(
     ranges = int(np.clip(people / _PEOPLE_PER_RANGE, 4, 20 if len(settings.inputs) <= 4 else 10))
     levels = sorted({0, 1, *(level / ranges for level in range(ranges)), *(_TAILS if people >= 2000 else ())})
     numbers = [own for own in settings.inputs if own.number is not None and not settings.exact]
-    found, spellings = yield from both(
+    found, names = yield from both(
         together(find_cuts(own, halving.whole, levels) for own in numbers),
-        together(commonest_spellings(own, halving.whole) for own in settings.inputs),
+        together(value_names(own, halving.whole) for own in settings.inputs),
     )
     cuts = dict(zip(numbers, found, strict=True))
     is_sample = min(rows, len(groups) * math.prod(len(own) + 1 for own in found)) > MOST_CELLS
@@ -118,7 +118,7 @@ def take_tally(
         total(frame.mass * frame.weight * loss.step * loss.step),
     )
     selected = [total(frame.mass * chance) for chance in chances]
-    keys = tuple(key for own in settings.inputs for key in Levels.keys_for(own, cuts.get(own)))
+    keys = tuple(Levels.key_for(own, cuts.get(own)) for own in settings.inputs)
     table = yield from Cells(frame, settings.by.keys, keys, ()).sums(
         [*(measure for part in parts for measure in part), stakes, squares, *selected]
     )
@@ -128,8 +128,8 @@ def take_tally(
         for mass, unselected, step, *policies in parts
     )
     inputs = [
-        Levels.read(own, bracketed(study.outline.spec.excerpt(own.span)), cuts.get(own), table, spelled)
-        for own, spelled in zip(settings.inputs, spellings, strict=True)
+        Levels.read(own, bracketed(study.outline.spec.excerpt(own.span)), cuts.get(own), table, named)
+        for own, named in zip(settings.inputs, names, strict=True)
     ]
     return Tally(
         table,

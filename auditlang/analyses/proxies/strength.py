@@ -207,7 +207,7 @@ def measure(
 
 
 def _halves(table: Table, seed: int) -> tuple[Table, Drawn | None]:
-    """The rows of a cell are all alike, so halving its count does what halving them would, without sorting any."""
+    """The rows of a cell are all alike, so halving its count does what halving them would, at less cost."""
     ((people, counts),) = table.measures.items()
     held = np.random.default_rng(seed).binomial(counts.round().astype(np.int64), 0.5).astype(float)
     training, holdout = (
