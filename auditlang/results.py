@@ -53,6 +53,12 @@ class Figure:
         if (self.estimate is None or not math.isfinite(self.estimate)) and not self.reason:
             raise ValueError(f"{self.id} is undefined, and gives no reason")
 
+    @staticmethod
+    def of(identity: str, value: float | None, scale: Scale, if_undefined: str | None) -> "Figure":
+        if value is None or not math.isfinite(value):
+            return Figure(id=identity, estimate=None, scale=scale, reason=if_undefined)
+        return Figure(id=identity, estimate=float(value), scale=scale)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Estimate(Figure):

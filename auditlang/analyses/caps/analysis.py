@@ -66,9 +66,9 @@ def _scenarios(settings: Caps, curve: Curve) -> Iterator[Figure]:
     for cap in settings.caps:
         for elasticity in elasticities(settings):
             change = curve.revenue_change(cap, elasticity)
-            yield Figure(
-                id=f"{settings.prefix(cap)}/revenue_change/elasticity={elasticity:.15g}",
-                scale="points",
-                estimate=change,
-                reason=None if wording.is_defined(change) else "there is no revenue",
+            yield Figure.of(
+                f"{settings.prefix(cap)}/revenue_change/elasticity={elasticity:.15g}",
+                change,
+                "points",
+                "there is no revenue",
             )

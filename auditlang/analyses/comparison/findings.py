@@ -11,15 +11,14 @@ from auditlang.analyses.comparison.checks import RegressionChecks, subsets
 from auditlang.analyses.comparison.estimation import Estimation
 from auditlang.analyses.comparison.membership import scaled
 from auditlang.analyses.comparison.sensitivity import Sensitivity, sensitivity
-from auditlang.analyses.estimates import Estimates, power_of
-from auditlang.analyses.group_gaps import NO_NOISE, meaning_of
+from auditlang.analyses.comparison.sentences import Sentences
+from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.judging import Variation
 from auditlang.analyses.pairs import Pairs
-from auditlang.analyses.probabilities import ESTIMATORS_DISAGREE, by_both_estimators
-from auditlang.results import Estimate, Figure, Finding, Judgment, Power, Scale, Verdict, overall
+from auditlang.results import Estimate, Figure, Finding, Judgment, Scale, Verdict, overall
 from auditlang.stats.arrays import Codes, Floats, ratio
 from auditlang.stats.verdicts import Intervals
-from auditlang.wording import Format, capitalized, is_defined
+from auditlang.wording import Format
 
 
 @dataclass(frozen=True)
@@ -132,10 +131,8 @@ class Reported:
         )
         for index in self.pairs.against_reference.tolist():
             value = self.sensitivity.value[index] if self.sensitivity and self.total.reasons[index] is None else np.nan
-            reason = (
-                None if is_defined(value) else self.total.reasons[index] or "the areas’ own means do not show this gap"
-            )
-            yield Figure(id=self.id("robustness_value", index), scale="share", estimate=float(value), reason=reason)
+            reason = self.total.reasons[index] or "the areas’ own means do not show this gap"
+            yield Figure.of(self.id("robustness_value", index), value, "share", reason)
             if estimation.weighted_part:
                 weighted = scaled(self.total, estimation.weighted_part)
                 low, high = estimation.weighted_intervals.low[index], estimation.weighted_intervals.high[index]
@@ -186,7 +183,7 @@ class Reported:
             self.number(index),
         )
         figure = self.total_figure(self.id("total", index), index)
-        df = float(self.total.df[index])
+        df, sentences = float(self.total.df[index]), Sentences(estimation, int(self.chosen[index]), number)
         return judging.finding(
             figure,
             intervals.at([index]),
@@ -194,91 +191,11 @@ class Reported:
             number,
             verdict=verdict,
             subject=self.subject(self.pairs, index),
-            statement=self._statement(index, number),
+            statement=sentences.statement(),
             robustness=judging.robustness(
                 index, verdict, intervals.estimate[index], estimation.band, self._variations, number, df
             ),
-            power=self._power(index, figure, number),
-            interpretation=self._interpretation(index, number),
+            power=sentences.power(figure),
+            interpretation=sentences.interpretation(),
             factor=estimation.factor,
         )
-
-    def _sides(self, index: int) -> tuple[str, str]:
-        """Where the outcome is measured, and what it is compared with."""
-        estimation, attribute = self.estimation, self.estimation.model.attribute
-        if estimation.groups:
-            return estimation.groups.phrase(self.pairs.first[index]), estimation.groups.phrase(self.pairs.second[index])
-        if estimation.model.is_inferred:
-            return f"inferred members (“{attribute.label}”)", "others"
-        who = "neighborhoods" if attribute.areas else estimation.model.population.unit.many
-        return f"{who} with higher {attribute.label}", f"those with lower {attribute.label}"
-
-    def _statement(self, index: int, number: Format) -> str:
-        estimation, model, estimate = self.estimation, self.estimation.model, float(self.total.estimate[index])
-        first, second = self._sides(index)
-        if not is_defined(estimate):
-            return (
-                f"The gap in “{model.outcome.label}” between {first} and {second} is undefined: "
-                f"{self.total.reasons[index]}."
-            )
-        words = ("more common", "less common") if model.outcome.is_binary else ("higher", "lower")
-        size = f"{number.full(abs(estimate))} {words[estimate < 0]}"
-        where = f"in {first} than in {second}"
-        if estimation.weighted_part:
-            weighted = number.full(abs(estimate) * estimation.weighted_part)
-            where = f"for {first} than for {second} by the linear estimator, and {weighted} by the weighted one"
-        elif estimation.attribute_range:
-            width = estimation.attribute_range[1] - estimation.attribute_range[0]
-            marks = Format.suited_to("number", None, width, model.attribute.unit)
-            low, high = map(marks.full, estimation.attribute_range)
-            who = "in neighborhoods where" if model.attribute.areas else f"for {model.population.unit.many} whose"
-            where = f"{who} {model.attribute.label} is {high} than where it is {low}"
-        held = f", {model.held_equal}" if model.held_equal else ""
-        return f"On average, the outcome “{model.outcome.label}” is {size} {where}{held}."
-
-    def _power(self, index: int, figure: Estimate, number: Format) -> Power:
-        estimation = self.estimation
-        if estimation.too_few_clusters:
-            return Power("No gap can be established without more clusters.")
-        unsettled = self.verdicts[index] is Verdict.INCONCLUSIVE and not estimation.overruled[self.chosen[index]]
-        unsettled &= not estimation.estimators_disagree
-        is_clustered = str(estimation.kind).startswith("cr")
-        rates = estimation.rates_behind(int(self.pairs.first[index]), int(self.pairs.second[index]))
-        power = power_of(figure, estimation.band, estimation.levels, number, "gap", unsettled, is_clustered, rates)
-        return by_both_estimators(
-            power, estimation.band, estimation.weighted_part or 1, estimation.levels, number, "gap"
-        )
-
-    def _interpretation(self, index: int, number: Format) -> str:
-        estimation, verdict, band = self.estimation, self.verdicts[index], self.estimation.band
-        meaning = meaning_of(verdict, band, number)
-        if verdict is Verdict.NOT_ESTIMABLE:
-            return meaning
-        if estimation.too_few_units:
-            return (
-                f"No verdict is given: {estimation.model.attribute.label} varies for fewer than five of the units "
-                "compared."
-            )
-        if estimation.too_few_clusters:
-            return judging.TOO_FEW_CLUSTERS
-        if not is_defined(self.intervals.low[index]):
-            return NO_NOISE
-        if estimation.overruled[self.chosen[index]]:
-            return (
-                "No verdict is given: the declared standard errors would support one, but an interval that allows for "
-                "the clusters, and for how few observations carry the gap, would not."
-            )
-        if estimation.estimators_disagree:
-            return f"{self._statement(index, number)} {ESTIMATORS_DISAGREE}"
-        if verdict is not Verdict.FAIL:
-            return meaning
-        places = " It concerns neighborhoods, not the people in them." if estimation.model.attribute.areas else ""
-        return f"{meaning}{self._who_fares_worse(index)} This shows a disparity, not its cause.{places}"
-
-    def _who_fares_worse(self, index: int) -> str:
-        better = self.estimation.model.outcome.better
-        if better is None:
-            return ""
-        first, second = self._sides(index)
-        worse = second if (self.total.estimate[index] > 0) == (better == "higher") else first
-        return f" {capitalized(better)} is declared better, so the gap is to the disadvantage of {worse}."

@@ -41,12 +41,7 @@ def both_averages(design: Design, sides: Sides, levels: Levels) -> tuple[list[Fi
     )
     averages = {"mean_of_ratios": means + design.center, "ratio_of_sums": np.array([own.estimate for own in ratios])}
     plain = [
-        Figure(
-            id=f"{model.prefix}/{measure}/{identity}",
-            scale="number",
-            estimate=float(value),
-            reason=None if is_defined(value) else _TOO_FEW,
-        )
+        Figure.of(f"{model.prefix}/{measure}/{identity}", value, "number", _TOO_FEW)
         for measure, values in averages.items()
         for identity, value in zip(sides.ids, values, strict=True)
     ]

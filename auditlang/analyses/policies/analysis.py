@@ -13,8 +13,9 @@ from auditlang.analyses.criteria.tally import take_tally, tally_needs
 from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import Groups
 from auditlang.analyses.limits import ABOUT_AREAS, about_a_trial
-from auditlang.analyses.policies import methods, pages, ranking, reach
+from auditlang.analyses.policies import methods, pages, reach
 from auditlang.analyses.policies.contenders import Contender, line_up
+from auditlang.analyses.policies.evidence import gather, needs
 from auditlang.analyses.policies.gains import (
     MOST_CONDITIONS,
     Deployed,
@@ -48,7 +49,7 @@ def conclude(settings: "Policies", study: Study) -> Ask[Conclusion]:
     (trial, evidence), ((tallies, counted), usages) = yield from both(
         both(
             examine(settings.treatment, settings.population, covariates),
-            together(ranking.gather(settings, study, contenders, conditions, outcome) for outcome in settings.outcome),
+            together(gather(settings, study, contenders, conditions, outcome) for outcome in settings.outcome),
         ),
         both(
             both(
@@ -154,7 +155,7 @@ def _usages(settings: "Policies", contenders: Sequence[Contender]) -> Ask[list[U
             f"gains in “{own.label}”",
             arms,
             tested,
-            ranking.needs(settings, contenders, own),
+            needs(settings, contenders, own),
         )
         for own in settings.outcome
     )

@@ -1,6 +1,6 @@
 """One outcome's gains: each rule's, their differences, their projections and their checks."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -10,16 +10,14 @@ import numpy as np
 
 from auditlang.analyses.changes import Change, Changes
 from auditlang.analyses.estimates import Estimates
-from auditlang.analyses.frames import Frame, Need
 from auditlang.analyses.judging import Variation, rows_left_out
 from auditlang.analyses.policies.contenders import Contender
-from auditlang.analyses.policies.gains import Deployed, Evaluation, value_of
-from auditlang.analyses.samples import Drawn, Numbers, draw, find_numbers
-from auditlang.analyses.study import Study
-from auditlang.analyses.trials import Trial, examine_losses
-from auditlang.expressions import Expr, all_known
+from auditlang.analyses.policies.evidence import Evidence
+from auditlang.analyses.policies.gains import Deployed, Evaluation
+from auditlang.analyses.samples import Drawn
+from auditlang.analyses.trials import Trial
+from auditlang.expressions import Expr
 from auditlang.language.model import Outcome, Policy
-from auditlang.query.asking import Ask, both, together
 from auditlang.results import Estimate, Figure
 from auditlang.stats.verdicts import Band, Levels
 
@@ -27,54 +25,6 @@ if TYPE_CHECKING:
     from auditlang.analyses.policies.settings import Policies
 
 _NO_ROWS = "no row has all the values that it needs"
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """The rows behind one outcome's gains."""
-
-    numbers: Numbers
-    everyone: Drawn | None
-    holdout: Drawn | None  # the same, unless a rule is learned
-    other_splits: list[Drawn | None]
-    with_losses: Callable[[Trial], Trial]
-
-
-def needs(settings: "Policies", contenders: Sequence[Contender], outcome: Outcome) -> list[Need]:
-    """Every rule is judged on the same rows."""
-    return [
-        *Frame.kept(settings.population).sampling_needs(settings.population.clusters),
-        (f"no {outcome.label}", outcome.value.is_known()),
-        ("no decision from some rule", all_known(value_of(own.tested) for own in contenders)),
-    ]
-
-
-def gather(
-    settings: "Policies", study: Study, contenders: Sequence[Contender], conditions: Sequence[Expr], outcome: Outcome
-) -> Ask[Evidence]:
-    arms, clusters = settings.treatment.arms, settings.population.clusters
-    frame = Frame.kept(settings.population).within(arms.known).having(needs(settings, contenders, outcome))
-    usable = all_known([outcome.value, *(value_of(own.tested) for own in contenders)])
-    numbers, with_losses = yield from both(
-        find_numbers(frame, outcome), examine_losses(settings.treatment, settings.population, usable)
-    )
-    settings.require_unit_tolerance(outcome, numbers.limits)
-    rules = [own.tested for own in contenders]
-
-    def drawing(rows: Frame, policies: Sequence[Policy], extra: Sequence[Expr] = ()) -> Ask[Drawn | None]:
-        values = list(map(value_of, policies))
-        return draw(rows.within(all_known(values)), numbers, (*arms.keys, *values, *extra), clusters)
-
-    asks = [drawing(frame, rules, conditions)]
-    if any(own.is_learned for own in contenders):
-        coarser = [own.coarser for own in contenders if own.coarser]
-        asks.append(drawing(study.unseen_by(settings.policies, frame), [*rules, *coarser], conditions))
-        for split, again in enumerate(
-            zip(*(own.other_splits for own in contenders if own.other_splits), strict=True), 1
-        ):
-            asks.append(drawing(study.unseen_by(settings.policies, frame, split), again))
-    everyone, *halves = yield from together(asks)
-    return Evidence(numbers, everyone, halves[0] if halves else everyone, halves[1:], with_losses)
 
 
 @dataclass(frozen=True)
@@ -183,12 +133,7 @@ class Ranking:
                 yield self._figure(self.difference(index, own.fairer_than), self.id(index, "against_unconstrained"))
         for index, (projection, unmatched) in enumerate(self.projections):
             yield self._figure(projection, self.id(index, "projected_gain"))
-            yield Figure(
-                id=self.id(index, "share_untested"),
-                scale="share",
-                estimate=unmatched,
-                reason=None if unmatched is not None else _NO_ROWS,
-            )
+            yield Figure.of(self.id(index, "share_untested"), unmatched, "share", _NO_ROWS)
 
     def _figure(self, estimates: Estimates, identity: str) -> Estimate:
         return estimates.figure(identity, 0, self.changes.scale, self.levels)

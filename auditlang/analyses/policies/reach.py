@@ -20,35 +20,18 @@ _NOBODY = "nobody has a decision"
 
 def overall_figures(name: str, counts: Mapping[str, Deployed]) -> Iterator[Figure]:
     for policy, counted in counts.items():
-        share = counted.share_treated
-        yield Figure(
-            id=f"{name}/{policy}/selection_rate",
-            scale="share",
-            estimate=share,
-            reason=None if is_defined(share) else _NOBODY,
-        )
+        yield Figure.of(f"{name}/{policy}/selection_rate", counted.share_treated, "share", _NOBODY)
 
 
 def figures(name: str, assessments: Sequence[Assessment]) -> Iterator[Figure | Judgment]:
     tally = assessments[0].tally
     sizes = tally.groups.sums(tally.group, tally.weight)[:-1]
     for group, share in zip(tally.groups.members, ratio(sizes, float(sizes.sum())).tolist(), strict=True):
-        yield Figure(
-            id=f"{name}/share_of_population/{group.id}",
-            scale="share",
-            estimate=share,
-            reason=None if is_defined(share) else _NOBODY,
-        )
+        yield Figure.of(f"{name}/share_of_population/{group.id}", share, "share", _NOBODY)
     for assessment in assessments:
         yield from assessment.figures()
-        evenness = _evenness(assessment)
-        reason = None if is_defined(evenness) else "the rule reaches nobody of known group"
-        yield Figure(
-            id=f"{assessment.prefix}/lowest_to_highest/{tally.groups.attribute.name}",
-            scale="ratio",
-            estimate=evenness,
-            reason=reason,
-        )
+        identity = f"{assessment.prefix}/lowest_to_highest/{tally.groups.attribute.name}"
+        yield Figure.of(identity, _evenness(assessment), "ratio", "the rule reaches nobody of known group")
 
 
 def blocks(ranking: Ranking, assessments: Sequence[Assessment]) -> Iterator[Block]:

@@ -63,9 +63,7 @@ class Row:
 
 def share_selected(identity: str, cut: Cut, weight: Floats) -> Figure:
     share = float(ratio(np.nansum(weight * cut.decision), weight[~np.isnan(cut.decision)].sum()))
-    return Figure(
-        id=identity, scale="share", estimate=share, reason=None if is_defined(share) else "nobody has a score"
-    )
+    return Figure.of(identity, share, "share", "nobody has a score")
 
 
 def cuts(bands: Bands, band: Codes, audited: Floats, weight: Floats) -> list[Cut]:
