@@ -125,9 +125,8 @@ def test_more_groups_trace_accuracy_against_the_largest_gap(bench):
 
 
 def test_an_id_given_as_an_input_is_never_printed(bench):
-    rows = detailed_loans(np.random.default_rng(8), 4000, inputs=3).assign(
-        name=[f"person{number}" for number in range(4000)]
-    )
+    rows = detailed_loans(np.random.default_rng(8), 9000, inputs=3)
+    rows["name"] = [f"person{number}" for number in range(len(rows))]
     results = bench.run(frontier(POOR, "x0, x1, x2, name"), rows)
     assert results.verdict("f/used/alternative") == "fail"
     assert not re.search(r"person\d", str(results.record))
