@@ -76,17 +76,18 @@ class Connection:
         result: dict[str, Any] = self._run(lambda: self._duck.execute(sql).fetchnumpy())
         for name in lookups:
             self._duck.unregister(name)
-        if self._is_at_first_allowance and any(len(column) > _MANY_CELLS for column in result.values()):
-            self._allow_memory()  # later passes will have as many, and would spill them to disk
+        if any(len(column) > _MANY_CELLS for column in result.values()):  # later passes will have as many
+            self.expect_many_cells()
         return result
 
     def column_types(self, statement: Statement) -> dict[str, str]:
         description = self._run(lambda: self._duck.execute(statement.sql()).description)
         return {name: str(sql_type) for name, sql_type, *_ in description}
 
-    @property
-    def _is_at_first_allowance(self) -> bool:
-        return len(self._allowances) == len(_MULTIPLES) - 1
+    def expect_many_cells(self) -> None:
+        """In the first allowance, they would spill to disk."""
+        if len(self._allowances) == len(_MULTIPLES) - 1:
+            self._allow_memory()
 
     def _allow_memory(self) -> None:
         self._duck.execute("SET memory_limit = ?", [self._allowances.pop(0)])

@@ -84,6 +84,8 @@ class DuckEngine:
 
     def scan(self, scan: Scan, statistics: Mapping[Expr, float | None]) -> dict[Request, Table]:
         name, condenser = scan.rows.table, self._condensers[scan.rows.table]
+        if any(request.is_large for request in scan.requests):
+            self._connection.expect_many_cells()
         try:
             if self.dialect is DUCKDB:
                 condenser.prepare_for(scan)

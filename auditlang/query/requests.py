@@ -66,6 +66,7 @@ class Request:
     measures: tuple[Measure, ...]
     by: tuple[Expr, ...] = ()
     fine: tuple[Expr, ...] = ()  # more keys, which may have very many values: clusters, fixed effects
+    is_large: bool = False  # known to have very many cells, each of which a shared scan would make wider
     where: Expr = TRUE
     above_one: Measure | None = None  # keep only the cells where this exceeds one
     limit: int = MAX_CELLS

@@ -45,6 +45,7 @@ class Scan:
         together = [*self.groupings, grouping]
         return (
             self.rows == grouping.requests[0].rows
+            and not any(request.is_large for own in together for request in own.requests)
             and len(together) <= _MOST_GROUPINGS
             and sum(len(own.requests) for own in together) <= MAX_SHARED_REQUESTS
             and sum(len(own.measures) for own in together) <= MAX_SHARED_MEASURES

@@ -5,13 +5,12 @@ each step of which takes two passes. Memory grows with the number of levels, and
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditlang.analyses.cells import Cells
 from auditlang.analyses.frames import Frame
-from auditlang.expressions import Expr, add_up
+from auditlang.expressions import ONE, Expr, add_up
 from auditlang.language.model import Variable
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Table, total
@@ -45,9 +44,9 @@ def absorb(frame: Frame, values: Sequence[Expr], effects: Sequence[Variable]) ->
     first, *others = effects
 
     def sums_by(effect: Variable, summed: Sequence[Expr]) -> Ask[_Levels]:
-        cells = Cells(frame, (), effect.keys, tuple(summed))
-        mass, *measures = cells.first_order(frame.mass)
-        table = yield from cells.sums([mass, *measures])
+        mass, *measures = (total(frame.mass * value) for value in (ONE, *summed))
+        request = replace(frame.request([mass, *measures], fine=effect.keys), is_large=effect is first)
+        table = (yield from ask(request)).in_order()
         sums = np.column_stack([table[measure] for measure in measures])
         return _Levels(Table(table.size, table.keys, {}), table[mass], sums)
 

@@ -1,6 +1,6 @@
 """The units of a `within` comparison, such as riders, and how many of them can show a gap."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from auditlang import wording
 from auditlang.analyses.comparison.model import Model
@@ -31,7 +31,7 @@ def count_units(model: Model) -> Ask[Units]:
     attribute = _fingerprint(model.attribute.values)
     clusters = [_fingerprint(cluster.keys) for cluster in model.clusters if cluster.keys != unit.keys]
     ends = [end(value) for value in (attribute, *clusters) for end in (lowest, highest)]
-    table = yield from ask(frame.request([frame.people, total(ONE), *ends], fine=unit.keys))
+    table = yield from ask(replace(frame.request([frame.people, total(ONE), *ends], fine=unit.keys), is_large=True))
     varies, *straddles = (table[lowest(value)] < table[highest(value)] for value in (attribute, *clusters))
     is_nested = len(clusters) < len(model.clusters) or not all(own.any() for own in straddles)
     return Units(table.size, int(varies.sum()), float(table[frame.people] @ varies), table.sum(total(ONE)), is_nested)

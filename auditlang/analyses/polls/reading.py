@@ -97,7 +97,8 @@ def _read_series(settings: "Polls", frame: Frame, points: Groups, places: Table)
         settings.declaration.span,
     )
     measures = [lowest(multiplier), highest(multiplier), *supply]
-    table = yield from ask(frame.request(measures, (), (*number, seconds), MAX_POLLS, too_many))
+    request = frame.request(measures, (), (*number, seconds), MAX_POLLS, too_many)
+    table = yield from ask(replace(request, is_large=True))
     time = np.asarray(table.keys[seconds])
     point = np.asarray(table.keys[number[0]] if number else np.zeros(table.size)).astype(np.intp)
     order = np.lexsort((time, point))
