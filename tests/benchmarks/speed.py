@@ -29,7 +29,7 @@ started, scans = time.perf_counter(), Scans()
 auditlang.run(sys.argv[1], progress=scans)
 print(time.perf_counter() - started, scans.count)
 """
-_WORTH_REPEATING = 4  # seconds
+_WORTH_REPEATING = 8  # seconds
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is not compiled anew for each run
 
 
