@@ -59,6 +59,9 @@ def write_data(rows, folder):
 
 
 def cells(name, path, small, peers, with_api):
+    with path.open("rb") as stream:  # or whichever ran first would be alone in waiting for the disk
+        while stream.read(1 << 24):
+            pass
     body, query = WORK[name]
     spec = path.with_name(f"{name}.audit")
     spec.write_text(HEAD.format(path=path.name, more=POPULATIONS.get(name, "")) + body)
