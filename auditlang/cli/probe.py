@@ -92,7 +92,7 @@ _FILE: dict[str, Any] = {"required": True, "metavar": "FILE", "type": PATH}
 @click.option("--token-env", metavar="VARIABLE", help="The environment variable that holds a bearer token.")
 @click.option("--token-header", metavar="NAME", help="Send the token as this header instead.")
 @click.option("--token-param", metavar="NAME", help="Send the token as this URL parameter instead.")
-@_duration("--timeout", default="30s", show_default=True, help="How long to wait for a response.")
+@_duration("--timeout", default="30s", show_default=True, help="The longest that one request may take in all.")
 def probe(
     urls: tuple[str, ...],
     source: Path,

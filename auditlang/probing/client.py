@@ -1,6 +1,8 @@
 """One request, and what came of it."""
 
+import asyncio
 import ssl
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC
@@ -11,8 +13,12 @@ import httpx
 from auditlang.diagnostics import error
 from auditlang.probing.clock import Clock
 from auditlang.probing.endpoint import Endpoint
+from auditlang.probing.fields import Unusable
 
 MAX_RESPONSE_BYTES = 1_000_000
+_MOST_ENCODINGS = 3
+_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
+_TOO_LARGE = "response over 1 MB"
 _LONGEST_WAIT_SECONDS = 10 * 365 * 86_400
 
 
@@ -28,48 +34,71 @@ class Reply:
 
 
 class Client:
+    """Asynchronous inside, because HTTPX's own timeouts start again with each byte that arrives."""
+
     def __init__(self, endpoint: Endpoint, timeout: float, clock: Clock) -> None:
         self._endpoint, self._timeout, self._clock = endpoint, timeout, clock
+        self._loop = asyncio.Runner()
         try:
             # A proxy would take a loopback address for its own.
-            self._http = httpx.Client(timeout=timeout, follow_redirects=False, trust_env=not endpoint.is_loopback)
+            self._http = httpx.AsyncClient(timeout=None, follow_redirects=False, trust_env=not endpoint.is_loopback)
         except (ImportError, OSError, ValueError, httpx.InvalidURL):
             fix = "correct or unset HTTPS_PROXY, HTTP_PROXY, ALL_PROXY, SSL_CERT_FILE and SSL_CERT_DIR"
             raise error("the environment names a proxy or certificates that cannot be used", fix) from None
 
     def close(self) -> None:
-        self._http.close()
+        with self._loop:
+            self._loop.run(self._http.aclose())
 
     def send(self, parameters: Mapping[str, str]) -> Reply:
         self._http.cookies.clear()  # or one query of a pair could shape the answer to the other
-        left_at, status, wait = self._clock.now(), None, 0.0
-        deadline = left_at + self._timeout
+        return self._loop.run(self._exchange(parameters))
 
-        def trace(event: str, _details: object) -> None:
+    async def _exchange(self, parameters: Mapping[str, str]) -> Reply:
+        left_at, status, wait = self._clock.now(), None, 0.0
+
+        async def trace(event: str, _details: object) -> None:
             """The rate counts from here, or a slow handshake would bring two requests too close together."""
             nonlocal left_at
             if event.endswith("send_request_headers.complete"):
                 left_at = self._clock.now()
 
         try:
-            with self._http.stream(**self._endpoint.request(parameters), extensions={"trace": trace}) as response:
+            async with (
+                asyncio.timeout(self._timeout),
+                self._http.stream(**self._endpoint.request(parameters), extensions={"trace": trace}) as response,
+            ):
                 status, wait = response.status_code, seconds_to_wait(response.headers, self._clock.now())
-                body, failure = self._read(response, deadline)
-        except (httpx.HTTPError, httpx.InvalidURL) as problem:
+                body, failure = await _read(response), ""
+        except Unusable as problem:
+            body, failure = b"", str(problem)
+        except (httpx.HTTPError, httpx.InvalidURL, OSError, zlib.error) as problem:
             body, failure = b"", _describe(problem)
         return Reply(left_at, status, body, failure, wait)
 
-    def _read(self, response: httpx.Response, deadline: float) -> tuple[bytes, str]:
-        if not response.is_success:
-            return b"", "redirect not followed" if response.is_redirect else f"HTTP {response.status_code}"
-        body = bytearray()
-        for chunk in response.iter_bytes():
-            body += chunk
-            if len(body) > MAX_RESPONSE_BYTES:
-                return b"", "response over 1 MB"
-            if self._clock.now() > deadline:
-                return b"", "timed out"
-        return bytes(body), ""
+
+async def _read(response: httpx.Response) -> bytes:
+    if not response.is_success:
+        raise Unusable("redirect not followed" if response.is_redirect else f"HTTP {response.status_code}")
+    packed = bytearray()
+    async for chunk in response.aiter_raw():  # HTTPX would unpack each chunk whole, however large it grew
+        packed += chunk
+        if len(packed) > MAX_RESPONSE_BYTES:
+            raise Unusable(_TOO_LARGE)
+    encodings = [name.lower() for name in response.headers.get_list("content-encoding", split_commas=True)]
+    if len(encodings) > _MOST_ENCODINGS or {"br", "zstd", "compress"} & set(encodings):
+        raise Unusable("response compressed in a way not asked for")
+    body = bytes(packed)
+    for name in encodings:
+        body = _unpacked(body) if name in ("gzip", "x-gzip", "deflate") else body
+    return body
+
+
+def _unpacked(packed: bytes) -> bytes:
+    body = zlib.decompressobj(_GZIP_OR_ZLIB).decompress(packed, MAX_RESPONSE_BYTES + 1)
+    if len(body) > MAX_RESPONSE_BYTES:
+        raise Unusable(_TOO_LARGE)
+    return body
 
 
 def seconds_to_wait(headers: Mapping[str, str], now: float) -> float:
@@ -92,7 +121,7 @@ def _http_date(text: str) -> float | None:
 
 
 def _describe(problem: BaseException) -> str:
-    if isinstance(problem, httpx.TimeoutException):
+    if isinstance(problem, TimeoutError | httpx.TimeoutException):
         return "timed out"
     if isinstance(problem, httpx.InvalidURL):
         return "query too long for a URL"

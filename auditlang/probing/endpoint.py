@@ -61,7 +61,7 @@ class Endpoint:
 
     def request(self, parameters: Mapping[str, str]) -> dict[str, Any]:
         """Arguments for `httpx.Client.stream`."""
-        headers = {"User-Agent": f"auditlang/{__version__}", "Accept": "application/json"}
+        headers = {"User-Agent": f"auditlang/{__version__}", "Accept": "application/json", "Accept-Encoding": "gzip"}
         in_url = {} if self.posts_json else dict(parameters)
         if self.token and self.token_parameter:
             in_url[self.token_parameter] = self.token

@@ -1,6 +1,10 @@
+import gzip
 import json
 import socket
 import threading
+import tracemalloc
+import zlib
+from contextlib import suppress
 
 import pytest
 
@@ -45,6 +49,10 @@ def test_a_json_body_has_numbers_but_keeps_leading_zeros(probe, server):
         (b"<html>", "response is not JSON", 1),
         (b"[" * 50_000, "response is not JSON", 1),
         (b" " * 1_000_001, "response over 1 MB", 1),
+        ((200, {"Content-Encoding": "gzip"}, b"{}"), "broken response", 3),
+        ((200, {"Content-Encoding": "br"}, b"{}"), "response compressed in a way not asked for", 1),
+        ((200, {"Content-Encoding": "gzip, zstd"}, b"{}"), "response compressed in a way not asked for", 1),
+        ((200, {"Content-Encoding": "gzip," * 9}, b"{}"), "response compressed in a way not asked for", 1),
         ({}, "no field found", 1),
         (list(range(201)), "over 200 fields", 1),
     ],
@@ -64,6 +72,58 @@ def test_a_silent_server_times_out(probe, server):
         assert "timed out" in probe.refusal("--timeout 0.01s --count 1")
     finally:
         released.set()
+
+
+PACKINGS = {
+    "gzip": gzip.compress,
+    "Deflate": zlib.compress,
+    "deflate, gzip": lambda body: gzip.compress(zlib.compress(body)),
+}
+
+
+@pytest.mark.parametrize("encoding", PACKINGS)
+def test_a_packed_reply_is_unpacked_only_up_to_the_limit(probe, server, encoding):
+    bodies = b'{"multiplier": 2}'.ljust(1_000_000), b" " * 1_000_001, b" " * 40_000_000
+    server.script = {
+        number: (200, {"Content-Encoding": encoding}, PACKINGS[encoding](body)) for number, body in enumerate(bodies, 1)
+    }
+    probe("--count 2")
+    tracemalloc.start()
+    try:
+        probe()
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert probe.column("error") == ["", "response over 1 MB", "response over 1 MB"]
+    assert probe.column("multiplier")[0] == "2" and peak < 10_000_000
+    assert server.received[0].headers["Accept-Encoding"] == "gzip"
+
+
+@pytest.mark.parametrize(
+    ("opening", "drop"),
+    [
+        (b"HTTP/1.1 200 OK\r\nX-Slow: ", b"a"),
+        (b"", b"HTTP/1.1 102 Processing\r\n\r\n"),
+        (b"HTTP/1.1 200 OK\r\n\r\n", b" "),
+        (b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n\x1f\x8b\x08\x08\0\0\0\0\0\0", b"a"),
+    ],
+    ids=["header", "interim replies", "body", "packed body"],
+)
+def test_a_reply_that_drips_is_cut_off(probe, opening, drop):
+    def drip():
+        with listener.accept()[0] as connection, suppress(ConnectionError):
+            connection.sendall(opening)
+            while not done.wait(0.01):
+                connection.sendall(drop)
+
+    done = threading.Event()
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=drip, daemon=True).start()
+        try:
+            probe.refusal("--timeout 0.3s --count 1", url=f"http://127.0.0.1:{listener.getsockname()[1]}/")
+        finally:
+            done.set()
+    assert probe.column("error") == ["timed out"]
 
 
 def test_a_closed_port_is_reported(probe):
