@@ -130,11 +130,14 @@ class Expr:
     def as_text(self) -> "Expr":
         return self if self.type is Type.TEXT else Expr("cast", Type.TEXT, (self,))
 
+    def lowered(self) -> "Expr":
+        return Expr("lower", Type.TEXT, (self,))
+
     def folded(self) -> "Expr":
         """Text as it is compared: `Female` with `FEMALE`, and the code `06037` with `6037` and `6037.0`."""
         if self.op == "literal" and self.detail is not None and self.detail.isascii() and self.detail[:1].isalpha():
             return literal(self.detail.lower())
-        lowered = Expr("lower", Type.TEXT, (self,))
+        lowered = self.lowered()
         return choose([(self < ":", lowered.replaced(WHOLE_NUMBER_CODE, r"\1"))], lowered)  # digits sort before ":"
 
     def matches(self, pattern: str) -> "Expr":
@@ -163,6 +166,10 @@ def literal(value: Operand) -> Expr:
 
 
 ONE, TRUE, FALSE = literal(1), literal(True), literal(False)
+
+
+def whole(value: int) -> Expr:
+    return Expr("literal", Type.WHOLE, detail=value)
 
 
 def column(identity: ColumnId, read_as: Type) -> Expr:

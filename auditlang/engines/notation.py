@@ -148,7 +148,8 @@ def unfit_types(values: Collection[str], looks: Type) -> frozenset[Type]:
 
 def blanks_of(declared: Iterable[str] | None) -> tuple[str, ...]:
     """The texts, in lower case, that mean "missing" in any column."""
-    return BLANKS if declared is None else tuple(own for blank in declared for own in _spellings(blank.strip().lower()))
+    added = (spelling for blank in declared or () for spelling in _spellings(blank.strip().lower()))
+    return tuple(dict.fromkeys([*BLANKS, *filter(None, added)]))
 
 
 def _spellings(blank: str) -> list[str]:

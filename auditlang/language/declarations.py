@@ -34,7 +34,7 @@ class DataSettings:
     encoding: str | None = setting(text, "the text encoding", default=None)
     dates: str | None = setting(one_of("day_first", "month_first"), "the order of day and month", default=None)
     header: int | None = setting(whole(1, 1000), "the line that holds the column names", default=None)
-    blanks: tuple[str, ...] | None = setting(text, "the texts that mean a missing value", default=None, most=None)
+    blanks: tuple[str, ...] | None = setting(text, "more texts that mean a missing value", default=None, most=None)
     totals: str = setting(one_of("refuse", "keep"), "what to do with a row labeled Total", default="refuse")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from auditlang.diagnostics import error
-from auditlang.expressions import ONE, Expr, Type, add_up, all_known, apply, coalesce, statistic
+from auditlang.expressions import ONE, Expr, Type, add_up, all_known, apply, choose, coalesce, statistic, whole
 from auditlang.language import constants
 from auditlang.language.model import Facet
 from auditlang.language.values import Grouping, Placed, Value, floor_of_ratio, unify
@@ -12,6 +12,7 @@ from auditlang.syntax.tree import Call
 
 _positive = constants.number("a number above zero", "10", lambda value: value > 0)
 _share = constants.number("a share from 0% to 100%", "90%", lambda value: 0 <= value <= 1)
+_length = constants.whole(1, 1000)
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,32 @@ def _cross(arguments: Arguments) -> Grouping:
     return Grouping(tuple(dict.fromkeys(facets)))
 
 
+def _search(operation: str) -> Callable[[Arguments], Expr]:
+    def build(arguments: Arguments) -> Expr:
+        text, part = (value.characters() for value in arguments.values)
+        if part.op == "literal" and not part.detail:
+            raise error("every text holds an empty one", "give the characters to look for", arguments.values[1].span)
+        return Expr(operation, Type.FLAG, (text.lowered(), part.lowered()))
+
+    return build
+
+
+def _left(arguments: Arguments) -> Expr:
+    length = _length(arguments.call.operands[1], None)
+    return _piece("left", arguments.values[0].characters(), length)
+
+
+def _right(arguments: Arguments) -> Expr:
+    """A code of digits gets back the zeros that it lost by being stored as a number."""
+    text, length = arguments.values[0].characters(), _length(arguments.call.operands[1], None)
+    padded = Expr("concat", Type.TEXT, ("0" * length, text))
+    return _piece("right", choose([(text.matches("[0-9]+"), padded)], text), length)
+
+
+def _piece(side: str, text: Expr, length: int) -> Expr:
+    return Expr("trim", Type.TEXT, (Expr(side, Type.TEXT, (text, whole(length))), " "))
+
+
 FUNCTIONS = {
     "log": Function("log(x)", lambda given: apply("ln", given.number.only_if(given.number > 0))),
     "exp": Function("exp(x)", lambda given: apply("exp", given.number).finite()),
@@ -99,6 +126,11 @@ FUNCTIONS = {
     "min": Function("min(a, b, …)", _extreme("least"), fewest=2, most=None),
     "max": Function("max(a, b, …)", _extreme("greatest"), fewest=2, most=None),
     "coalesce": Function("coalesce(a, b, …)", lambda given: coalesce(*unify(given.values)), fewest=2, most=None),
+    "contains": Function("contains(text, part)", _search("contains"), fewest=2, most=2),
+    "starts_with": Function("starts_with(text, part)", _search("prefix"), fewest=2, most=2),
+    "ends_with": Function("ends_with(text, part)", _search("suffix"), fewest=2, most=2),
+    "left": Function("left(text, n)", _left, fewest=2, most=2),
+    "right": Function("right(text, n)", _right, fewest=2, most=2),
     "year": Function("year(date)", lambda given: apply("year", given.date)),
     "month": Function("month(date)", lambda given: apply("month", given.date)),
     "weekday": Function("weekday(date)", lambda given: apply("weekday", given.date)),

@@ -76,6 +76,17 @@ class Placed:
         raise error(f"expected {wanted.value} here, but this is {plain.type.value}", _FIXES[wanted], self.span)
 
     @property
+    def is_whole_column(self) -> bool:
+        return isinstance(self.value, Column) and self.value.looks is Type.WHOLE
+
+    def characters(self) -> Expr:
+        """As text to search or cut. A whole number is its digits, though a program may have stored it as 6037.0."""
+        plain = self.plain
+        text = self.to(Type.TEXT) if isinstance(plain, Column) or plain.type is not Type.NUMBER else plain.as_text()
+        is_number = self.is_whole_column if isinstance(plain, Column) else plain.type is Type.NUMBER
+        return text.replaced(r"\.0+$", "") if is_number else text
+
+    @property
     def has_offsets(self) -> bool:
         """Whether it is a column of times such as 09:30-05:00. Its dates are then the times on the local clock."""
         held = self.value

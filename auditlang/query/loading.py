@@ -8,9 +8,8 @@ from typing import Any
 
 from sqlglot import exp
 
-from auditlang.expressions import TRUE, Expr, Type, apply, choose, coalesce
+from auditlang.expressions import TRUE, Expr, Type, apply, choose, coalesce, whole
 from auditlang.query.dialects import DUCKDB, Dialect
-from auditlang.query.lots import whole
 from auditlang.query.statements import Query, Statement, defining, each_number, fenced, union_all
 from auditlang.query.translation import Sql, column_name, field, named, table, table_alias, translate
 

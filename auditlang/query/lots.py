@@ -7,17 +7,13 @@ the function, and a change to it changes the results of every audit that has a h
 import hashlib
 from collections.abc import Sequence
 
-from auditlang.expressions import ONE, Expr, Type, apply, choose, coalesce
+from auditlang.expressions import ONE, Expr, Type, apply, choose, coalesce, whole
 
 _BITS = 32
 _PRIME = 2**32 - 5
 _MISSING = _PRIME  # which no remainder can be
 _LARGEST_ROOT = 2.0**22
 _MIXER = 0x45D9F3B
-
-
-def whole(value: int) -> Expr:
-    return Expr("literal", Type.WHOLE, detail=value)
 
 
 def lot(values: Sequence[Expr], *seed: int) -> Expr:

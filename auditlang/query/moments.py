@@ -2,8 +2,7 @@
 
 import re
 
-from auditlang.expressions import Expr, Type, apply, choose, coalesce, literal
-from auditlang.query.lots import whole
+from auditlang.expressions import Expr, Type, apply, choose, coalesce, literal, whole
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _UP_TO_59 = "[0-5]?[0-9]"

@@ -15,7 +15,7 @@ from auditlang.engines import notation
 from auditlang.engines.choice import choose_engine
 from auditlang.engines.connection import Connection
 from auditlang.engines.readings import Habits, Storage, read, trim
-from auditlang.expressions import Expr, Type, apply, choose, coalesce, literal, walk
+from auditlang.expressions import Expr, Type, apply, choose, coalesce, literal, walk, whole
 from auditlang.query import lots
 from auditlang.query.loading import raw, select
 from auditlang.query.requests import Request, Rows
@@ -74,6 +74,12 @@ SUITES = {
         *(text.folded().equals(literal(own).folded()) for own in ("É", "it's \\ `${x}` %s $1 ?", "a\nb")),
         text.matches(r"(?i)\s*(?:\w+ )?totals?\b.*"),
         Expr("concat", Type.TEXT, (text, n, "!")),
+        *(
+            Expr(search, Type.FLAG, (text.lowered(), literal(part).lowered()))
+            for search in ("contains", "prefix", "suffix")
+            for part in ("%", "_", "É", "\\", "0")
+        ),
+        *(Expr(side, Type.TEXT, (text, whole(3))) for side in ("left", "right")),
         *_read(Type.TEXT, "a"),
         *_read(Type.TEXT, "a", storage=Storage.DICTIONARY),
     ],
