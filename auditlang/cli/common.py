@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +19,17 @@ def _parse_data(_context: click.Context, _option: click.Parameter, values: tuple
     pairs = [value.partition("=") for value in values]
     if not all(name and path for name, _, path in pairs):
         raise click.BadParameter("write it as NAME=PATH, where NAME is a `data` declaration of the spec")
-    return {name: path for name, _, path in pairs}
+    return paths_by_name([(name, path) for name, _, path in pairs])
+
+
+def paths_by_name(pairs: list[tuple[str, str]]) -> dict[str, str]:
+    from auditlang.syntax.tree import normal_name
+
+    for name, times in Counter(normal_name(name) for name, _ in pairs).items():
+        if times > 1:
+            fix = f"Keep one, or name several files with a pattern, as in '{printable(name)}=folder/*.csv'."
+            raise click.UsageError(f"`--data` names `{printable(name)}` {times} times. {fix}")
+    return dict(pairs)
 
 
 _takes_data = click.option(

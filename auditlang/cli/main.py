@@ -10,6 +10,7 @@ from auditlang import __version__
 from auditlang.cli.check import check, explain
 from auditlang.cli.diff import diff
 from auditlang.cli.fmt import fmt
+from auditlang.cli.group import Commands
 from auditlang.cli.init import init
 from auditlang.cli.lsp import lsp
 from auditlang.cli.probe import probe
@@ -20,6 +21,7 @@ from auditlang.cli.verify import verify
 
 
 @click.group(
+    cls=Commands,
     commands=[init, fmt, lsp, run, check, explain, verify, diff, sign, schema, probe],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

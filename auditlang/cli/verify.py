@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from auditlang.cli.common import PATH, reporting_failures, say
+from auditlang.cli.common import PATH, paths_by_name, reporting_failures, say
 
 NOT_VERIFIED = 1
 
@@ -49,7 +49,7 @@ def verify(
     from auditlang.verification.evidence import Evidence
 
     parts = [value.partition("=") for value in data]
-    named = {name: path for name, _, path in parts if path and not set(name) & set("/\\")}
+    named = paths_by_name([(name, path) for name, _, path in parts if path and not set(name) & set("/\\")])
     places = [Path("".join(own)) for own in parts if own[0] not in named]
     evidence = Evidence(spec, named, places, engine, previous, trust, brand, accept_templates)
     with reporting_failures("Nothing was verified."), closing(TerminalProgress()) as progress:

@@ -42,7 +42,10 @@ def find_data(stored: Sequence[Data], spec: FoundSpec, evidence: Evidence, near:
     found, declared = FoundData(), _declared(spec.lines)
     given: dict[str, object] = {}
     for place in evidence.places:
-        given |= _held_by(place, stored, declared)
+        held = _held_by(place, stored, declared)
+        for name in held.keys() & given.keys():
+            raise error(f"`--data` gives both {given[name]} and {held[name]} for `{name}`", "keep one of them")
+        given |= held
     given |= {normal_name(name): own for name, own in evidence.data.items()}
     for name in given.keys() - declared.keys():
         raise error(f"the spec declares no data named `{name}`", suggest(name, declared, "it declares"))

@@ -59,8 +59,11 @@ def test_bad_input_is_refused_before_anything_is_sent(probe, server, queries, op
 def test_unusable_paths_and_urls_are_refused(probe, server):
     assert "not an HTTP URL" in probe.refusal(url=server.url.removeprefix("http://"))
     assert "both a parameter of the URL and a column" in probe.refusal(url=f"{server.url}?lat=1")
-    assert "not a regular file" in probe.refusal(f"--out {probe.out.parent}")
-    assert "cannot be written" in probe.refusal(f"--out {probe.queries}/polls.csv")
+    out, probe.out = probe.out, probe.out.parent
+    assert "not a regular file" in probe.refusal()
+    probe.out = probe.queries / "polls.csv"
+    assert "cannot be written" in probe.refusal()
+    probe.out = out
     probe.queries.unlink()
     assert "the queries cannot be read" in probe.refusal()
 

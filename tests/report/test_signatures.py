@@ -40,8 +40,8 @@ def command(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "report.pdf").write_bytes(small_pdf())
     make_key(tmp_path / "key.p12", "pässword".encode())
-    return lambda *arguments, password=None: CliRunner().invoke(
-        main, ["sign", "report.pdf", "--key", "key.p12", *arguments], env={"AUDITLANG_KEY_PASSWORD": password}
+    return lambda *arguments, key="key.p12", password=None: CliRunner().invoke(
+        main, ["sign", "report.pdf", "--key", key, *arguments], env={"AUDITLANG_KEY_PASSWORD": password}
     )
 
 
@@ -96,8 +96,8 @@ def test_what_cannot_sign_is_refused_and_nothing_is_written(command, tmp_path):
     for result, expected in [
         (command(), "needs a password"),
         (command(password="guess"), "does not open"),
-        (command("--key", "key.pem"), "not a PKCS#12"),
-        (command("--key", "old.p12"), "valid only from"),
+        (command(key="key.pem"), "not a PKCS#12"),
+        (command(key="old.p12"), "valid only from"),
         (command("--out", "key.p12", password="pässword"), "would destroy"),
     ]:
         assert (result.exit_code, expected in result.stderr, "guess" in result.output) == (2, True, False)

@@ -1,0 +1,44 @@
+"""What holds for every command: any output encoding will do, and no option is silently dropped."""
+
+import codecs
+import io
+import sys
+from collections import Counter
+from typing import Any
+
+import click
+
+_IN_ASCII = {"−": "-", "–": "-", "→": "->", "≥": ">=", "≤": "<=", "×": "x", "…": "...", "’": "'", "“": '"', "”": '"'}
+_SPELLED_OUT = "auditlang-spelled-out"
+
+
+def _spell_out(problem: UnicodeError) -> tuple[str, int]:
+    """A question mark in place of a minus sign would change a figure."""
+    assert isinstance(problem, UnicodeEncodeError)
+    lacking = problem.object[problem.start : problem.end].translate(str.maketrans(_IN_ASCII))
+    return lacking.encode("ascii", "backslashreplace").decode(), problem.end
+
+
+class Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        codecs.register_error(_SPELLED_OUT, _spell_out)
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors=_SPELLED_OUT)
+        return super().main(*arguments, **options)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _refuse_repeats(click.Context(command, ctx, name, resilient_parsing=True), rest)
+        return name, command, rest
+
+
+def _refuse_repeats(context: click.Context, arguments: list[str]) -> None:
+    """Click would keep the last value. None is quoted, for it may hold a credential."""
+    *_, given = context.command.make_parser(context).parse_args(list(arguments))
+    for option, times in Counter(given).items():
+        if times > 1 and isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+            context.fail(f"`{option.opts[0]}` takes one value, and was given {times} times. Keep one of them.")
