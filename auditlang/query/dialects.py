@@ -119,7 +119,7 @@ POSTGRES = Dialect(
         "nfc_normalize": f"CASE WHEN {_IS_ASCII} THEN a ELSE normalize(a) END",
         "trim": "btrim(a, b)",
         "strlen": "octet_length(a)",
-        "contains": 'strpos(a COLLATE "C", b) > 0',
+        "contains": "strpos(a, b) > 0",
         "prefix": "left(a, length(b)) = b",
         "suffix": "right(a, length(b)) = b",
         "matches": 'a COLLATE "C" ~ b',
