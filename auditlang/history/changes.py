@@ -7,7 +7,7 @@ from auditlang import wording
 from auditlang.history import inputs
 from auditlang.history.estimates import Move, caveat, moves
 from auditlang.history.questions import Fate, fates, tally
-from auditlang.stored.layout import Digest
+from auditlang.stored.layout import Digest, has_fingerprints
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,11 @@ class Changes:
     @property
     def data(self) -> list[str]:
         return list(inputs.data_changes(self.old, self.new))
+
+    @property
+    def doubt_about_data(self) -> str:
+        is_known = has_fingerprints(self.old["data"], self.new["data"])
+        return "" if is_known else "A public version has no fingerprint of the data, so they may have changed."
 
     @property
     def software(self) -> list[str]:

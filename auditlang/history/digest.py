@@ -3,9 +3,17 @@
 import hashlib
 
 from auditlang.results import Answer, to_json
-from auditlang.stored.layout import Digest, Figured, Question, Stored
+from auditlang.stored.layout import Digest, Figured, Question, Stored, has_fingerprints, without_fingerprints
 
 _KEPT = ("subject", "scale", "estimate", "se", "low", "high", "factor", "verdict", "value", "withheld")
+
+
+def quotation(previous: Stored, record: Stored) -> Digest:
+    """A record that has no fingerprints of its data quotes none, nor anything that was computed from one."""
+    if has_fingerprints(previous["data"]) and not has_fingerprints(record["data"]):
+        previous = {key: part for key, part in previous.items() if key not in ("previous", "since")}
+        previous["data"] = without_fingerprints(previous["data"])
+    return digest(previous)
 
 
 def digest(record: Stored, every_figure: bool = False) -> Digest:

@@ -133,7 +133,8 @@ def moves(old: Digest, new: Digest, questions: Sequence[Fate]) -> list[Move]:
     renamed = {name: other for name, other in renamed.items() if name not in kept}
     told = {name for fate in questions if not (fate.old and fate.new) for name in fate.latest["findings"]}
     before, after = dict(_under_new_names(old["figures"], renamed, new["figures"])), new["figures"]
-    same_data = {own["sha256"] for own in old["data"]} == {own["sha256"] for own in new["data"]}
+    earlier, later = ({file.get("sha256") for file in side["data"]} for side in (old, new))
+    same_data = earlier == later and None not in later
     found = [
         Move(name, before.get(name), after.get(name), same_data)
         for name in sorted({*before, *after})

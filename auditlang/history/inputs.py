@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from auditlang import wording
 from auditlang.diagnostics import AuditError, SpecFile
-from auditlang.stored.layout import Data, Digest
+from auditlang.stored.layout import Data, Digest, has_fingerprints
 from auditlang.syntax.parser import parse
 
 _Parts = dict[str, list[str]]  # a declaration's definition, settings and reasons, as written
@@ -54,6 +54,9 @@ def file_changes(old: Sequence[Data], new: Sequence[Data]) -> Iterator[str]:
         were, are = (wording.listed(own["file"] for own in side) for side in (before, after))
         if not (before and after):
             yield f"The data “{name}” ({were or are}) is {'new' if after else 'no longer read'}."
+        elif not has_fingerprints(before, after):
+            if were != are:
+                yield f"The data “{name}” is now {are}, and was {were}."
         elif sorted(own["sha256"] for own in before) == sorted(own["sha256"] for own in after):
             if were != are:
                 yield f"The data “{name}” has the same content under another name: {are}, which was {were}."

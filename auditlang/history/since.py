@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from auditlang import wording
 from auditlang.diagnostics import error
 from auditlang.history.changes import Changes
-from auditlang.history.digest import digest
+from auditlang.history.digest import digest, quotation
 from auditlang.history.questions import verdict_words
 from auditlang.results import Block, Grid, Paragraph, to_plain
 from auditlang.stored.layout import Digest, Stored
@@ -20,7 +20,7 @@ def with_previous(record: Stored, previous: Stored) -> Stored:
     if record.get("public") and record["public"] != previous.get("public"):
         cause = "the previous record is not public in the same way, so quoting it could reveal cells that are hidden"
         raise error(cause, "give `--previous` the earlier audit's public version, made with the same smallest cell")
-    return with_digest(record, digest(previous))
+    return with_digest(record, quotation(previous, record))
 
 
 def with_digest(record: Stored, previous: Digest) -> Stored:
@@ -52,7 +52,7 @@ def _blocks(changes: Changes) -> Iterator[Block]:
         yield Grid("Verdicts then and now", ["Question", "Then", "Now"], rows)
     yield _estimates(changes)
     yield Paragraph(_some(changes.spec) or "It is unchanged.", "The spec")
-    yield Paragraph(_some(changes.data) or "They are unchanged.", "The data")
+    yield Paragraph(_some(changes.data) or changes.doubt_about_data or "They are unchanged.", "The data")
     if changes.software:
         yield Paragraph(_some(changes.software), "The software")
 

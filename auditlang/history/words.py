@@ -23,7 +23,7 @@ def describe(old: Stored, new: Stored, in_full: bool = False) -> str:
         "Estimates": [*estimates, *filter(None, [changes.caveat])] or ["No finding’s estimate moved."],
         "Other figures": _moves(others, None if in_full else MOST_OTHER_FIGURES, "figure"),
         "Spec": changes.spec or ["Unchanged."],
-        "Data": changes.data or ["Unchanged."],
+        "Data": changes.data or [changes.doubt_about_data or "Unchanged."],
         "Software": changes.software,
         "Also": list(_the_rest(old, new, changes)),
     }
@@ -73,7 +73,7 @@ def _the_rest(old: Stored, new: Stored, changes: Changes) -> Iterator[str]:
     """So that two records that differ are never shown as alike."""
     if old.get("public") != new.get("public"):
         yield "The records hide different cells: one is a public version, or they have different smallest cells."
-    is_explained = changes.spec or changes.data or changes.software
+    is_explained = changes.spec or changes.data or changes.doubt_about_data or changes.software
     if not is_explained and old.get("public") == new.get("public"):
         keys = wording.listed((f"`{key}`" for key in sorted({*old, *new}) if old.get(key) != new.get(key)), 20)
         yield f"The spec’s text, the data and the software are the same, yet the records differ in {keys}."

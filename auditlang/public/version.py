@@ -19,7 +19,7 @@ from auditlang.public.suppression import Protection, protect
 from auditlang.public.vocabulary import Vocabulary
 from auditlang.query.asking import Ask
 from auditlang.results import Method, Verdict, answers, figures_by_id, to_plain
-from auditlang.stored.layout import Stored
+from auditlang.stored.layout import Stored, without_fingerprints
 from auditlang.wording import long_date
 
 _FROM_THE_SPEC = ("format_version", "versions", "audit", "spec", "choices", "plan")
@@ -78,7 +78,7 @@ def public_version(full: Stored, plan: Plan, censuses: Sequence[Census], smalles
         {key: full[key] for key in _FROM_THE_SPEC}
         | {
             "public": {"smallest_cell": smallest},
-            "data": [{key: source[key] for key in ("name", "file", "sha256")} for source in full["data"]],
+            "data": without_fingerprints(full["data"]),
             "populations": list(map(pages.population, full["populations"], censuses)),
             "analyses": list(map(pages.analysis, full["analyses"])),
             "shows": list(filter(words.allows, full["shows"])),

@@ -50,7 +50,7 @@ def render_workbook(record: dict[str, Any]) -> bytes:
     ]
     about = [
         ["Audit", record["audit"]["title"] + (" (public version)" if "public" in record else "")],
-        *([f"SHA-256 of {file['file']}", file.get("sha256")] for file in [record["spec"], *record["data"]]),
+        *([f"SHA-256 of {file['file']}", file.get("sha256", "withheld")] for file in [record["spec"], *record["data"]]),
         ["Units", "Shares and gaps in points are stored as fractions of 1. A ratio’s SE is that of its logarithm."],
         ["Intervals", f"At {100 * record['audit']['confidence']:g}% confidence, unless named adjusted."],
         *([f"Sheet {table.name}", table.notes[0]] for table in tables),

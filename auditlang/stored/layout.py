@@ -33,12 +33,23 @@ class Spec(TypedDict):
 
 
 class Data(TypedDict):
-    """One file of a `data` declaration, or a database table with its count of rows and a checksum of them."""
+    """One file of a `data` declaration, or a database table with its count of rows and a checksum of them.
+
+    A public version has only the names, for a checksum would confirm a guess at the data.
+    """
 
     name: str
     file: str
-    sha256: str
+    sha256: NotRequired[str]
     rows: NotRequired[int]
+
+
+def has_fingerprints(*data: Sequence[Data]) -> bool:
+    return all("sha256" in file for files in data for file in files)
+
+
+def without_fingerprints(data: Sequence[Data]) -> list[Data]:
+    return [Data(name=file["name"], file=file["file"]) for file in data]
 
 
 class Choice(TypedDict):

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from auditlang.diagnostics import AuditError, error, shown
 from auditlang.results import FORMAT_VERSION
-from auditlang.stored.layout import LEAST_SMALLEST_CELL, Stored
+from auditlang.stored.layout import LEAST_SMALLEST_CELL, Stored, has_fingerprints
 from auditlang.stored.schema import record_schema
 
 MAX_RECORD_BYTES = 200_000_000
@@ -102,6 +102,8 @@ def _faults(record: Stored) -> Iterator[str]:
             yield f"{where} cannot be {shown(fault.instance)}"
     if "public" in record and record["public"]["smallest_cell"] < LEAST_SMALLEST_CELL:
         yield f"`public.smallest_cell` is under {LEAST_SMALLEST_CELL}"
+    if "public" not in record and not has_fingerprints(record["data"]):
+        yield "an entry of `data` has no `sha256`"
     held = Counter(figure["id"] for figure in record["figures"])
     yield from (f"two figures have the id `{identity}`" for identity, times in held.items() if times > 1)
     for identity in _cited([record["populations"], record["analyses"]]):

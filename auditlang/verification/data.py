@@ -13,7 +13,7 @@ from auditlang.api.arguments import as_path
 from auditlang.diagnostics import AuditError, error, suggest
 from auditlang.engines.sources import files_named
 from auditlang.history.inputs import content_changes
-from auditlang.stored.layout import Data
+from auditlang.stored.layout import Data, has_fingerprints
 from auditlang.syntax.parser import parse
 from auditlang.syntax.tree import Literal, normal_name
 from auditlang.verification.evidence import Evidence
@@ -86,7 +86,16 @@ def check_data(stored: Sequence[Data], present: Sequence[Data], found: FoundData
         read = wording.listed(
             [os.path.relpath(path) for path in found.files.get(name, [])] or _names(after or before), 3
         )
-        if before and after and _kind(before[0]) != _kind(after[0]) and before[0]["sha256"] != after[0]["sha256"]:
+        if has_fingerprints(before) and not has_fingerprints(after):  # public versions once had them
+            after = [own for own in found.fingerprints() if own["name"] == name] or after
+        if before and after and not has_fingerprints(before, after):
+            outcome.notes.append(
+                f"Whether the data “{name}” in {read} is the same to the byte: a public version is checked by its "
+                "figures, and not by a fingerprint."
+            )
+        elif not has_fingerprints(before, after):
+            outcome.changed.append(f"The record and its spec disagree on whether the data “{name}” is read.")
+        elif before and after and _kind(before[0]) != _kind(after[0]) and before[0]["sha256"] != after[0]["sha256"]:
             outcome.lacking.append(
                 f"The data “{name}” was read from {_kind(before[0])} and is now {_kind(after[0])}, so the fingerprints "
                 "cannot be compared."
@@ -167,7 +176,8 @@ def _nearby(recorded: Sequence[Data], declared: Path, near: Path) -> Path | None
     places = [folder / name for name in names for folder in (Path(), near, near / os.pardir, declared.parent)]
     if path := next(filter(os.path.isfile, places), None):
         return path
-    return declared if os.path.isfile(declared) and _sha256(declared) == recorded[0]["sha256"] else None  # noqa: PTH113
+    is_there = os.path.isfile(declared)  # noqa: PTH113
+    return declared if is_there and _sha256(declared) == recorded[0].get("sha256") else None
 
 
 def _sha256(path: Path) -> str:

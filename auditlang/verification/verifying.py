@@ -6,7 +6,7 @@ from pathlib import Path
 from auditlang import wording
 from auditlang.api.filed import Filed, open_filed
 from auditlang.diagnostics import AuditError
-from auditlang.history.digest import digest
+from auditlang.history.digest import quotation
 from auditlang.history.inputs import version_changes
 from auditlang.history.since import with_digest
 from auditlang.report.standby import standing_by
@@ -98,7 +98,7 @@ def _check_previous(record: Stored, path: Path | None, outcome: Outcome) -> None
             outcome.notes.append("What the record quotes from the last audit: name that record with `--previous`.")
     elif not quoted:
         outcome.changed.append(f"The record makes no comparison with an earlier one, such as {path}.")
-    elif found := list(figures.differences(quoted, digest(open_filed(path).record), ("previous",))):
+    elif found := list(figures.differences(quoted, quotation(open_filed(path).record, record), ("previous",))):
         telling = next((own for own in found if own.path[1] != "sha256"), found[0])
         outcome.changed.append(
             f"What the record quotes from the last audit is not what {path} says: {telling.words()}."
