@@ -12,6 +12,8 @@ from functools import reduce
 from typing import Any, ClassVar, Self, TypeAlias
 from weakref import WeakValueDictionary
 
+from auditlang import lookalikes
+
 WHOLE_NUMBER_CODE = r"^0*([0-9]+)(?:\.0*)?$"
 FLAG_WORDS = {
     **dict.fromkeys(["1", "1.0", "1.00", "1,0", "1,00", "true", "yes", "y", "t"], True),
@@ -110,8 +112,8 @@ class Expr:
         # These are slow, and are missing just where their argument is. A logarithm's is never zero or less.
         if self.op == "ln":
             return self.args[0].is_missing()
-        if self.op == "case" and (last := self.args[-1]).op == "lower" and last.args[0].folded() is self:
-            return last.args[0].is_missing()
+        if (text := self.unfolded()) is not self:
+            return text.is_missing()
         return Expr("is missing", Type.FLAG, (self,))
 
     def is_known(self) -> "Expr":
@@ -133,12 +135,32 @@ class Expr:
     def lowered(self) -> "Expr":
         return Expr("lower", Type.TEXT, (self,))
 
+    def plain_form(self, steps: tuple[lookalikes.Step, ...] = lookalikes.SPACING) -> "Expr":
+        """With one form of each character and space, for those that look alike."""
+        if self.op == "literal" and self.detail is not None:
+            return literal(lookalikes.plain_form(self.detail, steps))
+        forms = lookalikes.PLAIN_FORMS
+        plain = Expr("translate", Type.TEXT, (self, "".join(forms), "".join(forms.values())))
+        for step in steps:
+            plain = plain.replaced(*step)
+        return choose([(Expr("matches", Type.FLAG, (self, lookalikes.MAY_CHANGE)), plain)], self)
+
     def folded(self) -> "Expr":
-        """Text as it is compared: `Female` with `FEMALE`, and the code `06037` with `6037` and `6037.0`."""
-        if self.op == "literal" and self.detail is not None and self.detail.isascii() and self.detail[:1].isalpha():
-            return literal(self.detail.lower())
-        lowered = self.lowered()
-        return choose([(self < ":", lowered.replaced(WHOLE_NUMBER_CODE, r"\1"))], lowered)  # digits sort before ":"
+        """Text as it is compared: `Female` with `FEMALE.`, and the code `06037` with `6037` and `6037.0`."""
+        plain = self.plain_form(lookalikes.SPACING + lookalikes.PUNCTUATION)
+        if plain.op == "literal" and plain.detail is not None and plain.detail.isascii() and plain.detail[:1].isalpha():
+            return literal(plain.detail.lower())
+        lowered = plain.lowered()
+        return choose([(plain < ":", lowered.replaced(WHOLE_NUMBER_CODE, r"\1"))], lowered)  # digits sort before ":"
+
+    def unfolded(self) -> "Expr":
+        """The text of which this is the folded form, or else itself."""
+        text = self
+        for op in ("case", "lower", "case"):
+            if text.op != op:
+                return self
+            text = text.args[-1]
+        return text if text.folded() is self else self
 
     def matches(self, pattern: str) -> "Expr":
         return Expr("matches", Type.FLAG, (self, f"^(?:{pattern})$"))

@@ -14,6 +14,7 @@ from auditlang.analyses.frames import Frame
 from auditlang.diagnostics import Diagnostic, closest, error, shown, some_of
 from auditlang.expressions import FLAG_WORDS, WHOLE_NUMBER_CODE, Type
 from auditlang.language.model import Attribute, Facet, Label, Reference
+from auditlang.lookalikes import plain_form
 from auditlang.query.asking import Ask
 from auditlang.query.requests import Table
 from auditlang.stats.arrays import Codes, Floats, sum_by
@@ -183,4 +184,4 @@ def _natural_order(key: Any) -> Any:
 
 
 def _comparable(text: str) -> str:
-    return re.sub(WHOLE_NUMBER_CODE, r"\1", text.strip().casefold())
+    return re.sub(WHOLE_NUMBER_CODE, r"\1", plain_form(text).casefold())

@@ -95,7 +95,7 @@ def _search(operation: str) -> Callable[[Arguments], Expr]:
         text, part = (value.characters() for value in arguments.values)
         if part.op == "literal" and not part.detail:
             raise error("every text holds an empty one", "give the characters to look for", arguments.values[1].span)
-        return Expr(operation, Type.FLAG, (text.lowered(), part.lowered()))
+        return Expr(operation, Type.FLAG, (text.plain_form().lowered(), part.plain_form().lowered()))
 
     return build
 

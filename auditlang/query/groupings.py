@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from auditlang.expressions import TRUE, Expr, Type, combines_conditions, walk, within_row
+from auditlang.expressions import TRUE, Expr, combines_conditions, walk, within_row
 from auditlang.query.requests import Measure, Request
 
 # Past this many keys the shared cells near the number of rows, and grouping twice is cheaper.
@@ -59,5 +59,5 @@ def _unwritten(key: Expr) -> Expr:
     """The column that a key only rewrites, if it is one: the folded form of a text, or the text of a whole number."""
     if key.op == "cast" and key.args[0].op == "column":
         return key.args[0]
-    columns = (node for node in walk([key], within_row) if node.op == "column" and node.type is Type.TEXT)
-    return next((column for column in columns if column.folded() is key), key)
+    text = key.unfolded()
+    return text if text.op == "column" else key
