@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 from auditlang import wording
 from auditlang.stored.layout import Question
@@ -14,6 +15,17 @@ _SAME_QUESTION: tuple[Callable[[Question, Question], bool], ...] = (
     lambda old, new: _share(old, new),  # a label was changed
     lambda old, new: old["question"] == new["question"],  # the analysis was renamed
 )
+
+
+class ToleranceChange(StrEnum):
+    """Those that can buy a pass, or escape a fail, come first."""
+
+    LOOSENED = "loosened"
+    MIXED = "loosened in one respect and tightened in another"
+    REMOVED = "removed"
+    ADDED = "added"
+    UNRANKED = "changed in kind or unit"
+    TIGHTENED = "tightened"
 
 
 def verdict_words(verdict: str | None) -> str:
@@ -38,24 +50,21 @@ class Fate:
         return bool(self.old and self.new and self.old["verdict"] != self.new["verdict"])
 
     @property
-    def tolerance_change(self) -> str | None:
-        """Loosened, tightened, removed, added or, where the two cannot be ranked, changed."""
+    def tolerance_change(self) -> ToleranceChange | None:
         if not (self.old and self.new) or self.old["tolerance"] == self.new["tolerance"]:
             return None
-        if not (self.old["tolerance"] and self.new["tolerance"]):
-            return "removed" if self.old["tolerance"] else "added"
         before, after = _room(self.old["tolerance"]), _room(self.new["tolerance"])
-        if not before or not after or len({*before, *after} - {"ratio"}) > 1:
-            return "changed"
+        if before == after:
+            return None if before else ToleranceChange.UNRANKED
+        if not (before and after):
+            return ToleranceChange.REMOVED if before else ToleranceChange.ADDED
+        if before.keys().isdisjoint(after) or len({*before, *after} - {"ratio"}) > 1:
+            return ToleranceChange.UNRANKED
         rooms = [(before.get(kind, float("inf")), after.get(kind, float("inf"))) for kind in {*before, *after}]
         looser, tighter = any(now > then for then, now in rooms), any(now < then for then, now in rooms)
         if looser and tighter:
-            return "loosened in one respect and tightened in another"
-        return "loosened" if looser else "tightened" if tighter else "changed"
-
-    @property
-    def is_loosened(self) -> bool:
-        return (self.tolerance_change or "").startswith(("loosened", "removed"))
+            return ToleranceChange.MIXED
+        return ToleranceChange.LOOSENED if looser else ToleranceChange.TIGHTENED
 
     @property
     def is_news(self) -> bool:
@@ -65,8 +74,11 @@ class Fate:
     def tolerance_sentence(self) -> str:
         if not (self.old and self.new and self.tolerance_change):
             return ""
-        before, after = (own["tolerance"] or "none" for own in (self.old, self.new))
-        sentence = f"The tolerance was {self.tolerance_change}: it was {before}, and is now {after}."
+        before, after = (question["tolerance"] or "none" for question in (self.old, self.new))
+        article = "A" if self.tolerance_change is ToleranceChange.ADDED else "The"
+        sentence = f"{article} tolerance was {self.tolerance_change}: it was {before}, and is now {after}."
+        if self.tolerance_change is ToleranceChange.ADDED and self.old["tolerance"]:
+            sentence += " That is looser, for any gap could fail before."
         return sentence + " The two verdicts are not against the same standard." * self.verdict_changed
 
 
@@ -85,8 +97,7 @@ def fates(old: Sequence[Question], new: Sequence[Question]) -> list[Fate]:
         key=lambda fate: (
             not fate.verdict_changed,
             bool(fate.new),
-            not fate.is_loosened,
-            not fate.tolerance_change,
+            [*ToleranceChange, None].index(fate.tolerance_change),
             bool(fate.old),
             fate.latest["verdict"] != "fail",
         ),
@@ -98,15 +109,13 @@ def tally(found: Sequence[Fate]) -> Iterator[str]:
     for number, one, many in (
         (sum(fate.verdict_changed for fate in found), "verdict changed", "verdicts changed"),
         (sum(not fate.new for fate in found), "question was dropped", "questions were dropped"),
-        (
-            sum(fate.is_loosened for fate in found),
-            "question’s tolerance was loosened or removed",
-            "questions’ tolerances were loosened or removed",
-        ),
-        (
-            sum(bool(fate.tolerance_change) and not fate.is_loosened for fate in found),
-            "question’s tolerance was tightened or otherwise changed",
-            "questions’ tolerances were tightened or otherwise changed",
+        *(
+            (
+                sum(fate.tolerance_change is change for fate in found),
+                f"question’s tolerance was {change}",
+                f"questions’ tolerances were {change}",
+            )
+            for change in ToleranceChange
         ),
         (sum(not fate.old for fate in found), "question is new", "questions are new"),
     ):
@@ -118,9 +127,9 @@ def _share(old: Question, new: Question) -> bool:
     return not set(old["findings"]).isdisjoint(new["findings"])
 
 
-def _room(tolerance: str) -> dict[str, float]:
-    """How much a tolerance allows, as a ratio and as an amount in each unit. More is looser."""
-    room = {}
+def _room(tolerance: str | None) -> dict[str, float]:
+    """How much a tolerance allows, as a ratio and as an amount in each unit. More is looser. Empty if none is set."""
+    room, tolerance = {}, tolerance or ""
     if ratio := re.search(f"ratios from {_NUMBER}", tolerance):
         room["ratio"] = -float(ratio[1].replace(",", ""))
     if amount := re.search(f"up to {_NUMBER}(.*?)(?: and ratios from .*)?$", tolerance):

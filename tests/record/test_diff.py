@@ -75,13 +75,37 @@ def test_an_edited_record_is_not_shown_as_the_same(office):
         ("gaps of up to 2 points", "gaps of up to 1 point", "tightened"),
         ("ratios from 0.8 to 1.25 and gaps of up to 5 points", "gaps of up to 5 points", "loosened"),
         ("gaps of up to 5 points", "gaps of up to 5 points and ratios from 0.8 to 1.25", "tightened"),
-        ("ratios from 0.8 to 1.25", "gaps of up to 5 points", "loosened in one respect and tightened in another"),
-        ("gaps of up to 50 cents", "gaps of up to 1 dollars", "changed"),
+        ("ratios from 0.8 to 1.25", "gaps of up to 5 points", "changed in kind or unit"),
+        (
+            "ratios from 0.8 to 1.25 and gaps of up to 5 points",
+            "ratios from 0.9 to 1.11 and gaps of up to 6 points",
+            "loosened in one respect and tightened in another",
+        ),
+        ("gaps of up to 50 cents", "gaps of up to 1 dollars", "changed in kind or unit"),
         ("changes of up to 1", None, "removed"),
+        ("gaps of up to 2 points", "no gap", "removed"),
+        ("no gap", "gaps of up to 2 points", "added"),
+        (None, "changes of up to 1", "added"),
+        (
+            "gaps of up to 5 points and ratios from 0.8 to 1.25",
+            "ratios from 0.8 to 1.25 and gaps of up to 5 points",
+            None,
+        ),
     ],
 )
 def test_the_direction_of_a_tolerance(before, after, expected):
     assert Fate({"tolerance": before}, {"tolerance": after}).tolerance_change == expected
+
+
+def test_an_added_or_removed_tolerance_is_called_that(office):
+    declared = office.run("declared")
+    office.replace(office.spec, "  tolerance: 0.25\n", "")
+    undeclared = office.run("undeclared")
+    added, removed = (office.command("diff", *pair).stdout for pair in ((undeclared, declared), (declared, undeclared)))
+    assert "1 question’s tolerance was added" in added.splitlines()[0]
+    assert "A tolerance was added: it was no gap, and is now gaps of up to 0.25. That is looser" in added
+    assert "1 question’s tolerance was removed" in removed.splitlines()[0]
+    assert "tightened" not in added + removed and "loosened" not in removed
 
 
 def rate(hits, size):
