@@ -15,6 +15,7 @@ from auditlang.report.attachments import opened
 from auditlang.report.checked import Checked
 
 INSTALL_PYHANKO = 'add the extra auditlang[sign] with `pip install ".[sign]"` in a checkout'
+_SET_BY_SIGNING = ("Producer", "ModDate", "ModifyDate", "MetadataDate")
 
 
 class WrongPassword(Exception):
@@ -63,13 +64,16 @@ def sign(pdf: bytes, signer: Any, reason: str | None = None) -> bytes:
         raise error(f"the PDF cannot be signed: {problem}", "sign it as `auditlang run` wrote it") from None
 
 
-def check_signatures(pdf: bytes, trusted: Sequence[Path] = ()) -> Checked:
-    """Only the certificates in `trusted` vouch for a signer. Nothing is fetched, so revocation goes unchecked."""
+def is_signed(pdf: bytes) -> bool:
     from pypdfium2 import raw
 
     with opened(pdf) as document:
-        is_signed = raw.FPDF_GetSignatureCount(document) > 0 or b"/ByteRange" in pdf
-    if not is_signed:
+        return raw.FPDF_GetSignatureCount(document) > 0 or b"/ByteRange" in pdf
+
+
+def check_signatures(pdf: bytes, trusted: Sequence[Path] = ()) -> Checked:
+    """Only the certificates in `trusted` vouch for a signer. Nothing is fetched, so revocation goes unchecked."""
+    if not is_signed(pdf):
         return Checked(changed=["The PDF has no signature, and `--trust` asks for one."] if trusted else [])
     if not _load_pyhanko():
         if trusted:
@@ -92,10 +96,8 @@ def check_signatures(pdf: bytes, trusted: Sequence[Path] = ()) -> Checked:
 
 def _check(signature: Any, roots: list[Any], checked: Checked) -> bool:
     """Adds what is found to `checked`, and tells whether the signer is vouched for."""
-    from pyhanko.sign.diff_analysis import ModificationLevel
     from pyhanko.sign.validation import validate_pdf_signature
     from pyhanko.sign.validation.settings import KeyUsageConstraints
-    from pyhanko.sign.validation.status import SignatureCoverageLevel
     from pyhanko_certvalidator import ValidationContext
 
     for_signing = KeyUsageConstraints(key_usage={"digital_signature", "non_repudiation"}, match_all_key_usages=False)
@@ -108,10 +110,7 @@ def _check(signature: Any, roots: list[Any], checked: Checked) -> bool:
     if not (status.intact and status.valid):
         checked.changed.append(f"The signature of {signer} is broken: the PDF is not the one that was signed.")
         return False
-    # What follows a signature must be a later revision that only adds signatures, timestamps or metadata.
-    is_last = signature.signed_revision == signature.reader.xrefs.total_revisions - 1
-    has_tail = is_last and status.coverage != SignatureCoverageLevel.ENTIRE_FILE
-    if has_tail or status.modification_level is None or status.modification_level > ModificationLevel.FORM_FILLING:
+    if _is_changed_since(signature, status):
         checked.changed.append(f"The PDF was changed after {signer} signed it.")
         return False
     if status.trusted:
@@ -124,6 +123,33 @@ def _check(signature: Any, roots: list[Any], checked: Checked) -> bool:
             f"Its certificate’s SHA-256 is {fingerprint}."
         )
     return bool(status.trusted)
+
+
+def _is_changed_since(signature: Any, status: Any) -> bool:
+    """Only other signatures may follow one. pyHanko would also let the metadata change."""
+    from pyhanko.sign.diff_analysis import ModificationLevel
+    from pyhanko.sign.validation.status import SignatureCoverageLevel
+
+    reader = signature.reader
+    later = range(signature.signed_revision + 1, reader.xrefs.total_revisions)
+    if not later:
+        return status.coverage != SignatureCoverageLevel.ENTIRE_FILE
+    return (
+        not set(later) <= {other.signed_revision for other in reader.embedded_regular_signatures}
+        or status.modification_level is None
+        or status.modification_level > ModificationLevel.FORM_FILLING
+        or _metadata(reader, signature.signed_revision) != _metadata(reader, later[-1])
+    )
+
+
+def _metadata(reader: Any, revision: int) -> dict[str, object]:
+    from pyhanko.pdf_utils.metadata.xmp_xml import parse_xmp
+
+    document = reader.get_historical_resolver(revision)
+    info = document.trailer_view["/Info"] if "/Info" in document.trailer_view else {}  # noqa: SIM401  (`get` does not resolve)
+    packets = parse_xmp(io.BytesIO(document.root["/Metadata"].data)) if "/Metadata" in document.root else []
+    fields = {key: info[key] for key in info} | {str(name): value for packet in packets for name, value in packet}
+    return {name: value for name, value in fields.items() if name.rpartition("/")[2] not in _SET_BY_SIGNING}
 
 
 def _load_pyhanko() -> bool:

@@ -1,3 +1,4 @@
+import io
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -6,6 +7,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import pkcs12
+from pyhanko.pdf_utils import generic
+from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
+from pyhanko.sign import signers
 from pypdf.annotations import FreeText
 
 from auditlang.cli.main import main
@@ -79,6 +83,39 @@ def test_any_change_after_signing_is_caught(signed):
     assert check_signatures(edited(signed, lambda _: None)).changed
     assert "changed after" in check_signatures(edited(signed, comment, incremental=True)).changed[0]
     assert check_signatures(signed + b"\n% more\n").changed
+
+
+def retitle(writer):
+    writer.set_info(generic.DictionaryObject({generic.pdf_name("/Title"): generic.pdf_string("All passed")}))
+
+
+def retitle_in_xmp(writer):
+    old = writer.root["/Metadata"]
+    assert b"A small audit" in old.data
+    new = generic.StreamObject(
+        {key: old[key] for key in ("/Type", "/Subtype")}, old.data.replace(b"A small audit", b"All passed")
+    )
+    writer.root["/Metadata"] = writer.add_object(new)
+    writer.update_root()
+
+
+@pytest.mark.parametrize("edit", [retitle, retitle_in_xmp, IncrementalPdfFileWriter.update_root])
+def test_so_is_a_change_of_metadata_even_under_a_later_signature(signed, tmp_path, edit):
+    edit(writer := IncrementalPdfFileWriter(io.BytesIO(signed)))
+    writer.write(stream := io.BytesIO())
+    signer = open_key(make_key(tmp_path / "second.p12"), None)
+    for pdf in (stream.getvalue(), sign(stream.getvalue(), signer)):
+        assert check_signatures(pdf, [tmp_path / "key.pem"]).changed == [
+            'The PDF was changed after "A signer" signed it.'
+        ]
+
+
+def test_a_later_signer_cannot_change_the_title_in_signing(signed, tmp_path):
+    signer = open_key(make_key(tmp_path / "second.p12"), None)
+    for edit in (retitle, lambda writer: setattr(writer.document_meta, "title", "All passed")):
+        edit(writer := IncrementalPdfFileWriter(io.BytesIO(signed)))
+        pdf = signers.sign_pdf(writer, signers.PdfSignatureMetadata("Second"), signer).getvalue()
+        assert "changed after" in check_signatures(pdf, [tmp_path / "key.pem"]).changed[0]
 
 
 def test_the_password_comes_from_the_environment_or_a_file(command, tmp_path):
