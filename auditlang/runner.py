@@ -107,11 +107,12 @@ class Run:
             censuses, conclusions = self.answer(self.plan.work())
             self._progress.begin("Fingerprinting the data")
             record = build_record(self.plan, self._digest, self._engine.tables, digests(), censuses, conclusions)
-        if smallest_cell is None:
-            return record
-        from auditlang.public.version import public_version
+        if smallest_cell is not None:
+            from auditlang.public.version import public_version
 
-        return self.answer(public_version(record, self.plan, censuses, smallest_cell))
+            record = self.answer(public_version(record, self.plan, censuses, smallest_cell))
+        self._engine.confirm_unchanged(self.plan.tables)
+        return record
 
     def first_statements(self) -> Iterator[tuple[str, str]]:
         """The SQL that can be known before any row is read, each with what it is for."""

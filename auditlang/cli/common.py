@@ -1,17 +1,22 @@
 """What the commands share: arguments, output and exit codes."""
 
+import os
 import signal
 import sys
+import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NoReturn
 
 import click
 
-from auditlang.diagnostics import AuditError, printable
+from auditlang.diagnostics import AuditError, error, printable
+from auditlang.engines.scratch import ENDING_SIGNALS
 
-NOT_ALL_PASS, BAD_INPUT, NO_PANGO, INTERRUPTED = 1, 2, 3, 130
+NOT_ALL_PASS, BAD_INPUT, NO_PANGO, UNEXPECTED, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 4, 130, 141
+TRACEBACK_VARIABLE = "AUDITLANG_TRACEBACK"
 PATH = click.Path(path_type=Path, readable=False)  # unchecked, since whatever opens it has better words for a fault
 
 
@@ -53,12 +58,57 @@ def report(problem: AuditError) -> None:
 
 @contextmanager
 def reporting_failures(after_interruption: str = "Earlier outputs are untouched.") -> Iterator[None]:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary copies of rows are removed
+    """Left to themselves, Python and click end every failure with 1, which here is a verdict."""
+    try:
+        with _interrupted_by_signals():
+            yield
+    except (click.UsageError, click.exceptions.Exit):
+        raise
+    except AuditError as problem:
+        _end(BAD_INPUT, problem)
+    except (KeyboardInterrupt, click.Abort):
+        _end(INTERRUPTED, f"\nInterrupted. {after_interruption}")
+    except BrokenPipeError:
+        _end(PIPE_CLOSED, "")
+    except OSError as problem:
+        cause = f"{problem.filename or 'reading or writing failed'}: {problem.strerror or problem}"
+        _end(BAD_INPUT, error(cause, "check that the files are there and the disk has room, and run it again"))
+    except Exception as problem:
+        if os.environ.get(TRACEBACK_VARIABLE):
+            traceback.print_exc()
+        cause = f"auditlang failed unexpectedly, with {type(problem).__name__}: {problem}"
+        _end(UNEXPECTED, error(cause, f"report this, with what the command prints when {TRACEBACK_VARIABLE}=1"))
+
+
+def _end(code: int, message: AuditError | str) -> NoReturn:
+    with suppress(OSError):  # the terminal may be what is gone
+        if isinstance(message, AuditError):
+            report(message)
+        elif message:
+            say(message, err=True)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again as it ends, and change the exit code
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(code)
+
+
+@contextmanager
+def _interrupted_by_signals() -> Iterator[None]:
+    """As by Ctrl-C, so that everything is put away. One that is ignored, as under nohup, stays so."""
+    unhandled = [number for number in ENDING_SIGNALS if signal.getsignal(number) is signal.SIG_DFL]
+
+    def handle(handler: Callable[..., None] | signal.Handlers) -> None:
+        for number in unhandled:
+            signal.signal(number, handler)
+
+    def interrupt(*_: object) -> None:
+        handle(lambda *_: None)  # a closing terminal signals twice
+        raise KeyboardInterrupt
+
+    handle(interrupt)
     try:
         yield
-    except AuditError as problem:
-        report(problem)
-        sys.exit(BAD_INPUT)
-    except KeyboardInterrupt:
-        say(f"\nInterrupted. {after_interruption}", err=True)
-        sys.exit(INTERRUPTED)
+    finally:
+        handle(signal.SIG_DFL)

@@ -1,4 +1,4 @@
-"""What holds for every command: any output encoding will do, and no option is silently dropped."""
+"""What holds for every command: any output encoding will do, no option is dropped, and no failure escapes."""
 
 import codecs
 import io
@@ -7,6 +7,8 @@ from collections import Counter
 from typing import Any
 
 import click
+
+from auditlang.cli.common import reporting_failures
 
 _IN_ASCII = {"−": "-", "–": "-", "→": "->", "≥": ">=", "≤": "<=", "×": "x", "…": "...", "’": "'", "“": '"', "”": '"'}
 _SPELLED_OUT = "auditlang-spelled-out"
@@ -26,6 +28,14 @@ class Commands(click.Group):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors=_SPELLED_OUT)
         return super().main(*arguments, **options)
+
+    def make_context(self, *arguments: Any, **options: Any) -> click.Context:
+        with reporting_failures():
+            return super().make_context(*arguments, **options)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with reporting_failures("No file is half written."):
+            return super().invoke(ctx)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

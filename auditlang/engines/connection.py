@@ -10,6 +10,7 @@ import duckdb
 from numpy.typing import NDArray
 
 from auditlang.diagnostics import error
+from auditlang.engines.scratch import refuse_if_out_of_room
 from auditlang.query.statements import Statement
 
 T = TypeVar("T")
@@ -18,6 +19,12 @@ _MEGABYTES_PER_THREAD = 160
 _MULTIPLES = (1, 3, 9)
 _POLL_SECONDS = 0.2
 _MANY_CELLS = 500_000
+_READING_FAULTS = (
+    duckdb.InvalidInputException,
+    duckdb.IOException,
+    duckdb.ConversionException,
+    duckdb.NotImplementedException,
+)
 
 
 class UnreadableFile(Exception):
@@ -32,19 +39,7 @@ class Connection:
     def __init__(self, scratch: Path, on_progress: Callable[[float], None]) -> None:
         self._on_progress = on_progress
         self._worker = ThreadPoolExecutor(1)
-        self._duck = duckdb.connect(
-            scratch / "rows.duckdb",  # a table on disk is compressed, and scans faster than one in memory
-            config={
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-                "temp_directory": str(scratch / "spill"),
-                "preserve_insertion_order": False,
-                "enable_external_file_cache": False,
-                "fsync_mode": "none",
-                # This one writes a shared value out again at each use, which can double a plan at every step.
-                "disabled_optimizers": "partial_aggregate_pushdown",
-            },
-        )
+        self._duck = _connect(scratch)
         (threads,) = self._duck.execute("SELECT current_setting('threads')").fetchall()[0]
         least = max(2, threads) * _MEGABYTES_PER_THREAD
         # What does not fit goes to disk. Only a statement that cannot run at all, such as a very wide one, gets more.
@@ -105,14 +100,34 @@ class Connection:
                 return self._run(work)
             fix = f"free some temporary disk space, or allow more memory with, for example, {MEMORY_VARIABLE}=4GB"
             raise error("this audit needs more room than the engine has", fix) from None
-        except (
-            duckdb.InvalidInputException,
-            duckdb.IOException,
-            duckdb.ConversionException,
-            duckdb.NotImplementedException,
-        ) as problem:
-            raise UnreadableFile(str(problem).partition("\n")[0]) from problem
+        except duckdb.Error as problem:
+            said = str(problem).partition("\n")[0]
+            if isinstance(problem, duckdb.OperationalError | duckdb.FatalException):
+                refuse_if_out_of_room(said)
+            if isinstance(problem, _READING_FAULTS):
+                raise UnreadableFile(said) from problem
+            raise
         finally:
             while not running.done():
                 self._duck.interrupt()
                 wait([running], _POLL_SECONDS)
+
+
+def _connect(scratch: Path) -> duckdb.DuckDBPyConnection:
+    try:
+        return duckdb.connect(
+            scratch / "rows.duckdb",  # a table on disk is compressed, and scans faster than one in memory
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "temp_directory": str(scratch / "spill"),
+                "preserve_insertion_order": False,
+                "enable_external_file_cache": False,
+                "fsync_mode": "none",
+                # This one writes a shared value out again at each use, which can double a plan at every step.
+                "disabled_optimizers": "partial_aggregate_pushdown",
+            },
+        )
+    except duckdb.Error as problem:
+        refuse_if_out_of_room(problem)
+        raise

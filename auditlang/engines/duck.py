@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Event
 from typing import Self
 
@@ -12,6 +11,7 @@ from auditlang.diagnostics import error
 from auditlang.engines.condensing import Condenser
 from auditlang.engines.connection import Connection, Fetcher, UnreadableFile
 from auditlang.engines.files import DataFile
+from auditlang.engines.scratch import refuse_if_out_of_room, scratch_folder
 from auditlang.engines.sources import open_files
 from auditlang.engines.tables import SourceTable
 from auditlang.expressions import Expr
@@ -26,8 +26,11 @@ from auditlang.query.scans import Scan
 
 class DuckEngine:
     def __init__(self, on_progress: Callable[[float], None]) -> None:
-        self._scratch = TemporaryDirectory(prefix="auditlang-")
-        self._connection = Connection(Path(self._scratch.name), on_progress)
+        with ExitStack() as opened:
+            self._scratch = opened.enter_context(scratch_folder())
+            self._connection = Connection(self._scratch, on_progress)
+            opened.callback(self._connection.close)
+            self._opened = opened.pop_all()
         self._scanner: Fetcher = self._connection
         self.dialect = DUCKDB
         self.tables: dict[str, SourceTable] = {}
@@ -37,9 +40,19 @@ class DuckEngine:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._connection.close()
-        self._scratch.cleanup()
+    def __exit__(self, _kind: object, problem: BaseException | None, _trace: object) -> None:
+        """A failure may only be the sign of a file that changed, or of a full disk."""
+        self._opened.close()
+        if isinstance(problem, Exception):
+            self.confirm_unchanged(self.tables)
+        if isinstance(problem, OSError):
+            refuse_if_out_of_room(problem)
+
+    def confirm_unchanged(self, names: Iterable[str]) -> None:
+        for name in names:
+            for file in self.tables[name].files:
+                if file.stamp:
+                    file.stamp.confirm()
 
     def open(self, source: Source, origin: Path | object, mentioned: Collection[str] = ()) -> None:
         """`origin` is the folder from which the source's path starts, or a table in memory.
@@ -55,7 +68,7 @@ class DuckEngine:
         if source.is_url or type(origin).__module__.startswith("pyspark."):
             fix = "name a file of this machine or, for data that a cluster holds, make Spark the engine"
             raise error(f"`{source.name}` is not on this machine", fix, source.span)
-        return open_files(source, origin, self._connection, Path(self._scratch.name))
+        return open_files(source, origin, self._connection, self._scratch)
 
     @property
     def schemas(self) -> dict[str, list[Column]]:

@@ -10,6 +10,7 @@ from threading import Event
 from auditlang.diagnostics import error
 from auditlang.engines.layout import Notes
 from auditlang.engines.readings import Storage
+from auditlang.engines.stamps import Stamp
 from auditlang.expressions import Expr
 from auditlang.query.loading import FileReader
 
@@ -35,6 +36,7 @@ class DataFile(ABC):
     is_text = False  # parsed once into a table; may hold empty rows and totals
     separator: str | None = None
     notes: Notes | None = None  # how a footnote would look
+    stamp: Stamp | None = None  # of a file on disk, from before its first byte was read
     columns: list[StoredColumn]
     reader: FileReader | str  # or the name under which the engine knows a table
 

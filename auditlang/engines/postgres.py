@@ -29,6 +29,7 @@ _SETTINGS = {
     "IntervalStyle": "postgres",
     "extra_float_digits": "3",
     "standard_conforming_strings": "on",
+    "row_security": "off",  # a statement fails if a policy would hide rows from it, also beneath a view
     "jit": "off",  # compiling a wide scan takes longer than running it
     "enable_nestloop": "off",  # the planner cannot judge computed keys, and a wrong guess takes hours
 }
@@ -179,6 +180,9 @@ def _explained(connection: psycopg.Connection[Any], source: Source | None = None
         cause, fix = f"PostgreSQL stopped the audit: {said}", "correct that, or export the table and audit the file"
         if connection.closed:
             cause, fix = "the connection to PostgreSQL was lost", "run the audit again once the server is back"
+        elif problem.diag.source_function == "check_enable_rls":  # its words depend on the server's language
+            cause = f"row-level security may hide rows from this user, so the audit could be of only a part: {said}"
+            fix = "connect as a role with BYPASSRLS, or audit a view that such a role owns (without security_invoker)"
         elif isinstance(problem, errors.InsufficientPrivilege):
             fix = "ask for USAGE on the schema and SELECT on the whole table, or on a view of it"
         elif isinstance(problem, errors.QueryCanceled):

@@ -22,16 +22,11 @@ class RemoteEngine(DuckEngine):
     def __init__(self, server: Server, on_progress: Callable[[float], None]) -> None:
         super().__init__(on_progress)
         self.server = server
+        self._opened.callback(server.close)
         self._scanner = server
         self.dialect = server.dialect
         self._read_there: set[str] = set()
         self._sent: dict[str, list[Expr]] = {}
-
-    def __exit__(self, *_: object) -> None:
-        try:
-            self.server.close()
-        finally:
-            super().__exit__()
 
     def open(self, source: Source, origin: Path | object, mentioned: Collection[str] = ()) -> None:
         files: list[DataFile]
@@ -77,7 +72,7 @@ class RemoteEngine(DuckEngine):
         outputs = {cell.detail: cell for cell in map(loading.stored, columns)} or {f"{name} row": TRUE}
         rows = loading.select(name, outputs)
         if self.server.shares_files:
-            path = str(Path(mkdtemp(dir=self._scratch.name), "rows.parquet"))
+            path = str(Path(mkdtemp(dir=self._scratch), "rows.parquet"))
             self._connection.fetch(loading.export(rows, path))
             self.server.known[name] = self.server.read_parquet(path)
             return

@@ -12,6 +12,8 @@ from auditlang.engines.delimited import DelimitedFile
 from auditlang.engines.files import DataFile
 from auditlang.engines.json_lines import JsonFile, is_json
 from auditlang.engines.parquet import ParquetFile
+from auditlang.engines.scratch import refuse_if_out_of_room
+from auditlang.engines.stamps import Stamp
 from auditlang.engines.text import Text
 from auditlang.language.outline import Source
 
@@ -38,9 +40,13 @@ def open_files(source: Source, origin: Path | object, connection: Connection, sc
             raise error(cause, "leave out the columns of unusual types", source.span) from None
     files: list[DataFile] = []
     for name in _file_names(source, folder):
+        path = (folder / name).absolute()
+        stamp = Stamp(path, name)
         try:
-            files.append(_open((folder / name).absolute(), name, source, connection, Path(mkdtemp(dir=scratch))))
+            files.append(_open(path, name, source, connection, Path(mkdtemp(dir=scratch))))
+            files[-1].stamp = stamp
         except OSError as problem:
+            refuse_if_out_of_room(problem)
             cause = f"{name} cannot be read: {problem.strerror}"
             raise error(cause, "check the file and its permissions", source.span) from None
         except UnreadableFile as problem:

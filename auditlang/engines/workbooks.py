@@ -14,6 +14,7 @@ from zipfile import BadZipFile, ZipFile
 from auditlang.diagnostics import error, shown, some_of
 from auditlang.engines import layout
 from auditlang.engines.delimited import DelimitedFile, Record
+from auditlang.engines.scratch import refuse_if_out_of_room
 from auditlang.engines.text import FORMATS, Text
 from auditlang.language.outline import Source
 from auditlang.syntax.tree import normal_name
@@ -78,6 +79,7 @@ def _unpack(path: Path, name: str, source: Source, scratch: Path) -> list[_Sheet
         cause = "a sheet is past the limit of 1.5 GB in memory, which counts the empty cells between the filled ones"
         raise error(cause, f"delete any stray cell far from the table, or {_AS_CSV}", place=name)
     if done.returncode:
+        refuse_if_out_of_room(done.stderr)
         reason = done.stderr.strip().rpartition("\n")[2].partition(": ")[2]
         fix = "open it in a spreadsheet program, and save it again with no password"
         raise error(f"the workbook cannot be read: {reason[:200]}", fix, place=name)

@@ -92,3 +92,18 @@ def test_local_data_past_the_limit_is_not_sent(postgres, monkeypatch):
     rows = pd.DataFrame({"sex": ["F", "M", "F", "M"]})
     assert figures(COUNTING, {"rows": rows[:3]}, postgres.engine)["population/rows"]["estimate"] == 3
     assert "too large to send" in refusal(COUNTING, {"rows": rows}, postgres.engine)
+
+
+def test_rows_that_a_policy_hides_are_never_passed_over(postgres):
+    table = postgres.table(ROWS).removeprefix("table:")
+    postgres.execute(f"""
+        ALTER TABLE {table} ENABLE ROW LEVEL SECURITY; CREATE POLICY men ON {table} USING (sex = 'M');
+        CREATE ROLE clerk; GRANT SELECT ON {table} TO clerk;
+        CREATE VIEW audits.of_clerk AS TABLE {table}; ALTER VIEW audits.of_clerk OWNER TO clerk;
+        CREATE VIEW audits.of_caller WITH (security_invoker) AS TABLE {table};
+        CREATE VIEW audits.of_owner AS TABLE {table};
+        GRANT SELECT ON audits.of_clerk, audits.of_caller, audits.of_owner TO auditor
+    """)
+    for name in (table, "audits.of_clerk", "audits.of_caller"):
+        assert "BYPASSRLS" in refusal(COUNTING, {"rows": f"table:{name}"}, postgres.engine)
+    assert figures(COUNTING, {"rows": "table:audits.of_owner"}, postgres.engine)["population/rows"]["estimate"] == 3
