@@ -55,7 +55,7 @@ FUNCTION_MEANINGS = {
     "year": "The year.",
     "month": "The month, from 1 to 12.",
     "weekday": "The day of the week. Monday is 1 and Sunday 7.",
-    "hour": "The hour, from 0 to 23.",
+    "hour": "The hour of a date or a time of day, from 0 to 23.",
     "date": "The day, without the time.",
     "category": "A group for each value, even of a number.",
     "bin": "Groups of equal width, each named by its lower edge.",

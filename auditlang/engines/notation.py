@@ -5,13 +5,14 @@ fit join the sample, so a late surprise changes the reading or stops the run.
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 
 from auditlang.expressions import FLAG_WORDS, Type
 
-BLANKS = ("na", "n/a", "null", "nan", "#n/a")
+BLANKS = ("na", "n/a", "null", "nan", "-nan", "#n/a")
 BLANKS_AMONG_NUMBERS = (*BLANKS, "none", "<na>", "nat", ".")
 DAY_FIRST, MONTH_FIRST = "day_first", "month_first"
 
@@ -22,7 +23,22 @@ ISO_TIME = r"[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}(?:[ T][0-9]{1,2}:[0-9:.]+(?:Z|
 PLAIN_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 EITHER_MARK = r"[^0-9$£]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9]*"
 EITHER_ORDER = r"(?:0?[1-9]|1[0-2])[./-](?:0?[1-9]|1[0-2])[./-].*"
+CLOCK = "[0-9]{1,2}(?:(?::[0-9]{2}){1,2}(?:[.][0-9]+)?(?:Z|[+-][0-9:]{2,5})?|(?::[0-9]{2}){0,2} ?[AaPp][.]?[Mm][.]?)"
 
+# Patterns and their replacements, which make whole dates of times of day, and of months and quarters.
+_ON_ONE_DAY = (
+    ("(?i) ?([ap])[.]?m[.]?$", r" \1m"),
+    ("^([0-9]+) ", r"\1:00 "),
+    ("^([0-9])", r"2000-01-01 \1"),
+)
+_FIRST_DAYS = (
+    ("^([12][0-9]{3})[-/mM]([0-9]{1,2})$", r"\1-\2-01"),
+    ("^([0-9]{1,2})[-/]([12][0-9]{3})$", r"\2-\1-01"),
+    ("^([A-Za-z]{3,9})[ ,./-]*([12][0-9]{3})$", r"1 \1 \2"),
+    ("^([12][0-9]{3})[ -]?([A-Za-z]{3,9})$", r"1 \2 \1"),
+    *((f"^([12][0-9]{{3}})[ -]?[Qq]{quarter}$", rf"\1-{3 * quarter - 2}-01") for quarter in range(1, 5)),
+    *((f"^[Qq]{quarter}[ -]?([12][0-9]{{3}})$", rf"\1-{3 * quarter - 2}-01") for quarter in range(1, 5)),
+)
 _WHOLE = re.compile(r"[+-]?[0-9]{1,15}(?:\.00?)?")
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 _NAMED_MONTHS = [
@@ -77,6 +93,26 @@ class DateForms:
     formats: dict[str | None, list[str]]
     order: str | None
     unread: int
+
+
+def are_times_of_day(values: Iterable[str]) -> bool:
+    """Whether they are, apart from any words among them."""
+    with_digits = (value for value in values if re.search("[0-9]", value))
+    first = next(with_digits, "")
+    return all(re.fullmatch(CLOCK, value) for value in chain([first], with_digits))
+
+
+def completions(values: Collection[str]) -> Sequence[tuple[str, str]]:
+    """The replacements that a column of times or of months needs. Among whole dates, either would be a fault."""
+    if are_times_of_day(values):
+        return _ON_ONE_DAY
+    if any(re.fullmatch(ISO_TIME, value) or _fitting_formats(value) for value in values if not _is_month(value)):
+        return ()
+    return [rule for rule in _FIRST_DAYS if any(re.fullmatch(rule[0], value) for value in values)]
+
+
+def _is_month(value: str) -> bool:
+    return any(re.fullmatch(pattern, value) for pattern, _ in _FIRST_DAYS)
 
 
 def date_forms(values: Iterable[str]) -> DateForms:

@@ -30,7 +30,12 @@ class ParquetFile(TypedFile):
         self._describe(types, headers, origins if len(origins) == len(types) else [None] * len(types))
 
     def _reader(self, **options: bool) -> FileReader:
-        return FileReader("read_parquet", self._pattern, {"hive_partitioning": False, **options})
+        # A file's stored extremes leave NaN out, and the engine would answer comparisons from them.
+        return FileReader("read_parquet", self._pattern, {"hive_partitioning": False, "can_have_nan": True, **options})
+
+    @property
+    def _extremes_reader(self) -> FileReader:
+        return self._reader(can_have_nan=False)
 
     def _numbered(self) -> FileReader | None:
         is_taken = any(column.header.lower() == ROW_NUMBER for column in self.columns)

@@ -187,6 +187,10 @@ def _written_number(text: Expr, mark: str) -> Expr:
 
 
 def _date(text: Expr, sample: Collection[str], habits: Habits) -> tuple[Expr, str | None]:
+    if notation.are_times_of_day(sample):
+        text = text.only_if(text.matches(notation.CLOCK))
+    for pattern, replacement in notation.completions(sample):
+        text, sample = text.replaced(pattern, replacement), [re.sub(pattern, replacement, value) for value in sample]
     forms = notation.date_forms(sample)
 
     def parsed(order: str | None) -> Expr:

@@ -1,57 +1,49 @@
 """Stata, SAS and SPSS files. They are copied to Parquet a part at a time, so memory does not grow with their rows."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pyreadstat
 
 from auditlang.diagnostics import error
-from auditlang.engines import notation
+from auditlang.engines import display_formats, notation, value_labels
 from auditlang.engines.connection import Connection
 from auditlang.engines.files import refuse_too_wide
 from auditlang.engines.parquet import ParquetFile
-from auditlang.engines.readings import tidied
-from auditlang.expressions import FLAG_WORDS
 from auditlang.language.outline import Source
 
 _CELLS_AT_ONCE = 3_000_000
-_NO_ANSWER = re.compile(
-    r"(?i).*\b(refus|declin|missing|unknown|skip|inap|(don.?t|do not) know|no (answer|response)"
-    r"|not (applicable|ascertained|asked|stated|reported|in universe)).*|dk|niu"
-)
+_XPORT_RECORD = 80
 
 
 class StatisticalFile(ParquetFile):
     def __init__(self, path: Path, name: str, kind: str, source: Source, connection: Connection, scratch: Path) -> None:
-        read = partial(
-            getattr(pyreadstat, f"read_{kind}"), str(path), encoding=source.settings.encoding, output_format="dict"
-        )
+        options = {"encoding": source.settings.encoding, "output_format": "dict", "disable_datetime_conversion": True}
+        read = partial(getattr(pyreadstat, f"read_{kind}"), str(path), **options)
         copy, blanks = scratch / "rows.parquet", notation.blanks_of(source.settings.blanks)
-        if kind == "xport" and path.stat().st_size % 80:  # it has no count of rows, only records of this length
-            raise error("the file is cut short", "copy it again", place=name)
         try:
             about = read(metadataonly=True)[1]
             refuse_too_wide(len(about.column_names), name)
-            labels = {own: about.variable_value_labels.get(own, {}) for own in about.column_names}
-            unlabeled = _copy(_parts(read, about), about, labels, blanks, copy)
+            if _is_cut_short(path, kind, about):
+                raise error("the file is cut short", "copy it again", place=name)
+            naming_groups = _copy(_parts(read, about), kind, about, blanks, copy)
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as problem:
             fix = "copy or export it again; if its text is the trouble, give its `encoding`"
             raise error(f"the file cannot be read: {problem}", fix, place=name) from None
         super().__init__(path, name, connection, copy)
         columns = dict(zip(pq.read_schema(copy).names, self.columns, strict=True))
-        self.columns = [columns[own] for own in labels]
-        for at, own in enumerate(labels):
-            if spelled := columns.get(f"{own} labels"):
-                names_groups = own not in unlabeled and not labels[own].keys() <= {0, 1}
-                self.columns[at] = replace(
-                    columns[own], text=spelled.cell, labels=spelled.sample if names_groups else ()
-                )
+        self.columns = [columns[header] for header in about.column_names]
+        for at, header in enumerate(about.column_names):
+            if spelled := columns.get(f"{header} labels"):
+                labels = spelled.sample if header in naming_groups else ()
+                self.columns[at] = replace(columns[header], text=spelled.cell, labels=labels)
 
 
 def _parts(read: Callable[..., Any], about: Any) -> Iterator[dict[str, list[Any]]]:
@@ -66,48 +58,73 @@ def _parts(read: Callable[..., Any], about: Any) -> Iterator[dict[str, list[Any]
         raise ValueError(f"it ends after {start:,} of its {about.number_rows:,} rows")
 
 
+def _is_cut_short(path: Path, kind: str, about: Any) -> bool:
+    """The library takes these for whole files with fewer rows, or with no labels."""
+    with path.open("rb") as stream, mmap(stream.fileno(), 0, access=ACCESS_READ) as content:
+        if kind == "dta":
+            return content[:1] == b"<" and b"</stata_dta>" not in content[-1024:]
+        if kind != "xport":
+            return False
+        header = content.find(b"HEADER RECORD*******OBS")
+        size, width = len(content) - header - _XPORT_RECORD, sum(about.variable_storage_width.values()) or 1
+        stated = content[header + 48 : header + 63].strip()  # zeros, before version 8
+        padding = content[len(content) - size % width :]
+        return bool(
+            len(content) % _XPORT_RECORD
+            or len(padding) >= _XPORT_RECORD
+            or padding.strip(b" \0")
+            or (stated.isdigit() and int(stated) * width > size)
+        )
+
+
 def _copy(
-    parts: Iterator[dict[str, list[Any]]],
-    about: Any,
-    labels: Mapping[str, Mapping[Any, str]],
-    blanks: tuple[str, ...],
-    copy: Path,
+    parts: Iterator[dict[str, list[Any]]], kind: str, about: Any, blanks: tuple[str, ...], copy: Path
 ) -> set[str]:
-    """Gives the labeled columns that also hold values with no label."""
-    unlabeled = set()
-    pieces: list[Path] = []
+    """Gives the columns whose labels name their groups."""
+    labels: dict[str, dict[Any, str]] = about.variable_value_labels
+    held: dict[str, set[Any]] = {name: set() for name in labels}  # of each column's labeled codes
+    unlabeled, pieces = set(), []
     for part in parts:
-        columns = {}
-        for name, values in part.items():
-            columns[name] = array = pa.array(values, from_pandas=True)
+        columns = {name: pa.array(values, from_pandas=True) for name, values in part.items()}
+        for name, array in columns.items():
             if about.readstat_variable_types[name] == "float" and pa.types.is_floating(array.type):
                 columns[name] = array = array.cast(pa.float32())
-            if labels[name]:
-                coded = (array.cast(pa.int8()) if pa.types.is_null(array.type) else array).dictionary_encode()
-                codes = coded.dictionary.to_pylist()
-                unlabeled |= {name} if set(codes) - labels[name].keys() else set()
-                pairs = list(_numbers_and_texts(codes, labels[name], blanks))
-                for side, own in enumerate((name, f"{name} labels")):
-                    columns[own] = pa.array([pair[side] for pair in pairs], pa.string()).take(coded.indices)
+            if name in labels:
+                codes = set(array.drop_null().unique().to_pylist())
+                held[name] |= codes & labels[name].keys()
+                unlabeled |= {name} if codes - labels[name].keys() else set()
         pieces.append(copy.with_name(f"part{len(pieces)}.parquet"))
         pq.write_table(pa.table(columns), pieces[-1], compression="none")
     # A part in which a column is wholly missing does not show that column's type.
-    empty = pa.schema([(name, pa.null()) for name in labels])
+    empty = pa.schema([(name, pa.null()) for name in about.column_names])
     schema = pa.unify_schemas([empty, *map(pq.read_schema, pieces)], promote_options="permissive")
-    with pq.ParquetWriter(copy, schema) as writer:
+
+    def as_shown(rows: pa.Table) -> pa.Table:
+        columns = {}
+        for name in schema.names:
+            array = rows[name].combine_chunks()
+            is_text = about.readstat_variable_types[name] == "string"
+            shown = None if is_text else display_formats.converted(kind, about.original_variable_types[name], array)
+            if not labels.get(name) or (shown is not None and not held[name]):
+                columns[name] = array if shown is None else shown
+            elif shown is None:
+                columns[name], columns[f"{name} labels"] = _labeled(array, labels[name], held[name], blanks)
+            else:  # a code such as "Refused" among dates
+                texts = _labeled(array, labels[name], held[name], blanks)[1]
+                is_code = pc.is_in(array, pa.array(held[name], array.type))
+                columns[name] = pc.if_else(is_code, texts, shown.cast(pa.string()))
+        return pa.table(columns)
+
+    with pq.ParquetWriter(copy, as_shown(schema.empty_table()).schema) as writer:
         for piece in pieces:
-            writer.write_table(pq.read_table(piece).select(schema.names).cast(schema))
+            writer.write_table(as_shown(pq.read_table(piece).select(schema.names).cast(schema)))
             piece.unlink()
-    return unlabeled
+    return {name for name in labels.keys() - unlabeled if not labels[name].keys() <= {0, 1}}
 
 
-def _numbers_and_texts(
-    codes: list[Any], labels: Mapping[Any, str], blanks: tuple[str, ...]
-) -> Iterator[tuple[str | None, str | None]]:
-    """What each value is as a number, and as text. A label such as "Refused", "Yes" or "2019" outranks its code."""
-    answers = [own for own in labels.values() if not _NO_ANSWER.fullmatch(own)]
-    are_values = all(own.lower() in FLAG_WORDS for own in answers) or all(map(notation.is_number, answers))
-    for code in codes:
-        number = str(code).removesuffix(".0")
-        label = None if number in blanks else tidied(labels.get(code) or number, blanks)
-        yield label if label is None or are_values or _NO_ANSWER.fullmatch(label) else number, label
+def _labeled(array: pa.Array, labels: Mapping[Any, str], held: set[Any], blanks: tuple[str, ...]) -> list[pa.Array]:
+    """The column as numbers, and as texts."""
+    coded = (array.cast(pa.int8()) if pa.types.is_null(array.type) else array).dictionary_encode()
+    codes = coded.dictionary.to_pylist()
+    readings = value_labels.numbers_and_texts({*codes, *held}, labels, blanks)
+    return [pa.array([readings[code][side] for code in codes], pa.string()).take(coded.indices) for side in (0, 1)]

@@ -57,6 +57,7 @@ class SourceTable:
                     _TYPED.get(column.storage),
                     next(filter(None, column.labels or sample), None),
                     notation.unfit_types(sample, looks),
+                    is_time_of_day=looks is Type.TEXT and notation.are_times_of_day(sample),
                 )
             )
         return columns

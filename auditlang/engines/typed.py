@@ -30,9 +30,14 @@ class TypedFile(DataFile):
         if cell.op != "field":
             return False
         if position not in self._extremes:
-            found = self._connection.fetch(select(self.reader, {name: apply(name, cell) for name in ("min", "max")}))
+            ends = {name: apply(name, cell) for name in ("min", "max")}
+            found = self._connection.fetch(select(self._extremes_reader, ends))
             self._extremes[position] = [*found["min"].tolist(), *found["max"].tolist()]
         return all(value is None or low <= value <= high for value in self._extremes[position])
+
+    @property
+    def _extremes_reader(self) -> FileReader | str:
+        return self.reader
 
     def locate(self, position: int, values: Collection[str]) -> tuple[str, str] | None:
         if (numbered := self._numbered()) is None:

@@ -134,7 +134,7 @@ FUNCTIONS = {
     "year": Function("year(date)", lambda given: apply("year", given.date)),
     "month": Function("month(date)", lambda given: apply("month", given.date)),
     "weekday": Function("weekday(date)", lambda given: apply("weekday", given.date)),
-    "hour": Function("hour(date)", lambda given: apply("hour", given.date)),
+    "hour": Function("hour(time)", lambda given: apply("hour", given.values[0].moment())),
     "date": Function("date(date)", lambda given: Expr("day", Type.DATE, (given.date,))),
     "category": Function("category(x)", _cross),
     "bin": Function("bin(x, width)", _bin, fewest=2, most=2),

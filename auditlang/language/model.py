@@ -22,6 +22,7 @@ class Column:
     stored_as: Type | None = None  # if the file holds it as a type, so that each value has just one spelling
     example: str | None = None  # a value that it holds
     unfit: frozenset[Type] = frozenset()  # types that its values plainly are not
+    is_time_of_day: bool = False
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,8 @@ def operation(symbol: str, operands: Sequence[Placed]) -> Expr:
 
 
 def _arithmetic(symbol: str, left: Placed, right: Placed) -> Expr:
+    if symbol == "-" and left.is_time_of_day and right.is_time_of_day:
+        return (apply("epoch", left.moment()) - apply("epoch", right.moment())) / 86400
     if symbol == "-" and Type.DATE in (left.natural_type, right.natural_type):
         are_instants = left.has_offsets and right.has_offsets
         later, earlier = (own.instant() if are_instants else own.to(Type.DATE) for own in (left, right))
@@ -51,6 +53,8 @@ def _arithmetic(symbol: str, left: Placed, right: Placed) -> Expr:
 
 
 def _compare(symbol: str, pair: Sequence[Placed]) -> Expr:
+    if symbol in _ORDERINGS and all(side.is_time_of_day for side in pair):
+        return Expr(symbol, Type.FLAG, (side.moment() for side in pair))
     left, right = _comparable(unify(pair, ordered=symbol in _ORDERINGS))
     if not {left.op, right.op} & _ARITHMETIC.keys():
         return Expr(symbol, Type.FLAG, (left, right))

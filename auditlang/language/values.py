@@ -59,6 +59,9 @@ class Placed:
         if isinstance(self.value, Grouping) and self.value.facets[0].key.type is wanted is Type.FLAG:
             return self.value.facets[0].key
         if isinstance(plain, Column):
+            if wanted is Type.DATE and plain.is_time_of_day:
+                cause = f"the column {shown(plain.header)} holds times of day, with no date"
+                raise error(cause, "use its `hour`, or subtract one such column from another", self.span)
             if wanted in plain.unfit:
                 cause = (
                     f"{wanted.value} is needed here, and the column {shown(plain.header)} holds values such as "
@@ -74,6 +77,16 @@ class Placed:
         if (plain.type, wanted) == (Type.NUMBER, Type.FLAG) and _is_zero_or_one(plain):
             return plain.equals(1)
         raise error(f"expected {wanted.value} here, but this is {plain.type.value}", _FIXES[wanted], self.span)
+
+    @property
+    def is_time_of_day(self) -> bool:
+        return isinstance(self.value, Column) and self.value.is_time_of_day
+
+    def moment(self) -> Expr:
+        """A date or a time of day. Such times all fall on one day, which means nothing."""
+        if isinstance(self.value, Column) and self.value.is_time_of_day:
+            return column(self.value.id, Type.DATE)
+        return self.to(Type.DATE)
 
     @property
     def is_whole_column(self) -> bool:

@@ -37,6 +37,7 @@ TEXTS += [
     "1.5.",
     "\uff10\uff17",
 ]
+TEXTS += ["18:05", "8:05:30", "6:05 p.m.", "12AM", "30:00:00", "2020-03", "2020-13", "MAR2020", "2020 Q2"]
 DATES = [datetime(2026, 3, 1), datetime(2024, 2, 29, 23, 59, 59, 250000), datetime(1969, 12, 28, 0, 30), None]
 WHOLES = [0, 7, -7, 2**32 - 5, 2**53 + 1, -(2**62), None]
 
@@ -99,6 +100,10 @@ SUITES = {
     "dates in text": [
         *_read(Type.DATE, "31/12/2026", "31/12/26", "31/12/2026 1:05 PM"),
         *_read(Type.DATE, "5-Mar-99", "5 March 2026", "Sep 5, 2026"),
+    ],
+    "times and months in text": [
+        *_read(Type.DATE, "18:05", "6:05 p.m.", "6PM"),
+        *_read(Type.DATE, "2020-03", "Mar 2020", "2020Q2"),
     ],
     "dates": [
         *(apply(part, when) for part in ("year", "month", "weekday", "hour", "epoch")),
