@@ -19,6 +19,10 @@ def opening(record, style=STANDARD):
     return printed(render_html(record, style).partition("</header>")[0], to_attach(record, None, style))
 
 
+def first_pages(*arguments):
+    return render_html(*arguments).partition("</nav>")[0]
+
+
 def share_proofs(monkeypatch):
     for user in ("tests.filing", pdf.__name__, proofreading.__name__):
         monkeypatch.setattr(f"{user}.render_pdf", printed)

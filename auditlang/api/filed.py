@@ -10,7 +10,7 @@ from auditlang.stored.reading import parse_record, read_bytes, record_file
 @dataclass(frozen=True)
 class Filed:
     record: Stored
-    folder: Path
+    path: Path
     pdf: bytes | None = None
     spec: bytes | None = None  # the one that is attached
 
@@ -19,8 +19,8 @@ def open_filed(path: Path) -> Filed:
     path = record_file(path)
     raw = read_bytes(path)
     if not raw.startswith(b"%PDF"):
-        return Filed(parse_record(raw, str(path)), path.parent)
+        return Filed(parse_record(raw, str(path)), path)
     from auditlang.report.attachments import attachments_of
 
     attached = attachments_of(raw)
-    return Filed(parse_record(attached.record, f"results.json in {path}"), path.parent, raw, attached.spec)
+    return Filed(parse_record(attached.record, f"results.json in {path}"), path, raw, attached.spec)

@@ -64,7 +64,7 @@ def render(
         from auditlang.report.pages import render_summary
 
         named[SUMMARY_NAME] = render_summary(record, style).encode()
-    return {name: Origin.of_record(record).marked(name, content) for name, content in named.items()}, no_pdf
+    return {name: Origin.of_record(record).marked(name, content, style) for name, content in named.items()}, no_pdf
 
 
 def posted_names(record: dict[str, Any]) -> list[str]:

@@ -3,13 +3,15 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from auditlang.diagnostics import AuditError
+from auditlang.report.style import STANDARD, Style
 
-_MARK = re.compile(rb"<!-- auditlang ([0-9a-f]{16}) (full|public) -->\n\Z")
+_MARK = re.compile(rb"<!-- auditlang ([0-9a-f]{16}) (full|public) -->\r?\n\Z")
+_BRAND_MARK = re.compile(rb"\n<!-- brand [0-9a-f]{16} -->(?=\n<!-- auditlang [^\n]*\n\Z)")
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,21 @@ class Origin:
         mark = _MARK.search(content[-60:])
         return cls(mark[1].decode(), mark[2] == b"public") if mark else None
 
-    def marked(self, file_name: str, content: bytes) -> bytes:
+    def marked(self, file_name: str, content: bytes, style: Style) -> bytes:
         """A record and its PDF say where they came from already."""
         mark = f"\n<!-- auditlang {self.spec} {'public' if self.is_public else 'full'} -->\n".encode()
         if file_name.endswith(".xlsx"):  # a ZIP file ends with the length of its comment
             return content[:-2] + len(mark).to_bytes(2, "little") + mark
-        return content + mark if file_name.endswith(".html") else content
+        return content + brand_mark(style) + mark if file_name.endswith(".html") else content
+
+
+def brand_mark(style: Style) -> bytes:
+    """It tells `verify` which brand an HTML page needs, without publishing the firm's templates."""
+    brand = replace(style, paper=STANDARD.paper)
+    digest = hashlib.sha256(brand.to_bytes()).hexdigest()[:16]
+    return b"" if brand == STANDARD else f"\n<!-- brand {digest} -->".encode()
+
+
+def split_brand_mark(page: bytes) -> tuple[bytes, bytes]:
+    mark = _BRAND_MARK.search(page)
+    return _BRAND_MARK.sub(b"", page), mark[0] if mark else b""

@@ -26,7 +26,7 @@ NOT_VERIFIED = 1
     type=click.Path(path_type=Path, exists=True, dir_okay=False),
     help="A certificate that the PDF's signature must lead to.",
 )
-@click.option("--brand", type=PATH, metavar="FOLDER", help="Your own copy of the templates that the PDF was set in.")
+@click.option("--brand", type=PATH, metavar="FOLDER", help="Your own copy of the brand that the report was set in.")
 @click.option("--accept-templates", is_flag=True, help="Trust the templates that the PDF itself brings.")
 @click.option("--without-data", is_flag=True, help="Exit with 0 if data are absent and all the rest agrees.")
 def verify(
@@ -42,7 +42,8 @@ def verify(
 ) -> None:
     """Recompute RECORD, and name whatever has changed.
 
-    RECORD is a results.json, a report's PDF, or the folder that holds both. The exit code is 0 only if all agrees.
+    RECORD is a results.json, a report's PDF, or a folder, in which every file that `run` or `sign` wrote is checked.
+    The exit code is 0 only if all agrees.
     """
     from auditlang.cli.progress import TerminalProgress
     from auditlang.verification import verifying

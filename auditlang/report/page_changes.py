@@ -16,6 +16,7 @@ _PIXELS_TO_A_POINT = 1.5
 _FAINTEST_CHANGE = 8  # of 255. A chart's tolerance band differs from white by 28.
 _MOST_QUOTED, _LONGEST_QUOTE, _CONTEXT_WORDS = 3, 100, 3
 _MOST_WORDS_COMPARED = 5000
+_PROPERTIES = ("Title", "Author", "Subject", "Keywords")
 
 
 def page_changes(given: Any, expected: Any) -> list[str]:
@@ -31,11 +32,24 @@ def page_changes(given: Any, expected: Any) -> list[str]:
             continue
         found = [f"is out of order: it is page {source + 1} of the report"] if source < last else []
         found += _rewording(words[index], expected_words[source]) or _redrawing(given[index], expected[source])
-        found += ["has a comment, stamp or field laid over it"] if any(_overlays(given[index])) else []
         changes += [f"Page {index + 1} {change}." for change in found]
         last = source
     missing = sorted(set(range(len(expected))) - set(sources.values()))
     return changes + [f"Page {index + 1} of the report’s {len(expected)} is missing." for index in missing]
+
+
+def overlaid_pages(given: Any) -> list[str]:
+    numbers = (number for number, page in enumerate(given, 1) if any(_overlays(page)))
+    return [f"Page {number} has a comment, stamp or field laid over it." for number in numbers]
+
+
+def property_changes(given: Any, expected: Any) -> list[str]:
+    pairs = {key: [document.get_metadata_value(key).split() for document in (given, expected)] for key in _PROPERTIES}
+    return [
+        f"The PDF’s {key.lower()} property is {_quoted(said)}, where the record gives {_quoted(wanted)}."
+        for key, (said, wanted) in pairs.items()
+        if said != wanted
+    ]
 
 
 def _words(page: Any) -> list[str]:

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from importlib.metadata import version
 from typing import Any
 
 from auditlang import wording
-from auditlang.diagnostics import printable, shown
+from auditlang.diagnostics import AuditError, printable, shown
 from auditlang.report.attachments import attachments_of, opened, to_attach
 from auditlang.report.checked import Checked
-from auditlang.report.page_changes import page_changes
+from auditlang.report.page_changes import overlaid_pages, page_changes, property_changes
 from auditlang.report.pages import render_html
 from auditlang.report.pdf import PangoMissing, render_pdf
 from auditlang.report.style import STANDARD, Style
+from auditlang.stored.releases import other_release
 
 _FAITHFUL = "say what the attached record says"
 
@@ -21,24 +21,23 @@ def proofread(
     pdf: bytes, record: dict[str, Any], templates: Mapping[str, str] | None = None, accept_templates: bool = False
 ) -> Checked:
     """`templates` is the verifier's own copy of the firm's. Those in the PDF are the auditor's word, and no more."""
-    attached = attachments_of(pdf)
+    attached, checked = attachments_of(pdf), Checked()
     style = STANDARD if attached.style is None else Style.from_bytes(attached.style)
-    html = render_html(record, style)
-    is_overridden = bool(style.templates) and html != render_html(record, replace(style, templates={}))
+    is_overridden = False
     try:
-        proof = render_pdf(html, to_attach(record, attached.spec, style))
+        is_overridden = _set_again(pdf, record, attached.spec, style, checked)
     except PangoMissing as problem:
-        return Checked(lacking=[f"The pages, because Pango cannot be loaded. Install it: {problem.fix}"])
-    checked = Checked()
-    with opened(pdf) as given, opened(proof) as expected:
-        checked.changed += [] if pdf == proof else page_changes(given, expected)
-        if checked.changed:
-            checked.unchecked += _other_software(record, given, expected)
-        else:
-            what = "are what the firm’s templates make of the attached record" if is_overridden else _FAITHFUL
-            checked.agreed.append(f"All {len(given)} pages {what}.")
-            if pdf != proof and not (pdf.startswith(proof) and b"/ByteRange" in pdf[len(proof) :]):
-                checked.unchecked.append("Bookmarks and tags for screen readers, as other software saved this file.")
+        checked.lacking.append(f"The pages, because Pango cannot be loaded. Install it: {problem.fix}")
+    except AuditError as problem:
+        if not other_release(record):
+            raise
+        checked.changed.append(f"They cannot be set again: {problem.diagnostics[0].cause}.")
+    if checked.changed and other_release(record):
+        checked = Checked(unsettled=[f"The pages. The first difference:\n{checked.changed[0]}"])
+
+    # The rest holds whichever release set the pages.
+    with opened(pdf) as given:
+        checked.changed += overlaid_pages(given)
     checked.changed += [f"The attachment {shown(name)} is no part of the report." for name in attached.others]
     if attached.spec is None:
         checked.changed.append("The spec is no longer attached to the PDF.")
@@ -46,22 +45,37 @@ def proofread(
         checked.unchecked.append("The logo on page 1, which is the firm’s own.")
     if templates is not None:
         _compare_templates(style.templates, templates, checked)
+    elif is_overridden:
+        doubt = (
+            f"Whether the pages show what the record says: the PDF brings its own {_names(style.templates)}, "
+            "which could cover words or redraw a chart."
+        )
+        if accept_templates:
+            checked.unchecked.append(f"{doubt} You accepted that.")
+        else:
+            checked.lacking.append(f"{doubt} Pass a copy that you trust as `--brand FOLDER`, or `--accept-templates`.")
+    return checked
+
+
+def _set_again(pdf: bytes, record: dict[str, Any], spec: bytes | None, style: Style, checked: Checked) -> bool:
+    """Adds how the PDF differs from this release's, and tells whether a firm's templates shape it."""
+    html = render_html(record, style)
+    is_overridden = bool(style.templates) and html != render_html(record, replace(style, templates={}))
+    proof = render_pdf(html, to_attach(record, spec, style))
+    with opened(pdf) as given, opened(proof) as expected:
+        checked.changed += [] if pdf == proof else page_changes(given, expected) + property_changes(given, expected)
+        if checked.changed:
+            checked.unchecked += _other_software(given, expected)
+        elif not overlaid_pages(given):
+            what = "are what the firm’s templates make of the attached record" if is_overridden else _FAITHFUL
+            checked.agreed.append(f"All {len(given)} pages {what}.")
+            if pdf != proof and not (pdf.startswith(proof) and b"/ByteRange" in pdf[len(proof) :]):
+                checked.unchecked.append("Bookmarks, tags and other metadata, as other software saved this file.")
     if is_overridden:
         from auditlang.report.overrides import check_overrides
 
         check_overrides(record, style, checked)
-        if templates is None:
-            doubt = (
-                f"Whether the pages show what the record says: the PDF brings its own {_names(style.templates)}, "
-                "which could cover words or redraw a chart."
-            )
-            if accept_templates:
-                checked.unchecked.append(f"{doubt} You accepted that.")
-            else:
-                checked.lacking.append(
-                    f"{doubt} Pass a copy that you trust as `--brand FOLDER`, or `--accept-templates`."
-                )
-    return checked
+    return is_overridden
 
 
 def _compare_templates(attached: Mapping[str, str], trusted: Mapping[str, str], checked: Checked) -> None:
@@ -75,12 +89,8 @@ def _names(templates: Iterable[str]) -> str:
     return wording.listed(map(printable, templates))
 
 
-def _other_software(record: dict[str, Any], given: Any, expected: Any) -> list[str]:
+def _other_software(given: Any, expected: Any) -> list[str]:
     """A PDF's word about what made it excuses no difference, for a forger can write that too."""
-    then = (f"auditlang {record['versions']['auditlang']}", given.get_metadata_value("Producer"))
-    now = (f"auditlang {version('auditlang')}", expected.get_metadata_value("Producer"))
-    named = [
-        shown(old) for old, new in zip(then, now, strict=True) if old != new and old.split()[:1] == new.split()[:1]
-    ]
-    advice = f"Whether the pages differ only because they were set with {wording.listed(named)}: verify with the same."
-    return [advice] if named else []
+    then, now = (document.get_metadata_value("Producer").partition(";")[0] for document in (given, expected))
+    advice = f"Whether the pages differ only because they were set with {shown(then)}: verify with the same."
+    return [advice] if then != now and then.split()[:1] == now.split()[:1] else []

@@ -26,7 +26,10 @@ class DamagedRecord(AuditError):
 
 
 def record_file(path: Path) -> Path:
-    return path / "results.json" if os.path.isdir(path) else path  # noqa: PTH112  (`is_dir` raises for too long a name)
+    if not os.path.isdir(path):  # noqa: PTH112  (`is_dir` raises for too long a name)
+        return path
+    files = [path / name for name in ("results.json", "report.pdf", "report-signed.pdf")]
+    return next(filter(os.path.lexists, files), files[0])
 
 
 def read_bytes(path: Path) -> bytes:
@@ -100,6 +103,8 @@ def _faults(record: Stored) -> Iterator[str]:
             yield f"{where if path else 'it'} has no `{lacking}`"
         else:
             yield f"{where} cannot be {shown(fault.instance)}"
+    if "auditlang" not in record["versions"]:
+        yield "`versions` has no `auditlang`"
     if "public" in record and record["public"]["smallest_cell"] < LEAST_SMALLEST_CELL:
         yield f"`public.smallest_cell` is under {LEAST_SMALLEST_CELL}"
     if "public" not in record and not has_fingerprints(record["data"]):

@@ -27,7 +27,7 @@ class Difference:
     def words(self) -> str:
         skipped = 0
         if isinstance(self.stored, str) and isinstance(self.fresh, str):
-            skipped = max(0, _first_difference(self.stored, self.fresh) - _EXCERPT // 2)
+            skipped = max(0, first_difference(self.stored, self.fresh) - _EXCERPT // 2)
         place = path_text(self.path)
         return (
             f"{place} is {_quoted(self.stored, skipped)} in the record, and {_quoted(self.fresh, skipped)} recomputed"
@@ -65,7 +65,7 @@ def differences(stored: Any, fresh: Any, path: tuple[str | int, ...] = (), scale
                 yield from differences(stored.get(key, _ABSENT), fresh.get(key, _ABSENT), (*path, key), own)
     elif isinstance(stored, list) and isinstance(fresh, list):
         if len(stored) != len(fresh):
-            at = _first_difference(stored, fresh)
+            at = first_difference(stored, fresh)
             yield Difference((*path, at), *(own[at] if at < len(own) else _ABSENT for own in (stored, fresh)))
             return
         scale = max((abs(own) for own in fresh if type(own) is float), default=0) * 1e-4
@@ -84,7 +84,7 @@ def _agree(stored: Any, fresh: Any, scale: float) -> bool:
     return len(kinds) == 1 and stored == fresh
 
 
-def _first_difference(one: Sequence[Any], other: Sequence[Any]) -> int:
+def first_difference(one: Sequence[Any], other: Sequence[Any]) -> int:
     shared = min(len(one), len(other))
     return next((at for at in range(shared) if one[at] != other[at]), shared)
 

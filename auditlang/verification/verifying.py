@@ -1,4 +1,4 @@
-"""Verifying a record: its spec, its data, every figure and sentence, and the pages of its PDF."""
+"""Verifying a record: its spec, its data, every figure and sentence, and the files that were written from it."""
 
 from contextlib import chdir
 from pathlib import Path
@@ -13,31 +13,32 @@ from auditlang.report.standby import standing_by
 from auditlang.runner import Progress, open_audit
 from auditlang.stored.layout import Stored
 from auditlang.stored.reading import DamagedRecord
+from auditlang.stored.releases import other_release
 from auditlang.verification import figures
 from auditlang.verification.data import FoundData, check_data, find_data
 from auditlang.verification.evidence import Evidence
+from auditlang.verification.folder import check_files
 from auditlang.verification.outcome import Outcome
-from auditlang.verification.report import check_report
+from auditlang.verification.releases import compare_across_releases
 from auditlang.verification.spec import FoundSpec, check_spec
 
 
 def verify(path: Path, evidence: Evidence, progress: Progress | None = None) -> Outcome:
-    outcome = Outcome()
     try:
         filed = open_filed(path)
     except DamagedRecord as damage:
-        outcome.changed += damage.sentences
-        return outcome
+        return Outcome(changed=damage.sentences)
+    outcome = Outcome(other_release(filed.record), [filed.path.name])
     with standing_by(filed.pdf is not None or (path / "report.pdf").exists()):
         _check_record(filed, evidence, progress, outcome)
-        check_report(path, filed, evidence, outcome)
+        check_files(path, filed, evidence, outcome)
     return outcome
 
 
 def _check_record(filed: Filed, evidence: Evidence, progress: Progress | None, outcome: Outcome) -> None:
     record = filed.record
-    spec = check_spec(record["spec"], evidence.spec, filed.folder, filed.spec, outcome)
-    data = find_data(record["data"], spec, evidence, filed.folder, outcome)
+    spec = check_spec(record["spec"], evidence.spec, filed.path.parent, filed.spec, outcome)
+    data = find_data(record["data"], spec, evidence, filed.path.parent, outcome)
     _check_previous(record, evidence.previous, outcome)
     fresh = _recompute(record, spec, data, evidence.engine, progress, outcome) if data.is_complete else None
     data_changed = check_data(record["data"], fresh["data"] if fresh else data.fingerprints(), data, outcome)
@@ -55,7 +56,8 @@ def _recompute(
         with chdir(spec.folder), open_audit("\n".join(spec.lines) + "\n", data.substitutes, progress, engine) as audit:
             fresh = audit.record(stored["public"]["smallest_cell"] if "public" in stored else None)
     except AuditError as problem:
-        outcome.lacking.append(f"The audit could not be run again:\n{problem}")
+        section = outcome.unsettled if outcome.other_release else outcome.lacking
+        section.append(f"The audit could not be run again:\n{problem}")
         return None
     outcome.is_recomputed = True
     return fresh
@@ -69,9 +71,13 @@ def _compare(stored: Stored, fresh: Stored, data: FoundData, data_changed: bool,
         outcome.changed += ["On the changed data:\n" + "\n".join(changed)] if changed else []
         outcome.agreed += [] if changed else ["The change in the data moves no figure."]
         return
+    passages = figures.text_changes(stored, fresh)
+    if outcome.other_release and (changed or passages):
+        compare_across_releases(stored, fresh, outcome)
+        return
     if not changed:
         outcome.agreed.append(f"All {wording.counted(len(stored['figures']), 'figure')} agree when recomputed.")
-    if not (passages := figures.text_changes(stored, fresh)):
+    if not passages:
         outcome.agreed.append("So does every other verdict, sentence, table and chart in the record.")
     outcome.changed += changed + passages
     if versions and (changed or passages):

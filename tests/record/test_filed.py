@@ -9,15 +9,10 @@ from pypdf import PdfWriter
 
 from auditlang.report import overrides, pages, proofreading
 from auditlang.report.attachments import to_attach
-from auditlang.report.pages import render_html
 from auditlang.report.style import STANDARD
-from tests.proofs import printed, share_proofs
+from tests.proofs import first_pages, printed, share_proofs
 
 GAP = "price/rate/total/group=B"
-
-
-def first_pages(*arguments):
-    return render_html(*arguments).partition("</nav>")[0]
 
 
 @pytest.fixture(autouse=True)

@@ -70,7 +70,7 @@ def test_changed_data_on_which_the_audit_cannot_run_is_named(office):
         (lambda record, _: record["spec"]["lines"].pop(-2), "record’s copy of the spec was altered"),
         (lambda record, _: record["data"][0].update(rows=9), "count of the rows"),
         (lambda record, _: record["data"].clear(), "loans.csv was added"),
-        (lambda record, _: record.update(shows=[], versions={"auditlang": "0.0.1"}), "verify with auditlang 0.0.1"),
+        (lambda record, _: record.update(shows=[], versions=record["versions"] | {"numpy": "1.0"}), "numpy 1.0"),
     ],
 )
 def test_an_edited_record_is_caught(office, tamper, expected, monkeypatch):

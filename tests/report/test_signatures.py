@@ -1,12 +1,7 @@
 import io
-from datetime import UTC, datetime, timedelta
 
 import pytest
 from click.testing import CliRunner
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.serialization import pkcs12
 from pyhanko.pdf_utils import generic
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.sign import signers
@@ -16,18 +11,8 @@ from auditlang.cli.main import main
 from auditlang.report.proofreading import proofread
 from auditlang.report.signatures import check_signatures, open_key, sign
 from tests.filing import assert_conform, edited, small_pdf, small_record
+from tests.keys import make_key
 from tests.proofs import opening
-
-
-def make_key(path, password=None, days=30):
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "A signer")])
-    start, end = (datetime.now(UTC) + timedelta(own) for own in (-9, days))
-    certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, start, end).sign(key, hashes.SHA256())
-    lock = serialization.BestAvailableEncryption(password) if password else serialization.NoEncryption()
-    path.write_bytes(pkcs12.serialize_key_and_certificates(b"key", key, certificate, None, lock))
-    path.with_suffix(".pem").write_bytes(certificate.public_bytes(serialization.Encoding.PEM))
-    return path
 
 
 def short_pdf():
