@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 
 from auditlang.diagnostics import Diagnostic, Span, error
 from auditlang.expressions import ColumnId, Expr, Type, all_known
+from auditlang.language.amounts import as_logarithm
 from auditlang.syntax.tree import Declaration
 
 Label: TypeAlias = str | float | bool
@@ -223,7 +224,13 @@ class Question:
     def require_unit_tolerance(self, outcome: Outcome, usual_range: tuple[float, float] | None) -> None:
         """`tolerance: 5%` is 0.05 of the outcome's unit, which for a salary is surely not what was meant."""
         line = self.declaration.setting("tolerance")
-        if line and getattr(line.values[0], "percent", False) and usual_range and usual_range[1] - usual_range[0] > 5:
+        if not (line and getattr(line.values[0], "percent", False)):
+            return
+        logarithm = as_logarithm(outcome.value)
+        if logarithm and logarithm.factor != 1:
+            cause = f"`{outcome.name}` is not a natural logarithm, so a gap of 0.01 in it is not 1% of the amount"
+            raise error(cause, "write the tolerance without `%`, or compare the plain `log`", line.span)
+        if not logarithm and usual_range and usual_range[1] - usual_range[0] > 5:
             cause = f"a tolerance is in the outcome's own unit, and `{outcome.name}` is not a share from 0 to 1"
             raise error(
                 cause, "write the amount without `%`; for a relative gap, compare the outcome's `log`", line.span

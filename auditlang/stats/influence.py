@@ -140,7 +140,8 @@ class Sample:
             terms = [(sign, sum_by(codes, scores)) for sign, codes in cluster_terms(self.clusters)]
             one_way = [sums.T @ sums for _, sums in terms[: len(self.clusters)]]
             # The multiway variance alone is too small when clusters are few or unequal.
-            covariance = max([*one_way, np.sum([sign * (sums.T @ sums) for sign, sums in terms], axis=0)], key=np.trace)
+            multiway = np.sum([sign * (sums.T @ sums) for sign, sums in terms], axis=0)
+            covariance = max(one_way if (np.diag(multiway) < 0).any() else [*one_way, multiway], key=np.trace)
         else:
             slopes = np.stack([estimate.slopes for estimate in estimates], axis=2)
             centers = centers + np.einsum("ci,cit->ct", self._shift, slopes)

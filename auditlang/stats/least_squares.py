@@ -25,6 +25,7 @@ class Fit:
     kept: list[int]
     dropped: list[int]
     whitening: Floats  # combinations of the kept columns that are orthonormal over the rows
+    directions: Floats  # each regressor, as a combination of the columns
 
     @cached_property
     def inverse(self) -> Floats:
@@ -61,28 +62,29 @@ class Fit:
         scale = np.sqrt(np.where(self.spread > 0, self.spread, 1))
         identified = np.ones(contrasts.shape[1], dtype=bool)
         for column in self.dropped:
-            null_direction = (self.unit(column) - self.fitted(self.unit(column))) / scale[column]
+            null_direction = (self.directions[:, column] - self.fitted(self.directions[:, column])) / scale[column]
             identified &= np.abs(null_direction @ contrasts) <= 1e-4 * (np.abs(contrasts).T @ (1 / scale))
         return identified
 
 
-def fit(gram: Floats, spread: Floats, regressors: Sequence[int], outcome: int) -> Fit:
+def fit(gram: Floats, spread: Floats, regressors: Sequence[int], outcome: int, directions: Floats | None = None) -> Fit:
     """Takes the regressors in order, and drops each one that those before it explain."""
+    directions = np.eye(len(gram)) if directions is None else directions
     whitening = np.zeros((len(gram), len(regressors)))
     kept: list[int] = []
     dropped: list[int] = []
     for column in regressors:
         basis = whitening[:, : len(kept)]
-        direction = -basis @ (basis.T @ gram[:, column])
-        direction[column] += 1
-        direction -= basis @ (basis.T @ (gram @ direction))  # a second sweep restores lost digits
+        direction = directions[:, column]
+        for _ in range(2):  # the second sweep restores lost digits
+            direction = direction - basis @ (basis.T @ (gram @ direction))
         left = direction @ gram @ direction
         if spread[column] > 0 and left > COLLINEAR * spread[column]:
             whitening[:, len(kept)] = direction / np.sqrt(left)
             kept.append(column)
         else:
             dropped.append(column)
-    return Fit(gram, spread, outcome, kept, dropped, whitening[:, : len(kept)])
+    return Fit(gram, spread, outcome, kept, dropped, whitening[:, : len(kept)], directions)
 
 
 def robustness_value(t: Floats, df: float) -> Floats:

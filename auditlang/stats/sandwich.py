@@ -25,18 +25,28 @@ def inflation(leverage: Floats) -> Floats:
     return np.where(leverage < 1 - 1e-9, np.maximum(1 - leverage, 1e-9) ** -0.5, 0.0)
 
 
-def cr1(scores: Floats, dimensions: Sequence[Codes], rows: float, parameters: int) -> Floats:
-    """As in fixest: every term takes the factor of the dimension with the fewest clusters."""
-    covariance = np.zeros((scores.shape[1],) * 2)
-    for sign, codes in cluster_terms(dimensions):
-        sums = sum_by(codes, scores)
-        covariance += sign * (sums.T @ sums)
-    if len(dimensions) > 1:
-        values, vectors = np.linalg.eigh(covariance)
-        if values.min(initial=0) < 0:
-            covariance = (vectors * np.maximum(values, 0)) @ vectors.T
-    clusters = min(map(level_count, dimensions))
-    return covariance * ratio(clusters * (rows - 1), (clusters - 1) * (rows - parameters))
+def cr1(scores: Floats, contrasts: Floats, dimensions: Sequence[Codes], rows: float, parameters: int) -> Floats:
+    """Each contrast's variance. As in fixest, every term takes the factor of the dimension with the fewest clusters.
+
+    A multiway variance that is not above zero gives way to the largest one-way variance.
+    """
+    terms = [(sign, (sums := sum_by(codes, scores)).T @ sums) for sign, codes in cluster_terms(dimensions)]
+    counts = np.array([level_count(codes) for codes in dimensions])
+    factors = ratio(counts * (rows - 1), (counts - 1) * (rows - parameters))
+    one_way = np.array([quadratic(products, contrasts) for _, products in terms[: len(dimensions)]])
+    largest = np.max(one_way * factors[:, None], axis=0)
+    if len(dimensions) == 1:
+        return np.asarray(largest)
+    covariance = np.sum([sign * products for sign, products in terms], axis=0)
+    is_positive = quadratic(covariance, contrasts) > 1e-10 * one_way.max(axis=0)
+    values, vectors = np.linalg.eigh(covariance)
+    if values.min(initial=0) < 0:
+        covariance = (vectors * np.maximum(values, 0)) @ vectors.T
+    return np.where(is_positive, quadratic(covariance, contrasts) * factors[counts.argmin()], largest)
+
+
+def quadratic(matrix: Floats, vectors: Floats) -> Floats:
+    return np.asarray(((matrix @ vectors) * vectors).sum(axis=0))
 
 
 def effects_basis(weight: Floats, absorbed: Sequence[Codes], others: Sequence[Codes]) -> Floats:

@@ -340,3 +340,13 @@ def test_the_quoted_range_follows_sampling_weights(bench):
     rows = people(4000).assign(w=lambda frame: np.where(frame.x > 1, 0.009, 0.001))
     expected = np.ptp(np.quantile(rows.x, [0.1, 0.9], weights=rows.w, method="inverted_cdf"))
     assert bench.run(spec(by="x"), rows, population="weight: w")[X]["factor"] == pytest.approx(expected, rel=0.01)
+
+
+def test_a_negative_two_way_variance_gives_way_to_the_larger_one_way_error(bench):
+    rows = people(288).assign(site=np.arange(288) % 6, month=np.arange(288) // 6 % 8, x=np.arange(288) // 48 % 2)
+    rows["y"] = (-1.0) ** (rows.site + rows.month + rows.x) + rows.z / 10
+    ways = (rows.site, rows.month, rows.site * 8 + rows.month)
+    site, month, both = (smf.ols("y ~ x", rows).fit(cov_type="cluster", cov_kwds={"groups": way}).bse.x for way in ways)
+    assert site**2 + month**2 < both**2 / 2
+    found = bench.run(spec("cluster: site, month", "tolerance: 1", by="x"), rows)[X]
+    assert (found["se"], found["df"], found["verdict"]) == (pytest.approx(max(site, month)), 5, "pass")

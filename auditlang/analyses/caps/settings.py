@@ -10,6 +10,7 @@ from auditlang.analyses.study import Study
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import ONE, Expr, Type, apply
 from auditlang.language import constants, variables
+from auditlang.language.amounts import is_logarithmic
 from auditlang.language.model import Attribute, Cluster, Outcome, Population, Quoted
 from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
@@ -81,8 +82,10 @@ class Caps(Analysis):
         yield from self.repeats("by")
         if len(set(self.caps)) < len(self.caps):
             yield Diagnostic("`caps` lists a value more than once", "remove one", self.span_of("caps"))
-        if self.outcome.is_binary:
-            cause = f"`{self.outcome.name}` is a yes or no, not a price"
+        if self.outcome.is_binary or is_logarithmic(self.outcome.value, self.outcome.unit):
+            cause = (
+                f"`{self.outcome.name}` is {'a yes or no' if self.outcome.is_binary else 'a logarithm'}, not a price"
+            )
             yield Diagnostic(cause, "name the price as it was charged", self.outcome.span)
 
     def describe(self) -> list[str]:

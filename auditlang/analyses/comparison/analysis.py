@@ -147,6 +147,8 @@ def _methods(estimation: Estimation) -> Iterator[Method]:
     yield methods.LEAST_SQUARES
     if estimation.model.is_logistic:
         yield methods.LOGISTIC
+    if estimation.model.interactions:
+        yield methods.INTERACTIONS
     if estimation.kind:
         yield methods.ERRORS[estimation.kind]
     if estimation.mediation:

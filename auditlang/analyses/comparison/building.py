@@ -1,15 +1,19 @@
 """From a model's rows to its design."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from auditlang.analyses.cells import Cells
 from auditlang.analyses.comparison.absorption import absorb
+from auditlang.analyses.comparison.conditioning import Remainders
 from auditlang.analyses.comparison.design import Design, InEngine, require_room
+from auditlang.analyses.comparison.interactions import Interactions
 from auditlang.analyses.comparison.model import Model
 from auditlang.analyses.comparison.profile import Profile
+from auditlang.analyses.comparison.refining import further_remainders, require_digits
+from auditlang.analyses.comparison.scenarios import with_scenarios
 from auditlang.analyses.frames import Frame, cluster_codes, cluster_keys
 from auditlang.analyses.groups import Groups
 from auditlang.diagnostics import error
@@ -21,20 +25,33 @@ from auditlang.stats.arrays import Codes, Floats, dummies, level_count
 from auditlang.stats.moments import Moments, NoConvergence
 
 MAX_ABSORBED_TERMS = 30
+_MOST_REFINEMENTS = 6
 
 
 def build_design(
-    model: Model, profile: Profile, groups: Groups | None, reference: int, mediators: Sequence[Variable] = ()
+    model: Model,
+    profile: Profile,
+    groups: Groups | None,
+    reference: int,
+    interactions: Interactions,
+    mediators: Sequence[Variable] = (),
 ) -> Ask[Design | None]:
     """None if no row can be used."""
     frame = model.frame.within(*(mediator.known for mediator in mediators))
     builder = _Builder(model, profile, groups, reference, list(dict.fromkeys([*model.controls, *mediators])), frame)
-    try:
-        return (yield from builder.in_the_engine() if profile.absorbs_in_engine else builder.from_cells())
-    except NoConvergence:
-        raise error(
-            "these fixed effects are too weakly linked to solve", "use fewer of them", model.fixed[0].span
-        ) from None
+    design = yield from builder.build()
+    if design is None:
+        return None
+    declared = builder.declared(design, interactions.groups)
+    for _ in range(_MOST_REFINEMENTS):
+        remainders = further_remainders(design, profile.centers)
+        if remainders is None:
+            break
+        design = (
+            yield from replace(builder, remainders=remainders, replaced=remainders.of(declared)).build()
+        ) or design
+    require_digits(design, profile.centers)
+    return (yield from with_scenarios(replace(design, declared=declared), interactions, groups, profile.centers))
 
 
 @dataclass(frozen=True)
@@ -45,6 +62,24 @@ class _Builder:
     reference: int
     held: list[Variable]
     frame: Frame
+    remainders: Remainders | None = None
+    replaced: Mapping[int, Expr] = field(default_factory=dict)  # the remainders on a row, by column
+
+    def build(self) -> Ask[Design | None]:
+        try:
+            design = yield from self.in_the_engine() if self.profile.absorbs_in_engine else self.from_cells()
+        except NoConvergence:
+            cause = "these fixed effects are too weakly linked to solve"
+            raise error(cause, "use fewer of them", self.model.fixed[0].span) from None
+        return design and replace(design, remainders=self.remainders)
+
+    def declared(self, design: Design, groups: Table | None) -> dict[int, Expr]:
+        values = self._centered(self._numeric)[design.outcomes :]
+        found = {design.columns[variable][0]: value for variable, value in zip(self._numeric, values, strict=True)}
+        if groups and self.model.interactions:
+            attribute = self.model.attribute
+            found |= zip(design.columns[attribute], groups.per_cell(self._dummies(attribute, groups)), strict=True)
+        return found
 
     def from_cells(self) -> Ask[Design | None]:
         model, attribute = self.model, self.model.attribute
@@ -117,13 +152,13 @@ class _Builder:
 
     def _centered(self, numeric: Sequence[Variable]) -> list[Expr]:
         values = [*self._outcomes, *(variable.values[0] for variable in numeric)]
-        return [value - self.profile.centers[value] for value in values]
+        return [self.replaced.get(column, value - self.profile.centers[value]) for column, value in enumerate(values)]
 
     def _measures(self, cells: Cells) -> list[Measure]:
         mass, weight = self.frame.mass, self.frame.weight
         weights = [total(mass * weight), total(mass * weight * weight * weight)]
         measures = [*cells.first_order(mass), *cells.second_order(mass), *weights, cells.fourth_order]
-        fraction = replace(cells, varying=self.model.fraction)
+        fraction = replace(cells, varying=self.model.fraction or self.model.unlogged)
         if self.model.clusters:
             return [*measures, *fraction.first_order(mass)]
         return measures + [

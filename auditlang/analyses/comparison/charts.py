@@ -58,7 +58,7 @@ def scatter(reported: Reported) -> PlaneChart:
     assert checks is not None
     design, centers, attribute = checks.design, estimation.profile.centers, model.attribute
     (column,), weight = design.columns[attribute], design.raw.weight
-    x, slope = design.raw.mean[:, column], checks.fit.coefficients[column]
+    x, slope = design.raw.mean[:, column], checks.fit.coefficients @ design.slots[:, 1]
     level = np.average(design.raw.mean[:, OUTCOME], weights=weight) + centers[model.outcome.value.as_number()]
     y = (level + slope * x + design.net.mean @ checks.fit.residual) * _percent_factor(reported)
 
@@ -84,6 +84,9 @@ def scatter(reported: Reported) -> PlaneChart:
     line = [[end + center, (level + slope * end) * _percent_factor(reported)] for end in (ends.min(), ends.max())]
     dots = sorted([across + center, up] for across, up in means.tolist())
     each = "a neighborhood" if are_areas else f"the mean of {model.population.unit.many} with similar {attribute.label}"
+    line_note = " The line is the least squares fit."
+    if model.interactions:
+        line_note = " The line has the average slope, and points lie off it by their residuals."
     unit = "%" if model.outcome.is_binary else model.outcome.unit
     return PlaneChart(
         f"{capitalized(model.outcome.label)} against {attribute.label}",
@@ -91,7 +94,7 @@ def scatter(reported: Reported) -> PlaneChart:
         capitalized(model.outcome.label) + (f" ({unit})" if unit and unit.split()[-1] != model.outcome.label else ""),
         [Series("dots", dots), *([] if model.is_logistic else [Series("line", line)])],
         f"Each point is {each}{', adjusted for the controls' if model.held_equal else ''}."
-        + " The line is the least squares fit." * (not model.is_logistic),
+        + line_note * (not model.is_logistic),
     )
 
 

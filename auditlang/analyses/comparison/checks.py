@@ -62,7 +62,7 @@ class RegressionChecks:
         if not clusters:
             return np.sqrt(fit.unscaled_variance(self.contrasts) * fit.residual_sum)
         scores = moments.products(fit.inverse @ self.contrasts, fit.residual)
-        return np.sqrt(np.abs(np.diag(sandwich.cr1(scores, clusters, rows=2, parameters=1))))
+        return np.sqrt(sandwich.cr1(scores, np.eye(scores.shape[1]), clusters, rows=2, parameters=1))
 
     @cached_property
     def _calibration(self) -> Floats:

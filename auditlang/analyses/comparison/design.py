@@ -4,14 +4,15 @@ Cells are the combinations of everything that has groups: the attribute, grouped
 effects and clusters. So dummies never reach the query, and only numbers are multiplied there.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from auditlang.analyses.cells import MAX_TERMS, Cells
+from auditlang.analyses.comparison.conditioning import Remainders
 from auditlang.analyses.comparison.model import Model
 from auditlang.diagnostics import error
 from auditlang.expressions import Expr, add_up
@@ -20,7 +21,7 @@ from auditlang.query.asking import Ask
 from auditlang.query.requests import Table
 from auditlang.stats import least_squares
 from auditlang.stats.arrays import Codes, Floats, is_nested, level_count
-from auditlang.stats.least_squares import Fit
+from auditlang.stats.least_squares import COLLINEAR, Fit
 from auditlang.stats.moments import Moments
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 _ROUNDING = 1e-11
 MAX_ELEMENTS = 100_000_000  # cells times terms
 OUTCOME, WINSORIZED = 0, 1  # their columns
+
+Scenario = Mapping[int, Expr]  # a row's value in each column that changes with the attribute
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,10 @@ class Design:
     clusters: list[Cluster]
     cluster_codes: list[Codes]
     absorbed: InEngine | None = None
+    remainders: Remainders | None = None
+    # With interactions. One for each slot: every row in that group or, for a number, nothing and then the slopes.
+    scenarios: Sequence[Scenario] = ()
+    declared: Mapping[int, Expr] = field(default_factory=dict)  # the attribute's columns and the numbers, centered
 
     @property
     def people(self) -> float:
@@ -71,6 +78,9 @@ class Design:
         spread = (self.absorbed.spread if self.absorbed else np.diag(self.raw.gram)).copy()
         # A fare over its miles at one flat rate varies in its last digit, and that must not pass for a gap.
         spread[OUTCOME] *= spread[OUTCOME] > (_ROUNDING * self.center) ** 2 * self.raw.weight.sum()
+        if self.remainders:  # so that what is left of one counts only if it exceeds its rounding error
+            least = self.remainders.rounding * self.raw.weight.sum() / COLLINEAR
+            spread[: len(least)] = np.maximum(spread[: len(least)], least)
         return spread
 
     @property
@@ -87,11 +97,15 @@ class Design:
         return self.slots[:, pairs.first] - self.slots[:, pairs.second]
 
     def regressors(self, held: Sequence[Variable]) -> list[int]:
-        """The attribute comes last, so that it is what gets dropped if the rest explain it."""
-        return [column for variable in (*held, self.model.attribute) for column in self.columns[variable]]
+        """The attribute follows all that is held equal, so that it is what gets dropped if they explain it."""
+        equal = [variable for variable in held if variable not in self.model.interactions]
+        ordered = dict.fromkeys((*equal, self.model.attribute, *held))
+        return [column for variable in ordered for column in self.columns[variable]]
 
     def fit(self, held: Sequence[Variable], outcome: int = OUTCOME, moments: Moments | None = None) -> Fit:
-        return least_squares.fit((moments or self.net).gram, self.spread, self.regressors(held), outcome)
+        regressors = self.regressors(held)
+        directions = self.remainders.directions(regressors, self.spread) if self.remainders else None
+        return least_squares.fit((moments or self.net).gram, self.spread, regressors, outcome, directions)
 
     def parameters(self, fit: Fit, clustered: bool = False) -> int:
         """As fixest counts them: with clustered errors, fixed effects nested in the clusters are left out."""

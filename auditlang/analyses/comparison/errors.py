@@ -12,7 +12,7 @@ from auditlang.query.requests import total
 from auditlang.stats import sandwich
 from auditlang.stats.arrays import Codes, Floats, is_nested, level_count, ratio, sum_by
 from auditlang.stats.least_squares import Fit
-from auditlang.stats.sandwich import Whitened
+from auditlang.stats.sandwich import Whitened, quadratic
 
 # Leverage needs fixed effects as dummies, save those that can be absorbed.
 MAX_DUMMIES = 500
@@ -71,14 +71,10 @@ def linear_errors(design: Design, fit: Fit, contrasts: Floats, kind: str) -> Ask
     return variance, df
 
 
-def quadratic(matrix: Floats, vectors: Floats) -> Floats:
-    return np.asarray(((matrix @ vectors) * vectors).sum(axis=0))
-
-
 def clustered_variance(design: Design, fit: Fit, scores: Floats, contrasts: Floats) -> tuple[Floats, Floats]:
     """CR1 for contrasts of the estimates whose influence each cell's `scores` hold, with its degrees of freedom."""
-    covariance = sandwich.cr1(scores, design.cluster_codes, design.people, design.parameters(fit, clustered=True))
-    variance = quadratic(covariance, contrasts)
+    parameters = design.parameters(fit, clustered=True)
+    variance = sandwich.cr1(scores, contrasts, design.cluster_codes, design.people, parameters)
     return variance, np.full(len(variance), max(level_count(design.cluster_codes[0]) - 1.0, 1.0))
 
 

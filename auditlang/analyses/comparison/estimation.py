@@ -10,12 +10,14 @@ from auditlang.analyses.comparison.building import build_design
 from auditlang.analyses.comparison.design import OUTCOME, Design
 from auditlang.analyses.comparison.errors import chosen_kind, usual_kind
 from auditlang.analyses.comparison.gaps import linear_gaps
+from auditlang.analyses.comparison.interactions import Interactions, find_interactions
 from auditlang.analyses.comparison.logistic import logistic_gaps
 from auditlang.analyses.comparison.mediation import Mediation, mediate
-from auditlang.analyses.comparison.membership import weighted_part
+from auditlang.analyses.comparison.membership import scaled, weighted_part
 from auditlang.analyses.comparison.model import Model
 from auditlang.analyses.comparison.profile import Profile, quoted_range, take_profile
 from auditlang.analyses.comparison.safeguards import Safeguards
+from auditlang.analyses.comparison.scenarios import at_values, column_means
 from auditlang.analyses.estimates import Estimates, TwoRates
 from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import Groups, find_groups
@@ -64,10 +66,32 @@ class Estimation:
         return (ends[1] - ends[0] or 1) if ends else 1
 
     @property
-    def factor(self) -> float:
-        """What turns an estimate into the gap that is judged. A logit's slope does not hold over the range."""
+    def _logit_factor(self) -> float | None:
+        """A logit's slope does not hold over the range."""
         bent = float(ratio(self.over_range.estimate, self.total.estimate)[0]) if self.over_range else np.nan
-        return bent if bent > 0 else self.width
+        return bent if bent > 0 and self.model.is_logistic else None
+
+    @property
+    def factor(self) -> float:
+        """What turns an estimate into the gap that is judged."""
+        return self._logit_factor or self.width
+
+    @property
+    def along_curve(self) -> Estimates | None:
+        """The fitted change over the range, per unit, where interactions make it differ from the gap that is judged."""
+        if self.over_range is None or self._logit_factor or not self.model.interactions:
+            return None
+        return scaled(self.over_range, 1 / self.width)
+
+    @cached_property
+    def curve_disagrees(self) -> bool:
+        if (curve := self.along_curve) is None:
+            return False
+        (verdict,), (other,) = (
+            judging.verdicts(each, self.band) for each in (self.intervals, self.intervals_of(curve))
+        )
+        is_reversed = verdict is Verdict.FAIL and curve.estimate[0] * self.total.estimate[0] < 0
+        return verdict in judging.DECIDED and (verdict is not other or bool(is_reversed))
 
     @property
     def band(self) -> Band:
@@ -86,7 +110,7 @@ class Estimation:
             return self.intervals_of(self.total)
         gaps = (
             replace(self.total, se=np.maximum(self.total.se, self.over_range.se / self.factor))
-            if self.over_range
+            if self.over_range and not self.along_curve
             else self.total
         )
         intervals = Safeguards(self.design, self.pairs, gaps, str(self.kind), self.levels).intervals()
@@ -135,7 +159,7 @@ class Estimation:
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
-        withheld = self.overruled | self.too_few_clusters | self.estimators_disagree
+        withheld = self.overruled | self.too_few_clusters | self.estimators_disagree | self.curve_disagrees
         return judging.verdicts(self.intervals, self.band, withheld)
 
     def group_means(self, design: Design) -> Floats:
@@ -156,6 +180,7 @@ class Estimation:
 
 
 def estimate(model: Model, audit: AuditSettings) -> Ask[Estimation]:
+    model, interactions = yield from find_interactions(model)
     attribute, kept = model.attribute, Frame.kept(model.population)
     (usage, profile), found = yield from both(
         both(model.usage(), take_profile(model)),
@@ -173,26 +198,34 @@ def estimate(model: Model, audit: AuditSettings) -> Ask[Estimation]:
         return estimation
 
     versions = [(), attribute.mediators] if attribute.mediators else [()]
-    design, *mediated = yield from together(build_design(model, profile, groups, reference, held) for held in versions)
+    design, *mediated = yield from together(
+        build_design(model, profile, groups, reference, interactions, held) for held in versions
+    )
     against_reference = pairs.at(pairs.against_reference)
     estimation, mediation = yield from both(
-        _with_gaps(replace(estimation, design=design)),
+        _with_gaps(replace(estimation, design=design), interactions),
         together(mediate(own, attribute.mediators, against_reference) for own in mediated),
     )
     return replace(estimation, mediation=mediation[0] if mediation else None)
 
 
-def _with_gaps(estimation: Estimation) -> Ask[Estimation]:
+def _with_gaps(estimation: Estimation, interactions: Interactions) -> Ask[Estimation]:
     design, model, pairs = estimation.design, estimation.model, estimation.pairs
     if design is None:
         return estimation
     kind, usual = chosen_kind(design), usual_kind(design, bool(design.clusters))
     # Clustered errors get their second opinion from the bootstrap.
     kinds = [kind] if kind.startswith("cr") else [kind, "classical" if kind == usual else usual]
+    is_curved = model.is_logistic or (estimation.groups is None and interactions.is_curved)
+    values = estimation.attribute_range if is_curved else None
+    ends = at_values(design, interactions, values or [], estimation.profile.centers)
+    if ends and model.interactions:
+        slots = yield from column_means(design, ends)
+        if not model.is_logistic:
+            over_range = yield from linear_gaps(replace(design, slots=slots), model.controls, pairs, kind)
+            estimation = replace(estimation, over_range=over_range)
     if model.is_logistic:
-        ends = estimation.attribute_range
-        between = np.array(ends) - estimation.profile.centers[model.attribute.values[0]] if ends else None
-        found, *others = yield from logistic_gaps(design, model.controls, pairs, kinds, between)
+        found, *others = yield from logistic_gaps(design, model.controls, pairs, kinds, ends)
         return replace(estimation, **vars(found), second_opinion=others[0].total if others else None)
     total, *rest = yield from together(linear_gaps(design, model.controls, pairs, own) for own in kinds)
     return replace(estimation, total=total, second_opinion=rest[0] if rest else None)

@@ -6,17 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang.analyses.comparison.design import OUTCOME, Design, require_room
-from auditlang.analyses.comparison.errors import clustered_variance, describe, quadratic
+from auditlang.analyses.comparison.design import OUTCOME, Design, Scenario, require_room
+from auditlang.analyses.comparison.errors import clustered_variance, describe
 from auditlang.analyses.comparison.gaps import obstacle, screened
 from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.pairs import Pairs
-from auditlang.expressions import ONE, Expr, apply
+from auditlang.expressions import ONE, Expr, add_up, apply, literal
 from auditlang.language.model import Variable
 from auditlang.query.asking import Ask, both, together
 from auditlang.query.requests import total
 from auditlang.stats import least_squares
 from auditlang.stats.arrays import Flags, Floats, dummies, level_count, standard_error
+from auditlang.stats.sandwich import quadratic
 
 _MOST_STEPS = 60
 _STEPS_BEFORE_SEPARATION = 25  # a finite maximum is reached long before this; a separated one never is
@@ -49,17 +50,17 @@ class LogisticGaps:
 
 
 def logistic_gaps(
-    design: Design, held: Sequence[Variable], pairs: Pairs, kinds: Sequence[str], between: Floats | None = None
+    design: Design, held: Sequence[Variable], pairs: Pairs, kinds: Sequence[str], ends: Sequence[Scenario] = ()
 ) -> Ask[list[LogisticGaps]]:
-    """With each kind of standard error. `between` is two centered values of a numeric attribute."""
+    """With each kind of standard error. `ends` are those of a numeric attribute's range."""
     linear = design.fit(held)
     if reason := obstacle(design, linear):
         return [LogisticGaps(*[Estimates.undefined(pairs, reason)] * 2) for _ in kinds]
     logit = _Logit.of(design, held)
     point = yield from logit.maximize()
     slots = logit.design.slots
-    asks = [logit.mean_chances(point, slots) if design.model.attribute.facets else logit.mean_slope(point)]
-    asks += [] if between is None else [logit.mean_chances(point, slots[:, 1:] * between)]
+    asks = [logit.mean_chances(point, design.scenarios) if design.model.attribute.facets else logit.mean_slope(point)]
+    asks += [logit.mean_chances(point, ends)] if ends else []
     found, meats = yield from both(together(asks), together(logit.meat(point, kind) for kind in kinds))
     each = np.eye(slots.shape[1])
     differences = each[:, pairs.first] - each[:, pairs.second]
@@ -135,27 +136,40 @@ class _Logit:
 
     def mean_slope(self, point: _Point) -> Ask[tuple[Floats, Floats]]:
         """Of the chance in a numeric attribute, with its gradient, each after a zero for the reference."""
-        own, everyone = self.design.slots[:, 1], float(self.design.raw.weight.sum())
-        chance, slope = _chance(self._log_odds(point.coefficients)), float(point.coefficients @ own)
+        slopes, everyone = self.design.scenarios[1], float(self.design.raw.weight.sum())
+        chance, slope = _chance(self._log_odds(point.coefficients)), _combined(slopes, point.coefficients)
         density = self.mass * chance * (ONE - chance)
-        amount, bend = yield from both(self._sum(density), self.design.totals(density * (ONE - chance * 2)))
-        return np.array([0, slope * amount]) / everyone, np.outer(
-            own * amount + slope * bend.sum(axis=0), [0, 1]
-        ) / everyone
+        direct, bend = yield from both(
+            self._totals_in(slopes, density), self.design.totals(density * (ONE - chance * 2) * slope)
+        )
+        gradient = np.outer(direct + bend.sum(axis=0), [0, 1])
+        return np.array([0, direct @ point.coefficients]) / everyone, gradient / everyone
 
-    def mean_chances(self, point: _Point, scenarios: Floats) -> Ask[tuple[Floats, Floats]]:
-        """If every row had the attribute's columns set as in each scenario, with their gradients."""
+    def mean_chances(self, point: _Point, scenarios: Sequence[Scenario]) -> Ask[tuple[Floats, Floats]]:
+        """If every row had its columns set as in each scenario, with their gradients."""
         design, beta, everyone = self.design, point.coefficients, float(self.design.raw.weight.sum())
-        own = design.slots.any(axis=1)
-        base = self._log_odds(np.where(own, 0, beta))
-        chances = [_chance(base + float(shift)) for shift in beta @ scenarios]
+        is_set = np.isin(np.arange(len(beta)), list(scenarios[0]))
+        base = self._log_odds(np.where(is_set, 0, beta))
+        chances = [_chance(base + _combined(scenario, beta)) for scenario in scenarios]
         densities = [self.mass * chance * (ONE - chance) for chance in chances]
-        (amounts, slopes), totals = yield from both(
-            both(together(self._sum(self.mass * chance) for chance in chances), together(map(self._sum, densities))),
+        (amounts, of_set), totals = yield from both(
+            both(
+                together(self._sum(self.mass * chance) for chance in chances),
+                together(map(self._totals_in, scenarios, densities)),
+            ),
             together(map(design.totals, densities)),
         )
-        gradients = np.column_stack([np.where(own, 0, cells.sum(axis=0)) for cells in totals]) + scenarios * slopes
+        gradients = np.column_stack([np.where(is_set, 0, cells.sum(axis=0)) for cells in totals]) + np.transpose(of_set)
         return np.array(amounts) / everyone, gradients / everyone
+
+    def _totals_in(self, scenario: Scenario, weight: Expr) -> Ask[Floats]:
+        """The weighted sum of each column that a scenario sets."""
+        factors = {column: ONE if value.op == "literal" else value for column, value in scenario.items()}
+        table = yield from self.design.cells.sums([total(weight * factor) for factor in factors.values()])
+        totals = np.zeros(len(self.fit.gram))
+        for column, value in scenario.items():
+            totals[column] = table.sum(total(weight * factors[column])) * (value.detail if value.op == "literal" else 1)
+        return totals
 
     @cached_property
     def _scale(self) -> Floats:
@@ -190,3 +204,9 @@ class _Logit:
 
 def _chance(log_odds: Expr) -> Expr:
     return ONE / (apply("exp", apply("least", -log_odds, 500)) + 1)
+
+
+def _combined(scenario: Scenario, coefficients: Floats) -> Expr:
+    constant = sum(value.detail * coefficients[column] for column, value in scenario.items() if value.op == "literal")
+    varying = (value * float(coefficients[column]) for column, value in scenario.items() if value.op != "literal")
+    return add_up([literal(float(constant)), *varying])

@@ -17,6 +17,13 @@ LOGISTIC = Method(
     "delta method. Log odds are given too, but they shift with the controls even without confounding. Robustness "
     "checks, the robustness value and mediators’ parts use the linear probability model.",
 )
+INTERACTIONS = Method(
+    "Interactions and powers of the attribute",
+    "A control that is computed from the attribute cannot stay the same while the attribute changes. The gap is then "
+    "the average marginal effect: the mean change in the prediction when every row is moved from one group to the "
+    "other, with such controls worked out again. For a numeric attribute it is the mean of the rows’ slopes. Its "
+    "standard error takes the rows’ other values as given, and the checks average over the same rows.",
+)
 ERRORS = {
     "classical": Method("Classical errors", "These assume that rows are independent and equally variable."),
     "hc1": Method(
@@ -41,7 +48,8 @@ ERRORS = {
         "CR1 errors",
         "Cluster-robust errors scaled by G/(G − 1) × (N − 1)/(N − K), with G − 1 degrees of freedom. K leaves out "
         "fixed effects nested in the clusters. With several ways of clustering, their variances are added and their "
-        "intersections’ subtracted, G is the smallest count, and negative eigenvalues are set to zero.",
+        "intersections’ subtracted, G is the smallest count, and negative eigenvalues are set to zero. Where "
+        "the subtraction leaves a gap no variance above zero, the largest one-way error is used.",
         [
             "Cameron, A. C., Gelbach, J. B. and Miller, D. L. (2011). Robust inference with multiway clustering. "
             "Journal of Business and Economic Statistics 29, 238–249."

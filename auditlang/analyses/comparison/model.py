@@ -6,6 +6,7 @@ from auditlang import wording
 from auditlang.analyses.frames import Frame, Need
 from auditlang.analyses.usage import Usage, find_usage
 from auditlang.expressions import Expr, row_columns
+from auditlang.language.amounts import as_logarithm, is_logarithmic
 from auditlang.language.model import Attribute, Cluster, Outcome, Population, Variable
 from auditlang.language.variables import Probability
 from auditlang.query.asking import Ask
@@ -24,6 +25,7 @@ class Model:
     is_logistic: bool
     tolerance: float | None
     is_within: bool = False  # the levels of its first fixed effect
+    interactions: tuple[Variable, ...] = ()  # the controls that change with the attribute
 
     @property
     def is_inferred(self) -> bool:
@@ -33,7 +35,13 @@ class Model:
     def fraction(self) -> tuple[Expr, ...]:
         """The outcome's numerator and denominator, if it is a ratio of two things that vary."""
         value = self.outcome.value
-        return value.args if value.op == "/" and all(map(row_columns, value.args)) else ()
+        return value.args if value.op == "/" and all(map(row_columns, value.args)) and not is_logarithmic(value) else ()
+
+    @property
+    def unlogged(self) -> tuple[Expr, ...]:
+        """The amount whose logarithm the outcome is, if it is one and groups are compared."""
+        logarithm = as_logarithm(self.outcome.value)
+        return (logarithm.amount,) if logarithm and self.attribute.facets and not self.is_within else ()
 
     @property
     def needs(self) -> list[Need]:
@@ -52,5 +60,7 @@ class Model:
 
     @property
     def held_equal(self) -> str:
-        held = wording.listed((variable.label for variable in (*self.controls, *self.fixed)), 12)
-        return f"holding {held} equal" if held else ""
+        held = [variable.label for variable in (*self.controls, *self.fixed) if variable not in self.interactions]
+        if not held and self.interactions:
+            return f"allowing for {wording.listed((control.label for control in self.interactions), 12)}"
+        return f"holding {wording.listed(held, 12)} equal" if held else ""

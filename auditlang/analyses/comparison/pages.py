@@ -56,6 +56,12 @@ def _setting(reported: Reported) -> Iterator[str]:
         f"{model.held_equal or 'with no controls'}."
     )
     yield estimation.usage.sentence(model.population.unit)
+    if model.interactions:
+        yield (
+            f"Computed from {model.attribute.label}, and so changing with it: "
+            f"{wording.listed((control.label for control in model.interactions), 20)}. The gap is averaged over all "
+            f"the {model.population.unit.many} compared (the average marginal effect)."
+        )
     if estimation.profile.units:
         yield estimation.profile.units.sentence(model)
     if groups := estimation.groups:
@@ -64,8 +70,9 @@ def _setting(reported: Reported) -> Iterator[str]:
     elif model.is_inferred:
         yield ABOUT_ESTIMATORS
     elif estimation.attribute_range:
+        change = "average slope, taken" if estimation.along_curve else "fitted change"
         yield (
-            f"The gap is the fitted change over the range of {model.attribute.label} from its 10th to its 90th "
+            f"The gap is the {change} over the range of {model.attribute.label} from its 10th to its 90th "
             "percentile (or over its whole range, if those are equal)."
         )
     if model.is_logistic:

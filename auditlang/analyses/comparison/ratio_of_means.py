@@ -7,6 +7,7 @@ from auditlang.analyses.comparison.estimation import Estimation
 from auditlang.analyses.comparison.ratio_of_sums import sample_of
 from auditlang.analyses.comparison.sides import find_sides
 from auditlang.analyses.estimates import Estimates
+from auditlang.language.amounts import amount_of
 from auditlang.results import Cell, Figure, Grid
 from auditlang.stats.influence import quotient
 from auditlang.wording import percent
@@ -17,15 +18,20 @@ _UNDEFINED = "a group has fewer than two rows or clusters, or the reference’s 
 def has_ratio_of_means(estimation: Estimation, design: Design) -> bool:
     """A ratio means little if the outcome can be negative, or if only differences within units are asked for."""
     model, usual = estimation.model, estimation.profile.usual_range
-    is_amount = usual is not None and usual[0] >= 0 and not model.outcome.is_binary and not model.fraction
+    is_amount = (
+        usual is not None
+        and not model.fraction
+        and amount_of(model.outcome.value, model.outcome.unit, usual[0]) is not None
+    )
     return is_amount and estimation.groups is not None and not (model.is_within or design.absorbed)
 
 
 def ratios_of_means(estimation: Estimation, design: Design) -> tuple[list[Figure], Grid]:
     model, sides = estimation.model, find_sides(estimation, design)
     assert sides is not None
-    sample, side = sample_of(design, sides, design.cells.varying[:1])
-    means = [sample.mean(side == index, np.ones(1)).plus(design.center) for index in range(len(sides.ids))]
+    sample, side = sample_of(design, sides, model.unlogged or design.cells.varying[:1])
+    center = 0 if model.unlogged else design.center
+    means = [sample.mean(side == index, np.ones(1)).plus(center) for index in range(len(sides.ids))]
     ratios = [quotient(means[index], means[sides.reference]) for index in sides.others]
     found = Estimates.of(sample, ratios, side, "delta method", _UNDEFINED)
     figures = {
@@ -34,8 +40,9 @@ def ratios_of_means(estimation: Estimation, design: Design) -> tuple[list[Figure
         )
         for place, index in enumerate(sides.others)
     }
+    before = ", before its logarithm is taken," if model.unlogged else ""
     return [*figures.values()], Grid(
-        f"Mean {model.outcome.label} over that of {sides.names[sides.reference]}, with "
+        f"Mean {model.outcome.label}{before} over that of {sides.names[sides.reference]}, with "
         f"{percent(estimation.levels.confidence)} intervals",
         ["Group", "Ratio of means"],
         [[name, Cell(figure.id, "stacked")] for name, figure in figures.items()],

@@ -32,7 +32,7 @@ def sensitivity(design: Design, contrasts: Floats) -> Sensitivity:
     usable &= (fit.coefficients @ contrasts) * (design.fit(controls).coefficients @ contrasts) > 0
     t = np.where(usable, ratio(fit.coefficients @ contrasts, np.sqrt(variance * fit.residual_sum / max(df, 1))), np.nan)
     benchmarks = {}
-    for control in controls:
+    for control in (control for control in controls if control not in design.model.interactions):
         without = design.fit([other for other in controls if other is not control], moments=moments)
         of_outcome = np.full(len(t), 1 - ratio(fit.residual_sum, without.residual_sum))
         benchmarks[control.label] = (1 - ratio(without.unscaled_variance(contrasts), variance), of_outcome)

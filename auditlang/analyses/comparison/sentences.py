@@ -54,6 +54,13 @@ class Sentences:
             who = "in neighborhoods where" if model.attribute.areas else f"for {model.population.unit.many} whose"
             where = f"{who} {model.attribute.label} is {high} than where it is {low}"
         held = f", {model.held_equal}" if model.held_equal else ""
+        if curve := estimation.along_curve:
+            change = float(curve.estimate[0])
+            fitted = f"{self.number.full(abs(change))} {words[change < 0]}" if is_defined(change) else "undefined"
+            return (
+                f"At its average slope, the outcome “{model.outcome.label}” would be {size} {where}{held}. Along the "
+                f"fitted curve, it is {fitted}."
+            )
         return f"On average, the outcome “{model.outcome.label}” is {size} {where}{held}."
 
     def power(self, figure: Estimate) -> Power:
@@ -61,7 +68,7 @@ class Sentences:
         if estimation.too_few_clusters:
             return Power("No gap can be established without more clusters.")
         unsettled = estimation.verdicts[self.index] is Verdict.INCONCLUSIVE and not estimation.overruled[self.index]
-        unsettled &= not estimation.estimators_disagree
+        unsettled &= not (estimation.estimators_disagree or estimation.curve_disagrees)
         is_clustered = str(estimation.kind).startswith("cr")
         rates = estimation.rates_behind(*self._pair)
         power = power_of(figure, estimation.band, estimation.levels, self.number, "gap", unsettled, is_clustered, rates)
@@ -90,6 +97,11 @@ class Sentences:
             )
         if estimation.estimators_disagree:
             return f"{self.statement()} {ESTIMATORS_DISAGREE}"
+        if estimation.curve_disagrees:
+            return (
+                "No verdict is given: the average slope would support one, but the change along the fitted curve would "
+                f"not. Compare bands of {estimation.model.attribute.label} instead."
+            )
         if verdict is not Verdict.FAIL:
             return meaning
         places = " It concerns neighborhoods, not the people in them." if estimation.model.attribute.areas else ""

@@ -1,7 +1,7 @@
 """The `comparison` block with `design: cross_section` or `design: within`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from auditlang import wording
@@ -101,10 +101,16 @@ class CrossSection(Analysis):
         steps = []
         for model in self.models:
             method = "logistic regression" if model.is_logistic else "least squares"
+            derived = [
+                control for control in model.controls if is_computed_from(control.values, model.attribute.values)
+            ]
+            held = replace(model, interactions=tuple(derived)).held_equal
             steps.append(
-                f"Regress “{model.outcome.label}” on {model.attribute.label} by {method}, "
-                f"{model.held_equal or 'with no controls'}."
+                f"Regress “{model.outcome.label}” on {model.attribute.label} by {method}, {held or 'with no controls'}."
             )
+            if derived:
+                names = wording.listed((control.label for control in derived), 12)
+                steps[-1] += f" Average the gap over the rows, with {names} in the model."
             if model.clusters:
                 steps[-1] += f" Rows are clustered by {wording.listed(cluster.label for cluster in model.clusters)}."
             if mediators := model.attribute.mediators:

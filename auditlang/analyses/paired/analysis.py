@@ -1,6 +1,7 @@
 """A paired comparison to its section of the record."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -12,13 +13,14 @@ from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import find_groups
 from auditlang.analyses.limits import ABOUT_AREAS
 from auditlang.analyses.paired.findings import PairedGaps
-from auditlang.analyses.paired.matching import Matching
+from auditlang.analyses.paired.matching import Matched, Matching
 from auditlang.analyses.paired.settings import Paired
 from auditlang.analyses.paired.twins import Twins
 from auditlang.analyses.pairs import Pairs
 from auditlang.analyses.samples import find_numbers
 from auditlang.analyses.usage import find_usage
 from auditlang.expressions import all_known
+from auditlang.language.amounts import amount_of, as_logarithm
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Outcome
 from auditlang.query.asking import Ask, both, together
@@ -104,10 +106,25 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, audit: Au
         together(matching.pairs_of(*own) for own in sides),
         together(matching.with_partners(usage, *own) for own in sides[:1]),
     )
+    amount = amount_of(outcome.value, outcome.unit, numbers.limits[0] if numbers.limits else numbers.center)
+    unlogged: list[Matched | None] = [None] * len(sides)
+    amounts = numbers
+    if amount is not None and amount is not outcome.value:
+        before_log = replace(outcome, value=amount)
+        amounts = yield from find_numbers(usable, before_log)
+        unlogged = yield from together(
+            Matching(settings, usable, before_log, amounts, groups).pairs_of(*side) for side in sides
+        )
     # Many tests set each group against the reference alone. Groups that were never paired are then no question.
     asked = [index for index, own in enumerate(matched) if own or pairs.second[index] == pairs.reference]
     levels = Levels(audit.confidence, audit.power, max(len(asked), 1))
     is_weighted = settings.population.weight is not None
+
+    def twins(index: int) -> Twins | None:
+        found, plain = matched[index], unlogged[index]
+        before = Twins(plain, amounts, levels, is_weighted) if plain else None
+        return Twins(found, numbers, levels, is_weighted, amount is not None, before) if found else None
+
     return PairedGaps(
         f"{prefix}/total",
         f"Gap in {outcome.label} within pairs",
@@ -116,7 +133,7 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, audit: Au
         pairs.at(np.array(asked, dtype=np.intp)),
         levels,
         settings.tolerance,
-        [Twins(own, numbers, levels, is_weighted) if (own := matched[index]) else None for index in asked],
+        [twins(index) for index in asked],
         usages[0] if usages else usage,
         settings.pair_label,
     )
@@ -129,7 +146,8 @@ def _blocks(settings: Paired, gaps: PairedGaps, ids: set[str]) -> Iterator[Block
     yield from gaps.answer("Gap within pairs", question)
     yield from gaps.chart()
     intervals = f"with {percent(gaps.levels.confidence)} intervals"
-    yield from _table(gaps, ids, _COLUMNS, f"{capitalized(gaps.outcome.label)} within pairs, {intervals}")
+    note = "Any ratio is of the means before the logarithm is taken." if as_logarithm(gaps.outcome.value) else ""
+    yield from _table(gaps, ids, _COLUMNS, f"{capitalized(gaps.outcome.label)} within pairs, {intervals}", note)
     if settings.order:
         columns = {"balanced_gap": "Gap with both orders weighing the same", "order_effect": "What coming first adds"}
         note = f"A member comes first if its {settings.order.label} is lower, earlier or first in the alphabet."

@@ -135,8 +135,10 @@ class PairedGaps(GroupGaps):
         for at, measure in enumerate(["mean", "partner_mean"]):
             scale = "share" if is_binary else self.scale
             yield sides.figure(self.id_of(measure, index), at, scale, self.levels, tests_zero=False)
-        if not is_binary:
-            yield sides.figure(self.id_of("ratio_of_means", index), 2, "number", self.levels, tests_zero=False)
+        if twins.has_ratio:
+            yield (twins.unlogged or twins).sides.figure(
+                self.id_of("ratio_of_means", index), 2, "number", self.levels, tests_zero=False
+            )
         if twins.is_plain:
             for measure, count in zip(("only_group", "only_partner"), twins.discordant(), strict=True):
                 yield Figure(id=self.id_of(measure, index), estimate=count)

@@ -24,6 +24,8 @@ class Twins:
     numbers: Numbers
     levels: Levels
     is_weighted: bool
+    has_ratio: bool = False
+    unlogged: "Twins | None" = None  # the same pairs, by the amount whose logarithm the outcome is
 
     @property
     def sample(self) -> Sample:
