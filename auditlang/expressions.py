@@ -14,7 +14,6 @@ from weakref import WeakValueDictionary
 
 from auditlang import lookalikes
 
-WHOLE_NUMBER_CODE = r"^0*([0-9]+)(?:\.0*)?$"
 FLAG_WORDS = {
     **dict.fromkeys(["1", "1.0", "1.00", "1,0", "1,00", "true", "yes", "y", "t"], True),
     **dict.fromkeys(["0", "0.0", "0.00", "0,0", "0,00", "false", "no", "n", "f"], False),
@@ -151,7 +150,8 @@ class Expr:
         if plain.op == "literal" and plain.detail is not None and plain.detail.isascii() and plain.detail[:1].isalpha():
             return literal(plain.detail.lower())
         lowered = plain.lowered()
-        return choose([(plain < ":", lowered.replaced(WHOLE_NUMBER_CODE, r"\1"))], lowered)  # digits sort before ":"
+        code = lowered.replaced(lookalikes.WHOLE_NUMBER_CODE, r"\1")
+        return choose([(plain < ":", code)], lowered)  # digits sort before ":"
 
     def unfolded(self) -> "Expr":
         """The text of which this is the folded form, or else itself."""

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+WHOLE_NUMBER_CODE = r"^0*([0-9]+)(?:\.0*)?$"
 Step = tuple[str, str]  # a pattern and its replacement
 
 _WIDE = {chr(code + 0xFEE0): chr(code) for code in range(ord("!"), ord("~") + 1)}
@@ -29,3 +30,7 @@ def plain_form(text: str, steps: tuple[Step, ...] = SPACING + PUNCTUATION) -> st
     for pattern, replacement in steps:
         text = re.sub(pattern, replacement, text)
     return text
+
+
+def comparable(text: str) -> str:
+    return re.sub(WHOLE_NUMBER_CODE, r"\1", plain_form(text).casefold())

@@ -3,18 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime, time
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from auditlang import wording
 from auditlang.analyses.frames import Frame
+from auditlang.analyses.standing import Standing, standings
 from auditlang.diagnostics import Diagnostic, closest, error, shown, some_of
-from auditlang.expressions import FLAG_WORDS, WHOLE_NUMBER_CODE, Type
-from auditlang.language.model import Attribute, Facet, Label, Reference
-from auditlang.lookalikes import plain_form
+from auditlang.expressions import FLAG_WORDS, Type
+from auditlang.language.model import Attribute, Facet, Label, Reference, label_text
+from auditlang.lookalikes import comparable
 from auditlang.query.asking import Ask
 from auditlang.query.requests import Table
 from auditlang.stats.arrays import Codes, Floats, sum_by
@@ -31,12 +31,14 @@ class Level:
     label: str  # for ids
     name: str  # for sentences
     spellings: tuple[str, ...]
+    gathers: tuple[str, ...] = ()  # the labels of its `group` line, if it has one
+    standing: Standing = Standing.GROUP
 
     def answers_to(self, written: Label) -> bool:
-        text = _comparable(_label(written))
+        text = comparable(label_text(written))
         if isinstance(self.key, bool) and text in FLAG_WORDS:
             return self.key is FLAG_WORDS[text]
-        return text in map(_comparable, (self.label, *self.spellings))
+        return text in map(comparable, (self.label, *self.spellings, *self.gathers))
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,10 @@ class Group:
     def name(self) -> str:
         return " & ".join(level.name for level in self.levels)
 
+    @property
+    def standing(self) -> Standing:
+        return max(level.standing for level in self.levels)
+
 
 @dataclass(frozen=True)
 class Groups:
@@ -69,6 +75,10 @@ class Groups:
 
     def __getitem__(self, index: Any) -> Group:
         return self.members[int(index)]
+
+    @property
+    def total(self) -> float:
+        return self.unknown + sum(group.size for group in self.members)
 
     def phrase(self, index: Any) -> str:
         """A group in a sentence. An area attribute speaks of places, never of the people in them."""
@@ -89,10 +99,12 @@ class Groups:
         return sum_by(np.where(group_of_cell < 0, len(self), group_of_cell), values, len(self) + 1)
 
     def reference(self, sizes: Sequence[float] | None = None) -> int:
-        """The declared one or else the largest, by `sizes` where an analysis uses only some of the rows."""
+        """The declared one or else the largest that is surely a group, by `sizes` where only some rows are used."""
         declared = self.declared_reference
         sizes = [group.size for group in self.members] if sizes is None else sizes
-        return int(np.argmax(sizes or [0])) if declared is None else declared
+        if declared is not None:
+            return declared
+        return max(range(len(self)), key=lambda at: (sizes[at] > 0, -self[at].standing, sizes[at]), default=0)
 
     @property
     def declared_reference(self) -> int | None:
@@ -103,11 +115,14 @@ class Groups:
             if len(reference.labels) == len(group.levels):
                 if all(map(Level.answers_to, group.levels, reference.labels)):
                     return index
-            elif _comparable(group.label) == _comparable(_label(reference.labels[0])):
+            elif comparable(group.label) == comparable(label_text(reference.labels[0])):
                 return index
         if reference.span is None:
             return None
-        written, labels = _label(reference.labels[0]), {group.label.casefold(): group.label for group in self.members}
+        written, labels = (
+            label_text(reference.labels[0]),
+            {group.label.casefold(): group.label for group in self.members},
+        )
         similar = closest(written, labels)
         cause = f"the {role} {shown(written)} is not among this population's groups of `{self.attribute.name}`"
         fix = f"it holds {some_of(map(shown, labels.values())) or 'no values'}"
@@ -148,23 +163,19 @@ def _levels(facet: Facet, table: Table, frame: Frame) -> dict[Any, Level]:
     written: dict[Any, list[tuple[float, str]]] = defaultdict(list)
     for (key, value), size in zip(table.tuples((facet.key, facet.value)), table[frame.people].tolist(), strict=True):
         if key is not None:
-            written[key].append((-size, _label(key if value is None else value)))
-    levels = {}
+            written[key].append((-size, label_text(key if value is None else value)))
+    levels, gathered = {}, {comparable(labels[0]): labels for labels in facet.groups}
     for key, counted in written.items():
         spellings = tuple(spelling for _, spelling in sorted(counted))
         label = spellings[0] if facet.key.type is Type.TEXT else re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", spellings[0])
-        levels[key] = Level(key, label, _name(facet, key, label), spellings)
-    return levels
-
-
-def _label(value: Any) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, float):
-        return f"{value + 0.0:.15g}"
-    if isinstance(value, datetime) and value.time() == time():
-        return value.date().isoformat()
-    return str(value)
+        levels[key] = Level(key, label, _name(facet, key, label), spellings, gathered.get(comparable(label), ()))
+    if facet.width or facet.tiles:
+        return levels
+    labels = [level.label for level in levels.values()]
+    found = standings(labels, {level.label for level in levels.values() if level.gathers})
+    return {
+        key: replace(level, standing=standing) for (key, level), standing in zip(levels.items(), found, strict=True)
+    }
 
 
 def _name(facet: Facet, key: Any, label: str) -> str:
@@ -181,7 +192,3 @@ def _name(facet: Facet, key: Any, label: str) -> str:
 def _natural_order(key: Any) -> Any:
     """So that "Team 2" comes before "Team 10"."""
     return (re.sub("[0-9]+", lambda digits: digits[0].zfill(20), key), key) if isinstance(key, str) else key
-
-
-def _comparable(text: str) -> str:
-    return re.sub(WHOLE_NUMBER_CODE, r"\1", plain_form(text).casefold())

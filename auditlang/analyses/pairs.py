@@ -35,6 +35,13 @@ class Pairs:
     def at(self, chosen: Codes) -> "Pairs":
         return Pairs(self.first[chosen], self.second[chosen], self.reference)
 
+    def against_lower(self, rank: Codes) -> "Pairs":
+        """Each pair that lacks the reference, turned so that it is against the group of lower rank."""
+        turned = (rank[self.second] > rank[self.first]) & (self.second != self.reference)
+        return Pairs(
+            np.where(turned, self.second, self.first), np.where(turned, self.first, self.second), self.reference
+        )
+
     def worth_reporting(self, verdicts: Sequence[Verdict], nearness: Floats) -> Codes:
         """Those against the reference and, if another pair is what decides the question, that one too."""
         usual = self.against_reference

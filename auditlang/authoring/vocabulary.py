@@ -70,6 +70,7 @@ _HEADS = {"audit": 'audit "Title"', "data": 'data name = "path"', "population": 
 _READERS: dict[Any, tuple[str, tuple[str, ...]]] = {
     constants.text: ("text", ()),
     constants.moment: ("a date or text", ()),
+    constants.label: ("text or a number", ()),
     constants.name: ("a name", ()),
     constants.flag: ("`true` or `false`", ("true", "false")),
     constants.tolerance: ("`ratio >= …` or `gap <= …`", ("ratio >= 80%", "gap <= 5%")),

@@ -7,6 +7,7 @@ from auditlang import wording
 from auditlang.history import inputs
 from auditlang.history.estimates import Move, caveat, moves
 from auditlang.history.questions import Fate, fates, tally
+from auditlang.history.renaming import with_later_names
 from auditlang.stored.layout import Digest, has_fingerprints
 
 
@@ -16,12 +17,16 @@ class Changes:
     new: Digest
 
     @cached_property
+    def _renamed(self) -> Digest:
+        return with_later_names(self.old, self.new)
+
+    @cached_property
     def questions(self) -> list[Fate]:
-        return fates(self.old["questions"], self.new["questions"])
+        return fates(self._renamed["questions"], self.new["questions"])
 
     @cached_property
     def figures(self) -> list[Move]:
-        return moves(self.old, self.new, self.questions)
+        return moves(self._renamed, self.new, self.questions)
 
     @property
     def findings(self) -> list[Move]:
@@ -61,7 +66,7 @@ class Changes:
         if not any(fate.verdict_changed for fate in self.questions):
             clauses.insert(0, "no question’s verdict changed")
         if beyond := sum(move.is_beyond_error for move in self.findings):
-            held = (self.old["figures"].get(name) for name, own in self.new["figures"].items() if "subject" in own)
+            held = (self._renamed["figures"].get(name) for name, own in self.new["figures"].items() if "subject" in own)
             compared = sum(own is not None for own in held)
             chance = wording.percent(1 - (self.new["audit"]["confidence"] or 0))
             moved = f"{wording.count(beyond)} of {wording.counted(compared, 'estimate')} moved beyond sampling error"

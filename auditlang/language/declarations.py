@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from auditlang.language import constants
 from auditlang.language.constants import moment, number, one_of, text, unread, whole
+from auditlang.language.model import Label
 from auditlang.language.settings import setting
 from auditlang.syntax.tree import Name, Node
 
@@ -50,8 +51,18 @@ class PopulationSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LetSettings:
+class ValueSettings:
     label: str | None = setting(text, "the words that the report uses for it", default=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LetSettings(ValueSettings):
+    group: tuple[Label, ...] = setting(
+        constants.label, "a group's name, and then other labels for it", default=(), most=None, repeatable=True
+    )
+    unknown: tuple[Label, ...] = setting(
+        constants.label, "labels that mean that the value is not known", default=(), most=None, repeatable=True
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,13 +76,13 @@ class ProtectedSettings(LetSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class OutcomeSettings(LetSettings):
+class OutcomeSettings(ValueSettings):
     unit: str | None = setting(text, "the unit in which it is measured", default=None)
     better: str | None = setting(one_of("higher", "lower"), "the direction that is welcome", default=None)
 
 
 @dataclass(frozen=True, kw_only=True)
-class PolicySettings(LetSettings):
+class PolicySettings(ValueSettings):
     effect: str | None = setting(one_of("benefit", "harm"), "what being selected means for a person", default=None)
     score: Node | None = setting(unread, "the score behind it; a budget selects the highest", default=None)
     cost: float | None = setting(constants.amount, "what treating one costs, in the outcome's unit", default=None)
@@ -83,14 +94,14 @@ class PolicySettings(LetSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TreatmentSettings(LetSettings):
+class TreatmentSettings(ValueSettings):
     control: Node | None = setting(unread, "the arm that got nothing", default=None)
     assignment: str = setting(one_of("randomized", "observed"), "how arms were assigned", default="observed")
     share: float | None = setting(_share, "the planned share of each treated arm", default=None)
 
 
 # The kinds that give a name to a value of each row. They share one namespace with the columns.
-VALUE_KINDS: dict[str, type[LetSettings]] = {
+VALUE_KINDS: dict[str, type[ValueSettings]] = {
     "let": LetSettings,
     "protected": ProtectedSettings,
     "outcome": OutcomeSettings,

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime, time
 from typing import Any, ClassVar, Self, TypeAlias
 
 from auditlang.diagnostics import Diagnostic, Span, error
@@ -11,6 +12,16 @@ from auditlang.language.amounts import as_logarithm
 from auditlang.syntax.tree import Declaration
 
 Label: TypeAlias = str | float | bool
+
+
+def label_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return f"{value + 0.0:.15g}"
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return str(value)
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,7 @@ class Facet:
     value: Expr  # what names the group, such as its spelling in the data
     width: float | None = None  # of a bin
     tiles: int | None = None
+    groups: tuple[tuple[str, ...], ...] = ()  # the labels of each `group` line, with its name first
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from auditlang.diagnostics import AuditError, Diagnostic, Span, SpecFile, closest, error, suggest
-from auditlang.language import constants
+from auditlang.language import constants, labels
 from auditlang.language.declarations import VALUE_KINDS, AuditSettings, DataSettings
 from auditlang.language.settings import Problems, read_settings, read_values
 from auditlang.syntax.parser import parse
@@ -166,6 +166,9 @@ def _define(outline: Outline, declaration: Declaration) -> None:
     name = _new_name(declaration, outline.definitions)
     settings_class, problems = VALUE_KINDS[declaration.kind.key], Problems()
     settings = settings_class(**read_values(settings_class, declaration, None, problems))
+    if not problems.failed:
+        with problems.caught():
+            labels.check_labels(declaration)
     outline.definitions[name.key] = Definition(name, declaration, settings, declaration.broken or problems.failed)
     problems.raise_any()
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from auditlang.diagnostics import AuditError, error, suggest
 from auditlang.expressions import Expr, Type, literal, row_columns, walk
-from auditlang.language import constants, operators, scores
+from auditlang.language import constants, labels, operators, scores
 from auditlang.language.columns import Columns
 from auditlang.language.functions import FUNCTIONS, Arguments, Universe
 from auditlang.language.model import Attribute, Column, ExpectedText, Facet, Join, Population, Quoted
@@ -98,13 +98,16 @@ class Scope:
                 pending += waiting
             elif pending.pop().name.key not in self._values:
                 try:
-                    self._values[current.name.key] = self._define(current)
+                    self._values[current.name.key] = self._relabeled(current)
                 except AuditError as problem:
                     self._values[current.name.key] = problem
         value = self._values[name.key]
         if isinstance(value, AuditError):
             raise AuditError(*value.diagnostics)
         return value
+
+    def _relabeled(self, definition: Definition) -> Value:
+        return labels.relabeled(Placed(self._define(definition), definition.name.span), definition.declaration)
 
     def _define(self, definition: Definition) -> Value:
         name, expression = definition.name, definition.declaration.expression
@@ -170,6 +173,8 @@ class Scope:
             written_in = {
                 node.folded() for node in walk([holder.value]) if node.op == "literal" and node.type is Type.TEXT
             }
+            if isinstance(grouping := holders[0].value, Grouping) and grouping.facets[0].groups:
+                written_in = {literal(name).folded() for name, *_ in grouping.facets[0].groups}
             self.expected_texts += [
                 ExpectedText(holder, text.natural().detail, text.span)
                 for text in texts

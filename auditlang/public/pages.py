@@ -8,6 +8,7 @@ from auditlang.analyses.answers import chart_key
 from auditlang.analyses.census import Census
 from auditlang.public.accounts import Account
 from auditlang.public.identities import beside
+from auditlang.public.posted import about_withholding
 from auditlang.public.tables import Tables
 from auditlang.public.vocabulary import Vocabulary
 from auditlang.results import Answer, Block, Card, DotChart, Grid, Panel, Paragraph, Topic, Verdict
@@ -49,13 +50,17 @@ class Pages:
         return Tables(self.figures, self.accounts, self.smallest, self.confidence)
 
     def _blocks(self, topic: Stored) -> Iterator[Block]:
-        yield from self._tables.in_place_of([block for block in topic["blocks"] if block["shape"] == Grid.shape])
-        for block in topic["blocks"]:
-            if block["shape"] == Paragraph.shape:
-                # Elsewhere, even a paragraph with no number may tell how a withheld group fares.
-                if topic["is_posted"] and self.words.allows(f"{block['heading']} {block['text']}"):
+        grids = [block for block in topic["blocks"] if block["shape"] == Grid.shape]
+        tables = list(self._tables.in_place_of(grids))
+        # Posted statements come from the spec. Elsewhere, even a paragraph with no number may tell how a group fares.
+        if topic["is_posted"]:
+            yield from about_withholding(grids, tables, self.figures)
+            for block in topic["blocks"]:
+                if block["shape"] == Paragraph.shape and self.words.names_no_small_group(block["text"]):
                     yield Paragraph(block["text"], block["heading"])
-            elif block["shape"] == DotChart.shape:
+        yield from tables
+        for block in topic["blocks"]:
+            if block["shape"] == DotChart.shape:
                 yield from self._chart(block)
             elif block["shape"] == Answer.shape:
                 yield from self._answer(block)

@@ -6,7 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from auditlang.analyses.criteria.measures import OUTCOME_RATES, SELECTION, SPARING, Event, Measure, Rate
+from auditlang.analyses.criteria.measures import (
+    OUTCOME_RATES,
+    SELECTION,
+    SPARING,
+    TO_MOST_SELECTED,
+    Event,
+    Measure,
+    Rate,
+)
 from auditlang.analyses.criteria.measures import selection_ratios as ratios_of
 from auditlang.language.model import Policy
 from auditlang.public.accounts import Account, Bounds, agrees
@@ -19,7 +27,7 @@ from auditlang.stored.layout import Stored
 COUNTS = ("assessed", "selected")  # which a standard gives beside a selection rate
 FOUR_FIFTHS = "four_fifths_ratio"
 # These follow from the four counts of that ratio.
-TESTS = ("under_four_fifths", "standard_deviations", "fisher_p", "shortfall", "one_person_flips")
+TESTS = ("under_four_fifths", "standard_deviations", "fisher_p", "shortfall", "one_person_reverses")
 _RATES = {rate.name: rate for rate in (SELECTION, *OUTCOME_RATES)}
 
 
@@ -62,7 +70,7 @@ class RateAccounts:
             ratio = self.figures.get(beside(figure["id"], identity, FOUR_FIFTHS))
             found_for = ratio and self.account(ratio, replace(identity, measure=FOUR_FIFTHS))
             return Account(self.crossing, found_for.counts, identity, members=found_for.members) if found_for else None
-        ratios = [*ratios_of(self.policy), replace(ratios_of(self.policy)[0], name=FOUR_FIFTHS)]
+        ratios = [*ratios_of(self.policy), replace(ratios_of(self.policy)[0], name=FOUR_FIFTHS), TO_MOST_SELECTED]
         gaps = (Measure.of(rate, on_ratio) for rate in _RATES.values() for on_ratio in (False, True))
         measure = next((own for own in (*ratios, *gaps) if own.name == name), None)
         if name == "share_of_selected":

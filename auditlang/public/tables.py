@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from auditlang import wording
 from auditlang.analyses.census import Census
+from auditlang.analyses.criteria.standards.ll144 import UNKNOWN_LEFT_OUT
 from auditlang.public.accounts import Account
 from auditlang.public.identities import STAGE, beside
 from auditlang.public.rates import COUNTS, FOUR_FIFTHS, TESTS
@@ -50,14 +51,27 @@ class Tables:
             cells = tables.setdefault((caption, "Group" if by else "Of"), {})
             cells[row, account.title or column] = name
             if account.identity.measure == COUNTS[0]:
-                unknown = f"{members[0].census.population.name}/unknown/{members[0].groups.attribute.name}"
-                cells.pop(("Unknown, in the population", column), None)  # so that it comes last
-                cells["Unknown, in the population", column] = unknown
+                for title, unknown in self._unknown(name, account).items():
+                    cells.pop((title, column), None)  # so that it comes last
+                    cells[title, column] = unknown
         for (caption, corner), cells in tables.items():
             rows, columns = (list(dict.fromkeys(side)) for side in zip(*cells, strict=True))
             for some in (columns[start : start + _MOST_COLUMNS] for start in range(0, len(columns), _MOST_COLUMNS)):
                 body: list[Row] = [[row, *(self._cell(cells.get((row, own))) for own in some)] for row in rows]
                 yield self._grid(caption, [corner, *some], body)
+
+    def _unknown(self, count: str, account: Account) -> dict[str, str]:
+        """The rows for those of unknown group, beneath a group's count."""
+        member = account.identity.members[0]
+        attribute = member.groups.attribute.name
+        kept = f"{member.census.population.name}/unknown/{attribute}"
+        left_out = beside(count, account.identity, UNKNOWN_LEFT_OUT).removesuffix(member.group.id) + attribute
+        rows = {"Unknown, in the population": kept}
+        if left_out not in self.figures:
+            return rows
+        return ({} if self.figures.get(kept, {}).get("estimate") == 0 else rows) | {
+            "Unknown, left out by a rule": left_out
+        }
 
     def _cited(self, full: Sequence[Stored]) -> Iterator[str]:
         cells = (cell for table in full for row in table["rows"] for cell in row if isinstance(cell, dict))

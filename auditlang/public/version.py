@@ -14,6 +14,7 @@ from auditlang.public.identities import Identity, IdReader, Member, members_of
 from auditlang.public.models import ModelAccounts
 from auditlang.public.pages import Pages
 from auditlang.public.parts import Parts
+from auditlang.public.posted import left_out_account
 from auditlang.public.rates import TESTS, RateAccounts
 from auditlang.public.suppression import Protection, protect
 from auditlang.public.vocabulary import Vocabulary
@@ -111,7 +112,8 @@ def _analysis_accounts(
         is_a_number = "estimate" in figure or identity.measure in TESTS
         if is_a_number and all(own.census.population is population for own in identity.members):
             rates = RateAccounts.of(crossing, parts, members, figures, identity)
-            if account := (rates and rates.account(figure, identity)) or models.account(figure, identity):
+            left_out = left_out_account(crossing, members, figure, identity)
+            if account := left_out or (rates and rates.account(figure, identity)) or models.account(figure, identity):
                 yield name, account
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from auditlang.expressions import TRUE, Expr, combines_conditions, walk, within_row
+from auditlang.expressions import TRUE, Expr, Type, combines_conditions, walk, within_row
 from auditlang.query.requests import Measure, Request
 
 # Past this many keys the shared cells near the number of rows, and grouping twice is cheaper.
@@ -60,4 +60,7 @@ def _unwritten(key: Expr) -> Expr:
     if key.op == "cast" and key.args[0].op == "column":
         return key.args[0]
     text = key.unfolded()
+    columns = [node for node in walk([text], within_row) if node.op == "column"]
+    if text.op == "case" and text.type is Type.TEXT and columns == [text.args[-1]]:
+        return columns[0]  # some of its labels are gathered, and the rest stay
     return text if text.op == "column" else key

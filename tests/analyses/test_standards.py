@@ -41,7 +41,7 @@ def text_of(html):
 
 
 def test_the_law_takes_the_highest_rate_and_keeps_tiny_unknown_and_empty_categories(bench):
-    results = bench.run('protected race { reference: "B" }\n' + spec(LL144), **APPLICANTS)
+    results = bench.run('protected race {\nreference: "B"\ngroup: "<i>C</i>"\n}\n' + spec(LL144), **APPLICANTS)
     assert results.estimate("c/d/impact_ratio/race=A") == pytest.approx(390 / 830)
     assert results.estimate("c/d/impact_ratio/sex=F") == pytest.approx(237 / 620 / (264 / 604))
     assert results.estimate("population/size/sex & race=F & <i>C</i>") == 0
@@ -75,7 +75,7 @@ def test_a_score_alone_is_cut_strictly_above_the_median_of_everyone(bench):
 @pytest.mark.parametrize(("tiny", "words"), [(0, "B (0.60)"), (2, "A against B (1.67)")])
 def test_page_one_does_not_let_a_tiny_group_hide_a_clear_gap(bench, tiny, words):
     groups = counted({("A",): (500, 1000), ("B",): (300, 1000), ("C",): (tiny, 2)}, ["race"])
-    results = bench.run(spec("standard: four_fifths", by="race"), **groups)
+    results = bench.run(spec("standard: fair_lending", by="race"), **groups)
     assert words in answers(results.record)[0]["summary"]
     assert not posted_topics(results.record)
 
@@ -139,6 +139,7 @@ def test_the_search_finds_the_rule_that_ignores_race_when_the_outcome_is_unwelco
     ("lines", "options", "words"),
     [
         ([LL144], {"by": "sex"}, "needs sex and then race"),
+        ([LL144, "data_used: test"], {}, "why historical data were not used"),
         ([LL144, "exclude_below: 2%"], {}, "requires a reason"),
         ([LL144, 'exclude_below: 5% because "Few."'], {}, "up to the rule's 2%"),
         (["standard: four_fifth"], {}, "four_fifths"),

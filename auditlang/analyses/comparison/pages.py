@@ -65,7 +65,7 @@ def _setting(reported: Reported) -> Iterator[str]:
     if estimation.profile.units:
         yield estimation.profile.units.sentence(model)
     if groups := estimation.groups:
-        why = "the largest" if groups.declared_reference is None else "the declared reference"
+        why = "the largest known group" if groups.declared_reference is None else "the declared reference"
         yield f"Gaps are taken against {groups.phrase(reported.pairs.reference)}, {why}."
     elif model.is_inferred:
         yield ABOUT_ESTIMATORS

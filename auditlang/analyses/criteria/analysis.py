@@ -111,11 +111,11 @@ def _standard(settings: "Criteria", profile: Profile, study: Study, gathered: Se
     )
     topic = Addition([Paragraph(text)])
     if profile is NYC_LL144:
-        topic.blocks += [*ll144.statements(settings, study.outline), Paragraph(ll144.ABOUT_CHANCE, "Results")]
+        topic.blocks += ll144.statements(settings, study.outline, gathered)
         for found in gathered:
             if isinstance(found.counted, Tally):
                 assessment = topics.assessment_of(settings, found.counted, study.settings)
-                topic.add(ll144.table(assessment, settings, found.median))
+                topic.add(ll144.table(assessment, settings, found))
     return topic
 
 

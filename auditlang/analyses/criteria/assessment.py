@@ -19,16 +19,22 @@ from auditlang.analyses.criteria.measures import (
     usual_measures,
     usual_rates,
 )
-from auditlang.analyses.criteria.standards.unstated import is_unstated
+from auditlang.analyses.criteria.standards import eeo
+from auditlang.analyses.criteria.standards.profiles import FOUR_FIFTHS, NYC_LL144, Profile
 from auditlang.analyses.criteria.tally import Tally
 from auditlang.analyses.intersections import empty_intersections
 from auditlang.analyses.pairs import Pairs
+from auditlang.analyses.standing import Standing
+from auditlang.diagnostics import error, shown
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Tolerance
 from auditlang.results import Estimate, Figure, Finding, Judgment, Scale, Verdict, overall
-from auditlang.stats.arrays import Flags, ratio
+from auditlang.stats.arrays import Codes, Flags, Floats, ratio
 from auditlang.stats.verdicts import Levels
-from auditlang.wording import is_defined, percent
+from auditlang.wording import is_defined, listed, percent
+
+SMALLEST_HIGHEST = 0.02  # of the people, under the four-fifths rule
+_IN_DOUBT = "the label may mean that the group is not known"
 
 
 @dataclass(frozen=True)
@@ -79,7 +85,7 @@ class Assessment:
     audit: AuditSettings
     against_highest: bool = False  # ratios are, whatever reference is declared
     exclude_below: float = 0  # groups under this share of the people are compared with none
-    skips_unstated: bool = False  # and so is a category such as "Declined to state"
+    standard: Profile | None = None
 
     @property
     def rates(self) -> list[Rate]:
@@ -91,12 +97,73 @@ class Assessment:
 
     @cached_property
     def unstated(self) -> Flags:
-        return np.array([self.skips_unstated and is_unstated(own) for own in self.tally.groups.members], dtype=bool)
+        """Under a standard that counts people, a category such as "Declined to state" is compared with none."""
+        return (self._standing == Standing.UNKNOWN) & bool(self.standard and self.standard.counts_people)
 
     @cached_property
     def included(self) -> Flags:
+        return self._holds_share(self.exclude_below) & ~self.unstated
+
+    def _holds_share(self, share: float) -> Flags:
         counts = self.tally.counts()
-        return np.asarray(counts[:-1] >= round(self.exclude_below * counts.sum(), 6)) & ~self.unstated
+        return np.asarray(counts[:-1] >= round(share * counts.sum(), 6))
+
+    @cached_property
+    def _standing(self) -> Codes:
+        """To name a group as the reference is to say that it is one."""
+        groups = self.tally.groups
+        standing = np.array([group.standing for group in groups.members], dtype=np.intp)
+        if (declared := groups.declared_reference) is not None and standing[declared] == Standing.DOUBTFUL:
+            standing[declared] = Standing.GROUP
+        return standing
+
+    @cached_property
+    def _favor(self) -> Floats:
+        rate = self.tally.rates(SELECTION).rate
+        return np.nan_to_num(-rate if self.tally.policy.is_harm else rate, nan=-2).round(12)
+
+    @cached_property
+    def _benchmarks(self) -> tuple[Flags, dict[str, Flags]]:
+        """The groups that others may be set against, and by each reason those that they may not."""
+        conditions = {"the label only says that the group is not known": self._standing < Standing.UNKNOWN}
+        if self.standard is FOUR_FIFTHS:
+            conditions[f"under {percent(SMALLEST_HIGHEST)} of the data"] = self._holds_share(SMALLEST_HIGHEST)
+        if self.standard is NYC_LL144:
+            settled = np.array([all(map(eeo.is_settled, group.levels)) for group in self.tally.groups.members])
+            conditions["no EEO-1 category"] = settled | (settled.sum() < 2)
+        conditions[_IN_DOUBT] = self._standing == Standing.GROUP
+        rated = self.included & (self._favor > -2)
+        allowed, barred = rated if rated.any() else self.included, {}
+        for reason, holds in conditions.items():
+            if (allowed & holds).any():
+                allowed, barred[reason] = allowed & holds, allowed & ~holds
+        return allowed, barred
+
+    def _passed_over(self) -> dict[str, list[int]]:
+        allowed, barred = self._benchmarks
+        higher = self._favor > self._favor[allowed].max(initial=-2)
+        return {why: found for why, groups in barred.items() if (found := np.flatnonzero(groups & higher).tolist())}
+
+    @property
+    def about_passed_over(self) -> str:
+        """A sentence on groups that fare better than the one that is taken as the most favored, if any do."""
+        clauses = [
+            f"{listed((self.tally.groups[group].name for group in groups), 12)} ({reason})"
+            for reason, groups in self._passed_over().items()
+        ]
+        return f" Not taken as the highest: {'; '.join(clauses)}." if clauses else ""
+
+    def refuse_doubtful_highest(self) -> None:
+        """Where the highest rate is the measure, to guess either way would give a wrong ratio."""
+        groups = self.tally.groups
+        for group in self._passed_over().get(_IN_DOUBT, []):
+            level, facet = max(
+                zip(groups[group].levels, groups.attribute.facets, strict=True), key=lambda pair: pair[0].standing
+            )
+            label = shown(level.label)
+            cause = f"{label} would set the highest rate by `{groups.attribute.name}`, and may only mean “not known”"
+            fix = f"in `protected {facet.name} {{ … }}`, add `unknown: {label}` or, if it is a group, `group: {label}`"
+            raise error(cause, fix, groups.attribute.span)
 
     def deciding(self, measure: Measure) -> Measure:
         return measure.adjusted if self.tally.strata else measure
@@ -109,15 +176,15 @@ class Assessment:
         declared, selection = self.tally.groups.declared_reference, self.tally.rates(SELECTION)
         if declared is not None and self.included[declared] and not (on_ratio and self.against_highest):
             return declared
-        favor = np.nan_to_num(-selection.rate if self.tally.policy.is_harm else selection.rate, nan=-2).round(12)
         return max(
-            np.flatnonzero(self.included).tolist(),
-            key=lambda group: (favor[group] if on_ratio else 0, selection.counted[group]),
+            np.flatnonzero(self._benchmarks[0]).tolist(),
+            key=lambda group: (self._favor[group] if on_ratio else 0, selection.counted[group]),
         )
 
     def every_pair(self, measure: Measure, measures: int = 1) -> Compared:
         pairs = Pairs.every(len(self.tally.groups), self.reference(measure.on_ratio))
         pairs = pairs.at(np.flatnonzero(self.included[pairs.first] & self.included[pairs.second]))
+        pairs = pairs.against_lower(self._standing)
         levels = Levels(self.audit.confidence, self.audit.power, len(pairs) * measures)
         return Compared(self.prefix, self.tally, measure, pairs, levels)
 
@@ -147,9 +214,9 @@ class Assessment:
             yield from judged.get(measure) or self.unjudged(measure).figures
             yield from self.uncompared(measure)
         yield from ruling_figures(self, self.rulings)
-        shown: list[tuple[str, Scale]] = [(own.name, "share") for own in self.rates]
-        shown += [(own.name, own.scale) for own in usual]
-        for group, (name, scale) in product(empty_intersections(self.tally.groups), shown):
+        named: list[tuple[str, Scale]] = [(own.name, "share") for own in self.rates]
+        named += [(own.name, own.scale) for own in usual]
+        for group, (name, scale) in product(empty_intersections(self.tally.groups), named):
             reason = f"no {self.tally.population.unit.one} is in this group"
             yield Figure(id=f"{self.prefix}/{name}/{group.id}", scale=scale, estimate=None, reason=reason)
 

@@ -78,7 +78,8 @@ def _standard(settings: "Criteria") -> Iterator[Diagnostic]:
     standard, span = settings.standard, settings.span_of("standard")
     if _given(settings, "standard") and standard is None:
         return
-    for key, owner in (("exclude_below", NYC_LL144), ("distribution_date", NYC_LL144), ("inputs", FAIR_LENDING)):
+    owners = dict.fromkeys(("exclude_below", "distribution_date", "data_used"), NYC_LL144) | {"inputs": FAIR_LENDING}
+    for key, owner in owners.items():
         if _given(settings, key) and standard is not owner:
             fix = f"add `standard: {owner.name}`, or remove it"
             yield Diagnostic(f"`{key}` is only for the standard `{owner.name}`", fix, settings.span_of(key))
@@ -91,6 +92,9 @@ def _standard(settings: "Criteria") -> Iterator[Diagnostic]:
     if (line := settings.declaration.setting("exclude_below")) and not line.reason:
         fix = 'add `because "…"`, which the summary prints'
         yield Diagnostic("the rule requires a reason for leaving a category out", fix, line.span)
+    if settings.data_used == "test" and (line := settings.declaration.setting("data_used")) and not line.reason:
+        cause = "the rule requires a statement of why historical data were not used, and how the test data were made"
+        yield Diagnostic(cause, 'add `because "…"`, which the summary prints', line.span)
 
 
 def _search(settings: "Criteria") -> Iterator[Diagnostic]:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from auditlang.analyses import trials
 from auditlang.analyses.criteria.inferred.rates import Inferred, infer
 from auditlang.analyses.criteria.scores.bands import Bands, find_bands
-from auditlang.analyses.criteria.standards.profiles import FAIR_LENDING
+from auditlang.analyses.criteria.standards.left_out import LeftOut, find_left_out
+from auditlang.analyses.criteria.standards.profiles import FAIR_LENDING, NYC_LL144
 from auditlang.analyses.criteria.standards.score_difference import Scores, draw_scores
 from auditlang.analyses.criteria.tally import Tally, strata_need, take_tally, tally_needs
 from auditlang.analyses.frames import Frame, clusters_for
@@ -37,6 +38,7 @@ class Gathered:
     arms: Drawn | None = None  # with a treatment: the outcome by arm
     observed: Tally | None = None  # and as it was observed among the treated
     scores: Scores | None = None  # for fair lending
+    left_out: LeftOut | None = None  # for New York City's rule
 
 
 def gather(settings: "Criteria", study: Study, policy: Policy) -> Ask[list[Gathered]]:
@@ -64,8 +66,10 @@ def _gather(
     )
     if treatment is None or outcome is None:
         wanted = [draw_scores(counted, bands, attribute)] if bands and settings.standard is FAIR_LENDING else []
-        (found, usages), scores = yield from both(asks, together(wanted))
-        return replace(found, usage=usages, scores=scores[0] if scores else None)
+        may_drop = settings.standard is NYC_LL144 and settings.population.keeps
+        dropped = [find_left_out(settings.population, policy, attribute, settings.by)] if may_drop else []
+        (found, usages), (scores, left_out) = yield from both(asks, both(together(wanted), together(dropped)))
+        return replace(found, usage=usages, scores=next(iter(scores), None), left_out=next(iter(left_out), None))
     (found, usages), (arms, observed) = yield from both(asks, _by_arm(unseen, policy, attribute, outcome, treatment))
     return replace(found, usage=usages, arms=arms, observed=observed)
 

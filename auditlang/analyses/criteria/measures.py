@@ -81,6 +81,10 @@ def selection_ratios(policy: Policy) -> list[Measure]:
     return [Measure("impact_ratio", SELECTION, True)]
 
 
+# What New York City's rule calls the impact ratio, where to be selected is a harm.
+TO_MOST_SELECTED = Measure("ratio_to_most_selected", SELECTION, True)
+
+
 def usual_rates(has_outcome: bool) -> list[Rate]:
     return [SELECTION, *(OUTCOME_RATES if has_outcome else ())]
 

@@ -61,8 +61,10 @@ def _references(assessment: Assessment) -> str:
     else:
         text = (
             f"No reference is declared, so ratios are taken against the most favored ({for_ratios}) and gaps against "
-            f"the largest ({for_gaps})."
+            f"the largest known group ({for_gaps})."
         )
+    if assessment.against_highest or groups.declared_reference is None:
+        text += assessment.about_passed_over
     if len(groups) > 2 and assessment.declared:
         text += " Each verdict covers every pair of groups, so that choice does not affect it."
     if clusters := assessment.tally.clusters:

@@ -51,6 +51,9 @@ class Criteria(Analysis):
     distribution_date: str | None = setting(
         constants.moment, "for nyc_ll144: when the tool was first used", default=None
     )
+    data_used: str | None = setting(
+        constants.one_of("historical", "test"), "for nyc_ll144: the kind of data; test data need a reason", default=None
+    )
     inputs: tuple[Attribute, ...] = setting(
         policies.rule_input, "for fair_lending: what an alternative rule may read", default=(), most=20
     )

@@ -39,8 +39,7 @@ def assessment_of(settings: "Criteria", tally: Tally, audit: AuditSettings) -> A
     }
     prefix = f"{settings.name}/{tally.policy.name}"
     standard, floor = settings.standard, settings.exclude_below
-    counts_people = bool(standard and standard.counts_people)
-    return Assessment(prefix, tally, declared, audit, standard is NYC_LL144, floor, skips_unstated=counts_people)
+    return Assessment(prefix, tally, declared, audit, standard is NYC_LL144, floor, standard)
 
 
 def for_groups(

@@ -18,8 +18,10 @@ METHOD = Method(
     "exactly 80% is not under four fifths. Standard deviations are those of the pooled two-sample z test, and Fisher’s "
     "test is two-sided. Both treat people as independent and the highest group as chosen in advance, as is customary; "
     "with many groups they overstate the evidence. The shortfall is how many more of the group would have the "
-    "favorable result if the two groups shared the same number of places at one rate. One person flips the result if "
-    "moving a single place from one of the two groups to the other carries the ratio across four fifths.",
+    "favorable result if the two groups shared the same number of places at one rate. A group under 2% of the data is "
+    "not taken as the highest. One person reverses the result if moving a single place from the highest group to the "
+    "other would give that one the higher rate, which is the test in Question 21 of the agencies’ Questions and "
+    "Answers of 1979.",
 )
 _LINE = Fraction(4, 5)
 
@@ -41,6 +43,12 @@ class AgainstHighest:
         moved = replace(self, hits=self.hits + step, best_hits=self.best_hits - step)
         is_possible = 0 <= moved.hits <= self.size and 0 <= moved.best_hits <= self.best_size
         return is_possible and moved.is_under != self.is_under
+
+    @property
+    def reverses(self) -> bool:
+        can_move = self.hits + 1 <= self.size and self.best_hits >= 1
+        was_higher = self.hits * self.best_size > self.best_hits * self.size
+        return can_move and not was_higher and (self.hits + 1) * self.best_size > (self.best_hits - 1) * self.size
 
     @property
     def _pooled(self) -> Fraction:
@@ -73,9 +81,10 @@ def tables(audited: Assessment, subject: str) -> Addition:
     assessment, measure = against_highest(audited)
     tally = assessment.tally
     caption = f"{subject}, by {tally.groups.attribute.label}"
-    note = "The ratio is a group’s rate over the highest rate."
+    assessment.refuse_doubtful_highest()
+    note = f"The ratio is a group’s rate over the highest rate.{assessment.about_passed_over}"
     found = ratio_table(
-        assessment, measure, f"{caption}: rates and ratios", ["Selected", "Selection rate", "Ratio"], note
+        assessment, [measure], f"{caption}: rates and ratios", ["Selected", "Selection rate", "Ratio"], note
     )
     found.figures += assessment.rate_figures(SELECTION)
     if not assessment.can_compare:
@@ -96,12 +105,13 @@ def tables(audited: Assessment, subject: str) -> Addition:
         "Standard deviations",
         "Fisher’s exact p",
         "Shortfall",
-        "Flipped by one person",
+        "One person reverses",
     ]
     ignored = "clusters" if tally.clusters else "having picked the highest"
     note = (
         f"Each group is set against {tally.groups[best].name}. By custom, more than two standard deviations is "
-        f"significant. The shortfall is in {tally.population.unit.many}. These tests allow neither for the number of "
+        f"significant. The shortfall is in {tally.population.unit.many}. One person reverses the result if a single "
+        "different selection would give the group the higher rate. These tests allow neither for the number of "
         f"groups nor for {ignored}, so they can overstate the evidence."
     )
     found.blocks += [Grid(f"{caption}: tests", header, rows, note)] if rows else []
@@ -121,12 +131,13 @@ def _tests(assessment: Assessment, group: int, pair: AgainstHighest) -> tuple[li
         Estimate.test(named("fisher_p"), "Fisher", p, p, reason=no_p if p is None else None),
         Figure(id=named("shortfall"), scale="number", estimate=pair.shortfall),
         Value(id=named("one_person_flips"), value=pair.flips),
+        Value(id=named("one_person_reverses"), value=pair.reverses),
     ]
     row: list[str | Cell] = [
         "yes" if pair.is_under else "no",
         "–" if z is None else wording.fixed(z, 2),
         wording.p_cell(p),
         wording.fixed(pair.shortfall, 1),
-        "yes" if pair.flips else "no",
+        "yes" if pair.reverses else "no",
     ]
     return row, figures

@@ -10,6 +10,7 @@ from auditlang import wording
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.assessment import Assessment
 from auditlang.analyses.criteria.standards import four_fifths
+from auditlang.analyses.criteria.standards.profiles import FOUR_FIFTHS
 from auditlang.analyses.criteria.stratified import beside_the_crude
 from auditlang.analyses.criteria.tally import Tally, take_tally
 from auditlang.analyses.frames import Frame
@@ -89,7 +90,7 @@ def funnel_tables(name: str, funnel: Funnel, shown: Sequence[Tally], audit: Audi
         (f"{own.policy.name}/stage", own, f"“{own.policy.label}” among those who reached it") for own in funnel.stages
     ]
     for prefix, tally, subject in (*parts, ("whole_funnel", funnel.whole, "Getting through every stage")):
-        assessment = Assessment(f"{name}/{prefix}", tally, {}, audit, skips_unstated=True)
+        assessment = Assessment(f"{name}/{prefix}", tally, {}, audit, standard=FOUR_FIFTHS)
         part = Addition(figures=[*assessment.figures()])
         part.add(four_fifths.tables(assessment, subject))
         part.add(beside_the_crude(assessment, subject))

@@ -1,71 +1,135 @@
 """The tables and statements that New York City requires an employer to post."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import TYPE_CHECKING
 
 from auditlang import wording
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.assessment import Assessment
-from auditlang.analyses.criteria.measures import selection_ratios
+from auditlang.analyses.criteria.gathering import Gathered
+from auditlang.analyses.criteria.measures import TO_MOST_SELECTED, selection_ratios
+from auditlang.analyses.criteria.standards import eeo
+from auditlang.analyses.criteria.standards.left_out import unknown_among
 from auditlang.analyses.criteria.standards.ratios import ratio_table
+from auditlang.analyses.criteria.tally import Tally
+from auditlang.analyses.groups import Level
 from auditlang.language.outline import Outline
-from auditlang.results import Paragraph
+from auditlang.results import Figure, Paragraph
 from auditlang.wording import percent
 
 if TYPE_CHECKING:
     from auditlang.analyses.criteria.settings import Criteria
 
-ABOUT_CHANCE = (
+UNKNOWN_LEFT_OUT = "unknown_left_out"
+_ABOUT_CHANCE = (
     "In small categories, ratios far below 1 arise by chance even if a tool treats everyone alike. The interval shows "
     "how far each ratio can be trusted."
 )
+_ABOUT_A_HARM = (
+    "The decision is a harm. The rule’s impact ratio is a category’s rate over that of the most selected category, so "
+    "there a low ratio is the better lot. The other ratio is of the share who were spared, over the highest such share."
+)
 
 
-def statements(settings: "Criteria", outline: Outline) -> Iterator[Paragraph]:
-    dates = {
-        "Date of this audit": outline.settings.date and wording.long_date(outline.settings.date),
-        "Date on which the tool was first used (its distribution date)": settings.distribution_date
-        and wording.long_date(settings.distribution_date),
-    }
-    yield Paragraph(" ".join(f"{name}: {date or 'not stated'}." for name, date in dates.items()), "Dates")
+def _small(settings: "Criteria") -> str:
+    return f"under {percent(settings.exclude_below)} of the data"
+
+
+def statements(settings: "Criteria", outline: Outline, gathered: Sequence[Gathered]) -> Iterator[Paragraph]:
+    """A public version repeats these, so they quote no count, and whatever names a group stands apart."""
     population = settings.population
     tables = {population.table, *(join.table for join in population.joins)}
-    reasons = [
+    sources = [
         own.reason
         for own in outline.declarations
         if own.kind.key == "data" and own.name and own.name.key in tables and own.reason
     ]
+    labels = _unsettled_labels(settings, gathered)
+    if lacking := list(_lacking(settings, outline, bool(sources), bool(labels))):
+        yield Paragraph(" ".join(lacking), "Not yet ready to post")
+    if labels:
+        yield Paragraph(f"The labels to settle are {wording.listed((f'“{label}”' for label in labels), 30)}.")
+    dates = {
+        "Date of this audit": outline.settings.date,
+        "Date on which the tool was first used (its distribution date)": settings.distribution_date,
+    }
+    stated = (f"{name}: {wording.long_date(date) if date else 'not stated'}." for name, date in dates.items())
+    yield Paragraph(" ".join(stated), "Dates")
     period = " to ".join(map(wording.long_date, outline.settings.period))
-    sentences = [*(reasons or ["The source is not stated."]), f"The data cover {period}." * bool(period)]
+    sentences = [*(sources or ["The source is not stated."]), f"The data cover {period}." * bool(period)]
+    if settings.data_used:
+        kind = "historical data, from the tool’s use" if settings.data_used == "historical" else "test data"
+        sentences += [f"They are {kind}.", _reason(settings, "data_used")]
     sentences += [f"Only rows where {keep.text} are used. {keep.reason or ''}".strip() for keep in population.keeps]
     yield Paragraph(" ".join(filter(None, sentences)), "Source and explanation of the data")
-    lacking = [
-        name
-        for name, given in zip(("date", "distribution date", "source of data"), (*dates.values(), reasons), strict=True)
-        if not given
-    ]
-    if lacking:
-        text = (
-            f"The rule asks for the {wording.listed(lacking)}, which the spec does not give. The date goes in the "
-            "`audit` block, `distribution_date` in the `criteria` block, and the source in a `because` on the `data` "
-            "line."
+    if settings.exclude_below:
+        text = f"Any category {_small(settings)} is left out of the impact ratios. The auditor’s reason: "
+        yield Paragraph(text + _reason(settings, "exclude_below"), "Small categories")
+    yield Paragraph(_ABOUT_CHANCE, "Results")
+    if any(policy.is_harm for policy in settings.policy):
+        yield Paragraph(_ABOUT_A_HARM)
+
+
+def _reason(settings: "Criteria", key: str) -> str:
+    line = settings.declaration.setting(key)
+    return (line.reason if line else None) or ""
+
+
+def _lacking(settings: "Criteria", outline: Outline, has_source: bool, has_odd_labels: bool) -> Iterator[str]:
+    if not outline.settings.date:
+        yield "The rule asks for the date of the audit: give `date` in the `audit` block."
+    if not settings.distribution_date:
+        yield "It must be said when the tool was first used: give `distribution_date` in the `criteria` block."
+    if not has_source:
+        yield "The source of the data must be stated: give a `because` on the `data` line."
+    if not settings.data_used:
+        yield (
+            "The data must be historical, or else the summary must say why not, and how the test data were generated "
+            "and obtained: give `data_used: historical`, or `data_used: test` with a `because`."
         )
-        yield Paragraph(text, "Not yet ready to post")
+    if has_odd_labels:
+        yield (
+            "Some labels are not categories of the EEO-1 report, or repeat one: in the `protected` block, put each on "
+            "a `group` line, or under `unknown`."
+        )
 
 
-def table(assessment: Assessment, settings: "Criteria", median: float | None) -> Addition:
-    tally = assessment.tally
-    titles, note = ["Selected", "Selection rate", "Impact ratio"], ""
-    if median is not None:
+def _unsettled_labels(settings: "Criteria", gathered: Sequence[Gathered]) -> list[str]:
+    levels: dict[str, dict[Level, None]] = {attribute.name: {} for attribute in settings.by[:2]}
+    for found in gathered:
+        if isinstance(found.counted, Tally) and found.attribute.name in levels:
+            groups = [*found.counted.groups.members, *(found.left_out.for_group.members if found.left_out else ())]
+            levels[found.attribute.name] |= dict.fromkeys(group.levels[0] for group in groups)
+    return list(dict.fromkeys(level.label for held in levels.values() for level in eeo.unsettled(held)))
+
+
+def table(assessment: Assessment, settings: "Criteria", found: Gathered) -> Addition:
+    tally, measures = assessment.tally, selection_ratios(assessment.tally.policy)[:1]
+    titles, note, added = ["Selected", "Selection rate", "Impact ratio"], "", Addition()
+    if found.median is not None:
         titles[:2] = ["Above median", "Scoring rate"]
-        note = f"The scoring rate is the share strictly above everyone’s median score, {wording.brief(median, 10)}. "
-    note += "The impact ratio is a category’s rate over the highest rate."
-    if left_out := [own.name for own in compress(tally.groups.members, ~assessment.included & ~assessment.unstated)]:
-        line = settings.declaration.setting("exclude_below")
-        note += (
-            f" Left out of the ratios, as under {percent(assessment.exclude_below)} of the data: "
-            f"{wording.listed(left_out, 30)}. The auditor’s reason: {line and line.reason}"
-        )
+        median = wording.brief(found.median, 10)
+        note = f"The scoring rate is the share strictly above everyone’s median score, {median}. "
+    ruled = assessment
+    if tally.policy.is_harm:
+        ruled = replace(assessment, tally=replace(tally, policy=replace(tally.policy, is_harm=False)))
+        measures, titles[2:] = [TO_MOST_SELECTED, *measures], ["Impact ratio, by the rule", "Ratio of shares spared"]
+        if ruled.can_compare:
+            added.figures += [*ruled.unjudged(TO_MOST_SELECTED).figures, *ruled.uncompared(TO_MOST_SELECTED)]
+    note += f"The impact ratio is a category’s rate over the highest rate.{ruled.about_passed_over}"
+    if small := [own.name for own in compress(tally.groups.members, ~assessment.included & ~assessment.unstated)]:
+        note += f" Left out of the ratios, as {_small(settings)}: {wording.listed(small, 30)}."
+    unknown = 0.0
+    if found.left_out:
+        unknown, elsewhere = map(unknown_among, (found.left_out.for_group, found.left_out.otherwise))
+        if others := found.left_out.for_group.total - unknown:
+            note += f" The rules on sex or race leave out {wording.count(others)} who are not counted as unknown here."
+        if elsewhere:
+            note += f" Among those whom other rules leave out, {wording.count(elsewhere)} are unknown."
+        identity = f"{assessment.prefix}/{UNKNOWN_LEFT_OUT}/{found.attribute.name}"
+        added.figures += [Figure(id=identity, estimate=unknown)] if unknown else []
     caption = tally.say("Impact ratios for “{decision}”, by {attribute}")
-    return ratio_table(assessment, selection_ratios(tally.policy)[0], caption, titles, note)
+    added.add(ratio_table(assessment, measures, caption, titles, note, unknown))
+    return added

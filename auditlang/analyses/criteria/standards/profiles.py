@@ -19,7 +19,7 @@ NYC_LL144 = Profile(
     "New York City Local Law 144",
     "each category’s selection or scoring rate, and its impact ratio against the highest, by sex, by race or "
     "ethnicity, and by both",
-    "the Rules of the City of New York, title 6, sections 5-301 and 5-303",
+    "the Rules of the City of New York, title 6, sections 5-300 to 5-303",
     "2023",
     "The rule requires these figures to be published. It sets no pass mark.",
     counts_people=True,
@@ -28,7 +28,7 @@ FOUR_FIFTHS = Profile(
     "four_fifths",
     "The four-fifths rule",
     "each group’s ratio to the highest selection rate, tests of significance, the shortfall, and whether one person "
-    "would change the result",
+    "would reverse the result",
     "the Uniform Guidelines on Employee Selection Procedures, 29 CFR 1607.4(D), and the tests that are customary "
     "beside them",
     "1978",

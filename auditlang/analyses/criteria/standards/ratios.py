@@ -22,25 +22,38 @@ def _people(count: float) -> str:
     return wording.count(count) if abs(count - round(count)) < 1e-6 else wording.fixed(count, 1)
 
 
-def ratio_table(assessment: Assessment, measure: Measure, caption: str, titles: Sequence[str], note: str) -> Addition:
-    """`titles` are for the selected, their rate and the ratio. Empty and unknown groups keep their rows."""
+def ratio_table(
+    assessment: Assessment,
+    measures: Sequence[Measure],
+    caption: str,
+    titles: Sequence[str],
+    note: str,
+    unknown_left_out: float = 0,
+) -> Addition:
+    """`titles` are for the selected, their rate and each ratio. Empty and unknown groups keep their rows."""
     tally, groups = assessment.tally, assessment.tally.groups
     counts, selected = tally.counts(), tally.counts(SELECTED)
     rows: list[list[str | Cell]] = []
     for group, own in enumerate(groups.members):
-        ratio: str | Cell = Cell(assessment.id(measure.name, group), "stacked") if assessment.can_compare else "–"
+        lack = "left out" if not assessment.included[group] else None if assessment.can_compare else "–"
+        ratios = [lack or Cell(assessment.id(measure.name, group), "stacked") for measure in measures]
         rate = Cell(assessment.id(SELECTION.name, group))
-        ratio = ratio if assessment.included[group] else "left out"
-        rows.append([own.name, wording.count(counts[group]), _people(selected[group]), rate, ratio])
-    rows += [[own.name, "0", "0", "–", "–"] for own in empty_intersections(groups)]
+        rows.append([own.name, wording.count(counts[group]), _people(selected[group]), rate, *ratios])
+    dashes = ["–"] * len(measures)
+    rows += [[own.name, "0", "0", "–", *dashes] for own in empty_intersections(groups)]
     unknown_rate = Format("share", 1).bare(selected[-1] / counts[-1]) if counts[-1] else "–"
     unknown = "Unknown (blank)" if assessment.unstated.any() else "Unknown"
-    rows.append([unknown, wording.count(counts[-1]), _people(selected[-1]), unknown_rate, "–"])
+    if counts[-1] or not unknown_left_out:
+        rows.append([unknown, wording.count(counts[-1]), _people(selected[-1]), unknown_rate, *dashes])
+    if unknown_left_out:
+        rows.append(["Unknown (left out by a rule)", wording.count(unknown_left_out), "–", "–", *dashes])
     notes = [note, f"Beneath each ratio is its {percent(assessment.audit.confidence)} interval."]
     if assessment.unstated.any():
-        size = wording.count(counts[:-1][assessment.unstated].sum() + counts[-1])
-        notes.append(f"A category that only says that the group is not known has no ratio. In all, {size} are unknown.")
-    if tally.policy.is_harm:
+        notes.append("A category that only says that the group is not known has no ratio.")
+    if assessment.unstated.any() or (counts[-1] and unknown_left_out):
+        size = wording.count(counts[:-1][assessment.unstated].sum() + counts[-1] + unknown_left_out)
+        notes.append(f"In all, {size} are unknown.")
+    if tally.policy.is_harm and len(measures) == 1:
         notes.append("The decision is a harm, so ratios are of the share who were spared it.")
     if undecided := round(tally.people.sum() - counts.sum()):
         lack = "score" if tally.policy.is_score_alone else "decision"

@@ -1,0 +1,110 @@
+"""Whether a label names a group of people, or may only say that their group is not known.
+
+No list can hold every word for the unknown. So the groups are listed instead: where an attribute's labels are of a
+familiar kind, such as sexes, races or bands of a number, one that is not of that kind is in doubt.
+"""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Sequence
+from enum import IntEnum
+
+
+class Standing(IntEnum):
+    GROUP = 0
+    DOUBTFUL = 1  # compared with the others, but never their benchmark
+    UNKNOWN = 2
+
+
+_SUBJECT = r"\b(sex|gender|race|ethnicity|ethnic|origin|identity|age|status|information|info|data|value|group)\b"
+_ANSWER = "(answer|declare|disclose|identify|provide|report|respond|say|self identify|specify|state)"
+_UNKNOWN = (
+    "unk|unknown|unspecified|undisclosed|undeclared|unreported|unanswered|unavailable|unstated|missing|refused"
+    "|declined?|withheld|no (answer|response)"
+    "|not (answered|applicable|asked|available|collected|declared|disclosed|given|known|provided|recorded|reported"
+    "|specified|stated)"
+    f"|(i )?(declined?|(prefers?|choose|chose) not|(do|does|did) ?n ?o?t (wish|want)) to {_ANSWER}"
+)
+_NEGATIONS = {"no", "non", "not", "without"}
+_FILLERS = {*_NEGATIONS, "a", "alone", "an", "and", "any", "of", "only", "or", "some", "with"}
+_REST = {"other", "others", "another", "both", "joint", "mixed", "multiple"}
+
+_SEXES = (
+    "m f male males female females man men woman women boy boys girl girls hombre hombres mujer mujeres masculino "
+    "femenino feminino homme hommes femme femmes masculin feminin mann frau mannlich weiblich 男 女 男性 女性"
+)
+_GENDERS = "x w h d nb nonbinary binary trans transgender cis cisgender intersex genderqueer agender diverse divers"
+_RACES = "white whites black blacks caucasian african hispanic latino latina latinx asian"
+_PEOPLES = (
+    "american indian alaska alaskan native hawaiian pacific islander indigenous aboriginal middle eastern north south "
+    "east southeast arab european caribbean british irish chinese filipino japanese korean vietnamese pakistani "
+    "bangladeshi mexican two 2 more than one races multi multiracial biracial racial minority aian nhpi nhopi aapi api "
+    "mena nh"
+)
+# Each kind has the words that show it, two labels of which must occur, and the further words that its labels may hold.
+_KINDS = [
+    (set(signs.split()), set(further.split()))
+    for signs, further in (
+        (_SEXES, _GENDERS),
+        (_RACES, _PEOPLES),
+        ("w b wh bl", "a h i l o p as hi ai pi nh"),
+        ("yes no y n true false", ""),
+    )
+]
+
+
+def words_of(label: str) -> list[str]:
+    """In lower case, without accents, and without those that only repeat what the attribute is."""
+    letters = "".join(char for char in unicodedata.normalize("NFKD", label) if not unicodedata.combining(char))
+    return re.sub(_SUBJECT, "", " ".join(re.findall(r"[^\W_]+", letters.casefold()))).split()
+
+
+def standings(labels: Sequence[str], declared: Collection[str] = ()) -> list[Standing]:
+    """Of each of an attribute's labels. Those that the spec has `declared` to be groups are groups."""
+    words = {label: words_of(label) for label in labels}
+    unknown = {label for label in labels if re.fullmatch(_UNKNOWN, " ".join(words[label]))}
+    doubtful = set(_doubtful({label: words[label] for label in labels if label not in unknown}))
+    found = dict.fromkeys(doubtful, Standing.DOUBTFUL) | dict.fromkeys(unknown, Standing.UNKNOWN)
+    return [Standing.GROUP if label in declared else found.get(label, Standing.GROUP) for label in labels]
+
+
+def _doubtful(words: dict[str, list[str]]) -> Iterator[str]:
+    yield from (label for label in words if re.search(rf"\b({_UNKNOWN})\b", " ".join(words[label])))
+    yield from (label for label in words if re.fullmatch(r"[\s?.*_-]*|(?i:no (data|information))", label))
+    yield from _spare_codes(words)
+    if familiar := _familiar(words):
+        yield from (label for label in words if label not in familiar and not _is_among(words[label], _REST))
+
+
+def _familiar(words: dict[str, list[str]]) -> set[str]:
+    """The labels that are of the attribute's kind, if it has one that can be told."""
+    for signs, further in _KINDS:
+        fitting = {label for label in words if _is_among(words[label], signs | further | _REST)}
+        showing = [label for label in fitting if not signs.isdisjoint(words[label])]
+        # A long list of codes holds F and M by chance.
+        if len(showing) > 1 and (2 * len(fitting) >= len(words) or max(map(len, showing)) > 2):
+            return fitting
+    bands = {label for label in words if re.search("[0-9]", label)}
+    codes = {label for label in words if len(label) <= 3 and label.isupper()}
+    # "Veteran" and "Not a veteran" leave room for nobody else.
+    opposed = {frozenset(own) - _FILLERS for own in words.values() if _NEGATIONS.intersection(own)}
+    opposed &= {frozenset(own) - _FILLERS for own in words.values() if _NEGATIONS.isdisjoint(own)}
+    sides = {label for label in words if any(subject and subject <= set(words[label]) for subject in opposed)}
+    return next((alike for alike in (bands, codes, sides) if len(alike) > 1 and 2 * len(alike) >= len(words)), set())
+
+
+def _is_among(words: list[str], known: set[str]) -> bool:
+    return not known.isdisjoint(words) and set(words) <= known | _FILLERS
+
+
+def _spare_codes(labels: Collection[str]) -> list[str]:
+    """Such as 9 or -1 beside 1 and 2."""
+    codes = {int(label): label for label in labels if re.fullmatch("-?[0-9]{1,9}", label)}
+    spare = {code for code in codes if re.fullmatch("-[0-9]+|9*[789]", str(code))}
+    usual = codes.keys() - spare
+    if len(usual) < 2 or 2 * len(usual) < len(labels):
+        return []
+    run = max(usual)
+    while run + 1 in codes:
+        run += 1
+    return [codes[code] for code in spare if code > run or (code < 0 and code + 1 not in usual)]

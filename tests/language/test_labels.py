@@ -1,0 +1,90 @@
+import pandas as pd
+import pytest
+
+from auditlang.history.since import with_previous
+from auditlang.history.words import describe
+
+CRITERIA = "policy d { effect: benefit }\ncriteria c {\npolicy: d\nby: race\nindependence: ratio >= 80%\n}"
+
+
+def people(groups):
+    rows = [(label, d, n) for label, (hits, size) in groups.items() for d, n in ((1, hits), (0, size - hits))]
+    return {"rows": pd.DataFrame(rows, columns=["race", "d", "n"]), "population": "count: n"}
+
+
+def protected(*lines):
+    return "protected race {\n" + "\n".join(lines) + "\n}\n" + CRITERIA
+
+
+MIXED = people(
+    {"W": (50, 100), "white": (10, 20), "B": (10, 50), "AFRO  american.": (5, 10), "??": (9, 9), "X": (1, 4)}
+)
+LINES = 'group: "White", "W"', 'group: "Black", "B", "Afro American", "Absent"', 'unknown: "??"'
+
+
+@pytest.mark.parametrize("file", ["rows.csv", "rows.parquet"])
+def test_labels_are_gathered_under_the_first_and_the_unknown_are_no_group(bench, file):
+    results = bench.run(protected(*LINES, 'reference: "W"'), **MIXED, file=file)
+    sizes = {name: figure["estimate"] for name, figure in results.items() if "/size/" in name}
+    assert sizes == {"population/size/race=Black": 60, "population/size/race=White": 120, "population/size/race=X": 4}
+    assert results.estimate("population/unknown/race") == 9
+    assert results.estimate("c/d/impact_ratio/race=Black") == 0.5
+
+
+def test_a_let_gathers_labels_for_comparisons_and_a_gathered_label_is_no_longer_held(bench):
+    body = "let race {\n" + "\n".join(LINES) + '\n}\nprotected black = race == "Black"'
+    results = bench.run(body, **MIXED)
+    assert results.estimate("population/size/black=true") == 60
+    assert results.estimate("population/unknown/black") == 9
+    assert "never holds" in bench.refusal(body.replace('== "Black"', '== "B"'), **MIXED)
+
+
+@pytest.mark.parametrize("file", ["rows.csv", "rows.parquet"])
+@pytest.mark.parametrize("kind", [int, float])
+def test_codes_are_named(bench, file, kind):
+    codes = people({kind(1): (5, 10), kind(2): (2, 10), kind(3): (3, 10), kind(-9): (7, 7)})
+    results = bench.run(protected('group: "White", 1', 'group: "Black", 2, "3"', "unknown: -9"), **codes, file=file)
+    assert results.estimate("c/d/impact_ratio/race=Black") == 0.5
+    assert results.estimate("population/unknown/race") == 7
+
+
+def test_a_flag_is_named_however_it_is_spelled(bench):
+    results = bench.run(protected('group: "Black", true', 'group: "White", 0'), **people({"Y": (1, 4), "no": (2, 4)}))
+    assert results.estimate("c/d/impact_ratio/race=Black") == 0.5
+
+
+def test_a_number_with_an_unknown_code_stays_a_number(bench):
+    rows = "age\n20.5\n30\n-9.00\n999\n45\n"
+    results = bench.run("let age { unknown: -9, 999 }\nprotected older = age > mean(age)", rows)
+    assert results.estimate("population/size/older=true") == 1
+    assert results.estimate("population/unknown/older") == 2
+
+
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [
+        (['group: "Black", "B"', 'group: "Brown", "b"'], "on an earlier line"),
+        (['group: "Black", "B"', 'unknown: "B"'], "on an earlier line"),
+        (['group: "Black", ""'], "a blank belongs to no group"),
+        (["group: Black"], "double quotes"),
+    ],
+)
+def test_faulty_lines_are_refused(bench, lines, words):
+    assert words in bench.refusal(protected(*lines), **MIXED)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("", 'group: "Black/African", "B"'), ('group: "Black", "B"', 'group: "Afro", "B"'), ('group: "Black", "B"', "")],
+)
+def test_a_renamed_group_is_followed_from_one_audit_to_the_next(bench, before, after):
+    old = bench.run(protected(before), **people({"W": (500, 1000), "B": (200, 1000)})).record
+    new = bench.run(protected(after), **people({"W": (500, 1000), "B": (300, 1000)})).record
+    assert "1 of 1 estimate moved beyond sampling error" in with_previous(new, old)["since"]["summary"]
+    assert "no longer reported" not in describe(old, new, in_full=True)
+
+
+def test_two_groups_that_are_merged_are_not_taken_for_one_of_them(bench):
+    rows = people({"W": (500, 1000), "B": (200, 1000), "C": (400, 1000)})
+    old, new = (bench.run(protected(line), **rows).record for line in ("", 'group: "Both", "B", "C"'))
+    assert "no longer reported" in describe(old, new)
