@@ -56,6 +56,15 @@ class Fault:
         return Diagnostic(f"{where} is not {self.wanted.value}, as the spec's use of it requires", fix, place=place)
 
 
+def mixed_percent_signs(header: str, data: str, value: str, unlike: str, place: str) -> Diagnostic:
+    cause = f"the column {shown(header)} has % on only some of its numbers: {shown(value)} beside {shown(unlike)}"
+    fix = (
+        f"add `{{ percent_signs: ignore }}` to `data {data}` if 5 means 5%, or `{{ percent_signs: divide }}` if "
+        "0.05 does"
+    )
+    return Diagnostic(cause, fix, place=place)
+
+
 def empty_row(cells: Iterable[Expr]) -> Fault:
     return Fault("empty", 0, all_of(map(_is_empty, cells)))
 

@@ -11,6 +11,7 @@ from datetime import datetime
 from itertools import chain
 
 from auditlang.expressions import FLAG_WORDS, Type
+from auditlang.language.model import Sizes
 
 BLANKS = ("na", "n/a", "null", "nan", "-nan", "#n/a")
 BLANKS_AMONG_NUMBERS = (*BLANKS, "none", "<na>", "nat", ".")
@@ -21,6 +22,7 @@ DRESSING = "^[(+\\-−$€£¥ \u00a0]+|[)%$€£¥ \u00a0]+$"
 _SIGN, _MONEY = "[+\\-−]?", "[$€£¥ \u00a0]*"
 ISO_TIME = r"[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}(?:[ T][0-9]{1,2}:[0-9:.]+(?:Z| UTC|[+-][0-9:]{2,5})?)?"
 PLAIN_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+PERCENTAGE = r".*%\)?"
 EITHER_MARK = r"[^0-9$£]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9]*"
 EITHER_ORDER = r"(?:0?[1-9]|1[0-2])[./-](?:0?[1-9]|1[0-2])[./-].*"
 CLOCK = "[0-9]{1,2}(?:(?::[0-9]{2}){1,2}(?:[.][0-9]+)?(?:Z|[+-][0-9:]{2,5})?|(?::[0-9]{2}){0,2} ?[AaPp][.]?[Mm][.]?)"
@@ -84,6 +86,26 @@ def decimal_marks(values: Iterable[str]) -> list[str]:
         if len(fitting) == 1:
             votes[fitting[0]] += 1
     return sorted((mark for mark in votes if votes[mark]), key=lambda mark: -votes[mark])
+
+
+def has_percent_signs(values: Iterable[str]) -> bool:
+    """Whether most of a column's numbers have one, apart from zero."""
+    signs = ["%" in value for value in values if re.search("[1-9]", value) and is_number(value)]
+    return 2 * sum(signs) > len(signs)
+
+
+def sizes(values: Collection[str], decimal: str | None, percent_signs: str | None) -> Sizes | None:
+    numbers = [value for value in values if is_number(value)]
+    mark = decimal or next(iter(decimal_marks(numbers)), ".")
+    divisor = 1 if percent_signs == "ignore" else 100
+    found = sorted(
+        size / (divisor if "%" in value else 1)
+        for value in numbers
+        if _NUMBERS[mark].fullmatch(value)
+        and (size := float(re.sub(f"{DRESSING}|{thousands_marks(mark)}", "", value).replace(",", ".")))
+    )
+    had_signs = any("%" in value for value in numbers) if percent_signs else has_percent_signs(numbers)
+    return Sizes(found[0], found[len(found) // 2], found[-1], had_signs, had_signs and divisor > 1) if found else None
 
 
 @dataclass(frozen=True)

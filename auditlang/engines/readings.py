@@ -34,6 +34,7 @@ class Habits:
     point_is_doubtful: bool  # as in a file that semicolons separate
     dates: str | None
     blanks: Sequence[str]
+    percent_signs: str | None = None
 
     @property
     def has_own_blanks(self) -> bool:
@@ -171,17 +172,23 @@ def _number(cell: Expr, sample: Collection[str], habits: Habits) -> tuple[Expr, 
     if all_plain and (mark == "." or (mark is None and not habits.point_is_doubtful)):
         return _try(Type.NUMBER, cell).finite(), notation.EITHER_MARK if mark is None else None
     text = trim(cell)
+    number = _written_number(text, mark or ".", habits.percent_signs)
+    if habits.percent_signs is None:  # 6.12 beside 6.12% may be the same, or a hundred times as much
+        has_sign = text.matches(notation.PERCENTAGE)
+        is_usual = has_sign if notation.has_percent_signs(sample) else ~has_sign
+        number = number.only_if(is_usual | ~text.matches(".*[1-9].*"))
     if mark is not None:
-        return _written_number(text, mark), None
+        return number, None
     doubt = notation.EITHER_MARK if habits.point_is_doubtful else notation.EITHER_MARK.replace("[.,]", ",")
-    return _written_number(text, ".").only_if(~text.matches(doubt)), doubt
+    return number.only_if(~text.matches(doubt)), doubt
 
 
-def _written_number(text: Expr, mark: str) -> Expr:
+def _written_number(text: Expr, mark: str, percent_signs: str | None) -> Expr:
     digits = text.replaced(notation.DRESSING, "").replaced(notation.thousands_marks(mark), "").replaced(",", ".")
     # The exponent is added as text, so that 7% is the same number as 0.07.
     percent = _try(Type.NUMBER, Expr("concat", Type.TEXT, (digits, "e-2")))
-    size = choose([(text.matches(r".*%\)?"), percent)], _try(Type.NUMBER, digits))
+    divided = [] if percent_signs == "ignore" else [(text.matches(notation.PERCENTAGE), percent)]
+    size = choose(divided, _try(Type.NUMBER, digits))
     signed = size * choose([(text.matches("[^0-9]*[(\\-−].*"), -1)], 1)
     return signed.only_if(text.matches(notation.number_pattern(mark))).finite()
 

@@ -1,19 +1,20 @@
 """One data source: its schema, and its columns loaded as the types that the spec needs."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 
 from auditlang.diagnostics import AuditError, Diagnostic, error, shown
 from auditlang.engines import first_try, notation
 from auditlang.engines.connection import Fetcher, UnreadableFile
-from auditlang.engines.faults import Fault
+from auditlang.engines.faults import Fault, mixed_percent_signs
 from auditlang.engines.files import DataFile
 from auditlang.engines.readings import Habits, Storage, trimmed
 from auditlang.engines.staging import FAULT, FAULTY_VALUE, Staging
 from auditlang.expressions import ColumnId, Expr, Type, any_of, coalesce
-from auditlang.language.model import Column
+from auditlang.language.model import Column, Sizes
 from auditlang.language.outline import Source
 from auditlang.query import loading
 from auditlang.query.statements import Statement
@@ -58,6 +59,7 @@ class SourceTable:
                     next(filter(None, column.labels or sample), None),
                     notation.unfit_types(sample, looks),
                     is_time_of_day=looks is Type.TEXT and notation.are_times_of_day(sample),
+                    sizes=cache(partial(self._sizes, position)),
                 )
             )
         return columns
@@ -116,6 +118,13 @@ class SourceTable:
     def _apparent_type(self, position: int) -> Type:
         return notation.apparent_type(self._distinct(self._stored[position].labels) or self._samples[position])
 
+    def _sizes(self, position: int) -> Sizes | None:
+        is_stored_number = self._stored[position].storage in (Storage.INTEGER, Storage.REAL)
+        settings = self.source.settings
+        return notation.sizes(
+            self._samples[position], "." if is_stored_number else settings.decimal, settings.percent_signs
+        )
+
     def _distinct(self, values: Iterable[str]) -> dict[str, None]:
         filled = (value for value in map(trimmed, dict.fromkeys(values)) if value and value.lower() not in self._blanks)
         return dict.fromkeys(islice(filled, SAMPLE_VALUES))
@@ -125,7 +134,14 @@ class SourceTable:
         numbers = (sample for sample, looks in zip(self._samples, self._looks, strict=True) if looks is Type.NUMBER)
         marks = notation.decimal_marks(value for sample in numbers for value in islice(sample, 50))
         settings, usual = self.source.settings, marks[0] if len(marks) == 1 else None
-        return Habits(settings.decimal, usual, self.files[0].separator == ";", settings.dates, self._blanks)
+        return Habits(
+            settings.decimal,
+            usual,
+            self.files[0].separator == ";",
+            settings.dates,
+            self._blanks,
+            settings.percent_signs,
+        )
 
     def _plan(self, columns: Collection[Expr]) -> tuple[Statement, list[Fault]]:
         while self._unprepared:
@@ -160,6 +176,12 @@ class SourceTable:
             file.locate(at[fault.position], set(values)) for file, at in zip(self.files, self._positions, strict=True)
         )
         place, value = next(filter(None, found), (self.source.path, values[0]))
+        if fault.wanted is Type.NUMBER and not self.source.settings.percent_signs and notation.is_number(value):
+            numbers = filter(notation.is_number, self._samples[fault.position])
+            if unlike := next(
+                (other for other in numbers if ("%" in other) != ("%" in value) and re.search("[1-9]", other)), None
+            ):
+                return mixed_percent_signs(self._stored[fault.position].header, self.source.name, value, unlike, place)
         return fault.explain(self._stored[fault.position].header, self.source.name, value, place)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from auditlang.diagnostics import AuditError, error
-from auditlang.language import constants, policies, variables
+from auditlang.language import constants, policies, scaled_settings, variables
 from auditlang.language.columns import Schema
 from auditlang.language.model import Attribute, ExpectedText, Learner, Population, Question
 from auditlang.language.outline import Definition, Outline
@@ -92,6 +92,9 @@ def _read_question(
     values = read_values(settings_class, declaration, scope, problems, others)
     if not is_complete(settings_class, values):
         raise AuditError(*problems.found)
+    if not problems.failed:
+        with problems.caught():
+            values |= scaled_settings.in_outcome_units(declaration, scope)
     question = settings_class.build(scope, name=name, population=population, declaration=declaration, **values)
     problems.add(*question.problems())
     problems.raise_any()

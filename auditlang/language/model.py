@@ -1,8 +1,8 @@
 """What a checked audit is made of."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -25,6 +25,25 @@ def label_text(value: Any) -> str:
 
 
 @dataclass(frozen=True)
+class Sizes:
+    """How large a sample of a column's numbers are, without their signs and leaving out zero."""
+
+    smallest: float
+    typical: float
+    largest: float
+    had_signs: bool  # whether they were written with %
+    are_percentages: bool  # and were therefore divided by 100
+
+    def times(self, factor: float) -> "Sizes":
+        return replace(
+            self, smallest=self.smallest * factor, typical=self.typical * factor, largest=self.largest * factor
+        )
+
+    def plus(self, other: "Sizes") -> "Sizes":
+        return replace(self, typical=self.typical + other.typical, largest=self.largest + other.largest)
+
+
+@dataclass(frozen=True)
 class Column:
     """A column of a data source, and the type that its values suggest where its use leaves that open."""
 
@@ -35,6 +54,7 @@ class Column:
     example: str | None = None  # a value that it holds
     unfit: frozenset[Type] = frozenset()  # types that its values plainly are not
     is_time_of_day: bool = False
+    sizes: Callable[[], Sizes | None] = field(default=lambda: None, compare=False)  # slow, and few columns need it
 
 
 @dataclass(frozen=True)
@@ -103,6 +123,7 @@ class Outcome:
     value: Expr
     unit: str | None = None
     better: str | None = None
+    is_in_points: bool = False  # then a tolerance of 2% has been made 2
 
     @property
     def is_binary(self) -> bool:
@@ -236,7 +257,7 @@ class Question:
     def require_unit_tolerance(self, outcome: Outcome, usual_range: tuple[float, float] | None) -> None:
         """`tolerance: 5%` is 0.05 of the outcome's unit, which for a salary is surely not what was meant."""
         line = self.declaration.setting("tolerance")
-        if not (line and getattr(line.values[0], "percent", False)):
+        if outcome.is_in_points or not (line and getattr(line.values[0], "percent", False)):
             return
         logarithm = as_logarithm(outcome.value)
         if logarithm and logarithm.factor != 1:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from auditlang.diagnostics import AuditError, error, suggest
 from auditlang.expressions import Expr, Type, literal, row_columns, walk
-from auditlang.language import constants, labels, operators, scores
+from auditlang.language import constants, labels, operators, scores, units
 from auditlang.language.columns import Columns
 from auditlang.language.functions import FUNCTIONS, Arguments, Universe
 from auditlang.language.model import Attribute, Column, ExpectedText, Facet, Join, Population, Quoted
@@ -29,6 +29,7 @@ class Scope:
     protected: dict[str, Attribute] = field(default_factory=dict)
     populations: dict[str, tuple[Population, "Scope"]] = field(default_factory=dict)  # all of the audit's
     _values: dict[str, Value | AuditError] = field(default_factory=dict, init=False)
+    _scales: dict[int, units.Scale] = field(default_factory=dict, init=False)  # by the id of a node
 
     def apart(self) -> "Scope":
         """A scope for trying something that must leave no trace."""
@@ -39,7 +40,8 @@ class Scope:
         if isinstance(value, Expr) and value.depth > MAX_DEPTH:
             cause = f"this takes more than {MAX_DEPTH} steps, one upon another, to work out"
             raise error(cause, "simplify it, or add it to the data as a column", node.span)
-        return Placed(value, node.span)
+        self._scales[id(node)] = scale = self._scale(node, value)
+        return Placed(value, node.span, scale)
 
     def quoted(self, node: Node, wanted: Type) -> Quoted:
         return Quoted(self.value(node).to(wanted), self.outline.spec.excerpt(node.span), node.span)
@@ -84,6 +86,17 @@ class Scope:
         if definition.kind != "policy" or not settings.score or settings.budget or definition.declaration.expression:
             return False
         return not self.columns.named(name) or any(own.key == name.key for own in names_in(settings.score))
+
+    def _scale(self, node: Node, value: Value) -> units.Scale:
+        """Its operands, or its definition, have been read by now."""
+        if isinstance(node, Literal):
+            return units.of_literal(node)
+        if not isinstance(node, Name):
+            return units.of_result(node, [self._scales.get(id(operand)) for operand in node.operands])
+        if isinstance(value, Column):
+            return units.of_column(value)
+        definition = self.definition(node)
+        return self._scales.get(id(definition.declaration.expression)) if definition else None
 
     def _resolve(self, name: Name, within: Definition | None) -> Value:
         definition = self.definition(name)

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from auditlang.diagnostics import Span, error, shown
 from auditlang.expressions import Expr, Type, apply, coalesce, column
 from auditlang.language.model import Column, Facet
+from auditlang.language.units import Scale
 
 _OFFSET = r"^.*:[0-9.]+([+-])([0-9]{2}):?([0-9]{2})?$"
 _FIXES = {
@@ -33,6 +34,7 @@ Value: TypeAlias = Expr | Column | Grouping
 class Placed:
     value: Value
     span: Span
+    scale: Scale = None
 
     @property
     def plain(self) -> Expr | Column:

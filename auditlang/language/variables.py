@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from auditlang.diagnostics import error
 from auditlang.expressions import Expr, Type, is_computed_from, row_columns
-from auditlang.language import constants
+from auditlang.language import constants, units
 from auditlang.language.declarations import OutcomeSettings, ProtectedSettings
 from auditlang.language.model import Attribute, Cluster, Outcome, Reference, Variable
 from auditlang.language.outline import Definition
@@ -75,6 +75,8 @@ def protected(definition: Definition, scope: Scope) -> Attribute:
     base = named_variable(name, scope)
     if settings.kind in ("number", "probability"):
         base = replace(base, number=value.to(Type.NUMBER), facets=())
+    if base.number is not None and settings.kind != "probability":
+        base = replace(base, number=base.number * (units.points_of(value.scale, settings.unit) or 1))
     reference = _reference_of_parts(base, definition.declaration.expression, scope)
     if settings.reference is not None:
         if base.number is not None:
@@ -152,7 +154,14 @@ def binary_outcome(node: Node, scope: Scope) -> Outcome:
 def _outcome(node: Node, scope: Scope, value: Expr) -> Outcome:
     definition = scope.definition(node)
     settings = definition.settings if definition and definition.kind == "outcome" else OutcomeSettings()
-    return Outcome(*scope.words_for(node), node.span, value, settings.unit, settings.better)
+    points = units.points_of(scope.value(node).scale, settings.unit) if value.type is Type.NUMBER else None
+    value = value * points if points else value
+    return Outcome(*scope.words_for(node), node.span, value, settings.unit, settings.better, bool(points))
+
+
+def unit_of(node: Node, scope: Scope) -> str | None:
+    definition = scope.definition(node)
+    return definition.settings.unit if definition and definition.kind == "outcome" else None
 
 
 def _protected_settings(definition: Definition | None) -> ProtectedSettings:

@@ -147,10 +147,10 @@ def test_a_faulty_file_is_refused_with_its_place(bench, rows, expected):
 
 
 def test_settings_settle_what_no_row_does(bench):
-    rows = 'day,x,group\n03/04/2026,"1,234",NA\n03/04/2026,-99,Total\n'
+    rows = 'day,x,group\n03/04/2026,"1,234",A\n03/04/2026,-99,Total\n'
     data = 'dates: day_first\ndecimal: ","\nblanks: "-99"\ntotals: keep'
     results = bench.run("protected group", rows, data=data, population="keep: month(day) == 4 and x == 1.234")
-    assert results.estimate("population/size/group=NA") == 1
+    assert results.estimate("population/size/group=A") == 1
 
 
 @pytest.mark.parametrize(

@@ -102,8 +102,8 @@ def test_cells_mean_what_the_sheet_shows(bench):
         sheet["B2"].number_format = "0%"
 
     rows = xlsx(change, Data=[["team", "x"], ["A", 0.12], [None, "12%"], ["B", "#N/A"], ["B", 1.234]])
-    assert kept(bench, rows, 'team == "A" and x == 0.12') == 2
-    assert kept(bench, rows, "x is missing or x == 1.234", data='decimal: ","') == 2
+    assert kept(bench, rows, 'team == "A" and x == 0.12', data="percent_signs: divide") == 2
+    assert kept(bench, rows, "x is missing or x == 123.4%", data='decimal: ","\npercent_signs: divide') == 2
     frame = pd.DataFrame({"team": ["A", "A", "B"], "n": [1, 2, 3], "x": 0}).set_index(["team", "n"])
     assert kept(bench, written(lambda stream: frame.to_excel(stream, engine="odf")), 'team == "A"') == 2
 
