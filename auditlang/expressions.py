@@ -34,6 +34,7 @@ class ColumnId:
     table: str
     position: int
     name: str
+    is_code: bool = False  # as the data's `codes` declares: its zeros count
 
 
 Operand: TypeAlias = "Expr | float | str | bool | date | None"
@@ -144,12 +145,18 @@ class Expr:
             plain = plain.replaced(*step)
         return choose([(Expr("matches", Type.FLAG, (self, lookalikes.MAY_CHANGE)), plain)], self)
 
-    def folded(self) -> "Expr":
-        """Text as it is compared: `Female` with `FEMALE.`, and the code `06037` with `6037` and `6037.0`."""
+    def folded(self, *beside: "Expr") -> "Expr":
+        """Text as it is compared: `Female` with `FEMALE.`, and `06037` with `6037` and `6037.0`.
+
+        Zeros count if a declared code is in it, or in a text that it is set `beside`.
+        """
         plain = self.plain_form(lookalikes.SPACING + lookalikes.PUNCTUATION)
         if plain.op == "literal" and plain.detail is not None and plain.detail.isascii() and plain.detail[:1].isalpha():
             return literal(plain.detail.lower())
         lowered = plain.lowered()
+        texts = walk([self, *beside], lambda node: node.type is Type.TEXT)
+        if any(node.op == "column" and node.type is Type.TEXT and node.detail.is_code for node in texts):
+            return lowered
         code = lowered.replaced(lookalikes.WHOLE_NUMBER_CODE, r"\1")
         return choose([(plain < ":", code)], lowered)  # digits sort before ":"
 
@@ -161,6 +168,9 @@ class Expr:
                 return self
             text = text.args[-1]
         return text if text.folded() is self else self
+
+    def has_leading_zero(self) -> "Expr":
+        return (self >= "00") & (self < "0:")
 
     def matches(self, pattern: str) -> "Expr":
         return Expr("matches", Type.FLAG, (self, f"^(?:{pattern})$"))

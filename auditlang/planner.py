@@ -10,9 +10,10 @@ from auditlang.analyses.census import Census, take_census
 from auditlang.analyses.study import Study
 from auditlang.analyses.validation import check_joins, check_values
 from auditlang.diagnostics import error
-from auditlang.expressions import Expr, walk
+from auditlang.expressions import Expr, Type, column, walk
+from auditlang.language import branches
 from auditlang.language.checker import Audit, CheckedPopulation
-from auditlang.language.model import Attribute, Facet, Learner
+from auditlang.language.model import Attribute, Column, Facet, Learner
 from auditlang.query.asking import Ask, both, together
 from auditlang.syntax.tree import Declaration
 
@@ -30,11 +31,31 @@ class Plan:
     @cached_property
     def columns(self) -> list[Expr]:
         """Each column, in each type in which something uses it."""
-        return self._columns(with_spellings=True)
+        spellings = (column(coded.id, Type.TEXT) for coded in self._coded_columns)
+        return list(dict.fromkeys([*self._columns(with_spellings=True), *spellings]))
+
+    @cached_property
+    def reaching(self) -> dict[Expr, Expr]:
+        """The rows on which a column is read, where that is only in the branches of an `if`."""
+        return branches.reaching(self._expressions(with_spellings=True))
+
+    @cached_property
+    def _coded_columns(self) -> list[Column]:
+        """Those in which two codes that differ only in leading zeros would be taken for one."""
+        used = set(self._columns(with_spellings=True))
+        return [
+            held
+            for table in self.tables
+            for held in self.audit.schemas[table]
+            if (held.holds_digits and column(held.id, Type.TEXT) in used)
+            or (held.has_leading_zeros and column(held.id, Type.WHOLE) in used)
+        ]
+
+    def _expressions(self, with_spellings: bool) -> Iterator[Expr]:
+        return _expressions_in((self.audit.populations, self.audit.learners, self.audit.questions), with_spellings)
 
     def _columns(self, with_spellings: bool) -> list[Expr]:
-        used = _expressions_in((self.audit.populations, self.audit.learners, self.audit.questions), with_spellings)
-        return [node for node in walk(used) if node.op == "column"]
+        return [node for node in walk(self._expressions(with_spellings)) if node.op == "column"]
 
     @property
     def tables(self) -> list[str]:
@@ -50,7 +71,7 @@ class Plan:
         """The populations, checked against the spec and counted. This reads no outcome."""
         populations = self.audit.populations
         censuses = together(take_census(checked.population, self._attributes(checked)) for checked in populations)
-        return (yield from both(check_values(populations), censuses))[1]
+        return (yield from both(check_values(populations, self._coded_columns), censuses))[1]
 
     def work(self) -> Ask[tuple[list[Census], list[Conclusion]]]:
         return both(self.count(), self._conclude())

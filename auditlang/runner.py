@@ -124,7 +124,10 @@ class Run:
                 yield title, scan_statement(scan, None).sql(True, self._engine.dialect)
 
     def _compile(self) -> Plan:
-        return Plan(check(self._outline, self._engine.schemas, ANALYSES))
+        plan = Plan(check(self._outline, self._engine.schemas, ANALYSES))
+        for table in self._engine.tables.values():
+            table.reaching = plan.reaching
+        return plan
 
     def load(self) -> None:
         """A late value can change what a column seems to be, and then the spec is checked against that."""

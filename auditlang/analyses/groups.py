@@ -111,7 +111,8 @@ class Groups:
         return self.named(self.attribute.reference, "reference") if self.attribute.reference else None
 
     def named(self, reference: Reference, role: str) -> int | None:
-        for index, group in enumerate(self.members):
+        spelled = " & ".join(map(label_text, reference.labels))  # of the codes 007 and 7, the one that is written
+        for index, group in sorted(enumerate(self.members), key=lambda member: member[1].label != spelled):
             if len(reference.labels) == len(group.levels):
                 if all(map(Level.answers_to, group.levels, reference.labels)):
                     return index

@@ -1,14 +1,15 @@
 """Faults in the data that only the spec makes visible: duplicate keys, absent texts, impossible counts."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from auditlang import wording
+from auditlang.analyses import codes
 from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import find_groups
 from auditlang.diagnostics import AuditError, Diagnostic, closest, shown, some_of
 from auditlang.expressions import ONE, all_known, apply, coalesce, literal, row_columns
 from auditlang.language.checker import CheckedPopulation
-from auditlang.language.model import Attribute, ExpectedText, Join, Population
+from auditlang.language.model import Attribute, Column, ExpectedText, Join, Population
 from auditlang.language.variables import Probability
 from auditlang.query.asking import Ask, ask, together
 from auditlang.query.requests import Request, Rows, highest, lowest, total
@@ -22,11 +23,12 @@ def check_joins(populations: Iterable[Population]) -> Ask[None]:
     yield from _raise_any(_duplicate_keys(join) for population in populations for join in population.joins)
 
 
-def check_values(populations: Iterable[CheckedPopulation]) -> Ask[None]:
+def check_values(populations: Iterable[CheckedPopulation], coded: Collection[Column]) -> Ask[None]:
     checks = []
     for checked in populations:
         population = checked.population
         checks += [_no_rows(population), _bad_count(population), _bad_weight(population)]
+        checks += codes.doubts(checked, coded)
         checks += [_absent_text(expected, population) for expected in checked.expected_texts]
         checks += [_absent_reference(attribute, population) for attribute in checked.protected if attribute.reference]
         checks += [_bad_probability(own, population) for own in checked.protected if isinstance(own, Probability)]
@@ -48,6 +50,8 @@ def _duplicate_keys(join: Join) -> Ask[Diagnostic | None]:
     repeats = sorted(zip(table.tuples(join.right), table[_ROWS].tolist(), strict=True))
     examples = some_of(f"{', '.join(map(shown, key))} on {wording.count(rows)} rows" for key, rows in repeats)
     fix = f"leave one row for each key in `{join.table}`, or join on more columns with `and`"
+    if any(str(part).isdigit() for key, _ in repeats for part in key):
+        fix += "; if keys such as 007 and 7 differ, list the column in the data's `codes`"
     return Diagnostic(
         f"`{join.table}` holds a key more than once, which would count people twice: {examples}", fix, join.span
     )
@@ -105,7 +109,7 @@ def _absent_text(expected: ExpectedText, population: Population) -> Ask[Diagnost
     rows = Rows(holder.detail.table) if holder.op == "column" else Frame.read(population).rows
     if rows.table == population.table:  # so that it shares the population's scan
         rows = Frame.read(population).rows
-    found = highest(holder.folded().equals(literal(expected.text).folded()).as_number())
+    found = highest(holder.folded().equals(literal(expected.text).folded(holder)).as_number())
     table = yield from ask(Request(rows, (found,)))
     if table[found][0] == 1 or not row_columns(holder):
         return None

@@ -9,15 +9,18 @@ from dataclasses import replace
 
 from auditlang.engines import notation
 from auditlang.engines.files import DataFile
-from auditlang.engines.readings import LARGEST_EXACT_WHOLE, Habits
-from auditlang.expressions import Expr, Type, apply, choose
+from auditlang.engines.readings import Habits
+from auditlang.expressions import Expr, Type, choose
 from auditlang.query.loading import FileReader
 
 WORTH_TRYING_BYTES = 4_000_000
 
 
 def plain_numbers(files: Sequence[DataFile], columns: Collection[Expr], habits: Habits) -> set[int]:
-    """The columns that the spec uses only as numbers, and that show nothing but digits, points and usual blanks."""
+    """The columns that the spec uses only as numbers, and that show nothing but digits, points and usual blanks.
+
+    A key is none of them, since parsing would hide its leading zeros.
+    """
     first = files[0]
     if (
         not all(isinstance(file.reader, FileReader) and file.reader.function == "read_csv" for file in files)
@@ -28,7 +31,7 @@ def plain_numbers(files: Sequence[DataFile], columns: Collection[Expr], habits: 
     ):
         return set()
     used = {column.detail.position for column in columns}
-    otherwise = {column.detail.position for column in columns if column.type not in (Type.NUMBER, Type.WHOLE)}
+    otherwise = {column.detail.position for column in columns if column.type is not Type.NUMBER}
     plain = set()
     for position in used - otherwise:
         header, sample = first.columns[position].header, set(first.columns[position].sample)
@@ -48,14 +51,6 @@ def parsing(file: DataFile, positions: Collection[int]) -> FileReader:
     types = {own.cell.detail: "DOUBLE" if at in positions else "VARCHAR" for at, own in enumerate(file.columns)}
     blanks = {value for at in positions for value in file.columns[at].sample if value.lower() in notation.BLANKS}
     return replace(file.reader, options={**file.reader.options, "columns": types, "nullstr": ["", *sorted(blanks)]})
-
-
-def read_parsed(cell: Expr, wanted: Type) -> tuple[Expr, Expr]:
-    """The value, and the condition under which it is not to be trusted."""
-    if wanted is Type.NUMBER:
-        return cell, ~Expr("isfinite", Type.FLAG, (cell,))
-    is_whole = cell.equals(apply("floor", cell)) & (apply("abs", cell) < LARGEST_EXACT_WHOLE)
-    return Expr("cast", wanted, (cell,)), ~is_whole
 
 
 def giving_up(value: Expr, condition: Expr) -> Expr:

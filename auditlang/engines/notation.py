@@ -88,6 +88,10 @@ def decimal_marks(values: Iterable[str]) -> list[str]:
     return sorted((mark for mark in votes if votes[mark]), key=lambda mark: -votes[mark])
 
 
+def has_leading_zero(value: str) -> bool:
+    return "00" <= value < "0:"
+
+
 def has_percent_signs(values: Iterable[str]) -> bool:
     """Whether most of a column's numbers have one, apart from zero."""
     signs = ["%" in value for value in values if re.search("[1-9]", value) and is_number(value)]

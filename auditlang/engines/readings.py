@@ -115,6 +115,8 @@ def _from_text(cell: Expr, wanted: Type, sample: Collection[str], habits: Habits
         value, doubt = _date(trim(cell), sample, habits)
     elif wanted is Type.WHOLE:
         value = _whole(_try(Type.NUMBER, cell))
+        if not any(map(notation.has_leading_zero, sample)):  # a late 007 must join the sample, as 7 may be another code
+            value = value.only_if(~cell.has_leading_zero())
     else:
         value = _flag(cell)
     if habits.has_own_blanks:

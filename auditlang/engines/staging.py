@@ -30,7 +30,9 @@ class Staging:
     reads_whole_rows: bool
     seeks_notes: bool
 
-    def plan(self, wanted: Collection[Expr], parsed: Collection[int] = ()) -> tuple[Statement, list[Fault]]:
+    def plan(
+        self, wanted: Collection[Expr], reaching: Mapping[Expr, Expr], parsed: Collection[int] = ()
+    ) -> tuple[Statement, list[Fault]]:
         """With columns that the reader has `parsed` as numbers, this is a first try: it fails where it would mark."""
         is_text = self.parts[0][0].is_text
         used = sorted({*self._leading, *(column.detail.position for column in wanted)})
@@ -42,8 +44,8 @@ class Staging:
         for column in wanted:
             at, name = column.detail.position, stored(column)
             if at in parsed:
-                values[name], is_amiss = first_try.read_parsed(cells[at], column.type)
-                found.append(Fault("misfit", at, is_amiss))
+                values[name] = cells[at]
+                found.append(Fault("misfit", at, ~Expr("isfinite", Type.FLAG, (cells[at],))))
             elif column.type is Type.TEXT and self.columns[at].text:
                 values[name] = spelled[at] = raw(f"text {at + 1}", Type.TEXT)
             else:
@@ -52,7 +54,11 @@ class Staging:
                 if is_text and column.type is Type.TEXT:
                     found.append(faults.sheet_error(at, name))
                 if reading.blank is not None and not self._lies_within(at, reading.safe):
-                    found.append(Fault("misfit", at, name.is_missing() & ~reading.blank, column.type, reading.doubt))
+                    is_misfit = name.is_missing() & ~reading.blank
+                    if column in reaching:
+                        is_reached = substitute(reaching[column], {other: stored(other) for other in wanted})
+                        is_misfit = choose([(is_misfit, is_reached)], False)
+                    found.append(Fault("misfit", at, is_misfit, column.type, reading.doubt))
         # A cast is slow and a reading may look at its result several times, so casts get a step of their own.
         casts = [node for node in walk(values.values()) if node.op == "try cast" and node.args[0].op == "field"]
         casts_named = {cast: raw(f"{cast.args[0].detail} as {cast.type.name.lower()}", cast.type) for cast in casts}

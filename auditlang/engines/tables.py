@@ -1,12 +1,12 @@
 """One data source: its schema, and its columns loaded as the types that the spec needs."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import islice
 
-from auditlang.diagnostics import AuditError, Diagnostic, error, shown
+from auditlang.diagnostics import AuditError, Diagnostic, error, shown, suggest
 from auditlang.engines import first_try, notation
 from auditlang.engines.connection import Fetcher, UnreadableFile
 from auditlang.engines.faults import Fault, mixed_percent_signs
@@ -16,12 +16,14 @@ from auditlang.engines.staging import FAULT, FAULTY_VALUE, Staging
 from auditlang.expressions import ColumnId, Expr, Type, any_of, coalesce
 from auditlang.language.model import Column, Sizes
 from auditlang.language.outline import Source
+from auditlang.lookalikes import WHOLE_NUMBER_CODE
 from auditlang.query import loading
 from auditlang.query.statements import Statement
-from auditlang.syntax.tree import normal_name
+from auditlang.syntax.tree import Name, normal_name
 
 SAMPLE_VALUES = 300
 MOST_FAULTS_SHOWN = 3
+_TEXTS = (Storage.TEXT, Storage.DICTIONARY)
 _TYPED = {Storage.INTEGER: Type.WHOLE, Storage.BOOLEAN: Type.FLAG}
 
 
@@ -31,6 +33,7 @@ class SourceTable:
             raise error("this data's `decimal` is not a decimal mark", 'write "." or ","', source.span)
         self.source, self.files, self._connection = source, files, connection
         self.empty_rows = 0
+        self.reaching: Mapping[Expr, Expr] = {}  # the rows that a column must fit, where that is not all
         self._positions = [_positions_in(file, files[0], source) for file in files]
         self._stored = list(files[0].columns)
         for file, positions in zip(files, self._positions, strict=True):
@@ -38,6 +41,7 @@ class SourceTable:
                 if file.columns[position].storage is Storage.REAL:
                     self._stored[at] = replace(self._stored[at], storage=Storage.REAL)
         self._blanks = notation.blanks_of(source.settings.blanks)
+        self._codes = {at for name in source.settings.codes for at in self._positions_of(name)}
         self._samples = [self._distinct(column.sample) for column in self._stored]
         self._looks = [self._apparent_type(position) for position in range(len(self._stored))]
         self._needs_care = self._reads_whole_rows = self._has_dropped_notes = False
@@ -49,7 +53,11 @@ class SourceTable:
     def schema(self) -> list[Column]:
         columns = []
         for position, (column, looks, sample) in enumerate(zip(self._stored, self._looks, self._samples, strict=True)):
-            identity = ColumnId(self.source.name, position, normal_name(column.header))
+            identity = ColumnId(self.source.name, position, normal_name(column.header), self._is_written_code(position))
+            is_text = column.storage in _TEXTS and not (identity.is_code or column.labels)
+            digits = [
+                value for value in sample if is_text and value[0].isdigit() and re.fullmatch(WHOLE_NUMBER_CODE, value)
+            ]
             columns.append(
                 Column(
                     identity,
@@ -59,6 +67,9 @@ class SourceTable:
                     next(filter(None, column.labels or sample), None),
                     notation.unfit_types(sample, looks),
                     is_time_of_day=looks is Type.TEXT and notation.are_times_of_day(sample),
+                    is_code=position in self._codes,
+                    holds_digits=bool(digits),
+                    has_leading_zeros=any(map(notation.has_leading_zero, digits)),
                     sizes=cache(partial(self._sizes, position)),
                 )
             )
@@ -115,7 +126,19 @@ class SourceTable:
         self._loaded = sql
         return True
 
+    def _positions_of(self, name: Name) -> list[int]:
+        headers = [normal_name(column.header) for column in self._stored]
+        if name.key not in headers:
+            cause = f"there is no column `{name.text}` in `{self.source.name}`"
+            raise error(cause, suggest(name.key, headers, "it has"), name.span)
+        return [position for position, header in enumerate(headers) if header == name.key]
+
+    def _is_written_code(self, position: int) -> bool:
+        return position in self._codes and self._stored[position].storage in _TEXTS
+
     def _apparent_type(self, position: int) -> Type:
+        if self._is_written_code(position):
+            return Type.TEXT
         return notation.apparent_type(self._distinct(self._stored[position].labels) or self._samples[position])
 
     def _sizes(self, position: int) -> Sizes | None:
@@ -150,7 +173,7 @@ class SourceTable:
         known = (self._stored, self._samples, self._looks, self._habits)
         staging = Staging(self.source, parts, *known, self._reads_whole_rows, not self._has_dropped_notes)
         parsed = () if self._needs_care else first_try.plain_numbers(self.files, columns, self._habits)
-        return staging.plan(columns, parsed)
+        return staging.plan(columns, self.reaching, parsed)
 
     def _faulty_values(self, faults: list[Fault]) -> dict[Fault, list[str]]:
         """Some values that show each fault. Those that could settle a doubt come first."""

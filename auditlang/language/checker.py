@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from auditlang.diagnostics import AuditError, error
 from auditlang.language import constants, policies, scaled_settings, variables
 from auditlang.language.columns import Schema
-from auditlang.language.model import Attribute, ExpectedText, Learner, Population, Question
+from auditlang.language.model import Attribute, ExpectedText, Learner, Population, Question, Quoted
 from auditlang.language.outline import Definition, Outline
 from auditlang.language.populations import population_named, read_population
 from auditlang.language.scope import Scope
@@ -22,6 +22,7 @@ class CheckedPopulation:
     population: Population
     protected: tuple[Attribute, ...]
     expected_texts: tuple[ExpectedText, ...]
+    cut_codes: tuple[Quoted, ...]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Audit(Generic[Q]):
     populations: tuple[CheckedPopulation, ...]
     learners: tuple[Learner, ...]
     questions: tuple[Q, ...]
+    schemas: Mapping[str, Schema]
 
 
 def check(outline: Outline, schemas: Mapping[str, Schema], registry: Sequence[type[Q]]) -> Audit[Q]:
@@ -59,10 +61,15 @@ def check(outline: Outline, schemas: Mapping[str, Schema], registry: Sequence[ty
 
     problems.raise_any()
     checked = tuple(
-        CheckedPopulation(population, tuple(scope.protected.values()), tuple(dict.fromkeys(scope.expected_texts)))
+        CheckedPopulation(
+            population,
+            tuple(scope.protected.values()),
+            tuple(dict.fromkeys(scope.expected_texts)),
+            tuple(dict.fromkeys(scope.cut_codes)),
+        )
         for population, scope in populations.values()
     )
-    return Audit(outline, checked, tuple(learners), tuple(questions))
+    return Audit(outline, checked, tuple(learners), tuple(questions), schemas)
 
 
 def _scopes_that_suit(definition: Definition, scopes: list[tuple[Scope, Scope]]) -> list[Scope]:

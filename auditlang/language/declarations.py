@@ -36,6 +36,9 @@ class DataSettings:
     dates: str | None = setting(one_of("day_first", "month_first"), "the order of day and month", default=None)
     header: int | None = setting(whole(1, 1000), "the line that holds the column names", default=None)
     blanks: tuple[str, ...] | None = setting(text, "more texts that mean a missing value", default=None, most=None)
+    codes: tuple[Name, ...] = setting(
+        constants.name, "columns of codes, in which 007 and 7 differ", default=(), most=None
+    )
     percent_signs: str | None = setting(
         one_of("ignore", "divide"), "whether 5% is 5 or 0.05, even beside cells with no sign", default=None
     )

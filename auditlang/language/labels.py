@@ -75,7 +75,7 @@ def _is_one_of(facet: Facet, labels: Iterable[str]) -> Expr:
         answers = {FLAG_WORDS[label] for label in spellings if label in FLAG_WORDS}
         written += [word for word, answer in FLAG_WORDS.items() if answer in answers]
     written += [f"{label}.0" for label in spellings if label[:1] == "-" and label[1:].isdecimal()]
-    return facet.value.as_text().folded().is_in(dict.fromkeys(literal(label).folded() for label in written))
+    return facet.value.as_text().folded().is_in(dict.fromkeys(literal(label).folded(facet.value) for label in written))
 
 
 def _still_apart(facet: Facet, groups: list[tuple[str, ...]]) -> list[tuple[str, ...]]:

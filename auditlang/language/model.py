@@ -54,6 +54,9 @@ class Column:
     example: str | None = None  # a value that it holds
     unfit: frozenset[Type] = frozenset()  # types that its values plainly are not
     is_time_of_day: bool = False
+    is_code: bool = False  # as the data's `codes` declares
+    holds_digits: bool = False  # as text, and so perhaps with leading zeros
+    has_leading_zeros: bool = False
     sizes: Callable[[], Sizes | None] = field(default=lambda: None, compare=False)  # slow, and few columns need it
 
 

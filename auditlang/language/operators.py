@@ -67,7 +67,8 @@ def _compare(symbol: str, pair: Sequence[Placed]) -> Expr:
 
 def _comparable(values: list[Expr]) -> list[Expr]:
     if values[0].type is Type.TEXT:
-        return [value.folded() for value in values]
+        columns = [value for value in values if value.op != "literal"]
+        return [value.folded(*columns) for value in values]
     if values[0].type is Type.DATE and any(map(_is_written_date, values)):
         # A written date means the whole day, so `<= 2026-03-15` includes that afternoon.
         return [value if value.op == "literal" else Expr("day", Type.DATE, (value,)) for value in values]

@@ -183,4 +183,4 @@ def _decision(value: Placed, definition: Definition, scope: Scope) -> tuple[Expr
     if len(treatments) > 1:
         raise error("this names an arm, and there are several treatments", "add `treatment:` to the policy", value.span)
     arm, control = value.natural().as_text().folded(), literal(constants.label(_control(treatments[0])))
-    return ~arm.equals(control.as_text().folded()), arm
+    return ~arm.equals(control.as_text().folded(arm)), arm

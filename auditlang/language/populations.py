@@ -124,7 +124,7 @@ def _key(side: Placed, other: Placed) -> Expr:
         shared = computed[0].natural_type
     if not isinstance(mine, Column) and not row_columns(mine):
         raise error("this is the same on every row", "join on a column", side.span)
-    return side.to(shared).folded() if shared is Type.TEXT else side.to(shared)
+    return side.to(shared).folded(other.to(shared)) if shared is Type.TEXT else side.to(shared)
 
 
 def _plural(noun: str) -> str:

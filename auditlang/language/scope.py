@@ -26,6 +26,7 @@ class Scope:
     joins: tuple[Join, ...] = ()
     # Shared by the scopes of one population:
     expected_texts: list[ExpectedText] = field(default_factory=list)
+    cut_codes: list[Quoted] = field(default_factory=list)  # whose first digits are used
     protected: dict[str, Attribute] = field(default_factory=dict)
     populations: dict[str, tuple[Population, "Scope"]] = field(default_factory=dict)  # all of the audit's
     _values: dict[str, Value | AuditError] = field(default_factory=dict, init=False)
@@ -33,7 +34,7 @@ class Scope:
 
     def apart(self) -> "Scope":
         """A scope for trying something that must leave no trace."""
-        return replace(self, expected_texts=[], protected={})
+        return replace(self, expected_texts=[], cut_codes=[], protected={})
 
     def value(self, node: Node, within: Definition | None = None) -> Placed:
         value = self._resolve(node, within) if isinstance(node, Name) else self._build(node, within)
@@ -96,7 +97,10 @@ class Scope:
         if isinstance(value, Column):
             return units.of_column(value)
         definition = self.definition(node)
-        return self._scales.get(id(definition.declaration.expression)) if definition else None
+        if definition and definition.declaration.expression:
+            return self._scales.get(id(definition.declaration.expression))
+        is_number = isinstance(value, Expr) and value.type is Type.NUMBER  # a column, less its `unknown` values
+        return units.of_column(self.columns.find(node)) if is_number else None
 
     def _resolve(self, name: Name, within: Definition | None) -> Value:
         definition = self.definition(name)
@@ -169,6 +173,14 @@ class Scope:
         if not function.fewest <= len(call.operands) <= (function.most or len(call.operands)):
             raise error(f"`{name.key}` has the wrong number of values", f"write `{function.usage}`", call.span)
         values = each(call.operands, lambda operand: self.value(operand, within))
+        first = values[0]
+        if (
+            name.key in ("left", "starts_with")
+            and isinstance(first.value, Column)
+            and first.value.looks is Type.WHOLE
+            and not first.value.is_code
+        ):
+            self.cut_codes.append(Quoted(first.characters(), self.outline.spec.excerpt(first.span), first.span))
         return function.build(
             Arguments(call, values, lambda index: self.facets(call.operands[index], values[index]), self.universe)
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from auditlang.diagnostics import Span, error, shown
-from auditlang.expressions import Expr, Type, apply, coalesce, column
+from auditlang.expressions import Expr, Type, apply, coalesce, column, walk
 from auditlang.language.model import Column, Facet
 from auditlang.language.units import Scale
 
@@ -53,6 +53,11 @@ class Placed:
             return plain.type
         return Type.NUMBER if plain.looks is Type.WHOLE else plain.looks
 
+    @property
+    def is_untyped(self) -> bool:
+        """Whether its use decides its type."""
+        return isinstance(self.plain, Column) or bool(_has_bare_branches(self.plain))
+
     def natural(self) -> Expr:
         return self.to(self.natural_type)
 
@@ -74,6 +79,8 @@ class Placed:
             plain = column(plain.id, Type.FLAG if counts_as_number else wanted)
         if plain.type is wanted:
             return plain
+        if _has_bare_branches(plain):
+            return _retyped(plain, wanted)
         if plain.type is Type.MISSING or (plain.type, wanted) == (Type.FLAG, Type.NUMBER):
             return Expr("cast", wanted, (plain,))
         if (plain.type, wanted) == (Type.NUMBER, Type.FLAG) and _is_zero_or_one(plain):
@@ -138,20 +145,37 @@ class Placed:
 
 def unify(operands: Sequence[Placed], ordered: bool = False) -> list[Expr]:
     """Values that are compared with or stand in for each other, in one type. Bare columns follow the others."""
-    types = [
-        item.natural_type for item in operands if isinstance(item.plain, Expr) and item.plain.type is not Type.MISSING
-    ]
-    types = types or _types_of_columns(
-        [item.natural_type for item in operands if isinstance(item.plain, Column)], ordered
-    )
+    types = [item.natural_type for item in operands if not item.is_untyped and item.natural_type is not Type.MISSING]
+    types = types or _types_of_columns([item.natural_type for item in operands if item.is_untyped], ordered)
     wanted = types[0] if types else Type.NUMBER
     if wanted is Type.FLAG and (ordered or Type.NUMBER in types):
         wanted = Type.NUMBER
     if ordered and wanted is Type.TEXT:
-        culprit = next(item for item in operands if isinstance(item.plain, Expr) and item.plain.type is wanted)
+        culprit = next(item for item in operands if not item.is_untyped and item.natural_type is wanted)
         fix = "write a number or a date without quotes, or list the texts with `in (…)`"
         raise error("text has no order", fix, culprit.span)
     return [operand.to(wanted) for operand in operands]
+
+
+def _has_bare_branches(choice: Expr) -> bool:
+    """Whether it only picks among bare columns and `missing`, as in `if debt == "Exempt" then missing else debt`."""
+    if choice.op != "case" or choice.type is not Type.TEXT:
+        return False
+    branches = [node for node in walk([choice], _picks_text) if node.type is Type.TEXT and node.op != "case"]
+    is_bare = (node.op == "column" or (node.op == "cast" and node.args[0].type is Type.MISSING) for node in branches)
+    return all(is_bare)
+
+
+def _retyped(choice: Expr, wanted: Type) -> Expr:
+    retyped: dict[Expr, Expr] = {}
+    for node in walk([choice], _picks_text):
+        if node.type is Type.TEXT:
+            retyped[node] = Expr(node.op, wanted, (retyped.get(part, part) for part in node.args), node.detail)
+    return retyped[choice]
+
+
+def _picks_text(node: Expr) -> bool:
+    return node.op == "case" and node.type is Type.TEXT
 
 
 def _types_of_columns(types: list[Type], ordered: bool) -> list[Type]:

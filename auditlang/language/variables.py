@@ -6,7 +6,7 @@ from auditlang.diagnostics import error
 from auditlang.expressions import Expr, Type, is_computed_from, row_columns
 from auditlang.language import constants, units
 from auditlang.language.declarations import OutcomeSettings, ProtectedSettings
-from auditlang.language.model import Attribute, Cluster, Outcome, Reference, Variable
+from auditlang.language.model import Attribute, Cluster, Column, Outcome, Reference, Variable
 from auditlang.language.outline import Definition
 from auditlang.language.scope import Scope
 from auditlang.language.settings import each
@@ -169,7 +169,8 @@ def _protected_settings(definition: Definition | None) -> ProtectedSettings:
 
 
 def _holds_numbers(value: Placed) -> bool:
-    return not isinstance(value.value, Grouping) and value.natural_type is Type.NUMBER
+    is_code = isinstance(value.value, Column) and value.value.is_code
+    return not (is_code or isinstance(value.value, Grouping)) and value.natural_type is Type.NUMBER
 
 
 def _reference_of_parts(base: Variable, node: Node | None, scope: Scope) -> Reference | None:
