@@ -194,3 +194,16 @@ def test_a_gap_is_not_identified_where_one_group_lacks_what_it_is_averaged_over(
 )
 def test_what_cannot_be_averaged_is_refused(bench, body, cause):
     assert cause in bench.refusal(body, workers())
+
+
+def test_nothing_says_that_an_interaction_is_simply_held_equal(bench):
+    record = json.dumps(bench.run(spec("controls: x, b * x"), workers()).record)
+    assert "Hold b * x equal or, where that changes with group, average over it." in record
+    assert "x and b * x equal" not in record
+
+
+def test_an_areas_powers_and_products_change_with_it(bench):
+    rows = workers().assign(share=lambda frame: 2000 + 10 * frame.share)
+    found = bench.run(spec("controls: z, share * z, share ^ 2, share ^ 3", "errors: hc2", by="share"), rows)
+    expected = marginal_effect("x * z + I(x**2) + I(x**3)", rows.assign(x=rows.share - 2005), along_x)
+    assert found.estimate("c/y/total/share") == pytest.approx(expected.expected[0], rel=1e-4)

@@ -10,7 +10,7 @@ from auditlang.analyses.comparison.model import Model
 from auditlang.analyses.frames import clusters_for
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import Diagnostic
-from auditlang.expressions import is_computed_from, walk, within_row
+from auditlang.expressions import is_computed_from, row_columns, walk, within_row
 from auditlang.language import constants, variables
 from auditlang.language.model import Attribute, Cluster, Outcome, Population, Variable
 from auditlang.language.scope import Scope
@@ -101,16 +101,17 @@ class CrossSection(Analysis):
         steps = []
         for model in self.models:
             method = "logistic regression" if model.is_logistic else "least squares"
-            derived = [
-                control for control in model.controls if is_computed_from(control.values, model.attribute.values)
-            ]
-            held = replace(model, interactions=tuple(derived)).held_equal
+            # Only the rows show which formulas change with the attribute.
+            formulas = [control for control in model.controls if _may_interact(control, model.attribute)]
+            held = replace(model, interactions=tuple(formulas)).held_equal
             steps.append(
                 f"Regress “{model.outcome.label}” on {model.attribute.label} by {method}, {held or 'with no controls'}."
             )
-            if derived:
-                names = wording.listed((control.label for control in derived), 12)
-                steps[-1] += f" Average the gap over the rows, with {names} in the model."
+            if formulas:
+                names = wording.listed((control.label for control in formulas), 12)
+                steps[-1] += (
+                    f" Hold {names} equal or, where that changes with {model.attribute.label}, average over it."
+                )
             if model.clusters:
                 steps[-1] += f" Rows are clustered by {wording.listed(cluster.label for cluster in model.clusters)}."
             if mediators := model.attribute.mediators:
@@ -137,6 +138,12 @@ class Within(CrossSection):
 
     def clusters(self, attribute: Attribute) -> list[Cluster]:
         return super().clusters(attribute) or [Cluster(self.fixed[0].label, self.fixed[0].keys)]
+
+
+def _may_interact(control: Variable, attribute: Attribute) -> bool:
+    return any(len(row_columns(value)) > 1 for value in control.values) or is_computed_from(
+        control.values, attribute.values
+    )
 
 
 def _bad_controls(model: Model) -> Iterator[Diagnostic]:
