@@ -15,6 +15,7 @@ from auditlang.diagnostics import error
 from auditlang.engines.files import DataFile
 from auditlang.engines.server_table import ServerTable
 from auditlang.engines.tables import SourceTable
+from auditlang.language.model import Population
 from auditlang.language.outline import Definition, Outline
 from auditlang.planner import Plan
 from auditlang.results import FORMAT_VERSION, Section, to_plain
@@ -47,7 +48,7 @@ def build_record(
             census,
             [usage for own in conclusions for usage in own.usage if usage.population == census.population.name],
             tables[census.population.table].empty_rows,
-            tables[census.population.table].remarks,
+            _remarks(census.population, tables),
         )
         for census in censuses
     ]
@@ -92,6 +93,11 @@ def build_record(
         if _is_rounding_noise(figure):
             figure["estimate"] = 0
     return record
+
+
+def _remarks(population: Population, tables: Mapping[str, SourceTable]) -> list[str]:
+    joined = (f"In “{join.table}”: {remark}" for join in population.joins for remark in tables[join.table].remarks)
+    return [*tables[population.table].remarks, *joined]
 
 
 def _is_rounding_noise(figure: Mapping[str, Any]) -> bool:

@@ -15,15 +15,17 @@ from pathlib import Path
 
 from auditlang import wording
 from auditlang.diagnostics import AuditError, error, shown
-from auditlang.engines import layout
-from auditlang.engines.files import MAX_ROW_BYTES, SAMPLE_ROWS, DataFile, StoredColumn, refuse_too_wide
+from auditlang.engines import layout, quoting
+from auditlang.engines.connection import Fetcher
+from auditlang.engines.files import MAX_ROW_BYTES, SAMPLE_ROWS, DataFile, StoredColumn
+from auditlang.engines.likeness import Likeness
+from auditlang.engines.margins import Record, find_margin
+from auditlang.engines.notation import blanks_of
 from auditlang.engines.readings import Storage, trimmed
 from auditlang.engines.text import Text, bounded_lines
-from auditlang.expressions import Type
+from auditlang.expressions import TRUE, Type
 from auditlang.language.outline import Source
-from auditlang.query.loading import FileReader, raw
-
-Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
+from auditlang.query.loading import FileReader, raw, select
 
 csv.field_size_limit(MAX_ROW_BYTES)
 
@@ -35,30 +37,52 @@ class DelimitedFile(DataFile):
         super().__init__(path, name)
         self._source, self._text, self._copy = source, text, scratch / "rows.csv"
         self._is_rewritten = False
+        self._quotes = source.settings.quotes
+        self._likeness: Likeness | None = None  # known once the head is read, and only where a quote may be astray
         declared = layout.declared_separator(text.head)
-        self.separator = self._given_separator() or declared or layout.find_separator(text.head)
-        records = self._head_records()[bool(declared) :]
-        has_row_names = layout.has_row_names([cells for _, cells in records], text.head, self.separator)
-        start = 0 if has_row_names else self._header_index(records)
-        self._header_line, headers = records[start]
-        headers = [""] * has_row_names + [trimmed(header) for header in headers]
-        refuse_too_wide(len(headers), name)
-        rows = [cells for _, cells in records[start + 1 :] if len(cells) == len(headers)]
+        self.separator = self._given_separator() or declared or layout.find_separator(text.head, self._quotes)
+        head = self._head_records()
+        records = head[bool(declared) :]
+        has_row_names = not source.settings.columns and layout.has_row_names(
+            [cells for _, cells in records], text.head, self.separator
+        )
+        margin = find_margin(records, has_row_names, source, name, self._place)
+        self._above = head[: bool(declared) + margin.length]
+        self.remarks |= {"labels": margin.remark} if margin.remark else {}
+        headers, body = margin.headers, records[margin.length :]
+        self._first_line = body[0][0] if body else 1
+        rows = [cells for _, cells in body if len(cells) == len(headers)]
         self.notes = layout.Notes.under(headers, rows)
         rows = [row for row in rows if not (self.notes and self.notes.may_begin(row))]
         self.columns = [
             StoredColumn(header, raw(f"cell {at + 1}", Type.TEXT), Storage.TEXT, [row[at] for row in rows])
             for at, header in enumerate(headers)
         ]
-        self.reader = self._reader(text.path, self.separator, text.is_gzipped)
-        is_wrapped = any(end in cell for cell in records[start][1] for end in "\r\n")
-        self._needs_copy = self._header_line > 1 or has_row_names or is_wrapped or not text.is_utf8
+        if self._quotes is None:
+            self._likeness = Likeness(rows, len(headers), blanks_of(source.settings.blanks))
+        self.reader = self._reader(text.path, self.separator, text.is_gzipped, has_header=bool(self._above))
+        is_wrapped = any(end in cell for cell in head[0][1] for end in "\r\n")
+        self._needs_copy = len(self._above) > 1 or has_row_names or is_wrapped or not text.is_utf8
+        # The engine knows a backslash only before a quote.
+        self._needs_rewriting = self._quotes == "backslash" or (is_wrapped and not self._above)
 
     def prepare(self) -> None:
-        if self._text.may_end_in_line_longer_than(MAX_ROW_BYTES // 2):  # the engine passes over a huge one in silence
+        if self._needs_rewriting or self._text.survey.has_vast_line:  # which the engine passes over in silence
             self.repair()
         elif self._needs_copy:
             self._copy_rows()
+
+    @property
+    def unchecked_lines(self) -> int | None:
+        if self._is_rewritten or self._likeness is None or not self._text.survey.has_quote:
+            return None
+        return self._text.survey.lines - self._first_line + 1
+
+    def refuse_swallowed_rows(self, connection: Fetcher) -> None:
+        may_be = quoting.may_swallow_rows([column.cell for column in self.columns], str(self.separator))
+        if len(connection.fetch(select(self.reader, {"row": TRUE}, may_be, limit=1))["row"]):
+            for _ in self._rows():
+                pass
 
     def locate(self, position: int, values: Collection[str]) -> tuple[str, str] | None:
         found = ((line, cells[position]) for line, cells in self._rows() if trimmed(cells[position]) in values)
@@ -70,8 +94,8 @@ class DelimitedFile(DataFile):
         with self._copy.open("w", encoding="utf-8", errors="replace", newline="") as stream:
             stream.write(self._plain_header(",") + "\r\n")
             csv.writer(stream).writerows(cells for _, cells in self._rows())
-        self.reader = self._reader(self._copy, ",", gzipped=False)
         self._is_rewritten = True
+        self.reader = self._reader(self._copy, ",", gzipped=False)
         return True
 
     def _place(self, line: int) -> str:
@@ -80,7 +104,8 @@ class DelimitedFile(DataFile):
     def _given_separator(self) -> str | None:
         given = self._source.settings.separator
         separator = "\t" if given in ("\\t", "tab") else given
-        if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+        reserved = '"\r\n' + "\\" * (self._quotes == "backslash")
+        if separator is not None and (len(separator) != 1 or separator in reserved):
             fix = 'give one character, such as `separator: ";"`, or `separator: "tab"`'
             raise error(f"{shown(given)} cannot separate cells", fix, self._source.span)
         return separator
@@ -93,26 +118,16 @@ class DelimitedFile(DataFile):
             records.extend(self._records(io.StringIO(self._text.head, newline="")))
         return records
 
-    def _header_index(self, records: list[Record]) -> int:
-        if not any(trimmed(cell) for _, cells in records for cell in cells):
-            raise error(f"{self.name} has no header and no rows", "export the data again", self._source.span)
-        line = self._source.settings.header
-        if line is None:
-            return layout.find_header([cells for _, cells in records])
-        index = next((at for at, (start, cells) in enumerate(records) if start == line and any(cells)), None)
-        if index is None:
-            raise error(f"line {line} of {self.name} holds no header", "correct `header`", self._source.span)
-        return index
-
-    def _reader(self, path: Path, separator: str, gzipped: bool) -> FileReader:
+    def _reader(self, path: Path, separator: str, gzipped: bool, has_header: bool = True) -> FileReader:
         """Text is read as text: the engine's guesses about types, comments and folder names are often wrong."""
+        quote = "" if self._quotes == "none" and not self._is_rewritten else '"'
         options = {
             "auto_detect": False,
-            "header": True,
+            "header": has_header,
             "columns": {column.cell.detail: "VARCHAR" for column in self.columns},
             "delim": separator,
-            "quote": '"',
-            "escape": '"',
+            "quote": quote,
+            "escape": quote,
             "comment": "",
             "compression": "gzip" if gzipped else "none",
             "hive_partitioning": False,
@@ -123,12 +138,13 @@ class DelimitedFile(DataFile):
     def _copy_rows(self) -> None:
         """All that follows the header, as UTF-8. This splits no rows, so it runs at the speed of the disk."""
         with self._text.open() as stream, self._copy.open("w", encoding="utf-8", errors="replace", newline="") as copy:
-            last = ""
-            lines = (last := line for line in bounded_lines(stream, MAX_ROW_BYTES, self.name))
-            next(line for line, _ in self._records(lines) if line == self._header_line)
-            copy.write(self._plain_header(str(self.separator)) + last[len(last.rstrip("\r\n")) :])
+            if self._above:
+                last = ""
+                lines = (last := line for line in bounded_lines(stream, MAX_ROW_BYTES, self.name))
+                next(line for line, _ in self._records(lines) if line == self._above[-1][0])
+                copy.write(self._plain_header(str(self.separator)) + last[len(last.rstrip("\r\n")) :])
             shutil.copyfileobj(stream, copy, 1 << 20)
-        self.reader = self._reader(self._copy, str(self.separator), gzipped=False)
+        self.reader = self._reader(self._copy, str(self.separator), gzipped=False, has_header=bool(self._above))
 
     def _plain_header(self, separator: str) -> str:
         """The engine takes the first line break that it meets for the file's kind, so that must not be in a cell."""
@@ -136,11 +152,11 @@ class DelimitedFile(DataFile):
 
     def _rows(self) -> Iterator[Record]:
         """The rows between the header and any notes, each as wide as the header."""
-        width = len(self.columns)
+        width, above = len(self.columns), self._above[-1][0] if self._above else 0
         held: list[Record] = []  # notes, unless data follows them
         with self._text.open() as stream:
             for line, cells in self._records(bounded_lines(stream, MAX_ROW_BYTES, self.name)):
-                if line <= self._header_line or not cells:
+                if line <= above or not cells:
                     continue
                 if self.notes and (self.notes.may_begin(cells) or (held and self.notes.may_continue(cells))):
                     held.append((line, cells))
@@ -164,16 +180,32 @@ class DelimitedFile(DataFile):
             fix = f"put double quotes around any cell that holds {shown(self.separator)}, or remove the extra cell"
         else:
             fix = "complete or remove the line; if it is the last, the file may have been cut short"
-        cause = f"this row has {len(cells)} cells, and the header has {width}; it ends with {shown(cells[-1])}"
+        names = "`columns`" if self._source.settings.columns else "the header"
+        cause = f"this row has {len(cells)} cells, and {names} has {width}; it ends with {shown(cells[-1])}"
         raise error(cause, fix, place=self._place(line))
 
     def _records(self, lines: Iterable[str]) -> Iterator[Record]:
-        reader = csv.reader(lines, delimiter=str(self.separator), strict=True, skipinitialspace=self.separator != " ")
+        reader = quoting.split(lines, str(self.separator), self._quotes, strict=True)
         line = 1
         try:
             for cells in reader:
+                if reader.line_num > line:
+                    self._refuse_if_swallowing(cells, line, reader.line_num)
                 yield line, cells
                 line = reader.line_num + 1
         except csv.Error as problem:
-            fix = 'close the double quote that this row opens, and write a quote inside a cell as ""'
+            fix = (
+                'close the double quote that this row opens, and write a quote inside a cell as ""; or add '
+                f'`{{ quotes: backslash }}` to `data {self._source.name}` if the file writes \\", or '
+                "`{ quotes: none }` if its quotes are only text"
+            )
             raise error(f"this row cannot be split into cells ({problem})", fix, place=self._place(line)) from None
+
+    def _refuse_if_swallowing(self, cells: list[str], first: int, last: int) -> None:
+        if self._likeness and quoting.swallows_rows(cells, str(self.separator), self._likeness):
+            cause = f"a double quote here makes one cell of all up to line {last}, though those lines read as rows"
+            fix = (
+                f"add `{{ quotes: none }}` to `data {self._source.name}` if the file's quotes are only text, or "
+                "correct the two lines; if the cell is meant, add `{ quotes: double }`"
+            )
+            raise error(cause, fix, place=self._place(first))

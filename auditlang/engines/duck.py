@@ -10,7 +10,9 @@ from typing import Self
 from auditlang.diagnostics import error
 from auditlang.engines.condensing import Condenser
 from auditlang.engines.connection import Connection, Fetcher, UnreadableFile
+from auditlang.engines.delimited import DelimitedFile
 from auditlang.engines.files import DataFile
+from auditlang.engines.margins import refuse_stored_labels
 from auditlang.engines.scratch import refuse_if_out_of_room, scratch_folder
 from auditlang.engines.sources import open_files
 from auditlang.engines.tables import SourceTable
@@ -68,7 +70,11 @@ class DuckEngine:
         if source.is_url or type(origin).__module__.startswith("pyspark."):
             fix = "name a file of this machine or, for data that a cluster holds, make Spark the engine"
             raise error(f"`{source.name}` is not on this machine", fix, source.span)
-        return open_files(source, origin, self._connection, self._scratch)
+        files = open_files(source, origin, self._connection, self._scratch)
+        for file in files:
+            if not isinstance(file, DelimitedFile):
+                refuse_stored_labels(file, source)
+        return files
 
     @property
     def schemas(self) -> dict[str, list[Column]]:

@@ -27,7 +27,7 @@ _DOUBTS = {
 class Fault:
     """Something that no row should show."""
 
-    kind: Literal["misfit", "total", "header", "empty", "note"]
+    kind: Literal["misfit", "total", "header", "empty", "note", "twin"]
     position: int
     shows: Expr
     wanted: Type = Type.TEXT
@@ -44,7 +44,8 @@ class Fault:
             )
         if value == "#UNCALCULATED!":
             cause = f"the formula in column {self.position + 1} ({shown(header)}) was saved without its result"
-            return Diagnostic(cause, "open the workbook in a spreadsheet program, and save it again", place=place)
+            fix = "open the workbook in a spreadsheet program, recalculate it (Ctrl+Shift+F9 in LibreOffice), and save"
+            return Diagnostic(cause, fix, place=place)
         if re.fullmatch(_SHEET_ERROR, value):
             fix = "correct the formula; if the value means “missing”, list it in the data's `blanks`"
             return Diagnostic(f"{where} is a spreadsheet's error, not a value", fix, place=place)

@@ -8,6 +8,7 @@ from pathlib import Path
 from threading import Event
 
 from auditlang.diagnostics import error
+from auditlang.engines.connection import Fetcher
 from auditlang.engines.layout import Notes
 from auditlang.engines.readings import Storage
 from auditlang.engines.stamps import Stamp
@@ -59,6 +60,14 @@ class DataFile(ABC):
 
     def prepare(self) -> None:
         """Called once before the engine first reads the rows, for work that a mere check of the spec can do without."""
+        return
+
+    @property
+    def unchecked_lines(self) -> int | None:
+        """How many lines hold the rows, if a stray quote may have made one row of several of them."""
+        return None
+
+    def refuse_swallowed_rows(self, connection: Fetcher) -> None:
         return
 
     def repair(self) -> bool:

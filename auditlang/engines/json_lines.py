@@ -33,6 +33,9 @@ class JsonFile(DataFile):
         super().__init__(path, name)
         self._text, self._connection, self._copy = text, connection, scratch / "rows.json"
         self._is_array, self._is_copied = text.head.lstrip().startswith("["), False
+        if self._is_array and text.survey.last_byte != b"]":  # the engine would take a comma for its end
+            cause = "the JSON array does not end with `]`, so the file may have been cut short"
+            raise error(cause, "copy or export it again", place=name)
         self.reader = self._reader(path, text.is_gzipped)
         try:
             paths = self._paths()

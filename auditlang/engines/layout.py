@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from auditlang.engines.notation import is_number
+from auditlang.engines.quoting import split
 from auditlang.engines.readings import trimmed
 
 SEPARATORS = (",", "\t", ";", "|")
@@ -28,14 +29,14 @@ def declared_separator(text: str) -> str | None:
     return declared[1] if declared else None
 
 
-def find_separator(text: str) -> str:
+def find_separator(text: str, quotes: str | None) -> str:
     """The one that cuts the most rows into the same number of cells."""
     if re.match(r'"[^"\n]*"(?: "[^"\n]*")+\r?\n', text):  # as R's write.table leaves it
         return " "
 
     def merit(separator: str) -> tuple[int, int]:
         try:
-            rows = islice(csv.reader(io.StringIO(text, newline=""), delimiter=separator), _LOOKAHEAD)
+            rows = islice(split(io.StringIO(text, newline=""), separator, quotes), _LOOKAHEAD)
             widths = Counter(len(row) for row in rows if len(row) > 1)
         except csv.Error:
             return 0, 0

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from auditlang.engines import faults, first_try
+from auditlang.engines import faults, first_try, twins
 from auditlang.engines.faults import Fault
 from auditlang.engines.files import DataFile, StoredColumn
 from auditlang.engines.readings import Habits, read, trim
@@ -29,6 +29,7 @@ class Staging:
     habits: Habits
     reads_whole_rows: bool
     seeks_notes: bool
+    twins: Mapping[int, Sequence[int]]
 
     def plan(
         self, wanted: Collection[Expr], reaching: Mapping[Expr, Expr], parsed: Collection[int] = ()
@@ -40,6 +41,9 @@ class Staging:
         others = [at for at in range(len(self.columns)) if self.reads_whole_rows and at not in cells]
         rest = [_REST] if others else []
         found = self._faulty_rows(cells, rest) if is_text else []
+        doubled = sorted({column.detail.position for column in wanted} & self.twins.keys())
+        differing = {at: raw(f"twins of {at + 1} differ", Type.FLAG) for at in doubled}
+        found += [Fault("twin", at, flag) for at, flag in differing.items()]
         values, spelled = {}, {}
         for column in wanted:
             at, name = column.detail.position, stored(column)
@@ -63,7 +67,7 @@ class Staging:
         casts = [node for node in walk(values.values()) if node.op == "try cast" and node.args[0].op == "field"]
         casts_named = {cast: raw(f"{cast.args[0].detail} as {cast.type.name.lower()}", cast.type) for cast in casts}
         texts, typed = (
-            {cell: cell for cell in (*cells.values(), *spelled.values(), *rest)},
+            {cell: cell for cell in (*cells.values(), *spelled.values(), *differing.values(), *rest)},
             {name: name for name in values},
         )
         layers = [
@@ -81,6 +85,9 @@ class Staging:
             ]
         steps = [{name.detail: value for name, value in layer.items()} for layer in layers]
         files = [_outputs(*part, cells, spelled, parsed, others) for part in self.parts]
+        for (file, positions), (_, outputs) in zip(self.parts, files, strict=True):
+            for at, flag in differing.items():
+                outputs[flag.detail] = twins.differ([file.columns[positions[twin]] for twin in self.twins[at]])
         return loading.create(self.source.name, files, steps, copy=is_text), [] if parsed else found
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import islice
+from typing import Any
 
 from auditlang.diagnostics import AuditError, Diagnostic, error, shown, suggest
 from auditlang.engines import first_try, notation
@@ -13,6 +14,7 @@ from auditlang.engines.faults import Fault, mixed_percent_signs
 from auditlang.engines.files import DataFile
 from auditlang.engines.readings import Habits, Storage, trimmed
 from auditlang.engines.staging import FAULT, FAULTY_VALUE, Staging
+from auditlang.engines.twins import apparent_twins
 from auditlang.expressions import ColumnId, Expr, Type, any_of, coalesce
 from auditlang.language.model import Column, Sizes
 from auditlang.language.outline import Source
@@ -44,7 +46,8 @@ class SourceTable:
         self._codes = {at for name in source.settings.codes for at in self._positions_of(name)}
         self._samples = [self._distinct(column.sample) for column in self._stored]
         self._looks = [self._apparent_type(position) for position in range(len(self._stored))]
-        self._needs_care = self._reads_whole_rows = self._has_dropped_notes = False
+        self._needs_care = self._reads_whole_rows = self._has_dropped_notes = self._has_checked_quotes = False
+        self._twins = apparent_twins(self._stored)
         self._unprepared = list(files)
         self._loaded = ""
         self._failed: set[object] = set()
@@ -71,6 +74,7 @@ class SourceTable:
                     holds_digits=bool(digits),
                     has_leading_zeros=any(map(notation.has_leading_zero, digits)),
                     sizes=cache(partial(self._sizes, position)),
+                    twins=frozenset(self._twins.get(position, ())),
                 )
             )
         return columns
@@ -91,7 +95,8 @@ class SourceTable:
         if sql == self._loaded:
             return True
         try:
-            self._connection.fetch(statement)
+            made = self._connection.fetch(statement)
+            self._refuse_swallowed_rows(made)
             found = self._faulty_values(faults)
         except UnreadableFile as problem:
             if not self._needs_care:
@@ -109,6 +114,9 @@ class SourceTable:
                 file.repair()
             self._has_dropped_notes = True
             return self.load(columns)
+        if unlike := {twin for fault in found if fault.kind == "twin" for twin in self._twins[fault.position]}:
+            self._twins = {position: twins for position, twins in self._twins.items() if position not in unlike}
+            return False
         if serious := {fault: values for fault, values in found.items() if fault.kind != "empty"}:
             self._failed.add((sql, *self._looks))
             self._learn_from(serious)
@@ -135,6 +143,15 @@ class SourceTable:
 
     def _is_written_code(self, position: int) -> bool:
         return position in self._codes and self._stored[position].storage in _TEXTS
+
+    def _refuse_swallowed_rows(self, made: Mapping[str, Any]) -> None:
+        """Looking into every cell is slow, and needless where each line has made a row."""
+        lines = {file: count for file in self.files if (count := file.unchecked_lines) is not None}
+        if lines and not self._has_checked_quotes:
+            if len(lines) < len(self.files) or sum(lines.values()) != made["Count"][0]:
+                for file in lines:
+                    file.refuse_swallowed_rows(self._connection)
+            self._has_checked_quotes = True
 
     def _apparent_type(self, position: int) -> Type:
         if self._is_written_code(position):
@@ -171,9 +188,10 @@ class SourceTable:
             self._unprepared.pop(0).prepare()
         parts = list(zip(self.files, self._positions, strict=True))
         known = (self._stored, self._samples, self._looks, self._habits)
-        staging = Staging(self.source, parts, *known, self._reads_whole_rows, not self._has_dropped_notes)
+        staging = Staging(self.source, parts, *known, self._reads_whole_rows, not self._has_dropped_notes, self._twins)
         parsed = () if self._needs_care else first_try.plain_numbers(self.files, columns, self._habits)
-        return staging.plan(columns, self.reaching, parsed)
+
+        return staging.plan(columns, self.reaching, set(parsed) - self._twins.keys())
 
     def _faulty_values(self, faults: list[Fault]) -> dict[Fault, list[str]]:
         """Some values that show each fault. Those that could settle a doubt come first."""

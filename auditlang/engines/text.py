@@ -6,16 +6,29 @@ import io
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
+
+import numpy as np
 
 from auditlang.decoding import decode
 from auditlang.diagnostics import error, shown
 from auditlang.language.outline import Source
 
 HEAD_BYTES = 1 << 20
+_VAST_LINE_BYTES = 1_000_000
 _MOST_NULS = 400  # exports pad some cells with them; binary files are full of them
 FORMATS = "CSV, Parquet, JSON Lines, xlsx, xls, ods, Stata, SAS or SPSS"
+
+
+@dataclass(frozen=True)
+class Survey:
+    lines: int  # up to the last that is not blank
+    has_quote: bool
+    has_vast_line: bool  # as a download has that was cut short and left filled with zeros
+    last_byte: bytes  # that is not blank
 
 
 class Text:
@@ -45,13 +58,20 @@ class Text:
     def is_utf8(self) -> bool:
         return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig", "ascii")
 
-    def may_end_in_line_longer_than(self, most: int) -> bool:
-        """As a download does that was cut short and left filled with zeros. A compressed file is read to its end."""
+    @cached_property
+    def survey(self) -> Survey:
+        """One pass over the bytes, at the speed of the disk. It also finds a compressed file that is cut short."""
+        breaks = lines = 0
+        has_quote, has_vast_line, last_byte = False, False, b""
         with self._bytes() as stream:
-            if not self.is_gzipped:
-                stream.seek(max(self.path.stat().st_size - 2 * most, 0))
-            chunks = iter(lambda: stream.read(most), b"")
-            return any(len(chunk) == most and b"\n" not in chunk and b"\r" not in chunk for chunk in chunks)
+            while chunk := stream.read(_VAST_LINE_BYTES):
+                breaks += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
+                has_quote = has_quote or b'"' in chunk
+                if end := len(chunk.rstrip(b" \t\r\n\0")):
+                    lines, last_byte = breaks - chunk.count(b"\n", end) + 1, chunk[end - 1 : end]
+                if len(chunk) == _VAST_LINE_BYTES and b"\n" not in chunk and b"\r" not in chunk:
+                    has_vast_line = True
+        return Survey(lines, has_quote, has_vast_line, last_byte)
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:

@@ -13,7 +13,8 @@ from zipfile import BadZipFile, ZipFile
 
 from auditlang.diagnostics import error, shown, some_of
 from auditlang.engines import layout
-from auditlang.engines.delimited import DelimitedFile, Record
+from auditlang.engines.delimited import DelimitedFile
+from auditlang.engines.margins import Record
 from auditlang.engines.scratch import refuse_if_out_of_room
 from auditlang.engines.text import FORMATS, Text
 from auditlang.language.outline import Source
@@ -40,7 +41,7 @@ class WorkbookFile(DelimitedFile):
         _refuse_too_large(path, name)
         sheets = _unpack(path, name, source, scratch)
         self._sheet = sheet = _chosen(sheets, name, source)
-        source = replace(source, settings=replace(source.settings, separator=",", encoding="utf-8"))
+        source = replace(source, settings=replace(source.settings, separator=",", encoding="utf-8", quotes="double"))
         super().__init__(path, name, source, Text(Path(str(sheet.file)), name, source), scratch)
         if len(sheets) > 1:
             self.remarks["sheet"] = f"The rows are those of the sheet “{sheet.name}”."

@@ -39,8 +39,9 @@ class Columns:
         # The two sides of a join are one key, so they need no telling apart.
         identities = {column.id for column in matches}
         repeats = {right for left, right in self.joined_keys if left in identities}
-        matches = [column for column in matches if column.id not in repeats]
-        if len(matches) == 1:
+        keys = [column for column in matches if column.id in repeats]
+        matches = [column for column in matches if not any(column is key or _are_twins(key, column) for key in keys)]
+        if matches and all(_are_twins(matches[0], other) for other in matches[1:]):
             return matches[0]
         raise _ambiguous(name, matches) if matches else self._absent(name, declared)
 
@@ -51,11 +52,15 @@ class Columns:
         headers = [normal_name(column.header) for column in self._by_id.values() if column.id.table in searched]
         choices = dict.fromkeys(key for key in [*headers, *declared] if key and key != name.key)
         cause = f"there is no column `{name.text}` in {' or '.join(f'`{table}`' for table in searched)}"
-        otherwise = "put text in double quotes, or set the data's `header` line if these are not its names:"
+        otherwise = "put text in double quotes, or set the data's `header` or `columns` if these are not its names:"
         fix = suggest(name.key, choices, otherwise)
         if name.key == "action" and not name.quoted:
             fix = "a frontier's decision is `action` only in its `loss:` line, so move this expression there"
         return error(cause, fix, name.span)
+
+
+def _are_twins(column: Column, other: Column) -> bool:
+    return column.id.table == other.id.table and other.id.position in column.twins
 
 
 def _ambiguous(name: Name, matches: list[Column]) -> AuditError:
@@ -65,4 +70,5 @@ def _ambiguous(name: Name, matches: list[Column]) -> AuditError:
         return error(f"`{name.text}` is a column of more than one table", fix, name.span)
     headers = some_of(f"{shown(column.header)} (column {column.id.position + 1})" for column in matches)
     fix = "rename one in the file or, if they are spelled differently, give the exact header in backticks"
-    return error(f"`{name.text}` matches more than one header of `{tables[0]}`: {headers}", fix, name.span)
+    cause = f"`{name.text}` matches more than one header of `{tables[0]}`, and their values differ: {headers}"
+    return error(cause, fix, name.span)

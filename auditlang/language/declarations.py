@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from auditlang.language import constants
 from auditlang.language.constants import moment, number, one_of, text, unread, whole
 from auditlang.language.model import Label
-from auditlang.language.settings import setting
+from auditlang.language.settings import Described, setting
 from auditlang.syntax.tree import Name, Node
 
 _confidence = number("a level from 80% to 99.9%", "95%", lambda level: 0.8 <= level <= 0.999)
 _share = number("a share above 0% and up to 100%", "50%", lambda share: 0 < share <= 1)
+_column = Described(
+    lambda node, _: constants.name(node).text if isinstance(node, Name) else text(node), "a name or a text"
+)
 _power = number("a level from 50% to 99%", "80%", lambda level: 0.5 <= level <= 0.99)
 
 
@@ -35,6 +38,9 @@ class DataSettings:
     encoding: str | None = setting(text, "the text encoding", default=None)
     dates: str | None = setting(one_of("day_first", "month_first"), "the order of day and month", default=None)
     header: int | None = setting(whole(1, 1000), "the line that holds the column names", default=None)
+    columns: tuple[str, ...] = setting(_column, "the column names of a file with no header", default=(), most=None)
+    first_row: int | None = setting(whole(1, 1000), "the line on which the rows start", default=None)
+    quotes: str | None = setting(one_of("double", "backslash", "none"), "how cells are quoted", default=None)
     blanks: tuple[str, ...] | None = setting(text, "more texts that mean a missing value", default=None, most=None)
     codes: tuple[Name, ...] = setting(
         constants.name, "columns of codes, in which 007 and 7 differ", default=(), most=None
