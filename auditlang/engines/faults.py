@@ -46,7 +46,7 @@ class Fault:
             cause = f"the formula in column {self.position + 1} ({shown(header)}) was saved without its result"
             fix = "open the workbook in a spreadsheet program, recalculate it (Ctrl+Shift+F9 in LibreOffice), and save"
             return Diagnostic(cause, fix, place=place)
-        if re.fullmatch(_SHEET_ERROR, value):
+        if is_sheet_error(value):
             fix = "correct the formula; if the value means “missing”, list it in the data's `blanks`"
             return Diagnostic(f"{where} is a spreadsheet's error, not a value", fix, place=place)
         if self.doubt and re.fullmatch(self.doubt, value):
@@ -93,6 +93,10 @@ def note_row(notes: Notes, cells: Mapping[int, Expr]) -> Fault:
         (beside.is_missing() | Expr("suffix", Type.FLAG, (cell, ":")), cell.matches(notes.pattern)),
     ]
     return Fault("note", notes.position, choose(branches, False))
+
+
+def is_sheet_error(value: str) -> bool:
+    return bool(re.fullmatch(_SHEET_ERROR, value))
 
 
 def sheet_error(position: int, text: Expr) -> Fault:

@@ -4,6 +4,7 @@ import glob
 import json
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,7 @@ class JsonFile(DataFile):
             paths = self._paths()
         except UnreadableFile:
             self.repair()
+            vars(self).pop("_first_texts", None)
             paths = self._paths()
         # One column for keys that differ only in case or outer spaces, unless a row has both.
         self._spellings: dict[str, list[Keys]] = {}
@@ -67,6 +69,9 @@ class JsonFile(DataFile):
             )
             for spellings in self._spellings.values()
         ]
+        # The engine would take a repeated key's first value. As two unlike columns, it is refused if the spec uses it.
+        repeated = {trimmed(key) for text in self._first_texts for key in _keys_with_two_values(text)}
+        self.columns += [replace(column, sample=[]) for column in self.columns if column.header in repeated]
 
     def locate(self, position: int, values: Collection[str]) -> tuple[str, str] | None:
         spellings = list(self._spellings.values())[position]
@@ -112,9 +117,13 @@ class JsonFile(DataFile):
         return leaves
 
     @cached_property
+    def _first_texts(self) -> list[str]:
+        return list(self._connection.fetch(select(self.reader, limit=SAMPLE_ROWS))["json"])
+
+    @cached_property
     def _first_rows(self) -> list[Any]:
         try:
-            return list(map(json.loads, self._connection.fetch(select(self.reader, limit=SAMPLE_ROWS))["json"]))
+            return list(map(json.loads, self._first_texts))
         except (ValueError, RecursionError):
             raise UnreadableFile("one of its first rows is not valid JSON") from None
 
@@ -128,6 +137,12 @@ class JsonFile(DataFile):
                     cause = f"this line is not one JSON object ({getattr(problem, 'msg', 'it is too long or deep')})"
                     fix = "write each row on a line of its own; if it is the last, the file may have been cut short"
                     raise error(cause, fix, place=f"{self.name}:{number}") from None
+
+
+def _keys_with_two_values(text: str) -> set[str]:
+    pairs = json.loads(text, object_pairs_hook=tuple)
+    last = dict(pairs) if isinstance(pairs, tuple) else {}
+    return {key for key, value in pairs if value is not last[key] and value != last[key]} if last else set()
 
 
 def _path(keys: Keys) -> str:

@@ -29,7 +29,7 @@ def declared_separator(text: str) -> str | None:
     return declared[1] if declared else None
 
 
-def find_separator(text: str, quotes: str | None) -> str:
+def find_separator(text: str, quotes: str | None = None) -> str:
     """The one that cuts the most rows into the same number of cells."""
     if re.match(r'"[^"\n]*"(?: "[^"\n]*")+\r?\n', text):  # as R's write.table leaves it
         return " "

@@ -10,7 +10,7 @@ from typing import Any
 from auditlang.diagnostics import AuditError, Diagnostic, error, shown, suggest
 from auditlang.engines import first_try, notation
 from auditlang.engines.connection import Fetcher, UnreadableFile
-from auditlang.engines.faults import Fault, mixed_percent_signs
+from auditlang.engines.faults import Fault, is_sheet_error, mixed_percent_signs
 from auditlang.engines.files import DataFile
 from auditlang.engines.readings import Habits, Storage, trimmed
 from auditlang.engines.staging import FAULT, FAULTY_VALUE, Staging
@@ -68,7 +68,8 @@ class SourceTable:
                     looks,
                     _TYPED.get(column.storage),
                     next(filter(None, column.labels or sample), None),
-                    notation.unfit_types(sample, looks),
+                    # A spreadsheet's error is the file's fault, not the spec's, and loading names its cell.
+                    notation.unfit_types([value for value in sample if not is_sheet_error(value)], looks),
                     is_time_of_day=looks is Type.TEXT and notation.are_times_of_day(sample),
                     is_code=position in self._codes,
                     holds_digits=bool(digits),
@@ -235,8 +236,14 @@ def _positions_in(file: DataFile, first: DataFile, source: Source) -> list[int]:
     wanted, held = signature(first), signature(file)
     if wanted == held:
         return list(range(len(wanted)))
+    positions: list[int] = []
     for position, column in enumerate(wanted):
-        if held.count(column) != 1:
+        found = [at for at, other in enumerate(held) if other == column]
+        if len(found) > 1 and len(found) == wanted.count(column):  # namesakes are paired by spelling, and then in order
+            found = [at for at in found if file.columns[at].header == first.columns[position].header]
+            found = [at for at in found if at not in positions][:1]
+        if len(found) != 1:
             cause = f"{file.name} does not hold the column {shown(first.columns[position].header)} as {first.name} does"
             raise error(cause, "make the pattern match only files with the same columns and types", source.span)
-    return [held.index(column) for column in wanted]
+        positions += found
+    return positions

@@ -108,7 +108,7 @@ def test_other_files_that_are_cut_short_are_refused(bench, whole):
 )
 def test_a_file_with_no_header_needs_its_columns_named(bench, rows):
     assert "columns:" in bench.refusal("protected F", rows)
-    assert kept(bench, rows, 'sex == "F" and id != "x"', data='columns: id, sex, hired, "Job title"') == 30
+    assert kept(bench, rows, 'sex == "F" or id == "R_1"', data='columns: id, sex, hired, "Job title"') == 31
 
 
 def test_named_columns_must_fit_the_file(bench):
@@ -194,6 +194,15 @@ def test_twin_columns_are_one_only_if_every_row_agrees(tmp_path, monkeypatch, fo
     assert count([*same[:-1], 1], "`N`") == 1001
     with pytest.raises(auditlang.AuditError, match="their values differ"):
         count([*same[:-1], 1], "n")
+
+
+def test_twins_may_be_repeated_json_keys_or_move_between_a_patterns_files(bench):
+    rows = '{"id": 1, "n": 2, "id": 7, "n": 2}\n' * 3
+    assert kept(bench, rows, "n == 2") == 3
+    assert "their values differ" in bench.refusal("", rows, population="keep: id == 1")
+    (bench.folder / "part1.csv").write_text("n,x,n,y,Y\n1,0,1,3,4\n")
+    (bench.folder / "part2.csv").write_text("Y,y,x,n,n\n4,3,0,1,1\n")
+    assert kept(bench, None, "n == 1 and `Y` == 4", file="part*.csv") == 2
 
 
 def formulas(results, change=lambda book: None):
