@@ -24,7 +24,9 @@ class Account:
     members: Sequence[Member] = ()  # groups that it rests on, besides those in its id
     bounds: Callable[[Sequence[Bounds]], Bounds] | None = None  # of the figure, given those of its counts
     rates: Sequence[float] = ()  # that it compares
-    uncrossed: Sequence[float] = ()  # counts that it rests on and that are no sums of cells, such as of pairs
+    defined_by: Sequence[int] = ()  # counts of which it tells only whether they are zero
+    fewest: float = math.inf  # of the counts that it rests on and that are no sums of cells, such as of pairs
+    blurred_for: float = math.inf  # the size of the comparison, if small strata must be lost in its rounding
     unit: str | None = None
     title: str | None = None  # for a column, if not the measure's name
 

@@ -12,7 +12,11 @@ from auditlang.analyses.groups import Groups
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import TRUE, Expr
 from auditlang.language.model import Population
+from auditlang.public.headcount import Headcount, Person, cell_id, count_heads
 from auditlang.public.parts import Parts
+from auditlang.public.shares import cuts_in, ranked_among
+from auditlang.public.suppression import Counts
+from auditlang.public.vacancies import with_vacancies
 from auditlang.query.asking import Ask, ask, together
 from auditlang.query.requests import Link, Measure, Request, Rows, Table, total
 from auditlang.stats.arrays import Codes, Flags, Floats
@@ -23,10 +27,19 @@ MOST_CELLS = 100_000
 @dataclass(eq=False)
 class Crossing:
     censuses: list[Census]
-    table: Table
-    people: Floats
-    _sums: dict[tuple[bytes, bytes], int] = field(default_factory=dict)
-    _groups: dict[int, Codes] = field(default_factory=dict)
+    rows: Rows
+    persons: Sequence[Person]
+    cell_id: Expr
+    occupied: Table
+    table: Table  # the occupied cells, and then the vacant ones
+    heads: Headcount
+    _sums: dict[tuple[bytes, bytes], int] = field(default_factory=dict, init=False)
+    _results: set[int] = field(default_factory=set, init=False)
+    _groups: dict[int, Codes] = field(default_factory=dict, init=False)
+
+    @property
+    def people(self) -> Floats:
+        return self.heads.rows
 
     def values(self, key: Expr) -> Floats:
         """Each cell's value of a number or a yes or no, with NaN for missing."""
@@ -49,6 +62,11 @@ class Crossing:
         """In each cell, of a value that was summed for it."""
         return np.nan_to_num(self.table[_summed(population, value)] / self.people)
 
+    def mean_weight(self, weight: Expr) -> Floats:
+        """In each cell, as a multiple of everyone's."""
+        mass = self.table[_summed(self.censuses[0].population, weight)]
+        return np.nan_to_num(mass / self.people * self.people.sum() / mass.sum(), nan=1)
+
     def group_of(self, groups: Groups) -> Codes:
         if id(groups) not in self._groups:
             self._groups[id(groups)] = groups.of_cells(self.table)
@@ -59,14 +77,20 @@ class Crossing:
         cells = np.flatnonzero(members)
         return self._sums.setdefault((cells.tobytes(), members[cells].astype(float).tobytes()), len(self._sums))
 
-    def watched(self) -> sparse.csr_array:
+    def watch_result(self, members: Flags | Floats) -> int:
+        """As `watch`, for those with some decision or outcome. That there are none would tell what the rest had."""
+        self._results.add(number := self.watch(members))
+        return number
+
+    def watched(self, smallest: int) -> Counts:
         cells = [np.frombuffer(own, np.intp) for own, _ in self._sums]
         shares = np.frombuffer(b"".join(own for _, own in self._sums)).copy()
         ends = np.cumsum([0, *map(len, cells)])
-        return sparse.csr_array((shares, np.concatenate(cells), ends), shape=(len(cells), self.table.size))
+        sums = sparse.csr_array((shares, np.concatenate(cells), ends), shape=(len(cells), self.table.size))
+        return Counts(self.heads, sums, np.isin(np.arange(len(cells)), list(self._results)), smallest)
 
 
-def take_crossings(censuses: Sequence[Census], analyses: Sequence[Parts]) -> Ask[list[Crossing]]:
+def take_crossings(censuses: Sequence[Census], analyses: Sequence[Parts], smallest: int) -> Ask[list[Crossing]]:
     """Populations of the same rows are crossed together, since one can be subtracted from another."""
     families: list[list[Census]] = []
     for census in censuses:
@@ -74,7 +98,7 @@ def take_crossings(censuses: Sequence[Census], analyses: Sequence[Parts]) -> Ask
             family.append(census)
         else:
             families.append([census])
-    return together(_cross(family, analyses) for family in families)
+    return together(_cross(family, analyses, smallest) for family in families)
 
 
 def _share_rows(censuses: list[Census]) -> bool:
@@ -91,29 +115,38 @@ def _links(censuses: Iterable[Census]) -> tuple[Link, ...]:
     return tuple(dict.fromkeys(link for census in censuses for link in Frame.read(census.population).rows.links))
 
 
-def _cross(censuses: list[Census], analyses: Sequence[Parts]) -> Ask[Crossing]:
+def _cross(censuses: list[Census], analyses: Sequence[Parts], smallest: int) -> Ask[Crossing]:
     read = Frame.read(censuses[0].population)
     keys, measures = [], [read.people]
+    persons: list[Person] = []
     for census in censuses:
         kept = Frame.kept(census.population)
         keys += [kept.where, *(attribute.known for attribute in census.unknown)]
         keys += [key for split in census.splits for key in split.groups.attribute.keys]
         keys += [key for parts in analyses for key in parts.keys(census.population)]
         measures.append(total(kept.mass))
-        asked = (parts for parts in analyses if parts.question.population is census.population)
+        asked = [parts for parts in analyses if parts.question.population is census.population]
+        persons += [cluster.keys for cluster in census.population.clusters]
+        persons += [person for parts in asked for person in parts.persons]
         measures += [_summed(census.population, chance) for parts in asked for chance in parts.chances.values()]
+    for cut, rank in cuts_in(keys).items():
+        keys += [cut, ranked_among(rank)]
+        measures += [_summed(read.population, weight) for weight in rank.args[3:]]
     by = tuple(key for key in dict.fromkeys(keys) if key is not TRUE)
+    identity, persons = cell_id(by or [TRUE]), list(dict.fromkeys(persons))
     too_many = Diagnostic(
         f"this audit's groups and decisions combine in more than {MOST_CELLS:,} ways, which is too many to protect",
         "merge the smallest groups with `if`, or compare by fewer attributes",
         read.population.span,
     )
     rows, wanted = Rows(read.population.table, _links(censuses)), tuple(dict.fromkeys(measures))
-    found = yield from ask(Request(rows, wanted, by, where=read.where, limit=MOST_CELLS, too_many=too_many))
+    request = Request(rows, wanted, (*by, identity), where=read.where, limit=MOST_CELLS, too_many=too_many)
+    found = yield from ask(request)
     order = np.argsort(found.codes(by))  # so that the same cells are hidden on every run
     table = Table(
         found.size,
         {key: values[order] for key, values in found.keys.items()},
         {measure: values[order] for measure, values in found.measures.items()},
     )
-    return Crossing(censuses, table, table[read.people])
+    heads = yield from count_heads(request, table, identity, read, persons, smallest)
+    return with_vacancies(Crossing(censuses, rows, persons, identity, table, table, heads), analyses)

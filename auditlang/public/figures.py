@@ -29,33 +29,34 @@ class Publisher:
 
     def figure(self, full: Stored, account: Account, protection: Protection, is_barred: bool) -> Stored | None:
         """`is_barred` if other counts of the same rows could not be checked against this figure's."""
-        counts, smallest = list(account.counts), protection.smallest
+        counts, smallest = list(account.counts), protection.counts.smallest
         is_hidden = is_barred or protection.is_hidden[counts].any()
-        is_small = (
-            protection.is_small[counts].any()
-            or any(member.size < smallest for member in account.members)
-            or any(0 < count < smallest for count in account.uncrossed)
-        )
+        is_of_few = min([account.fewest, *(member.people for member in account.members)]) < smallest
+        is_small = is_of_few or protection.counts.is_small[[*counts, *account.defined_by]].any()
+        bounds = "" if is_barred or is_of_few or "value" in full else _between(full, account, protection)
         if "value" in full:
             return None if is_small or is_hidden else {"id": full["id"], "value": full["value"], "reason": None}
         if is_small:
-            return self._withheld(full, account, f"it rests on a count under {smallest}", keeps_verdict=False)
+            why = f"it rests on a count under {smallest}{bounds}"
+            return self._withheld(full, account, why, keeps_verdict=False, keeps_subject=bool(bounds))
         if account.is_exact and not is_hidden:
             return self._finished(full, account, {key: full[key] for key in _NUMBERS if key in full})
         if account.is_exact:
-            bounds = "" if is_barred else _between(full, account, protection)
             return self._withheld(full, account, f"it could reveal a count under {smallest}{bounds}")
         if not counts:
             return self._withheld(full, account, "the cells beneath it are not counted")
-        fewest = protection.counts[counts].min() if is_hidden else math.inf
-        blur = smallest / math.sqrt(fewest)  # so many people move a mean by about this many standard errors
+        people = protection.counts.people[counts]
+        fewest = min(people[people > 0].min(initial=math.inf) if is_hidden else math.inf, account.blurred_for)
+        blur = smallest / math.sqrt(fewest or 1)  # so many people move a mean by about this many standard errors
         if blur > 1:
             return self._withheld(full, account, f"it could reveal a count under {smallest}")
         # They move its standard error too, by a share that must not show in that or in the detectable size.
         share = max(smallest / fewest, 0.005)
         return self._finished(full, account, _rounded(full, max(blur, 0.05), share), share)
 
-    def _withheld(self, full: Stored, account: Account, why: str, keeps_verdict: bool = True) -> Stored:
+    def _withheld(
+        self, full: Stored, account: Account, why: str, keeps_verdict: bool = True, keeps_subject: bool = True
+    ) -> Stored:
         figure = {"id": full["id"], "scale": full["scale"], "withheld": True, "reason": f"withheld, because {why}"}
         figure |= dict.fromkeys(key for key in _NUMBERS if key in full) | (
             {"method": "withheld"} if "se" in full else {}
@@ -65,7 +66,7 @@ class Publisher:
         names = " against ".join(member.group.name for member in account.identity.members)
         own = ": ".join(filter(None, [capitalized(account.identity.measure.replace("_", " ")), names]))
         verdict = full["verdict"] if keeps_verdict else None
-        subject = self.words.either(full["subject"], own) if keeps_verdict else own
+        subject = self.words.label(full["subject"], own) if keeps_subject else own
         return figure | {
             "subject": subject,
             "statement": f"{subject}. The estimate is {figure['reason']}.",

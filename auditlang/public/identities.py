@@ -1,11 +1,12 @@
 """Reading a result's id: which analysis, groups, policy and measure it is about."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from auditlang.analyses.census import Census
 from auditlang.analyses.groups import Group, Groups
+from auditlang.public.crossing import Crossing
 from auditlang.public.parts import Parts
 
 STAGE, WHOLE_FUNNEL = "stage", "whole_funnel"
@@ -20,6 +21,7 @@ class Member:
     groups: Groups
     index: int
     size: float
+    people: float  # fewer than its size, if the same few have many rows
 
     @property
     def group(self) -> Group:
@@ -40,12 +42,12 @@ def beside(figure_id: str, identity: Identity, measure: str) -> str:
     return f"{before}/{measure}{after}{figure_id[start:]}"
 
 
-def members_of(census: Census) -> list[Member]:
-    return [
-        Member(census, split.groups, index, float(split.kept[index]))
-        for split in census.splits
-        for index in range(len(split.groups))
-    ]
+def members_of(census: Census, crossing: Crossing) -> Iterator[Member]:
+    kept = crossing.kept(census.population)
+    for split in census.splits:
+        for index in range(len(split.groups)):
+            people = crossing.heads.within(kept & (crossing.group_of(split.groups) == index))
+            yield Member(census, split.groups, index, float(split.kept[index]), people)
 
 
 class IdReader:

@@ -1,18 +1,21 @@
 """Accounts of estimates that no table of counts can recompute. Each is taken to reveal every cell beneath it."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
-from auditlang.expressions import TRUE
+from auditlang.expressions import TRUE, Expr
 from auditlang.language.model import Outcome, Policy
 from auditlang.public.accounts import Account
 from auditlang.public.crossing import Crossing
 from auditlang.public.identities import WHOLE_FUNNEL, Identity, Member, beside
 from auditlang.public.parts import Parts, outcome_key
+from auditlang.public.strata import HeldEqual
 from auditlang.public.vocabulary import mentions
-from auditlang.stats.arrays import Floats
+from auditlang.stats.arrays import Flags, Floats
 from auditlang.stored.layout import Stored
 
 # Besides the findings, which answer the declared questions.
@@ -32,6 +35,8 @@ class ModelAccounts:
     parts: Parts
     members: Sequence[Member]  # that the analysis compares
     figures: Mapping[str, Stored]
+    held_equal: HeldEqual
+    smallest: int
 
     def account(self, figure: Stored, identity: Identity) -> Account | None:
         if "power" not in figure and not ("se" in figure and identity.measure in _WORTH_PUBLISHING):
@@ -41,13 +46,26 @@ class ModelAccounts:
             return Account(self.crossing, [], identity, is_exact=False)  # the cells of a learned rule are not counted
         outcomes = [outcome for outcome in self.parts.outcomes if outcome.name in identity.names] or self.parts.outcomes
         beneath = self._groups_beneath(figure, identity)
+        among = self._among(identity, outcomes)
+        sides = [self._results(side, identity, policies, outcomes) for side in self._sides(among, beneath)]
+        strata = [*self.held_equal.always, *self.held_equal.mediators * (identity.measure == "direct")]
+        if any(own is None for own in strata):
+            return Account(self.crossing, [], identity, is_exact=False)
+        overlaps = [own.overlap(sides, identity.names, self.smallest) for own in strata if own and sides]
+        results = [*(own.selection for own in policies), *(own.value for own in outcomes if own.is_binary)]
+        uncrossed = [
+            *filter(None, self._pair_counts(figure, identity)),
+            *self._members_by_chance(among, identity, results),
+            *(overlap.fewest for overlap in overlaps),
+        ]
         return Account(
             self.crossing,
-            [self.crossing.watch(cells) for cells in self._cells(identity, beneath, policies, outcomes)],
+            [self.crossing.watch_result(cells) for side in sides for cells in side],
             identity,
             is_exact=False,
             members=beneath,
-            uncrossed=self._pair_counts(figure, identity),
+            fewest=min(uncrossed, default=math.inf),
+            blurred_for=min((overlap.blurred_for for overlap in overlaps), default=math.inf),
             unit=outcomes[0].unit if len(outcomes) == 1 and outcomes[0].name in identity.names else None,
         )
 
@@ -60,28 +78,45 @@ class ModelAccounts:
             return every[: named[0] + 1]
         return [every[at] for at in named]
 
-    def _cells(
-        self, identity: Identity, beneath: Sequence[Member], policies: Sequence[Policy], outcomes: Sequence[Outcome]
-    ) -> Iterator[Floats]:
+    def _among(self, identity: Identity, outcomes: Sequence[Outcome]) -> Flags:
         crossing, question = self.crossing, self.parts.question
         among = crossing.kept(question.population) & crossing.holds(self.parts.is_complete)
-        keys = [key for arms in self.parts.arms for key in arms.keys]
         for outcome in outcomes:
             values = crossing.values(outcome_key(outcome))
             among &= ~np.isnan(values) if outcome.is_binary else values == 1
-            keys += [outcome.value] * outcome.is_binary
         for population, attribute in question.splits:
             if population is question.population and attribute.name in identity.names:
                 among &= crossing.holds(attribute.known)
-        layers = [1.0 * among * (crossing.group_of(own.groups) == own.index) for own in beneath] or [1.0 * among]
-        # A row may be a member in part, and selected in part.
+        return among
+
+    def _sides(self, among: Flags, beneath: Sequence[Member]) -> list[Floats]:
+        """Those whom it compares: each group in each arm."""
+        groups = [1.0 * among * (self.crossing.group_of(own.groups) == own.index) for own in beneath] or [1.0 * among]
+        return self._split(groups, [key for arms in self.parts.arms for key in arms.keys])
+
+    def _chances(self, identity: Identity) -> list[Floats]:
         chances = (own for name, own in self.parts.chances.items() if name in identity.names)
-        shares = [crossing.mean(question.population, chance) for chance in chances]
-        for share in (*shares, *(crossing.values(policy.selection) for policy in policies)):
-            sides = (np.nan_to_num(share), np.nan_to_num(1 - share), np.isnan(share))
-            layers = [part for layer in layers for side in sides if (part := layer * side).any()]
-        codes = crossing.table.codes([key for key in keys if key is not TRUE])
-        return (layer * (codes == code) for layer in layers for code in np.unique(codes[layer > 0]))
+        return [self.crossing.mean(self.parts.question.population, chance) for chance in chances]
+
+    def _results(
+        self, side: Floats, identity: Identity, policies: Sequence[Policy], outcomes: Sequence[Outcome]
+    ) -> list[Floats]:
+        """A row may be a member in part, and selected in part."""
+        layers = [side]
+        for share in (*self._chances(identity), *(self.crossing.values(policy.selection) for policy in policies)):
+            ways = (np.nan_to_num(share), np.nan_to_num(1 - share), np.isnan(share))
+            layers = [part for layer in layers for way in ways if (part := layer * way).any()]
+        return self._split(layers, [outcome.value for outcome in outcomes if outcome.is_binary])
+
+    def _split(self, layers: Sequence[Floats], keys: Sequence[Expr]) -> list[Floats]:
+        codes = self.crossing.table.codes([key for key in keys if key is not TRUE])
+        return [layer * (codes == code) for layer in layers for code in np.unique(codes[layer > 0])]
+
+    def _members_by_chance(self, among: Flags, identity: Identity, keys: Sequence[Expr]) -> Iterator[float]:
+        """With each result, and without it. They are no group, so no vacant cell stands for a result that they lack."""
+        for chance, result in product(self._chances(identity), map(self.crossing.values, keys)):
+            for membership, way in product((chance, 1 - chance), (result, 1 - result)):
+                yield self.crossing.count(among * membership * np.nan_to_num(way))
 
     def _pair_counts(self, figure: Stored, identity: Identity) -> list[float]:
         """A gap within pairs and its standard error tell how many pairs differ in each direction."""

@@ -114,17 +114,17 @@ class Pages:
     def _chart(self, full: Stored) -> Iterator[DotChart]:
         def is_shown(row: int) -> bool:
             figures = (self.figures.get(panel["figures"][row]) for panel in full["panels"])
-            return self.words.allows(full["rows"][row]) and all(own and "withheld" not in own for own in figures)
+            return self.words.allows_label(full["rows"][row]) and all(own and "withheld" not in own for own in figures)
 
         rows = list(filter(is_shown, range(len(full["rows"]))))
-        if rows and all(self.words.allows(panel["title"]) for panel in full["panels"]):
+        if rows and all(self.words.allows_label(panel["title"]) for panel in full["panels"]):
             panels = [
                 Panel(own["title"], [own["figures"][row] for row in rows], own["parity"], own["band"], own["factor"])
                 for own in full["panels"]
             ]
             note = chart_key(self.confidence, any(panel.band for panel in panels))
             note += " Withheld comparisons are not drawn." * (len(rows) < len(full["rows"]))
-            caption = self.words.either(full["caption"], "The findings")
+            caption = self.words.label(full["caption"], "The findings")
             yield DotChart(caption, [full["rows"][row] for row in rows], panels, note)
 
 

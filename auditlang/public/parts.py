@@ -1,12 +1,14 @@
 """What an analysis's settings are made of. They are found by their types, so a new analysis need declare nothing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Self, TypeVar
 
 from auditlang.analyses.base import Analysis
-from auditlang.analyses.frames import Frame, clusters_for
-from auditlang.expressions import Expr, all_of
-from auditlang.language.model import Attribute, Outcome, Policy, Population, Treatment, Variable
+from auditlang.analyses.comparison.settings import Within
+from auditlang.analyses.frames import Frame, cluster_keys, clusters_for
+from auditlang.expressions import TRUE, Expr, all_of
+from auditlang.language.model import Attribute, Cluster, Outcome, Policy, Population, Treatment, Variable
 from auditlang.language.variables import Probability
 
 T = TypeVar("T")
@@ -46,6 +48,35 @@ class Parts:
         """Whether a row has all that a model holds equal."""
         return all_of(variable.known for variable in (*self.held_equal, *self.arms))
 
+    @property
+    def persons(self) -> list[tuple[Expr, ...]]:
+        """Each way in which it says that rows belong together, and so may be one person's."""
+        question = self.question
+        pair = getattr(question, "pair", ())
+        clusters = [cluster.keys for cluster in _settings(question, Cluster) if cluster not in pair]
+        units = [question.fixed[0].keys] if isinstance(question, Within) else []
+        return [keys for keys in (*clusters, *units, tuple(cluster_keys(pair))) if keys]
+
+    @property
+    def strata(self) -> list[Sequence[Variable]]:
+        """Strata are held equal in combination, and controls and fixed effects one by one."""
+        joint, controls, fixed = (getattr(self.question, name, ()) for name in ("strata", "controls", "fixed"))
+        return [variables for variables in (joint, *([each] for each in (*controls, *fixed))) if variables]
+
+    @property
+    def planned_arms(self) -> list[Attribute]:
+        return [treatment.arms for treatment in _settings(self.question, Treatment) if treatment.share]
+
+    @property
+    def results(self) -> list[Expr]:
+        """The keys that say what became of a row."""
+        keys = [
+            *(outcome.value for outcome in self.outcomes if outcome.is_binary),
+            *(key for arms in self.arms for key in arms.keys),
+            *(policy.selection for policy in self.policies if not policy.inputs),
+        ]
+        return [key for key in keys if key is not TRUE]
+
     def keys(self, population: Population) -> list[Expr]:
         """Whatever sorts this population's rows into the analysis's cells."""
         if population is not self.question.population:
@@ -55,8 +86,7 @@ class Parts:
             self.is_complete,
             *(is_sampled(population, attribute) for attribute in attributes),
             *map(outcome_key, self.outcomes),
-            *(key for arms in self.arms for key in arms.keys),
-            *(policy.selection for policy in self.policies if not policy.inputs),
+            *self.results,
         ]
 
 

@@ -82,7 +82,7 @@ class RateAccounts:
         if name in COUNTS:
             return self._count(figure, identity)
         if (measure or name.startswith("adjusted_")) and "se" not in figure:  # the reference
-            return Account(self.crossing, [], identity) if figure["estimate"] in (0, 1, None) else None
+            return self._reference(identity, measure or ratios[0]) if figure["estimate"] in (0, 1, None) else None
         return self._contrast(figure, identity, measure) if measure else None
 
     @property
@@ -119,8 +119,14 @@ class RateAccounts:
         if not (is_same and agrees(figure.get("among"), self.crossing.count(yes + no))):
             return None
         for cells in self._sides(rate, -1):  # those of unknown group are what a total leaves over
-            self.crossing.watch(cells)
-        return value, [self.crossing.watch(cells) for cells in (yes, no, yes + no)]
+            self.crossing.watch_result(cells)
+        return value, [self.crossing.watch_result(cells) for cells in (yes, no, yes + no)]
+
+    def _reference(self, identity: Identity, measure: Measure) -> Account:
+        """Against itself, it is undefined where its rate is, and for a ratio also where that is zero."""
+        found = self._rate(measure.rate, identity.members[0])
+        needed = [found[1][0 if measure.on_ratio else 2]] if found else []
+        return Account(self.crossing, [], identity, defined_by=needed)
 
     def _contrast(self, figure: Stored, identity: Identity, measure: Measure) -> Account | None:
         stored = ((own, self._figure(measure.name, own)) for own in self.members)
@@ -153,16 +159,21 @@ class RateAccounts:
         if not agrees(figure["estimate"], self.crossing.count(cells)):
             return None
         title = "Above median" if self.policy.is_score_alone and cells is yes else None
-        return Account(self.crossing, [self.crossing.watch(cells)], identity, bounds=lambda own: own[0], title=title)
+        return Account(
+            self.crossing, [self.crossing.watch_result(cells)], identity, bounds=lambda own: own[0], title=title
+        )
 
     def _share_of_selected(self, figure: Stored, identity: Identity) -> Account | None:
         member = identity.members[0]
         own, everyone = (self._sides(SELECTION, group)[0] for group in (member.index, None))
         if not agrees(figure["estimate"], self.crossing.share(member.census.population, own, everyone)):
             return None
-        return Account(self.crossing, [self.crossing.watch(own), self.crossing.watch(everyone)], identity)
+        return Account(self.crossing, list(map(self.crossing.watch_result, (own, everyone))), identity)
 
 
 def _rate_bounds(counts: Sequence[Bounds]) -> Bounds:
     yes, no, among = np.array(counts, dtype=float)
-    return max(yes[0] / (yes[0] + no[1]), yes[0] / among[1]), min(yes[1] / (yes[1] + no[0]), yes[1] / among[0])
+    if not among[0]:  # the rate may be undefined
+        return np.nan, np.nan
+    least = max(yes[0] / (yes[0] + no[1]), yes[0] / among[1], 1 - no[1] / among[0])
+    return least, min(yes[1] / (yes[1] + no[0]), yes[1] / among[0], 1 - no[0] / among[1])

@@ -16,9 +16,11 @@ from auditlang.public.pages import Pages
 from auditlang.public.parts import Parts
 from auditlang.public.posted import left_out_account
 from auditlang.public.rates import TESTS, RateAccounts
+from auditlang.public.shares import fixed_sums
+from auditlang.public.strata import HeldEqual, take_strata
 from auditlang.public.suppression import Protection, protect
 from auditlang.public.vocabulary import Vocabulary
-from auditlang.query.asking import Ask
+from auditlang.query.asking import Ask, together
 from auditlang.results import Method, Verdict, answers, figures_by_id, to_plain
 from auditlang.stored.layout import Stored, without_fingerprints
 from auditlang.wording import long_date
@@ -30,23 +32,30 @@ _LIMIT = (
 )
 _METHOD = (
     "Every verdict is that of the full audit, on all rows. A group of fewer than {0} is not named. A count from 1 to "
-    "{1} is withheld with every figure that rests on it, and further figures are withheld until the rest are "
-    "consistent with other values of it. Zeros are shown. Estimates from models are rounded."
+    "{1} is withheld with every figure that rests on it, and so is a zero that would tell what became of everyone in a "
+    "group. Further figures are withheld until the rest, and the shares that the spec fixes, are consistent with other "
+    "values of it. Rows that share a cluster, a pair or the unit of a comparison count as one person. Estimates from "
+    "models are rounded."
 )
 
 
 def public_version(full: Stored, plan: Plan, censuses: Sequence[Census], smallest: int) -> Ask[Stored]:
     analyses = [Parts.of(question) for question in plan.audit.questions]
-    crossings = yield from take_crossings(censuses, analyses)
+    crossings = yield from take_crossings(censuses, analyses, smallest)
     figures = figures_by_id(full)
     crossing_of = {census.population.name: crossing for crossing in crossings for census in crossing.censuses}
-    members = {census.population.name: members_of(census) for census in censuses}
+    members = {
+        census.population.name: list(members_of(census, crossing_of[census.population.name])) for census in censuses
+    }
+    held_equal = yield from together(
+        take_strata(crossing_of[parts.question.population.name], parts, smallest) for parts in analyses
+    )
     accounts: dict[str, Account] = {}
     for census in censuses:
         name = census.population.name
         accounts.update(population_accounts(crossing_of[name], census, members[name], figures))
     identities: dict[str, Identity] = {}
-    for parts in analyses:
+    for parts, strata in zip(analyses, held_equal, strict=True):
         compared = [
             member
             for population, attribute in parts.question.splits
@@ -55,18 +64,24 @@ def public_version(full: Stored, plan: Plan, censuses: Sequence[Census], smalles
         ]
         reader = IdReader(compared, parts)
         read = {name: identity for name in figures if name not in accounts and (identity := reader.read(name))}
-        accounts.update(_analysis_accounts(parts, compared, read, crossing_of, figures))
+        accounts.update(_analysis_accounts(parts, compared, read, crossing_of, figures, strata, smallest))
         identities |= read
 
     everyone = [member for own in members.values() for member in own]
     spec = "\n".join(full["spec"]["lines"])
-    words = Vocabulary(everyone, _declared_phrases(full, spec, analyses), spec, smallest)
+    protections = {crossing: _protect(crossing, analyses, accounts, figures, smallest) for crossing in crossings}
+    guarded = {
+        member
+        for account in accounts.values()
+        if protections[account.crossing].counts.is_small[list(account.counts)].any()
+        for member in account.identity.members
+    }
+    words = Vocabulary(everyone, guarded, list(_declared_phrases(full, spec, analyses)), spec, smallest)
     publisher, barred = Publisher(words, full["audit"]), _repeating_rows(crossings, full)
-    protections = {crossing: _protect(crossing, accounts, figures, smallest) for crossing in crossings}
     published = {
         name: figure
         for name, account in accounts.items()
-        if all(member.size >= smallest for member in account.identity.members)
+        if all(member.people >= smallest for member in account.identity.members)
         and (
             figure := publisher.figure(
                 figures[name], account, protections[account.crossing], account.crossing in barred
@@ -100,13 +115,15 @@ def _analysis_accounts(
     identities: Mapping[str, Identity],
     crossing_of: Mapping[str, Crossing],
     figures: Mapping[str, Stored],
+    held_equal: HeldEqual,
+    smallest: int,
 ) -> Iterator[tuple[str, Account]]:
     population = parts.question.population
     crossing = crossing_of[population.name]
     in_ids = {member for identity in identities.values() for member in identity.members}
     # A frontier is about two of an attribute's groups.
     compared = [member for member in members if member in in_ids] if parts.question.kind == "frontier" else members
-    models = ModelAccounts(crossing, parts, compared, figures)
+    models = ModelAccounts(crossing, parts, compared, figures, held_equal, smallest)
     for name, identity in identities.items():
         figure = figures[name]
         is_a_number = "estimate" in figure or identity.measure in TESTS
@@ -118,18 +135,21 @@ def _analysis_accounts(
 
 
 def _protect(
-    crossing: Crossing, accounts: Mapping[str, Account], figures: Mapping[str, Stored], smallest: int
+    crossing: Crossing,
+    analyses: Sequence[Parts],
+    accounts: Mapping[str, Account],
+    figures: Mapping[str, Stored],
+    smallest: int,
 ) -> Protection:
     """Where there is a choice, failing findings are the last to be hidden, and smaller groups go before larger."""
-    sums = crossing.watched()
-    counts = sums @ crossing.people
-    costs = 0.1 * counts / max(counts.max(), 1)
+    counts = crossing.watched(smallest)
+    costs = 0.1 * counts.values / max(counts.values.max(), 1)
     for name, account in accounts.items():
         own = np.array(account.counts, dtype=np.intp)
-        if account.crossing is crossing and not ((counts[own] > 0) & (counts[own] < smallest)).any():
+        if account.crossing is crossing and not counts.is_small[own].any():
             worth = 30 if figures[name].get("verdict") == Verdict.FAIL else 5 if "power" in figures[name] else 1
             costs[own] += worth * (1 if account.is_exact else 0.2) / max(len(own), 1)
-    return protect(crossing.people, sums, costs, smallest)
+    return protect(counts, costs, fixed_sums(crossing, analyses))
 
 
 def _declared_phrases(full: Stored, spec: str, analyses: Sequence[Parts]) -> Iterator[str]:
@@ -174,5 +194,5 @@ def _judgments(
         name: {"id": name, "verdict": figures[name]["verdict"]}
         for name, identity in identities.items()
         if figures[name].keys() == {"id", "verdict"}
-        and all(member.size >= smallest and (identity.names, member) not in silent for member in identity.members)
+        and all(member.people >= smallest and (identity.names, member) not in silent for member in identity.members)
     }

@@ -21,11 +21,15 @@ RATES = {
 class Reader:
     """Knows which combinations of values occur in `rows`, which is more than a record tells, but not how often.
 
-    Each population and policy is a column of 0 and 1, and `analyses` gives the population of each analysis.
+    Each population and policy is a column of 0 and 1, and `analyses` gives the population of each analysis. `possible`
+    holds combinations that it cannot rule out, though they may not occur.
     """
 
-    def __init__(self, rows, record, analyses):
-        self.cells = rows.value_counts(dropna=False).reset_index()
+    def __init__(self, rows, record, analyses, possible=None):
+        counts = rows.value_counts(dropna=False)
+        self.cells = (
+            counts if possible is None else counts.add(0 * possible.value_counts(), fill_value=0)
+        ).reset_index()
         self.truth = self.cells.pop("count").to_numpy(float)
         self.analyses, self.where = analyses, cache(self._where)
         self.figures = {figure["id"]: figure for figure in record["figures"]}
@@ -44,6 +48,10 @@ class Reader:
         for column, value in zip((policy, "good"), cell, strict=True):
             chosen &= True if value is None else cells[column] == value
         return chosen.to_numpy(float)
+
+    def knows_share(self, part, whole, share):
+        """From the spec, to within one person."""
+        self.facts.append((part - share * whole, -1, 1))
 
     def range_of(self, cells):
         """The least and the most that a count can be, given every number and every range that is published."""
@@ -78,6 +86,9 @@ class Reader:
             among, counted = (self.where(population, group, policy, cell) for cell in RATES[measure])
             low, high = (_number(end) / 100 for end in stated.groups())
             yield from ((counted - low * among, 0, np.inf), (high * among - counted, 0, np.inf))
+        elif measure in ("assessed", "selected") and (value is not None or stated):
+            cells = self.where(population, group, policy, (1 if measure == "selected" else None, None))
+            yield cells, *((value, value) if value is not None else map(_number, stated.groups()))
         elif value is None:
             return
         elif measure == "share_of_selected":

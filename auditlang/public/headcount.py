@@ -1,0 +1,101 @@
+"""How many different people are in a count, where the spec says which rows belong together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from auditlang.analyses.frames import Frame
+from auditlang.expressions import ONE, Expr, Type
+from auditlang.query.asking import Ask, ask, together
+from auditlang.query.requests import Request, Table, lowest, pooled, total
+from auditlang.stats.arrays import Codes, Flags, Floats
+
+Person = tuple[Expr, ...]  # the keys that one person's rows share
+
+
+@dataclass(frozen=True)
+class Roster:
+    """Who is in each cell that holds few people, by one way of telling them apart."""
+
+    is_crowded: Flags  # it holds enough people by itself, and they are not listed
+    listed: sparse.csr_array  # cells by people
+
+    @classmethod
+    def of(cls, is_crowded: Flags, cells: Codes, people: Codes) -> "Roster":
+        shape = len(is_crowded), int(people.max(initial=0)) + 1
+        return cls(is_crowded, sparse.csr_array((np.ones(len(cells)), (cells, people)), shape=shape))
+
+    def count(self, sums: sparse.csr_array) -> Floats:
+        holds = (sums > 0).astype(float)
+        found = np.full(sums.shape[0], np.inf)
+        few = np.flatnonzero(holds @ self.is_crowded == 0)
+        found[few] = np.diff((holds[few] @ self.listed).indptr)
+        return found
+
+    def extended(self, size: int) -> "Roster":
+        listed = self.listed.copy()
+        listed.resize(size, listed.shape[1])
+        return Roster(np.pad(self.is_crowded, (0, size - len(self.is_crowded))), listed)
+
+
+@dataclass(frozen=True)
+class Headcount:
+    rows: Floats  # in each cell, or what `count` says that they stand for
+    rosters: Sequence[Roster] = ()
+
+    def of(self, sums: sparse.csr_array) -> Floats:
+        """The people in each sum of cells. Where they are many, this may be their rows."""
+        return np.min([sums @ self.rows, *(roster.count(sums) for roster in self.rosters)], axis=0)
+
+    def within(self, cells: Flags | Floats) -> float:
+        return float(self.of(sparse.csr_array(1.0 * cells[None]))[0])
+
+    @property
+    def is_crowded(self) -> Flags:
+        return np.all([self.rows > 0, *(roster.is_crowded for roster in self.rosters)], axis=0)
+
+    def extended(self, size: int) -> "Headcount":
+        """With empty cells at the end."""
+        rows = np.pad(self.rows, (0, size - len(self.rows)))
+        return Headcount(rows, [roster.extended(size) for roster in self.rosters])
+
+
+def cell_id(keys: Sequence[Expr]) -> Expr:
+    """One key in place of many, which is never missing and so can be looked up."""
+    return Expr("hash", Type.WHOLE, keys).as_number()
+
+
+def positions(table: Table, other: Table, key: Expr) -> Codes:
+    """For each cell of `other`, the cell of `table` that has the same `cell_id`."""
+    ids = table.keys[key].data
+    order = np.argsort(ids)
+    return order[np.searchsorted(ids, other.keys[key].data, sorter=order)]
+
+
+def count_heads(
+    request: Request, table: Table, key: Expr, read: Frame, persons: Sequence[Person], smallest: int
+) -> Ask[Headcount]:
+    """`table` answers `request`, and `key` is its `cell_id`."""
+    rosters = yield from together(_roster(request, table, key, person, smallest) for person in persons)
+    return Headcount(table[read.people], rosters)
+
+
+def _roster(request: Request, table: Table, key: Expr, person: Person, smallest: int) -> Ask[Roster]:
+    """Rows that do not say whose they are may all be one person's."""
+    if set(person) <= table.keys.keys():
+        return Roster.of(np.zeros(table.size, dtype=bool), np.arange(table.size), table.codes(person))
+    used = key.only_if(request.where)
+    cell, each_once = pooled(lowest(used)), replace(request.rows, pooled_by=(used, *person))
+    heads = yield from ask(Request(each_once, (total(ONE),), fine=(cell,), where=cell.is_known()))
+    few = np.sort(heads.keys[cell].data[heads[total(ONE)] < smallest])
+    is_crowded = ~np.isin(table.keys[key].data, few)
+    if not len(few):
+        return Roster.of(is_crowded, np.zeros(0, dtype=np.intp), np.zeros(0, dtype=np.intp))
+    (mark,) = Table(len(few), {key: np.ma.asarray(few)}, {}).per_cell(np.ones((len(few), 1)))
+    where = request.where & mark.is_known()
+    listed = yield from ask(
+        Request(request.rows, (total(ONE),), fine=(key, *person), where=where, limit=len(few) * smallest)
+    )
+    return Roster.of(is_crowded, positions(table, listed, key), listed.codes(person))
