@@ -83,7 +83,8 @@ def _copy(
     """Gives the columns whose labels name their groups."""
     labels: dict[str, dict[Any, str]] = about.variable_value_labels
     held: dict[str, set[Any]] = {name: set() for name in labels}  # of each column's labeled codes
-    unlabeled, pieces = set(), []
+    unlabeled = set()
+    pieces: list[Path] = []
     for part in parts:
         columns = {name: pa.array(values, from_pandas=True) for name, values in part.items()}
         for name, array in columns.items():

@@ -145,7 +145,9 @@ class Placed:
 
 def unify(operands: Sequence[Placed], ordered: bool = False) -> list[Expr]:
     """Values that are compared with or stand in for each other, in one type. Bare columns follow the others."""
-    types = [item.natural_type for item in operands if not item.is_untyped and item.natural_type is not Type.MISSING]
+    types: list[Type] = [
+        item.natural_type for item in operands if not item.is_untyped and item.natural_type is not Type.MISSING
+    ]
     types = types or _types_of_columns([item.natural_type for item in operands if item.is_untyped], ordered)
     wanted = types[0] if types else Type.NUMBER
     if wanted is Type.FLAG and (ordered or Type.NUMBER in types):

@@ -8,6 +8,8 @@ import pandas as pd
 import pyreadstat
 import pytest
 import xlwt
+from odf import opendocument
+from odf import table as odf_table
 
 from auditlang.engines import statistical, workbooks
 from tests.engines.test_files import BODY, CLEAN, COUNTIES, FRAME, POPULATION, figures
@@ -99,13 +101,38 @@ def test_a_label_names_a_group_and_its_code_is_the_number(bench):
 def test_cells_mean_what_the_sheet_shows(bench):
     def change(sheet):
         sheet.merge_cells("A2:A3")
-        sheet["B2"].number_format = "0%"
+        sheet["B2"].number_format = sheet["B5"].number_format = "0%"
 
     rows = xlsx(change, Data=[["team", "x"], ["A", 0.12], [None, "12%"], ["B", "#N/A"], ["B", 1.234]])
-    assert kept(bench, rows, 'team == "A" and x == 0.12', data="percent_signs: divide") == 2
-    assert kept(bench, rows, "x is missing or x == 123.4%", data='decimal: ","\npercent_signs: divide') == 2
+    assert kept(bench, rows, 'team == "A" and x == 0.12') == 2
+    assert kept(bench, rows, "x is missing or x == 123.4%", data='decimal: ","') == 2
     frame = pd.DataFrame({"team": ["A", "A", "B"], "n": [1, 2, 3], "x": 0}).set_index(["team", "n"])
     assert kept(bench, written(lambda stream: frame.to_excel(stream, engine="odf")), 'team == "A"') == 2
+
+
+def ods_of_percentages(values):
+    book, sheet = opendocument.OpenDocumentSpreadsheet(), odf_table.Table(name="Data")
+    header = odf_table.TableCell(valuetype="string", stringvalue="x")
+    for cell in [header, *(odf_table.TableCell(valuetype="percentage", value=value) for value in values)]:
+        sheet.addElement(row := odf_table.TableRow())
+        row.addElement(cell)
+    book.spreadsheet.addElement(sheet)
+    return written(book.write)
+
+
+@pytest.mark.parametrize("shown", ["0%", "0.0%;[Red]-0.0%", "ods"])
+def test_cells_shown_as_percentages_have_the_sign(bench, shown):
+    def change(sheet):
+        for row in (2, 3, 4):
+            sheet.cell(row, 2).number_format = shown
+            sheet.cell(row, 3).number_format = '0.0"%"'
+
+    shares = [0.36125, 0.43, 0.5]
+    table = [[None, "x", "y"], *([None, share, 43] for share in shares)]
+    rows = ods_of_percentages(shares) if shown == "ods" else xlsx(change, Data=table)
+    assert "`43%`" in bench.refusal("", rows, population="keep: x <= 43")
+    assert kept(bench, rows, "x <= 43% and x >= 0.36125" + " and y == 43" * (shown != "ods")) == 2
+    assert kept(bench, rows, "x <= 43 and x > 36", data="percent_signs: ignore") == 2
 
 
 def test_sheets_that_are_alike_need_choosing(bench):
