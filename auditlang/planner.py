@@ -70,8 +70,10 @@ class Plan:
     def count(self) -> Ask[list[Census]]:
         """The populations, checked against the spec and counted. This reads no outcome."""
         populations = self.audit.populations
-        censuses = together(take_census(checked.population, self._attributes(checked)) for checked in populations)
-        return (yield from both(check_values(populations, self._coded_columns), censuses))[1]
+        censuses = together(
+            take_census(checked.population, self._attributes(checked), checked.logged) for checked in populations
+        )
+        return (yield from both(check_values(populations, self._coded_columns, self.columns), censuses))[1]
 
     def work(self) -> Ask[tuple[list[Census], list[Conclusion]]]:
         return both(self.count(), self._conclude())

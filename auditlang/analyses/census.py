@@ -9,7 +9,7 @@ from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import Groups, find_groups
 from auditlang.diagnostics import error
 from auditlang.expressions import ONE, Expr, choose
-from auditlang.language.model import Attribute, Population
+from auditlang.language.model import Attribute, Facet, Population, label_text
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Request, total
 from auditlang.stats.arrays import Floats
@@ -27,6 +27,14 @@ class Split:
 
 
 @dataclass(frozen=True)
+class Logged:
+    """How many in the population hold each value of a logged decision, by whether it counted as yes, no or neither."""
+
+    decision: Facet
+    counts: dict[bool | None, dict[str, float]]
+
+
+@dataclass(frozen=True)
 class Census:
     population: Population
     rows: float
@@ -37,14 +45,28 @@ class Census:
     unmatched: Sequence[float]
     splits: Sequence[Split]
     unknown: dict[Attribute, float]
+    logged: Sequence[Logged] = ()
 
 
-def take_census(population: Population, attributes: Sequence[Attribute]) -> Ask[Census]:
+def take_census(population: Population, attributes: Sequence[Attribute], decisions: Sequence[Facet]) -> Ask[Census]:
     grouped = [attribute for attribute in attributes if attribute.facets]
-    splits, census = yield from both(
-        together(_split(attribute, population) for attribute in grouped), _counts(population, attributes)
+    (splits, logged), census = yield from both(
+        both(
+            together(_split(attribute, population) for attribute in grouped),
+            together(_logged(decision, Frame.kept(population)) for decision in decisions),
+        ),
+        _counts(population, attributes),
     )
-    return replace(census, splits=splits)
+    return replace(census, splits=splits, logged=logged)
+
+
+def _logged(decision: Facet, kept: Frame) -> Ask[Logged]:
+    keys = decision.key, decision.value
+    table = yield from ask(kept.request([kept.people], dict.fromkeys(keys)))
+    counts: dict[bool | None, dict[str, float]] = {True: {}, False: {}, None: {}}
+    for (answer, value), size in zip(table.tuples(keys), table[kept.people].tolist(), strict=True):
+        counts[answer]["" if value is None else label_text(value)] = size
+    return Logged(decision, counts)
 
 
 def _counts(population: Population, attributes: Sequence[Attribute]) -> Ask[Census]:

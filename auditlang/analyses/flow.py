@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from auditlang import wording
-from auditlang.analyses.census import Census, Split
+from auditlang.analyses.census import Census, Logged, Split
 from auditlang.analyses.intersections import empty_intersections
 from auditlang.analyses.usage import Usage
 from auditlang.results import Block, Figure, Grid, Paragraph, Section
 from auditlang.wording import capitalized, count
 
 _ANALYSES_PER_TABLE = 3
+_MOST_VALUES = 50
 
 
 def population_section(
@@ -25,6 +26,7 @@ def population_section(
         blocks += _group_tables(
             split, census, [usage for usage in usages if usage.attribute.values == split.groups.attribute.values]
         )
+    blocks += [Paragraph(_how_read(logged)) for logged in census.logged if any(logged.counts.values())]
     if population.weight:
         blocks.append(
             Paragraph(f"Estimates use the sampling weight “{population.weight.text}”. Counts are not weighted.")
@@ -110,6 +112,17 @@ def _group_tables(split: Split, census: Census, usages: Sequence[Usage]) -> Iter
         empty = wording.listed((group.name for group in empty_intersections(groups)), 12)
         notes = f"No {census.population.unit.one} is in {empty}. " * bool(empty) + _merged_spellings(split)
         yield Grid(caption, header, rows, notes.strip())
+
+
+def _how_read(logged: Logged) -> str:
+    parts = []
+    for answer, meaning in ((True, "yes"), (False, "no"), (None, "no decision")):
+        by_size = sorted(logged.counts[answer].items(), key=lambda item: (-item[1], item[0]))
+        values = [f"{f'“{value}”' if value else 'a blank'} ({count(size)})" for value, size in by_size]
+        if values or answer is not None:
+            parts.append(f"Counted as {meaning}: {wording.listed(values, _MOST_VALUES) or 'nothing'}.")
+    decision = logged.decision
+    return " ".join([f"The decision “{decision.label}” is read from the column “{decision.name}”.", *parts])
 
 
 def _counts(sizes: Iterable[float]) -> list[str]:

@@ -7,7 +7,7 @@ from auditlang.analyses import codes
 from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import find_groups
 from auditlang.diagnostics import AuditError, Diagnostic, closest, shown, some_of
-from auditlang.expressions import ONE, all_known, apply, coalesce, literal, row_columns
+from auditlang.expressions import ONE, Expr, Type, all_known, apply, coalesce, column, literal, row_columns
 from auditlang.language.checker import CheckedPopulation
 from auditlang.language.model import Attribute, Column, ExpectedText, Join, Population
 from auditlang.language.variables import Probability
@@ -23,12 +23,16 @@ def check_joins(populations: Iterable[Population]) -> Ask[None]:
     yield from _raise_any(_duplicate_keys(join) for population in populations for join in population.joins)
 
 
-def check_values(populations: Iterable[CheckedPopulation], coded: Collection[Column]) -> Ask[None]:
+def check_values(
+    populations: Iterable[CheckedPopulation], coded: Collection[Column], columns: Collection[Expr]
+) -> Ask[None]:
     checks = []
     for checked in populations:
         population = checked.population
         checks += [_no_rows(population), _bad_count(population), _bad_weight(population)]
         checks += codes.doubts(checked, coded)
+        doubted = (held for held in checked.doubting_na if column(held.id, Type.TEXT) in columns)
+        checks += [_doubtful_na(held, population) for held in doubted]
         checks += [_absent_text(expected, population) for expected in checked.expected_texts]
         checks += [_absent_reference(attribute, population) for attribute in checked.protected if attribute.reference]
         checks += [_bad_probability(own, population) for own in checked.protected if isinstance(own, Probability)]
@@ -121,6 +125,23 @@ def _absent_text(expected: ExpectedText, population: Population) -> Ask[Diagnost
     elif expected.text.casefold().strip("#").replace("/", "") in ("", "na", "nan", "null"):
         fix = f"such cells are read as missing, so write `is missing` or `is not missing`; {fix}"
     return Diagnostic(f"`{expected.holder.text}` never holds {shown(expected.text)}", fix, expected.span)
+
+
+def _doubtful_na(held: Column, population: Population) -> Ask[Diagnostic | None]:
+    rows = Frame.read(population).rows if held.id.table == population.table else Rows(held.id.table)
+    is_na = column(held.id, Type.TEXT).is_in(["NA", "Na", "nA", "na"]).is_true()
+    if not (found := (yield from ask(Request(rows, (_ROWS,), where=is_na))).sum(_ROWS)):
+        return None
+    cause = (
+        f'the column {shown(held.header)} of `{held.id.table}` holds "NA" on {wording.counted(found, "row")}, '
+        f"among codes such as {shown(held.example)}, so it may be a code or may mean missing"
+    )
+    fix = (
+        f'in the `protected` or `let` block of `{held.id.name}`, add `group: "NA"` to keep it (or name it, as in '
+        '`group: "Native American", "NA"`), or `unknown: "NA"`; if it means missing in every column, give the data '
+        '`blanks: "NA"`'
+    )
+    return Diagnostic(cause, fix, population.span)
 
 
 def _absent_reference(attribute: Attribute, population: Population) -> Ask[Diagnostic | None]:

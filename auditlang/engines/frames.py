@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from auditlang.diagnostics import error
+from auditlang.engines.blanks import blanks_in
 from auditlang.engines.connection import Connection
 from auditlang.engines.files import SAMPLE_ROWS
-from auditlang.engines.notation import blanks_of
 from auditlang.engines.readings import Storage, tidied
 from auditlang.engines.typed import ROW_NUMBER, TypedFile
 from auditlang.expressions import Type
@@ -43,8 +43,8 @@ class MemoryFrame(TypedFile):
         connection.register(str(self.reader), self._table)
         self._describe(connection.column_types(select(self.reader, limit=0)), table.column_names, table.schema.types)
         # The engine would tidy an Arrow dictionary's text anew on every row.
-        blanks = blanks_of(source.settings.blanks)
         for at, (column, own) in enumerate(zip(columns, self.columns, strict=True)):
+            blanks = blanks_in(source, own.header, own.sample)
             if pa.types.is_dictionary(column.type) and (text := _tidied(column, blanks)) is not None:
                 self._table = self._table.append_column(f"text {at + 1}", text)
                 self.columns[at] = replace(own, text=raw(f"text {at + 1}", Type.TEXT))

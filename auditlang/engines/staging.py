@@ -1,9 +1,10 @@
 """The statement that reads a source's files into typed columns, and marks the rows that are at fault."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from auditlang.engines import faults, first_try, twins
+from auditlang.engines.blanks import blanks_in
 from auditlang.engines.faults import Fault
 from auditlang.engines.files import DataFile, StoredColumn
 from auditlang.engines.readings import Habits, read, trim
@@ -53,7 +54,9 @@ class Staging:
             elif column.type is Type.TEXT and self.columns[at].text:
                 values[name] = spelled[at] = raw(f"text {at + 1}", Type.TEXT)
             else:
-                reading = read(cells[at], self.columns[at].storage, column.type, self.samples[at], self.habits)
+                reading = read(
+                    cells[at], self.columns[at].storage, column.type, self.samples[at], self._habits_for(column)
+                )
                 values[name] = reading.value
                 if is_text and column.type is Type.TEXT:
                     found.append(faults.sheet_error(at, name))
@@ -89,6 +92,12 @@ class Staging:
             for at, flag in differing.items():
                 outputs[flag.detail] = twins.differ([file.columns[positions[twin]] for twin in self.twins[at]])
         return loading.create(self.source.name, files, steps, copy=is_text), [] if parsed else found
+
+    def _habits_for(self, column: Expr) -> Habits:
+        if column.type is not Type.TEXT:
+            return self.habits
+        held, sample = self.columns[column.detail.position], self.samples[column.detail.position]
+        return replace(self.habits, blanks=blanks_in(self.source, held.header, held.labels or sample))
 
     @property
     def _leading(self) -> range:

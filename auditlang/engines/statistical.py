@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 import pyreadstat
 
 from auditlang.diagnostics import error
-from auditlang.engines import display_formats, notation, value_labels
+from auditlang.engines import display_formats, value_labels
+from auditlang.engines.blanks import blanks_in
 from auditlang.engines.connection import Connection
 from auditlang.engines.files import refuse_too_wide
 from auditlang.engines.parquet import ParquetFile
@@ -27,13 +28,13 @@ class StatisticalFile(ParquetFile):
     def __init__(self, path: Path, name: str, kind: str, source: Source, connection: Connection, scratch: Path) -> None:
         options = {"encoding": source.settings.encoding, "output_format": "dict", "disable_datetime_conversion": True}
         read = partial(getattr(pyreadstat, f"read_{kind}"), str(path), **options)
-        copy, blanks = scratch / "rows.parquet", notation.blanks_of(source.settings.blanks)
+        copy = scratch / "rows.parquet"
         try:
             about = read(metadataonly=True)[1]
             refuse_too_wide(len(about.column_names), name)
             if _is_cut_short(path, kind, about):
                 raise error("the file is cut short", "copy it again", place=name)
-            naming_groups = _copy(_parts(read, about), kind, about, blanks, copy)
+            naming_groups = _copy(_parts(read, about), kind, about, source, copy)
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as problem:
             fix = "copy or export it again; if its text is the trouble, give its `encoding`"
             raise error(f"the file cannot be read: {problem}", fix, place=name) from None
@@ -77,9 +78,7 @@ def _is_cut_short(path: Path, kind: str, about: Any) -> bool:
         )
 
 
-def _copy(
-    parts: Iterator[dict[str, list[Any]]], kind: str, about: Any, blanks: tuple[str, ...], copy: Path
-) -> set[str]:
+def _copy(parts: Iterator[dict[str, list[Any]]], kind: str, about: Any, source: Source, copy: Path) -> set[str]:
     """Gives the columns whose labels name their groups."""
     labels: dict[str, dict[Any, str]] = about.variable_value_labels
     held: dict[str, set[Any]] = {name: set() for name in labels}  # of each column's labeled codes
@@ -104,6 +103,7 @@ def _copy(
         columns = {}
         for name in schema.names:
             array = rows[name].combine_chunks()
+            blanks = blanks_in(source, name, labels.get(name, {}).values())
             is_text = about.readstat_variable_types[name] == "string"
             shown = None if is_text else display_formats.converted(kind, about.original_variable_types[name], array)
             if not labels.get(name) or (shown is not None and not held[name]):

@@ -9,6 +9,7 @@ from typing import Any
 
 from auditlang.diagnostics import AuditError, Diagnostic, error, shown, suggest
 from auditlang.engines import first_try, notation
+from auditlang.engines.blanks import doubts_na
 from auditlang.engines.connection import Fetcher, UnreadableFile
 from auditlang.engines.faults import Fault, is_sheet_error, mixed_percent_signs
 from auditlang.engines.files import DataFile
@@ -26,6 +27,7 @@ from auditlang.syntax.tree import Name, normal_name
 SAMPLE_VALUES = 300
 MOST_FAULTS_SHOWN = 3
 _TEXTS = (Storage.TEXT, Storage.DICTIONARY)
+_FEW_VALUES = 50
 _TYPED = {Storage.INTEGER: Type.WHOLE, Storage.BOOLEAN: Type.FLAG}
 
 
@@ -76,6 +78,8 @@ class SourceTable:
                     has_leading_zeros=any(map(notation.has_leading_zero, digits)),
                     sizes=cache(partial(self._sizes, position)),
                     twins=frozenset(self._twins.get(position, ())),
+                    doubts_na=doubts_na(self.source, column.header, column.labels or sample),
+                    few_values=frozenset(sample if len(sample) <= _FEW_VALUES else ()),
                 )
             )
         return columns

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 from auditlang.diagnostics import AuditError, Diagnostic, Span, SpecFile, closest, error, suggest
@@ -10,7 +11,7 @@ from auditlang.language import constants, labels
 from auditlang.language.declarations import VALUE_KINDS, AuditSettings, DataSettings
 from auditlang.language.settings import Problems, read_settings, read_values
 from auditlang.syntax.parser import parse
-from auditlang.syntax.tree import Declaration, Name, names_in, normal_name
+from auditlang.syntax.tree import Call, Declaration, Name, Node, Operation, names_in, normal_name
 
 TABLE = "table:"
 
@@ -21,6 +22,9 @@ class Source:
     path: str  # a file or a pattern, an address that Spark can read, or "table:" and a name
     span: Span
     settings: DataSettings
+    # Each is a column's name and a label, in lower case, that a `group` or an `unknown` line lists for it.
+    grouped: frozenset[tuple[str, str]] = frozenset()
+    unknown: frozenset[tuple[str, str]] = frozenset()
 
     def __post_init__(self) -> None:
         if self.is_url and re.match("[^/]*//[^/]*:.*@|.*[?]", self.path):
@@ -104,7 +108,37 @@ def read_outline(spec: SpecFile, question_kinds: Iterable[str]) -> Outline:
             if not any(declaration.kind.key == kind for declaration in declarations):
                 outline.problems.add(Diagnostic(f"the spec declares no `{kind}`", f"add `{example}`", Span(0, 1)))
     _break_circles(outline)
+    _tell_sources_of_labels(outline)
     return outline
+
+
+def _tell_sources_of_labels(outline: Outline) -> None:
+    """A label such as "NA" would otherwise be read as missing before any definition saw it."""
+    grouped, unknown = set[tuple[str, str]](), set[tuple[str, str]]()
+    for definition in (definition for definition in outline.definitions.values() if not definition.broken):
+        listed = chain(*labels.declared_groups(definition.declaration)), labels.declared_unknown(definition.declaration)
+        for pairs, texts in zip((grouped, unknown), listed, strict=True):
+            pairs |= {(name, text.strip().lower()) for text in texts for name in _origins(definition, outline)}
+    for name, source in outline.sources.items():
+        outline.sources[name] = source and replace(source, grouped=frozenset(grouped), unknown=frozenset(unknown))
+
+
+def _origins(definition: Definition, outline: Outline) -> set[str]:
+    """The names whose values a definition may take, leaving out those that it only tests."""
+    names: set[str] = set()
+    pending: list[Node] = [definition.name]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Name) and node.key not in names:
+            names.add(node.key)
+            earlier = None if node.table else outline.definitions.get(node.key)
+            if earlier and earlier.declaration.expression:
+                pending.append(earlier.declaration.expression)
+        elif isinstance(node, Call):
+            pending += node.operands
+        elif isinstance(node, Operation) and node.operator == "if":
+            pending += [*node.operands[1::2], node.operands[-1]]
+    return names
 
 
 def _kind_of(declaration: Declaration, kinds: list[str], problems: Problems) -> str:

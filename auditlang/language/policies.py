@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from auditlang.diagnostics import AuditError, Diagnostic, error
-from auditlang.expressions import Expr, Type, is_computed_from, literal, row_columns
+from auditlang.expressions import Expr, Type, choose, column, is_computed_from, literal, row_columns, walk
 from auditlang.language import constants, scores, variables
-from auditlang.language.model import UNLEARNED, Attribute, Learner, Policy, Population, Reference, Treatment
+from auditlang.language.model import UNLEARNED, Attribute, Facet, Learner, Policy, Population, Reference, Treatment
 from auditlang.language.outline import Definition
 from auditlang.language.scope import Scope
 from auditlang.language.settings import each
@@ -39,10 +39,26 @@ def policy_or_score(node: Node, scope: Scope) -> Policy:
         return replace(common, decision=scores.above_median(score, scope.universe), score=score, is_score_alone=True)
     value = Placed(scope.value(node).value, (definition.declaration.expression or definition.name).span)
     decision, arm = _decision(value, definition, scope)
+    if not (arm or settings.budget) and (logged := _logged(decision, scope)):
+        scope.logged[common.name] = replace(logged, label=common.label)
     share = (
         scores.top_share(score, definition, scope.universe) if score and settings.budget and scope.universe else None
     )
     return replace(common, decision=decision, arm=arm, score=score, budget=settings.budget, share=share)
+
+
+def _logged(decision: Expr, scope: Scope) -> Facet | None:
+    """The column behind a decision that only sorts its few values into yes and no."""
+    nodes, behind = walk([decision]), row_columns(decision)
+    is_cut = any(node.op in ("<", "<=", ">", ">=") and node.args[0].type is not Type.TEXT for node in nodes)
+    if is_cut or len(behind) != 1 or not (held := scope.columns[behind[0]]).few_values:
+        return None
+    value = next(node for node in nodes if node.op == "column")
+    if value.type is Type.FLAG and held.few_values <= {"0", "1", "0.0", "1.0"}:
+        value = choose([(value, 1), (~value, 0)])  # which spares reading the column again, as text
+    elif value.type is Type.FLAG:
+        value = column(held.id, held.stored_as or Type.TEXT)
+    return Facet(held.header, "", decision, value)
 
 
 def judged_policy_or_score(node: Node, scope: Scope) -> Policy:

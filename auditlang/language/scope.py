@@ -28,13 +28,14 @@ class Scope:
     expected_texts: list[ExpectedText] = field(default_factory=list)
     cut_codes: list[Quoted] = field(default_factory=list)  # whose first digits are used
     protected: dict[str, Attribute] = field(default_factory=dict)
+    logged: dict[str, Facet] = field(default_factory=dict)
     populations: dict[str, tuple[Population, "Scope"]] = field(default_factory=dict)  # all of the audit's
     _values: dict[str, Value | AuditError] = field(default_factory=dict, init=False)
     _scales: dict[int, units.Scale] = field(default_factory=dict, init=False)  # by the id of a node
 
     def apart(self) -> "Scope":
         """A scope for trying something that must leave no trace."""
-        return replace(self, expected_texts=[], cut_codes=[], protected={})
+        return replace(self, expected_texts=[], cut_codes=[], protected={}, logged={})
 
     def value(self, node: Node, within: Definition | None = None) -> Placed:
         value = self._resolve(node, within) if isinstance(node, Name) else self._build(node, within)

@@ -1,6 +1,8 @@
 import pandas as pd
+import pyreadstat
 import pytest
 
+import auditlang
 from auditlang.history.since import with_previous
 from auditlang.history.words import describe
 
@@ -88,3 +90,61 @@ def test_two_groups_that_are_merged_are_not_taken_for_one_of_them(bench):
     rows = people({"W": (500, 1000), "B": (200, 1000), "C": (400, 1000)})
     old, new = (bench.run(protected(line), **rows).record for line in ("", 'group: "Both", "B", "C"'))
     assert "no longer reported" in describe(old, new)
+
+
+CODES = people({"WH": (50, 100), "BL": (40, 100), "NA": (1, 20), None: (3, 7)})
+
+
+@pytest.mark.parametrize("file", ["rows.csv", "rows.parquet"])
+def test_na_among_codes_is_refused_until_the_spec_says_what_it_means(bench, file):
+    assert 'group: "NA"' in bench.refusal(CRITERIA, **CODES, file=file)
+    kept = bench.run(protected('group: "Native American", "NA"'), **CODES, file=file)
+    assert kept.estimate("c/d/impact_ratio/race=Native American") == pytest.approx(0.1)
+    assert kept.estimate("population/unknown/race") == 7
+    assert bench.run(protected('unknown: "NA"'), **CODES, file=file).estimate("population/unknown/race") == 27
+    assert bench.run(CRITERIA, **CODES, file=file, data='blanks: "NA"').estimate("population/unknown/race") == 27
+
+
+def test_na_is_found_on_a_late_row_and_in_any_use(bench):
+    rows = "land,d\n" + "DE,1\nFR,0\n" * 60_000 + "NA,1\n"
+    assert '"NA" on 1 row' in bench.refusal("", rows, 'keep: land != "FR"')
+    assert bench.run('let land { group: "NA" }', rows, 'keep: land != "FR"').estimate("population/kept") == 60_001
+    assert bench.run("protected d", rows).estimate("population/kept") == 120_001
+
+
+@pytest.mark.parametrize("labels", [("F", "M"), ("White", "Black"), ("yes", "no")])
+def test_na_among_other_labels_is_missing_unless_a_group_lists_it(bench, labels):
+    rows = people({**dict.fromkeys(labels, (5, 10)), "NA": (1, 4)})
+    assert bench.run(CRITERIA, **rows).estimate("population/unknown/race") == 4
+    body = 'let first = race\nprotected second = if d then first else first { group: "Kept", "NA" }'
+    if labels[0] != "yes":
+        assert bench.run(body, **rows).estimate("population/size/second=Kept") == 4
+    assert bench.run(protected('group: "Kept", "NA"'), **rows).estimate("population/size/race=Kept") == 4
+
+
+@pytest.mark.parametrize("kind", ["categories", "value labels"])
+def test_na_is_kept_in_a_frame_and_among_value_labels(bench, kind):
+    rows = CODES["rows"].dropna()
+    given = rows.astype({"race": "category"})
+    if kind == "value labels":
+        given, names = bench.folder / "rows.dta", {1: "WH", 2: "BL", 3: "NA"}
+        coded = rows.assign(race=rows.race.map({name: code for code, name in names.items()}))
+        pyreadstat.write_dta(coded, given, variable_value_labels={"race": names})
+    with pytest.raises(auditlang.AuditError, match="may be a code"):
+        auditlang.run(bench.write(CRITERIA, **CODES), data={"rows": given})
+    record = auditlang.run(bench.write(protected('group: "NA"'), **CODES), data={"rows": given}).record
+    assert [own["estimate"] for own in record["figures"] if own["id"] == "population/size/race=NA"] == [20]
+
+
+@pytest.mark.parametrize(
+    ("policy", "values", "expected"),
+    [
+        ("d", ["Y", "yes", "N", "N", ""], "yes: “Y” (1) and “yes” (1). Counted as no: “N” (2). Counted as no decision"),
+        ("d", [1, 0, 0], "Counted as yes: “1” (1). Counted as no: “0” (2)."),
+        ("d = d == 2", [1, 2, 9], "Counted as yes: “2” (1). Counted as no: “1” (1) and “9” (1)."),
+        ('d = d == "Hired"', ["HIRED", "Hired - late", "No"], "(1). Counted as no: “Hired - late” (1) and “No” (1)."),
+    ],
+)
+def test_the_report_lists_which_values_of_a_logged_decision_counted_as_yes_and_no(bench, policy, values, expected):
+    record = bench.run(CRITERIA.replace("d", policy, 1), pd.DataFrame({"race": "A", "d": values})).record
+    assert any(expected in block.get("text", "") for block in record["populations"][0]["framing"])
