@@ -52,11 +52,11 @@ class Pages:
     def _blocks(self, topic: Stored) -> Iterator[Block]:
         grids = [block for block in topic["blocks"] if block["shape"] == Grid.shape]
         tables = list(self._tables.in_place_of(grids))
-        # Posted statements come from the spec. Elsewhere, even a paragraph with no number may tell how a group fares.
+        # Elsewhere, even a paragraph with no number may tell how a withheld group fares.
         if topic["is_posted"]:
             yield from about_withholding(grids, tables, self.figures)
             for block in topic["blocks"]:
-                if block["shape"] == Paragraph.shape and self.words.names_no_small_group(block["text"]):
+                if block["shape"] == Paragraph.shape and self.words.allows(f"{block['heading']} {block['text']}"):
                     yield Paragraph(block["text"], block["heading"])
         yield from tables
         for block in topic["blocks"]:

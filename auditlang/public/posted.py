@@ -2,7 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from auditlang.analyses.criteria.standards.ll144 import UNKNOWN_LEFT_OUT
+from auditlang.analyses.criteria.settings import Criteria
+from auditlang.analyses.criteria.standards.ll144 import UNKNOWN_LEFT_OUT, statements
+from auditlang.analyses.criteria.standards.profiles import NYC_LL144
+from auditlang.language.model import Question
+from auditlang.language.outline import Outline
 from auditlang.public.accounts import Account, agrees
 from auditlang.public.crossing import Crossing
 from auditlang.public.identities import Identity, Member
@@ -14,6 +18,14 @@ _WITHHELD = (
     "unknown category. To protect small groups, this version withholds some of them, so it is not the whole summary "
     "that the rule asks for. The full version has them all."
 )
+
+
+def posted_phrases(questions: Sequence[Question], outline: Outline) -> Iterator[str]:
+    """The statements that follow from the spec and the rule alone, so that no number in them is of the data."""
+    for question in questions:
+        if isinstance(question, Criteria) and question.standard is NYC_LL144:
+            yield from (NYC_LL144.source, f"text of {NYC_LL144.date}", "EEO-1 report")
+            yield from (paragraph.text for paragraph in statements(question, outline, ()))
 
 
 def left_out_account(crossing: Crossing, members: Sequence[Member], figure: Stored, about: Identity) -> Account | None:
@@ -32,6 +44,5 @@ def about_withholding(
 ) -> Iterator[Paragraph]:
     cited = (cell["figure"] for table in full for row in table["rows"] for cell in row if isinstance(cell, dict))
     texts = (cell for table in public for row in table.rows for cell in row[1:] if isinstance(cell, str))
-    # An intersection that nobody is in has no figures to cite, so whatever is absent belongs to a small group.
     if any(name not in figures for name in cited) or any(text.startswith("withheld") for text in texts):
         yield Paragraph(_WITHHELD, "Required figures are withheld")

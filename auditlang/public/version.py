@@ -14,7 +14,7 @@ from auditlang.public.identities import Identity, IdReader, Member, members_of
 from auditlang.public.models import ModelAccounts
 from auditlang.public.pages import Pages
 from auditlang.public.parts import Parts
-from auditlang.public.posted import left_out_account
+from auditlang.public.posted import left_out_account, posted_phrases
 from auditlang.public.rates import TESTS, RateAccounts
 from auditlang.public.shares import fixed_sums
 from auditlang.public.strata import HeldEqual, take_strata
@@ -76,7 +76,8 @@ def public_version(full: Stored, plan: Plan, censuses: Sequence[Census], smalles
         if protections[account.crossing].counts.is_small[list(account.counts)].any()
         for member in account.identity.members
     }
-    words = Vocabulary(everyone, guarded, list(_declared_phrases(full, spec, analyses)), spec, smallest)
+    phrases = [*_declared_phrases(full, spec, analyses), *posted_phrases(plan.audit.questions, plan.audit.outline)]
+    words = Vocabulary(everyone, guarded, phrases, spec, smallest)
     publisher, barred = Publisher(words, full["audit"]), _repeating_rows(crossings, full)
     published = {
         name: figure

@@ -14,6 +14,7 @@ from scipy import stats
 
 from auditlang.engines.connection import Connection
 from auditlang.expressions import Type, literal
+from auditlang.lookalikes import plain_form
 from auditlang.query.loading import raw
 from auditlang.query.lots import heads, lot
 from auditlang.query.requests import Request, Rows, lowest
@@ -47,7 +48,7 @@ def as_the_manual_defines_it(values, seed, split):
         if value is None:
             return PRIME
         if isinstance(value, str):
-            folded = re.sub(r"^0*([0-9]+)(\.0*)?$", r"\1", value.lower())
+            folded = re.sub(r"^0*([0-9]+)(\.0*)?$", r"\1", plain_form(value).lower())
             return int(hashlib.md5(folded.encode()).hexdigest()[:8], 16)
         if isinstance(value, float):
             c = float(math.floor(min(math.sqrt(math.sqrt(abs(value))), 2**22) * 2**40))

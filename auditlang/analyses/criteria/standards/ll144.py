@@ -38,7 +38,7 @@ def _small(settings: "Criteria") -> str:
 
 
 def statements(settings: "Criteria", outline: Outline, gathered: Sequence[Gathered]) -> Iterator[Paragraph]:
-    """A public version repeats these, so they quote no count, and whatever names a group stands apart."""
+    """Whatever names a group has a paragraph to itself, since a public version may have to drop it."""
     population = settings.population
     tables = {population.table, *(join.table for join in population.joins)}
     sources = [
