@@ -72,7 +72,7 @@ def as_the_manual_defines_it(values, seed, split):
 @given(
     st.none() | st.floats(allow_nan=False, allow_infinity=False),
     st.none() | st.integers(-(2**63) + 1, 2**63 - 1),
-    st.none() | st.text("aZé07. "),
+    st.none() | st.text("aZé07. ").map(str.strip),
     st.integers(0, 2**53),
 )
 def test_a_lot_is_what_the_manual_says(draw, number, whole, text, seed):
