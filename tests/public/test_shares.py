@@ -19,11 +19,13 @@ criteria c {{
   {asked}
 }}"""
 TOLERANCE = "by: race\nindependence: ratio >= 80%"
+LAW = "by: sex, race\nstandard: nyc_ll144"
+SCORE_ALONE = "policy top {\nscore: score\neffect: benefit\n}"
 BUDGET = "policy top {\nscore: score\nbudget: 10%\neffect: benefit\n}"
 
 
-def ranked(places, few=4):
-    """The highest `places` of 2,000 scores hold only a few of one large group."""
+def ranked(places, few):
+    """The highest `places` of 2,000 scores hold `few` of one large group."""
     sizes, best = {"Ash": 900, "Beech": 800, "Cedar": 300}, [places - few - places // 3, places // 3, few]
     rows = pd.DataFrame({"race": np.repeat(list(sizes), list(sizes.values()))})
     rows["top"] = np.concatenate([np.arange(size) < own for size, own in zip(sizes.values(), best, strict=True)]) * 1
@@ -31,14 +33,14 @@ def ranked(places, few=4):
     return rows.assign(score=rows.top * 5000 + np.random.default_rng(0).permutation(len(rows)), everyone=1)
 
 
-def range_of_the_few(policy, asked, share):
-    rows = ranked(round(2000 * share))
+def range_of_the_few(policy, asked, share, are_selected=True):
+    rows = ranked(round(2000 * share), 4 if are_selected else 296)
     public = auditlang.run(
         SPEC.format(policy=policy, asked=asked), {"rows": rows[["race", "sex", "score"]]}, public=True
     )
     reader = Reader(rows.drop(columns="score"), public.record, {"c": "everyone"})
     reader.knows_share(reader.where("everyone", None, "top", (1, None)), reader.where("everyone"), share)
-    return reader.range_of(reader.where("everyone", "race=Cedar", "top", (1, None)))
+    return reader.range_of(reader.where("everyone", "race=Cedar", "top", (int(are_selected), None)))
 
 
 @pytest.mark.parametrize(
@@ -48,7 +50,7 @@ def range_of_the_few(policy, asked, share):
         ("policy top = score > quantile(score, 90%) { effect: benefit }", TOLERANCE, 0.1),
         ("policy top = score - median(score) >= 0 { effect: benefit }", TOLERANCE, 0.5),
         ("policy top = ntile(score, 4) == 4 { effect: benefit }", TOLERANCE, 0.25),
-        ("policy top {\nscore: score\neffect: benefit\n}", "by: sex, race\nstandard: nyc_ll144", 0.5),
+        (SCORE_ALONE, LAW, 0.5),
     ],
 )
 def test_the_total_that_a_rank_selects_does_not_give_away_a_small_count(policy, asked, share):
@@ -59,21 +61,23 @@ def test_the_total_that_a_rank_selects_does_not_give_away_a_small_count(policy, 
 
 def test_nor_does_it_where_there_are_too_many_small_counts_to_search(monkeypatch):
     monkeypatch.setattr(suppression, "MOST_WORK", 0)
-    least, most = range_of_the_few(BUDGET, TOLERANCE, 0.1)
+    least, most = range_of_the_few(SCORE_ALONE, LAW, 0.5, are_selected=False)
     assert most - least > 7.9
 
 
 def test_the_equal_sizes_of_bands_do_not_give_away_the_few_who_are_left_out():
     rows = pd.DataFrame({"age": np.arange(403.0), "hired": np.resize([0, 1], 403)})
+    rows["sex"] = np.resize(["Female", "Female", "Male", "Male"], 403)
     rows.loc[400:, "age"] = np.nan
     spec = """audit "Synthetic decisions"
 data rows = "rows.csv"
 population everyone { from: rows }
 protected band = ntile(age, 4)
+protected sex
 policy hired { effect: benefit }
 criteria c {
   policy: hired
-  by: band
+  by: sex
   independence: ratio >= 80%
 }"""
     public = auditlang.run(spec, {"rows": rows}, public=True)
