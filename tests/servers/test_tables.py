@@ -118,3 +118,10 @@ def test_no_value_of_an_unmentioned_column_leaves_the_server(server, monkeypatch
     figures(HIRING + "\n# The name is not used.", {"rows": server.table(rows)}, server.engine)
     assert "Person" not in json.dumps(fetched) and '"F"' in json.dumps(fetched)
     assert max(len(column) for result in fetched for column in result.values()) < 50
+
+
+def test_twin_columns_of_a_table_are_one_only_if_every_row_agrees(postgres):
+    same = ["F", "M", None] * 1000
+    alike, unlike = (postgres.table(pa.table({"sex": same, "Sex": twin})) for twin in (same, [*same[:-1], "F"]))
+    assert figures(COUNTING, {"rows": alike}, postgres.engine)["population/size/sex=F"]["estimate"] == 1000
+    assert "their values differ" in refusal(COUNTING, {"rows": unlike}, postgres.engine)
