@@ -11,6 +11,7 @@ from auditlang.engines.readings import trimmed
 
 Row = Sequence[str]
 _ROWS_COMPARED = 500
+_UNITS = frozenset("$€£¥%")
 _CENSUS_LABELS = {("geo_id", "geography"), ("geo_id", "id"), ("geo.id", "id")}
 
 
@@ -76,7 +77,7 @@ class _Column:
             return None
         if value in values:  # a survey's tick box holds its own label, or nothing
             return True if len(values) > 1 or self.is_full else None
-        is_worded = any(map(str.isalpha, value))
+        is_worded = any(map(str.isalpha, value)) or value.strip("()[]") in _UNITS
         if self._holds_numbers:
             return True if is_number(value) else False if is_worded else None
         if self.has_digits:

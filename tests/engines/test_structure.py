@@ -143,6 +143,10 @@ def test_rows_of_labels_are_not_people(bench, save):
     assert bench.run("", save(HEADER, QUESTIONS, *PEOPLE), data="first_row: 2").estimate("population/rows") == 61
 
 
+def test_a_row_of_units_is_no_person_even_in_columns_that_are_not_used(bench):
+    assert "first_row: 3" in bench.refusal("protected sex", "sex,pay\n,($)\n" + "F,10\nM,12\n" * 5)
+
+
 def test_an_unusual_first_person_is_a_person(bench):
     rows = text(HEADER, ["R_99", "Nonbinary", "Withdrew", "Chief of staff"], *PEOPLE)
     assert bench.run("", rows).estimate("population/rows") == 61
