@@ -162,11 +162,10 @@ class Expr:
 
     def unfolded(self) -> "Expr":
         """The text of which this is the folded form, or else itself."""
-        text = self
-        for op in ("case", "lower", "case"):
-            if text.op != op:
-                return self
-            text = text.args[-1]
+        lowered = self.args[-1] if self.op == "case" else self
+        if lowered.op != "lower" or lowered.args[0].op != "case":
+            return self
+        text = lowered.args[0].args[-1]
         return text if text.folded() is self else self
 
     def has_leading_zero(self) -> "Expr":

@@ -73,7 +73,9 @@ class Plan:
         censuses = together(
             take_census(checked.population, self._attributes(checked), checked.logged) for checked in populations
         )
-        return (yield from both(check_values(populations, self._coded_columns, self.columns), censuses))[1]
+        schemas = (held for table in self.tables for held in self.audit.schemas[table])
+        doubting_na = [held for held in schemas if held.doubts_na and column(held.id, Type.TEXT) in self.columns]
+        return (yield from both(check_values(populations, self._coded_columns, doubting_na), censuses))[1]
 
     def work(self) -> Ask[tuple[list[Census], list[Conclusion]]]:
         return both(self.count(), self._conclude())

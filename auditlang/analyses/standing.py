@@ -34,11 +34,11 @@ _SEXES = (
     "femenino feminino homme hommes femme femmes masculin feminin mann frau mannlich weiblich 男 女 男性 女性"
 )
 _GENDERS = "x w h d nb nonbinary binary trans transgender cis cisgender intersex genderqueer agender diverse divers"
-_RACES = "white whites black blacks caucasian african hispanic latino latina latinx asian"
+_RACES = "white whites black blacks caucasian african hispanic latino latina latinx asian minority"
 _PEOPLES = (
     "american indian alaska alaskan native hawaiian pacific islander indigenous aboriginal middle eastern north south "
     "east southeast arab european caribbean british irish chinese filipino japanese korean vietnamese pakistani "
-    "bangladeshi mexican two 2 more than one races multi multiracial biracial racial minority aian nhpi nhopi aapi api "
+    "bangladeshi mexican two 2 more than one races multi multiracial biracial racial aian nhpi nhopi aapi api "
     "mena nh"
 )
 # Each kind has the words that show it, two labels of which must occur, and the further words that its labels may hold.
@@ -72,6 +72,10 @@ def _doubtful(words: dict[str, list[str]]) -> Iterator[str]:
     yield from (label for label in words if re.search(rf"\b({_UNKNOWN})\b", " ".join(words[label])))
     yield from (label for label in words if re.fullmatch(r"[\s?.*_-]*|(?i:no (data|information))", label))
     yield from _spare_codes(words)
+    affirmed = [set(held) for held in words.values() if _NEGATIONS.isdisjoint(held)]
+    # "Not captured" denies nothing that another label says.
+    denials = (label for label in words if len(affirmed) > 1 and _NEGATIONS.intersection(words[label][:1]))
+    yield from (label for label in denials if not _is_about(words[label], affirmed))
     if familiar := _familiar(words):
         yield from (label for label in words if label not in familiar and not _is_among(words[label], _REST))
 
@@ -91,6 +95,12 @@ def _familiar(words: dict[str, list[str]]) -> set[str]:
     opposed &= {frozenset(own) - _FILLERS for own in words.values() if _NEGATIONS.isdisjoint(own)}
     sides = {label for label in words if any(subject and subject <= set(words[label]) for subject in opposed)}
     return next((alike for alike in (bands, codes, sides) if len(alike) > 1 and 2 * len(alike) >= len(words)), set())
+
+
+def _is_about(denial: list[str], affirmed: list[set[str]]) -> bool:
+    subject = set(denial) - _FILLERS
+    known = [*affirmed, *(signs | further for signs, further in _KINDS[:2])]
+    return denial == ["no"] or any(subject & words for words in known)
 
 
 def _is_among(words: list[str], known: set[str]) -> bool:

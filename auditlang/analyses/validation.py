@@ -7,7 +7,7 @@ from auditlang.analyses import codes
 from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import find_groups
 from auditlang.diagnostics import AuditError, Diagnostic, closest, shown, some_of
-from auditlang.expressions import ONE, Expr, Type, all_known, apply, coalesce, column, literal, row_columns
+from auditlang.expressions import ONE, Type, all_known, apply, coalesce, column, literal, row_columns
 from auditlang.language.checker import CheckedPopulation
 from auditlang.language.model import Attribute, Column, ExpectedText, Join, Population
 from auditlang.language.variables import Probability
@@ -24,15 +24,15 @@ def check_joins(populations: Iterable[Population]) -> Ask[None]:
 
 
 def check_values(
-    populations: Iterable[CheckedPopulation], coded: Collection[Column], columns: Collection[Expr]
+    populations: Iterable[CheckedPopulation], coded: Collection[Column], doubting_na: Collection[Column]
 ) -> Ask[None]:
     checks = []
     for checked in populations:
         population = checked.population
         checks += [_no_rows(population), _bad_count(population), _bad_weight(population)]
         checks += codes.doubts(checked, coded)
-        doubted = (held for held in checked.doubting_na if column(held.id, Type.TEXT) in columns)
-        checks += [_doubtful_na(held, population) for held in doubted]
+        tables = {population.table, *(join.table for join in population.joins)}
+        checks += [_doubtful_na(held, population) for held in doubting_na if held.id.table in tables]
         checks += [_absent_text(expected, population) for expected in checked.expected_texts]
         checks += [_absent_reference(attribute, population) for attribute in checked.protected if attribute.reference]
         checks += [_bad_probability(own, population) for own in checked.protected if isinstance(own, Probability)]

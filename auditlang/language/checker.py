@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from auditlang.diagnostics import AuditError, error
 from auditlang.language import constants, policies, scaled_settings, variables
 from auditlang.language.columns import Schema
-from auditlang.language.model import Attribute, Column, ExpectedText, Facet, Learner, Population, Question, Quoted
+from auditlang.language.model import Attribute, ExpectedText, Facet, Learner, Population, Question, Quoted
 from auditlang.language.outline import Definition, Outline
 from auditlang.language.populations import population_named, read_population
 from auditlang.language.scope import Scope
@@ -24,7 +24,6 @@ class CheckedPopulation:
     expected_texts: tuple[ExpectedText, ...]
     cut_codes: tuple[Quoted, ...]
     logged: tuple[Facet, ...]  # each has a decision as its key, and as its value what the data hold
-    doubting_na: tuple[Column, ...]
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,6 @@ def check(outline: Outline, schemas: Mapping[str, Schema], registry: Sequence[ty
             tuple(dict.fromkeys(scope.expected_texts)),
             tuple(dict.fromkeys(scope.cut_codes)),
             tuple(scope.logged.values()),
-            tuple(column for schema in scope.columns.tables.values() for column in schema or () if column.doubts_na),
         )
         for population, scope in populations.values()
     )

@@ -8,7 +8,7 @@ from auditlang.expressions import FLAG_WORDS, Expr, Type, choose, literal
 from auditlang.language import constants
 from auditlang.language.model import Facet, label_text
 from auditlang.language.values import Grouping, Placed, Value
-from auditlang.lookalikes import comparable
+from auditlang.lookalikes import comparable, plain_form
 from auditlang.syntax.tree import Declaration
 
 
@@ -31,7 +31,7 @@ def check_labels(declaration: Declaration) -> None:
             if not comparable(label) and line.key.key == "group":
                 fix = 'to give blanks a group, define the value as `coalesce(column, "Its name")`'
                 raise error("a blank belongs to no group", fix, node.span)
-            if line_of.setdefault(comparable(label), line) is not line:
+            if line_of.setdefault(plain_form(label).casefold(), line) is not line:
                 raise error(f"{shown(label)} is on an earlier line too", "give each label one place", node.span)
 
 

@@ -33,6 +33,7 @@ def by_sex(**others):
         ["1", "2", "-1"],
         ["Tamil", "Hindi", "Other or unknown"],
         ["Tamil", "Hindi", "--"],
+        ["Tamil", "Hindi", "Not captured"],
     ],
 )
 def test_the_label_that_is_unlike_the_others_is_in_doubt(labels):
@@ -47,6 +48,8 @@ def test_the_label_that_is_unlike_the_others_is_in_doubt(labels):
         list("123456789"),
         ["-1", "0", "1"],
         ["M", "Not male"],
+        ["Yes", "No", "Both"],
+        ["White", "Black", "Non-Hispanic Asian"],
         ["Female", "Male", "Non-binary", "Other"],
         ["Married", "Unmarried", "Widowed"],
         ["African-American", "Caucasian", "Hispanic", "Native American", "Asian", "Other"],

@@ -148,3 +148,9 @@ def test_na_is_kept_in_a_frame_and_among_value_labels(bench, kind):
 def test_the_report_lists_which_values_of_a_logged_decision_counted_as_yes_and_no(bench, policy, values, expected):
     record = bench.run(CRITERIA.replace("d", policy, 1), pd.DataFrame({"race": "A", "d": values})).record
     assert any(expected in block.get("text", "") for block in record["populations"][0]["framing"])
+
+
+def test_declared_codes_keep_their_zeros_on_a_group_line(bench):
+    rows = people({"007": (5, 10), "7": (2, 10)})
+    results = bench.run(protected('group: "White", "007"', 'group: "Black", "7"'), **rows, data="codes: race")
+    assert results.estimate("c/d/impact_ratio/race=Black") == pytest.approx(0.4)

@@ -54,6 +54,16 @@ def test_values_mean_what_they_do_in_a_file(server, tmp_path):
     assert sizes == [4, 4] and from_table["population/unknown/sex"]["estimate"] == 3
 
 
+def test_labels_are_gathered_as_in_a_file(server):
+    labels = ["WH", "BL", "bl.", "\uff22\uff2c", "NA", "ZZ", "HI"]
+    rows = {"rows": server.table(pa.table({"sex": labels}))}
+    assert "may be a code" in refusal(COUNTING, rows, server.engine)
+    lines = 'protected sex {\ngroup: "Black", "BL"\ngroup: "Native", "NA"\nunknown: "ZZ"\n}'
+    found = figures(COUNTING.replace("protected sex", lines), rows, server.engine)
+    sizes = {id.partition("=")[2]: own["estimate"] for id, own in found.items() if "/size/" in id}
+    assert sizes == {"Black": 3, "HI": 1, "Native": 1, "WH": 1}
+
+
 def test_a_late_bad_value_is_refused(server):
     table = server.table(pa.table({"sex": ["F", "M"] * 1500, "hired": ["yes", "no"] * 1499 + ["yes", "maybe"]}))
     message = refusal(HIRING, {"rows": table}, server.engine)
