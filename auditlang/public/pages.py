@@ -54,10 +54,10 @@ class Pages:
         tables = list(self._tables.in_place_of(grids))
         # Elsewhere, even a paragraph with no number may tell how a withheld group fares.
         if topic["is_posted"]:
-            yield from about_withholding(grids, tables, self.figures)
             for block in topic["blocks"]:
                 if block["shape"] == Paragraph.shape and self.words.allows(f"{block['heading']} {block['text']}"):
                     yield Paragraph(block["text"], block["heading"])
+            yield from about_withholding(grids, tables, self.figures)
         yield from tables
         for block in topic["blocks"]:
             if block["shape"] == DotChart.shape:

@@ -14,8 +14,8 @@ from auditlang.results import Grid, Paragraph
 from auditlang.stored.layout import Stored
 
 _WITHHELD = (
-    "The rule asks for the number of people, the rate and the impact ratio of every category, and for the number of "
-    "unknown category. To protect small groups, this version withholds some of them, so it is not the whole summary "
+    "The rule asks for the number of people, the rate and the impact ratio of every category, and for the number in "
+    "an unknown category. To protect small groups, this version withholds some of them, so it is not the whole summary "
     "that the rule asks for. The full version has them all."
 )
 

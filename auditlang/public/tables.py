@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from auditlang import wording
 from auditlang.analyses.census import Census
-from auditlang.analyses.criteria.standards.ll144 import UNKNOWN_LEFT_OUT
+from auditlang.analyses.criteria.measures import TO_MOST_SELECTED
+from auditlang.analyses.criteria.standards.ll144 import HARM_TITLES, UNKNOWN_LEFT_OUT
 from auditlang.public.accounts import Account
 from auditlang.public.identities import STAGE, beside
 from auditlang.public.rates import COUNTS, FOUR_FIFTHS, TESTS
@@ -38,10 +39,14 @@ class Tables:
     def in_place_of(self, full: Sequence[Stored]) -> Iterator[Grid]:
         """The figures that these tables cite, with groups down the side and measures across."""
         tables: dict[tuple[str, str], dict[tuple[str, str], str]] = {}
-        for name in self._cited(full):
-            account = self.accounts[name]
+        cited = {name: self.accounts[name] for name in self._cited(full)}
+        ruled = {
+            account.identity.names for account in cited.values() if account.identity.measure == TO_MOST_SELECTED.name
+        }
+        for name, account in cited.items():
             members, column = account.identity.members, capitalized(account.identity.measure.replace("_", " "))
             names, is_test = account.identity.names, account.identity.measure in TESTS
+            column = HARM_TITLES.get(account.identity.measure, column) if names in ruled else column
             about = capitalized(wording.listed(own.replace("_", " ") for own in names if own != STAGE) or "all")
             about += " among those who reached it" * (STAGE in names)
             by = wording.listed(dict.fromkeys(member.groups.attribute.label for member in members))

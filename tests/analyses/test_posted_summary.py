@@ -85,4 +85,5 @@ def test_a_harm_has_the_rules_own_ratio(post, smallest):
     black = "race=Black (Not Hispanic or Latino)"
     assert results.estimate(f"c/d/ratio_to_most_selected/{black}") == pytest.approx(0.275 / 0.475)
     assert results.estimate("c/d/impact_ratio/race=White") == pytest.approx(0.525 / 0.725)
+    assert "Impact ratio, by the rule Ratio of shares spared" in text
     assert "0.58" in text

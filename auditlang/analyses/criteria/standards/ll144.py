@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from auditlang.analyses.criteria.settings import Criteria
 
 UNKNOWN_LEFT_OUT = "unknown_left_out"
+HARM_TITLES = {TO_MOST_SELECTED.name: "Impact ratio, by the rule", "impact_ratio": "Ratio of shares spared"}
 _ABOUT_CHANCE = (
     "In small categories, ratios far below 1 arise by chance even if a tool treats everyone alike. The interval shows "
     "how far each ratio can be trusted."
@@ -115,7 +116,8 @@ def table(assessment: Assessment, settings: "Criteria", found: Gathered) -> Addi
     ruled = assessment
     if tally.policy.is_harm:
         ruled = replace(assessment, tally=replace(tally, policy=replace(tally.policy, is_harm=False)))
-        measures, titles[2:] = [TO_MOST_SELECTED, *measures], ["Impact ratio, by the rule", "Ratio of shares spared"]
+        measures = [TO_MOST_SELECTED, *measures]
+        titles[2:] = [HARM_TITLES[measure.name] for measure in measures]
         if ruled.can_compare:
             added.figures += [*ruled.unjudged(TO_MOST_SELECTED).figures, *ruled.uncompared(TO_MOST_SELECTED)]
     note += f"The impact ratio is a category’s rate over the highest rate.{ruled.about_passed_over}"
