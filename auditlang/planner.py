@@ -47,8 +47,12 @@ class Plan:
             held
             for table in self.tables
             for held in self.audit.schemas[table]
-            if (held.holds_digits and column(held.id, Type.TEXT) in used)
-            or (held.has_leading_zeros and column(held.id, Type.WHOLE) in used)
+            # Reading a column as whole numbers finds any leading zero, however late.
+            if (
+                held.has_leading_zeros
+                if column(held.id, Type.WHOLE) in used
+                else held.holds_digits and column(held.id, Type.TEXT) in used
+            )
         ]
 
     def _expressions(self, with_spellings: bool) -> Iterator[Expr]:

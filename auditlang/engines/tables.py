@@ -59,7 +59,7 @@ class SourceTable:
         columns = []
         for position, (column, looks, sample) in enumerate(zip(self._stored, self._looks, self._samples, strict=True)):
             identity = ColumnId(self.source.name, position, normal_name(column.header), self._is_written_code(position))
-            is_text = column.storage in _TEXTS and not (identity.is_code or column.labels)
+            is_text = column.storage in _TEXTS and looks is not Type.FLAG and not (identity.is_code or column.labels)
             digits = [
                 value for value in sample if is_text and value[0].isdigit() and re.fullmatch(WHOLE_NUMBER_CODE, value)
             ]

@@ -1,13 +1,16 @@
 """The language's operators, on operands whose names are already resolved."""
 
 import operator
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from auditlang.expressions import Expr, Type, all_of, any_of, apply, choose, walk
+from auditlang.diagnostics import error
+from auditlang.expressions import Expr, Type, all_of, any_of, apply, choose, literal, walk
 from auditlang.language.values import Placed, unify
 
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+_CLOCK = re.compile("([01]?[0-9]|2[0-4]):([0-5][0-9])(?::([0-5][0-9]))?")
 _ROUNDING_ERROR = 1e-13
 _ORDERINGS = ("<", "<=", ">", ">=")
 
@@ -53,8 +56,8 @@ def _arithmetic(symbol: str, left: Placed, right: Placed) -> Expr:
 
 
 def _compare(symbol: str, pair: Sequence[Placed]) -> Expr:
-    if symbol in _ORDERINGS and all(side.is_time_of_day for side in pair):
-        return Expr(symbol, Type.FLAG, (side.moment() for side in pair))
+    if symbol in _ORDERINGS and any(side.is_time_of_day for side in pair):
+        return Expr(symbol, Type.FLAG, map(_seconds_since_midnight, pair))
     left, right = _comparable(unify(pair, ordered=symbol in _ORDERINGS))
     if not {left.op, right.op} & _ARITHMETIC.keys():
         return Expr(symbol, Type.FLAG, (left, right))
@@ -63,6 +66,16 @@ def _compare(symbol: str, pair: Sequence[Placed]) -> Expr:
     if symbol in _ORDERINGS:
         return Expr(symbol, Type.FLAG, (left, right - slack if symbol in ("<", ">=") else right + slack))
     return Expr("<=" if symbol == "==" else ">", Type.FLAG, (apply("abs", left - right), slack))
+
+
+def _seconds_since_midnight(side: Placed) -> Expr:
+    if side.is_time_of_day:
+        return apply("epoch", side.moment()) - apply("epoch", Expr("day", Type.DATE, (side.moment(),)))
+    written = side.value.detail if isinstance(side.value, Expr) and side.value.op == "literal" else ""
+    if not (clock := _CLOCK.fullmatch(str(written))):
+        raise error("expected a time of day here", 'write one as "18:30", or compare the `hour`', side.span)
+    hours, minutes, seconds = map(int, clock.groups("0"))
+    return literal(3600 * hours + 60 * minutes + seconds)
 
 
 def _comparable(values: list[Expr]) -> list[Expr]:

@@ -49,6 +49,8 @@ def test_times_of_day_subtract_and_have_no_date(bench):
     rows = "start,end\n9:00,5:30 PM\n9:00,10:00\n11:00,10:00\n"
     assert kept(bench, rows, "(end - start) * 24 == 8.5") == 1
     assert kept(bench, rows, "start < end") == 2
+    assert kept(bench, rows, 'end between "10:00:01" and "17:30"') == 1
+    assert "expected a time of day" in bench.refusal("", rows, population="keep: end > 17")
     assert "times of day, with no date" in bench.refusal("", rows, population="keep: weekday(start) == 6")
     assert '"30:00"' in bench.refusal("", column("9:00", "30:00"), population=f"keep: {EVENING}")
 
