@@ -8,6 +8,7 @@ from typing import Any
 from auditlang.engines import notation
 from auditlang.engines.readings import tidied
 from auditlang.expressions import FLAG_WORDS
+from auditlang.lookalikes import comparable
 
 _NO_ANSWER = re.compile(
     r"(?i).*\b(refus|declin|missing|unknown|skip|inap(?!propr)|(don.?t|do not) know|no (answer|response)"
@@ -28,13 +29,13 @@ def numbers_and_texts(
     answers = [label for code, label in labels.items() if code not in no_answers]
     are_values = all(label.lower() in FLAG_WORDS for label in answers) or all(map(notation.is_number, answers))
     texts = {code: tidied(labels.get(code) or written(code), blanks) for code in codes if written(code) not in blanks}
-    uses = Counter(text.lower() for text in texts.values() if text)
+    uses = Counter(comparable(text) for text in texts.values() if text)
     readings: dict[Any, tuple[str | None, str | None]] = dict.fromkeys(codes, (None, None))
     for code, text in texts.items():
         if text is None or are_values or code in no_answers:
             readings[code] = text, text
         else:  # two states may each have a Washington County
-            readings[code] = written(code), text if uses[text.lower()] == 1 else f"{text} ({written(code)})"
+            readings[code] = written(code), text if uses[comparable(text)] == 1 else f"{text} ({written(code)})"
     return readings
 
 
