@@ -152,8 +152,9 @@ def _estimate(figure: Stored, style: Format, rates: Sequence[float]) -> str:
 def _between(full: Stored, account: Account, protection: Protection) -> str:
     if account.bounds is None or full["estimate"] is None:
         return ""
-    low, high = account.bounds([protection.bounds(count) for count in account.counts])
-    if not math.isfinite(low + high + protection.high[list(account.counts)].sum()):
+    counts = [protection.bounds(count) for count in account.counts]
+    low, high = account.bounds(counts)
+    if not math.isfinite(low + high + sum(map(sum, counts))):
         return ""
     step = 1 if full["scale"] == "count" else 0.01
     low, high = math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step

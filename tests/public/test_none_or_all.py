@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import auditlang
+from auditlang.public import suppression
 from tests.public import recovery
 from tests.public.recovery import Reader
 
@@ -95,6 +96,13 @@ def test_nor_do_error_rates_or_the_counts_of_a_standard_tell_it(name, is_all):
 def test_no_figure_table_chart_or_sentence_tells_none_from_a_few(name, is_all):
     none, few = (published(QUESTIONS[name], candidates(exceptions, is_all)).record for exceptions in (0, 2))
     assert none == few
+
+
+def test_the_bound_is_given_where_there_are_too_many_small_counts_to_search(monkeypatch):
+    monkeypatch.setattr(suppression, "MOST_WORK", 0)
+    public = published(QUESTIONS["funnel"], candidates(0))
+    assert public["c/hired/selected/race=Cedar"].reason.endswith("it lies from 0 to 9")
+    assert public["c/hired/assessed/race=Cedar"].withheld
 
 
 @pytest.mark.parametrize("hired", [0, 1])
