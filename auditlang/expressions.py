@@ -143,7 +143,7 @@ class Expr:
         plain = Expr("translate", Type.TEXT, (self, "".join(forms), "".join(forms.values())))
         for step in steps:
             plain = plain.replaced(*step)
-        return choose([(Expr("matches", Type.FLAG, (self, lookalikes.MAY_CHANGE)), plain)], self)
+        return choose([(Expr("holds pattern", Type.FLAG, (self, lookalikes.MAY_CHANGE)), plain)], self)
 
     def folded(self, *beside: "Expr") -> "Expr":
         """Text as it is compared: `Female` with `FEMALE.`, and `06037` with `6037` and `6037.0`.

@@ -113,9 +113,9 @@ def _absent_text(expected: ExpectedText, population: Population) -> Ask[Diagnost
     rows = Rows(holder.detail.table) if holder.op == "column" else Frame.read(population).rows
     if rows.table == population.table:  # so that it shares the population's scan
         rows = Frame.read(population).rows
-    found = highest(holder.folded().equals(literal(expected.text).folded(holder)).as_number())
-    table = yield from ask(Request(rows, (found,)))
-    if table[found][0] == 1 or not row_columns(holder):
+    is_held = holder.folded().equals(literal(expected.text).folded(holder))
+    table = yield from ask(Request(rows, (_ROWS,), (is_held,)))
+    if (True,) in table.tuples([is_held]) or not row_columns(holder):
         return None
     table = yield from ask(Request(rows, (_ROWS,), fine=(holder,), where=holder.is_known(), limit=_MOST_LISTED))
     held = {str(value).casefold(): str(value) for (value,) in sorted(table.tuples([holder]))}

@@ -61,6 +61,7 @@ DUCKDB = Dialect(
         "sum": "fsum(a)",
         "xor": "xor(a, b)",
         # What cannot fail is worked out only once for each distinct text.
+        "holds pattern": "regexp_extract(a, b) <> ''",
         "text code": "TRY_CAST('0x' || left(md5(a), 8) AS INT8)",
         "from epoch": "make_timestamp(CAST(a * 1e6 AS INT8))",
     },

@@ -36,7 +36,9 @@ class Grouping:
     def row_keys(self) -> list[Expr]:
         """What the rows are grouped by. Keys that follow from these are worked out once for each cell, not each row."""
         keys = self.keys
-        if len(self.requests) == 1:
+        first, *others = self.requests
+        # For one request, grouping twice pays only where it spares folding a text on every row.
+        if not others and (first.is_large or first.above_one or all(key.unfolded() is key for key in keys)):
             return keys
         chosen: dict[Expr, None] = {}
         parts = (_unwritten(node) for node in walk(keys, combines_conditions) if not combines_conditions(node))

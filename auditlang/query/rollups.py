@@ -28,7 +28,7 @@ class RollUp:
 
     def selects(self) -> list[exp.Select]:
         first, *others = requests = self._grouping.requests
-        if not others:
+        if not others and self._grouping.row_keys == self._grouping.keys:
             return [self._select(first, self._cell, self._having(first, self._cell))]
         return [self._all_together()] if self._steps.dialect is SPARK else list(map(self._rolled_up, requests))
 

@@ -123,6 +123,8 @@ def translate(node: Expr, ready: Mapping[Expr, Callable[[], Sql]], dialect: Dial
 def _restated(node: Expr, dialect: Dialect) -> Expr:
     """With the arguments that another engine needs to give DuckDB's answer."""
     first, *others = node.args
+    if node.op == "holds pattern":
+        node = Expr("matches", node.type, node.args)
     if node.op in ("matches", "replace"):
         pattern = others[0].detail
         op = "replace letters" if node.op == "replace" and "(?i)" in pattern and not pattern.isascii() else node.op
