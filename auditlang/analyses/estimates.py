@@ -24,6 +24,7 @@ class Estimates:
     reasons: Sequence[str | None]  # why an estimate is undefined
     method: str
     cautious_se: Floats | None = None  # for the intervals, where rows are too few for `se` to be believed
+    averaging_variance: Floats | None = None  # for the intervals, of a mean over rows that each have their own gap
 
     @classmethod
     def undefined(cls, each: Sized, reason: str) -> "Estimates":
@@ -41,7 +42,13 @@ class Estimates:
 
     @property
     def spread(self) -> Floats:
-        return self.se if self.cautious_se is None else self.cautious_se
+        se = self.se if self.cautious_se is None else self.cautious_se
+        return se if self.averaging_variance is None else np.hypot(se, np.sqrt(self.averaging_variance))
+
+    @property
+    def conditional(self) -> "Estimates":
+        """With the rows that were averaged over taken as given."""
+        return replace(self, averaging_variance=None)
 
     def without(self, faulty: Flags, reason: str) -> "Estimates":
         reasons = [old or (reason if is_faulty else None) for old, is_faulty in zip(self.reasons, faulty, strict=True)]
@@ -50,9 +57,10 @@ class Estimates:
 
     def at(self, chosen: Codes) -> "Estimates":
         reasons = [self.reasons[index] for index in chosen]
-        return Estimates(
-            self.estimate[chosen], self.se[chosen], self.df[chosen], reasons, self.method, self.spread[chosen]
+        optional = (
+            None if values is None else values[chosen] for values in (self.cautious_se, self.averaging_variance)
         )
+        return Estimates(self.estimate[chosen], self.se[chosen], self.df[chosen], reasons, self.method, *optional)
 
     def intervals(self, levels: Levels) -> Intervals:
         return Intervals.from_errors(self.estimate, self.spread, self.df, levels)

@@ -6,6 +6,7 @@ import numpy as np
 import patsy
 import pytest
 import statsmodels.api as sm
+from scipy import stats
 from scipy.special import expit
 
 from tests import oracles
@@ -50,6 +51,61 @@ def test_a_gap_between_groups_is_averaged_over_the_rows(bench, control, weighted
     found = bench.run(spec(f"controls: x, {control}"), rows, population="weight: w" * weighted)
     assert pair(found[B]) == marginal_effect(CROSSED, rows, weights=rows.w if weighted else None)
     assert "holding x equal" in found[B]["statement"]
+
+
+def implied_variance(figure):
+    return ((figure["high"] - figure["low"]) / 2 / stats.t.ppf(0.975, figure["df"] or np.inf)) ** 2
+
+
+def gaps_of_rows(formula, rows, change=between_groups, weights=1):
+    actual, after, before, distance = matrices(formula, rows, change)
+    return (after - before) @ sm.WLS(rows.y, actual, weights=weights).fit().params.to_numpy() / distance
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(
+    ("figure", "body", "formula", "change"),
+    [
+        (B, spec(f"controls: x, {IN_B}"), CROSSED, between_groups),
+        (X, spec("controls: z, x * z", by="x"), "x * z", along_x),
+        ("c/y/direct/group=B", spec(f"controls: x, {IN_B}", mediators="m"), CROSSED + " + m", between_groups),
+    ],
+    ids=["groups", "number", "direct"],
+)
+def test_the_interval_adds_the_variance_of_a_mean_of_the_rows_gaps(bench, figure, body, formula, change, weighted):
+    rows = workers(3000)
+    weights = rows.w if weighted else 1
+    gaps = gaps_of_rows(formula, rows, change, weights)
+    added = sm.WLS(gaps, np.ones(len(rows)), weights=weights).fit(cov_type="HC1").bse.item() ** 2
+    found = bench.run(body, rows, population="weight: w" * weighted)[figure]
+    assert implied_variance(found) - found["se"] ** 2 == pytest.approx(added, rel=1e-4)
+
+
+def test_the_rows_gaps_are_clustered_as_the_errors_are(bench):
+    rows = workers().assign(x=lambda frame: frame.x + frame.groupby("site").ngroup() % 3)
+    gaps, constant = gaps_of_rows(CROSSED, rows), np.ones((len(rows), 1))
+    cr1 = sm.OLS(gaps, constant).fit(cov_type="cluster", cov_kwds={"groups": rows.groupby("site").ngroup()}).bse.item()
+    added = max(cr1, oracles.cr2(constant, gaps, rows.site, np.ones(1))[0]) ** 2
+    found = bench.run(spec(f"controls: x, {IN_B}", "cluster: site"), rows)[B]
+    assert implied_variance(found) - found["se"] ** 2 == pytest.approx(added, rel=1e-4)
+
+
+def test_a_logits_interval_adds_the_variance_of_the_rows_changes_in_chance(bench):
+    rows = workers(3000)
+    rows["yes"] = (np.random.default_rng(0).random(len(rows)) < expit(3 * (rows.z - 1) * (2 * rows.b - 1))) * 1
+    actual, after, before, _ = matrices("group + z + I((group == 'B') * z)", rows, between_groups)
+    beta = sm.Logit(rows.yes, actual).fit(disp=0).params.to_numpy()
+    added = stats.sem(expit(after @ beta) - expit(before @ beta)) ** 2
+    found = bench.run(spec("model: logistic", "controls: z, b * z", outcome="yes"), rows)["c/yes/total/group=B"]
+    assert implied_variance(found) - found["se"] ** 2 == pytest.approx(added, rel=0.02)
+
+
+def test_declared_errors_keep_the_textbook_interval_but_earn_no_verdict_by_it(bench):
+    rows = workers(3000)
+    rows["y"] = rows.b * (10 * (rows.z - rows.z.mean()) + 0.2) + np.random.default_rng(0).normal(size=len(rows)) / 4
+    found = bench.run(spec("controls: z, b * z", "errors: hc2", "tolerance: 0.1"), rows)[B]
+    assert implied_variance(found) == pytest.approx(found["se"] ** 2)
+    assert found["low"] > 0.1 and found["verdict"] == "inconclusive"
 
 
 def test_a_yes_or_no_can_be_an_interaction(bench):

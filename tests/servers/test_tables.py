@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import pandas as pd
 import pyarrow as pa
+import pytest
 
 import auditlang
 from auditlang.engines import remote
@@ -110,6 +111,18 @@ def test_pairs_and_fixed_effects_agree(server):
           by: sex
           fixed: firm
         }}"""
+    table = server.table(pa.Table.from_pandas(rows))
+    assert differences(figures(spec, {"rows": table}, server.engine), figures(spec, {"rows": rows})) == []
+
+
+@pytest.mark.parametrize(
+    "controls", ['years, if sex == "F" then years else 0', "year, year ^ 2, year ^ 3"], ids=["interaction", "cubic"]
+)
+def test_interactions_and_powers_agree(server, controls):
+    at = pd.RangeIndex(300)
+    rows = pd.DataFrame({"sex": ["F", "M", "M"] * 100, "year": 2005 + at * 7 % 19, "years": at * 13 % 41})
+    rows["pay"] = (at * 37 % 101) / 7 + (rows.sex == "M") * rows.years + (rows.year - 2012) ** 3 / 100
+    spec = f"{COUNTING}comparison c {{\ndesign: cross_section\noutcome: pay\nby: sex\ncontrols: {controls}\n}}"
     table = server.table(pa.Table.from_pandas(rows))
     assert differences(figures(spec, {"rows": table}, server.engine), figures(spec, {"rows": rows})) == []
 

@@ -1,7 +1,7 @@
 """Robustness checks for a regression. All of them work from the cells, with no further pass over the rows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
@@ -72,6 +72,8 @@ class RegressionChecks:
         """A refit's quick standard error is scaled as the headline's own must be to match it."""
         se = self._quick_se(fit, moments or self.design.net, clusters or self.design.cluster_codes) * self._calibration
         gaps = Estimates(fit.coefficients @ self.contrasts, se, self.headline.df, [None] * len(se), "approximate")
+        if any(self.design.columns[control][0] in fit.kept for control in self.design.model.interactions):
+            gaps = replace(gaps, averaging_variance=self.headline.averaging_variance)
         return gaps.without(~fit.identifies(self.contrasts), "the gap is not identified")
 
     def _refitted(self, fit: Fit, moments: Moments | None = None, clusters: list[Codes] | None = None) -> Intervals:

@@ -102,7 +102,10 @@ class Estimation:
         return chosen_kind(self.design) if self.design else None
 
     def intervals_of(self, gaps: Estimates) -> Intervals:
-        return gaps.intervals(self.levels)
+        return self.as_declared(gaps).intervals(self.levels)
+
+    def as_declared(self, gaps: Estimates) -> Estimates:
+        return gaps.conditional if self.model.errors else gaps
 
     @cached_property
     def _guarded(self) -> Intervals:
@@ -222,7 +225,9 @@ def _with_gaps(estimation: Estimation, interactions: Interactions) -> Ask[Estima
     if ends and model.interactions:
         slots = yield from column_means(design, ends)
         if not model.is_logistic:
-            over_range = yield from linear_gaps(replace(design, slots=slots), model.controls, pairs, kind)
+            over_range = yield from linear_gaps(
+                replace(design, slots=slots, scenarios=ends), model.controls, pairs, kind
+            )
             estimation = replace(estimation, over_range=over_range)
     if model.is_logistic:
         found, *others = yield from logistic_gaps(design, model.controls, pairs, kinds, ends)

@@ -42,7 +42,7 @@ class Reported:
 
     @cached_property
     def total(self) -> Estimates:
-        return self.estimation.total.at(self.chosen)
+        return self.estimation.as_declared(self.estimation.total).at(self.chosen)
 
     @cached_property
     def intervals(self) -> Intervals:
@@ -152,7 +152,7 @@ class Reported:
             yield self._estimate(identity, gaps, self.focus, self.scale)
 
     def _estimate(self, identity: str, gaps: Estimates, index: int, scale: Scale) -> Estimate:
-        return gaps.figure(identity, index, scale, self.estimation.levels)
+        return self.estimation.as_declared(gaps).figure(identity, index, scale, self.estimation.levels)
 
     @cached_property
     def _variations(self) -> list[Variation]:
@@ -172,7 +172,9 @@ class Reported:
         figure = self._estimate(identity, self.total, index, self.scale)
         low, high = float(self.intervals.low[index]), float(self.intervals.high[index])
         is_widened = high - low > 1.02 * ((figure.high or 0) - (figure.low or 0))
-        method = figure.method + (", widened because few observations carry the gap" if is_widened else "")
+        is_averaged = self.estimation.model.interactions and not self.estimation.model.errors and figure.se is not None
+        method = figure.method + (", plus the noise of averaging over a sample" if is_averaged else "")
+        method += ", widened because few observations carry the gap" if is_widened else ""
         return replace(figure, low=low, high=high, method=method, p=None if is_widened else figure.p)
 
     def _finding(self, index: int) -> Finding:

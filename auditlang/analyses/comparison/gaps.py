@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from auditlang.analyses.comparison.averaging import linear_averaging_variance
 from auditlang.analyses.comparison.design import Design
 from auditlang.analyses.comparison.errors import describe, linear_errors
 from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.pairs import Pairs
 from auditlang.language.model import Variable
-from auditlang.query.asking import Ask
+from auditlang.query.asking import Ask, both
 from auditlang.stats.arrays import spans_clusters, standard_error, sum_by
 from auditlang.stats.least_squares import Fit
 
@@ -57,8 +58,15 @@ def linear_gaps(design: Design, held: Sequence[Variable], pairs: Pairs, kind: st
     fit, contrasts = design.fit(held), design.contrasts(pairs)
     if reason := obstacle(design, fit):
         return Estimates.undefined(pairs, reason)
-    variance, df = yield from linear_errors(design, fit, contrasts, kind)
+    (variance, df), averaging = yield from both(
+        linear_errors(design, fit, contrasts, kind), linear_averaging_variance(design, fit.coefficients, pairs)
+    )
     gaps = Estimates(
-        fit.coefficients @ contrasts, standard_error(variance), df, [None] * len(pairs), describe(kind, design)
+        fit.coefficients @ contrasts,
+        standard_error(variance),
+        df,
+        [None] * len(pairs),
+        describe(kind, design),
+        averaging_variance=averaging,
     )
     return screened(gaps, design, fit, pairs, kind)

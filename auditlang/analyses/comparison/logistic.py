@@ -6,12 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from auditlang.analyses.comparison.averaging import averaging_variance, combined, linear_averaging_variance
 from auditlang.analyses.comparison.design import OUTCOME, Design, Scenario, require_room
 from auditlang.analyses.comparison.errors import clustered_variance, describe
 from auditlang.analyses.comparison.gaps import obstacle, screened
 from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.pairs import Pairs
-from auditlang.expressions import ONE, Expr, add_up, apply, literal
+from auditlang.expressions import ONE, Expr, apply, literal
 from auditlang.language.model import Variable
 from auditlang.query.asking import Ask, both, together
 from auditlang.query.requests import total
@@ -62,23 +63,34 @@ def logistic_gaps(
     asks = [logit.mean_chances(point, design.scenarios) if design.model.attribute.facets else logit.mean_slope(point)]
     asks += [logit.mean_chances(point, ends)] if ends else []
     found, meats = yield from both(together(asks), together(logit.meat(point, kind) for kind in kinds))
+    averaging = [averaging_variance(design, values, means, pairs) for values, means, _ in found]
+    averaging.insert(1, linear_averaging_variance(design, point.coefficients, pairs))
+    added = yield from together(averaging)
     each = np.eye(slots.shape[1])
     differences = each[:, pairs.first] - each[:, pairs.second]
     separated = logit.diverges(point, slots @ differences)
 
-    def gaps(by_group: Floats, directions: Floats, kind: str, meat: Floats) -> Estimates:
+    def gaps(by_group: Floats, directions: Floats, noise: Floats, kind: str, meat: Floats) -> Estimates:
         influence = point.inverse @ directions
         if kind == "cr1":
             variance, df = clustered_variance(design, linear, point.scores @ influence, differences)
         else:
             variance, df = quadratic(meat, influence @ differences), np.full(len(pairs), np.inf)
         found = Estimates(
-            by_group @ differences, standard_error(variance), df, [None] * len(pairs), describe(kind, design)
+            by_group @ differences,
+            standard_error(variance),
+            df,
+            [None] * len(pairs),
+            describe(kind, design),
+            averaging_variance=noise,
         )
         return screened(found, design, linear, pairs, kind).without(separated, _SEPARATION)
 
-    parts = [found[0], (point.coefficients @ slots, slots), *found[1:]]
-    return [LogisticGaps(*(gaps(*part, kind, meat) for part in parts)) for kind, meat in zip(kinds, meats, strict=True)]
+    parts = [found[0][1:], (point.coefficients @ slots, slots), *(more[1:] for more in found[1:])]
+    return [
+        LogisticGaps(*(gaps(*part, noise, kind, meat) for part, noise in zip(parts, added, strict=True)))
+        for kind, meat in zip(kinds, meats, strict=True)
+    ]
 
 
 @dataclass(frozen=True)
@@ -134,23 +146,27 @@ class _Logit:
             return gram * design.people / (design.people - len(self.fit.kept))
         return point.information * float(design.raw.weight.sum()) / design.people
 
-    def mean_slope(self, point: _Point) -> Ask[tuple[Floats, Floats]]:
-        """Of the chance in a numeric attribute, with its gradient, each after a zero for the reference."""
+    def mean_slope(self, point: _Point) -> Ask[tuple[list[Expr], Floats, Floats]]:
+        """Of the chance in a numeric attribute: a row's, the mean and its gradient, each after a zero."""
         slopes, everyone = self.design.scenarios[1], float(self.design.raw.weight.sum())
-        chance, slope = _chance(self._log_odds(point.coefficients)), _combined(slopes, point.coefficients)
+        chance, slope = _chance(self._log_odds(point.coefficients)), combined(slopes, point.coefficients)
         density = self.mass * chance * (ONE - chance)
         direct, bend = yield from both(
             self._totals_in(slopes, density), self.design.totals(density * (ONE - chance * 2) * slope)
         )
         gradient = np.outer(direct + bend.sum(axis=0), [0, 1])
-        return np.array([0, direct @ point.coefficients]) / everyone, gradient / everyone
+        return (
+            [literal(0), chance * (ONE - chance) * slope],
+            np.array([0, direct @ point.coefficients]) / everyone,
+            gradient / everyone,
+        )
 
-    def mean_chances(self, point: _Point, scenarios: Sequence[Scenario]) -> Ask[tuple[Floats, Floats]]:
-        """If every row had its columns set as in each scenario, with their gradients."""
+    def mean_chances(self, point: _Point, scenarios: Sequence[Scenario]) -> Ask[tuple[list[Expr], Floats, Floats]]:
+        """If every row had its columns set as in each scenario: a row's, the means and their gradients."""
         design, beta, everyone = self.design, point.coefficients, float(self.design.raw.weight.sum())
         is_set = np.isin(np.arange(len(beta)), list(scenarios[0]))
         base = self._log_odds(np.where(is_set, 0, beta))
-        chances = [_chance(base + _combined(scenario, beta)) for scenario in scenarios]
+        chances = [_chance(base + combined(scenario, beta)) for scenario in scenarios]
         densities = [self.mass * chance * (ONE - chance) for chance in chances]
         (amounts, of_set), totals = yield from both(
             both(
@@ -160,7 +176,7 @@ class _Logit:
             together(map(design.totals, densities)),
         )
         gradients = np.column_stack([np.where(is_set, 0, cells.sum(axis=0)) for cells in totals]) + np.transpose(of_set)
-        return np.array(amounts) / everyone, gradients / everyone
+        return chances, np.array(amounts) / everyone, gradients / everyone
 
     def _totals_in(self, scenario: Scenario, weight: Expr) -> Ask[Floats]:
         """The weighted sum of each column that a scenario sets."""
@@ -204,9 +220,3 @@ class _Logit:
 
 def _chance(log_odds: Expr) -> Expr:
     return ONE / (apply("exp", apply("least", -log_odds, 500)) + 1)
-
-
-def _combined(scenario: Scenario, coefficients: Floats) -> Expr:
-    constant = sum(value.detail * coefficients[column] for column, value in scenario.items() if value.op == "literal")
-    varying = (value * float(coefficients[column]) for column, value in scenario.items() if value.op != "literal")
-    return add_up([literal(float(constant)), *varying])

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from auditlang.analyses.comparison.averaging import linear_averaging_variance
 from auditlang.analyses.comparison.design import Design
 from auditlang.analyses.comparison.errors import chosen_kind, clustered_variance, describe
 from auditlang.analyses.comparison.gaps import linear_gaps, obstacle, screened
@@ -74,6 +75,7 @@ def _through(design: Design, mediator: Variable, pairs: Pairs) -> Ask[Estimates]
         df,
         [None] * len(pairs),
         f"delta method, {describe(kind, design)}",
+        averaging_variance=(yield from linear_averaging_variance(design, base.fitted(effect), pairs)),
     )
     tangled = ~full.identifies(mediator_gaps) & (np.abs(mediator_gaps).sum(axis=0) > 0)
     return screened(gaps, design, full, pairs, kind).without(

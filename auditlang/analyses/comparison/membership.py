@@ -21,4 +21,6 @@ def weighted_part(design: Design, center: float) -> float:
 
 
 def scaled(linear: Estimates, part: float) -> Estimates:
-    return replace(linear, estimate=linear.estimate * part, se=linear.se * part, cautious_se=linear.spread * part)
+    return replace(
+        linear.conditional, estimate=linear.estimate * part, se=linear.se * part, cautious_se=linear.spread * part
+    )

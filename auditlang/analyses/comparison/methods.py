@@ -22,7 +22,8 @@ INTERACTIONS = Method(
     "A control that is computed from the attribute cannot stay the same while the attribute changes. The gap is then "
     "the average marginal effect: the mean change in the prediction when every row is moved from one group to the "
     "other, with such controls worked out again. For a numeric attribute it is the mean of the rows’ slopes. Its "
-    "standard error takes the rows’ other values as given, and the checks average over the same rows.",
+    "standard error takes the rows’ other values as given. Unless a kind of error is declared, its interval adds the "
+    "variance of a mean of the rows’ own gaps, which another sample would change. A verdict always allows for that.",
 )
 ERRORS = {
     "classical": Method("Classical errors", "These assume that rows are independent and equally variable."),

@@ -91,9 +91,10 @@ class Sentences:
         if not is_defined(estimation.intervals.low[self.index]):
             return NO_NOISE
         if estimation.overruled[self.index]:
+            averaging = ", for the rows that it is averaged over" if estimation.model.interactions else ""
             return (
                 "No verdict is given: the declared standard errors would support one, but an interval that allows for "
-                "the clusters, and for how few observations carry the gap, would not."
+                f"the clusters{averaging}, and for how few observations carry the gap, would not."
             )
         if estimation.estimators_disagree:
             return f"{self.statement()} {ESTIMATORS_DISAGREE}"
