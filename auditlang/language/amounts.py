@@ -6,7 +6,10 @@ from dataclasses import dataclass
 
 from auditlang.expressions import Expr, Type, row_columns, walk, within_row
 
-_NAMES_A_LOGARITHM = re.compile(r"(?<![a-z])(?:log(?:arithm)?(?![a-z])|ln|l(?:og)?(?:wage|pay|sal|inc|earn|price))")
+_AMOUNTS = "wage|pay|sal|inc|earn|price|fare|cost|rent|amount|bonus|comp|hourly"
+_NAMES_A_LOGARITHM = re.compile(
+    rf"(?<![a-z])(?:log(?:arithm)?(?![a-z])|ln|l(?:og)?(?:{_AMOUNTS}))|(?:{_AMOUNTS})(?:ary|ome|ings|s)?l(?:og|n)\b"
+)
 _WITHOUT_A_ZERO = ("year", "month", "weekday", "hour")
 
 

@@ -53,6 +53,17 @@ def test_a_gap_between_groups_is_averaged_over_the_rows(bench, control, weighted
     assert "holding x equal" in found[B]["statement"]
 
 
+@pytest.mark.parametrize("control", ["code * x", "(b - mean(b)) * x", "x * (code - 1.5)"])
+def test_another_column_that_codes_the_group_changes_with_it(bench, control):
+    rows = workers().assign(code=lambda frame: frame.b + 1)
+    assert pair(bench.run(spec(f"controls: x, {control}"), rows)[B]) == marginal_effect(CROSSED, rows)
+
+
+def test_a_product_alone_is_held_equal_though_each_group_has_one_rate(bench):
+    rows = workers().assign(rate=lambda frame: 20 + 5 * frame.b)
+    assert pair(bench.run(spec("controls: rate * x"), rows)[B]) == marginal_effect("group + I(rate * x)", rows)
+
+
 def implied_variance(figure):
     return ((figure["high"] - figure["low"]) / 2 / stats.t.ppf(0.975, figure["df"] or np.inf)) ** 2
 

@@ -42,6 +42,15 @@ def test_there_is_no_ratio_where_it_would_mean_nothing(bench, formula, design):
     assert not [identity for identity in found if "ratio" in identity]
 
 
+@pytest.mark.parametrize(
+    ("name", "has_ratio"),
+    [("logfare", False), ("LogCost", False), ("SalaryLog", False), ("logins", True), ("sales_backlog", True)],
+)
+def test_a_column_that_is_named_as_a_logarithm_has_no_ratio(bench, name, has_ratio):
+    rows = earners().rename(columns={"log_wage": name})
+    assert (RATIO in list(bench.run(body(name, "cross_section"), rows))) == has_ratio
+
+
 def test_a_percent_tolerance_is_in_natural_log_points(bench):
     rows = earners().assign(wage=lambda frame: frame.wage**4)
     assert bench.run(body("logged", "cross_section", "tolerance: 5%"), rows).verdict("c/pay/verdict/group") == "fail"

@@ -112,7 +112,8 @@ def _with_groups(model: Model) -> Ask[Interactions]:
         return all(np.array_equal(low, high, equal_nan=True) for low, high in map(ends, (part, part.is_missing())))
 
     indicators = {part for part in candidates if np.isin(ends(part), (0, 1)).all()}
-    related = [part for part in candidates if part in indicators or set(row_columns(part)) <= sources]
+    codes = indicators | _beside_what_is_held(model, candidates)
+    related = [part for part in candidates if part in codes or set(row_columns(part)) <= sources]
     settled = {part: ends(part)[0] for part in related if is_settled(part)}
     formulas = {}
     for variable, value in held:
@@ -143,6 +144,19 @@ def _candidates(value: Expr, sources: Collection[object]) -> Iterator[Expr]:
             may_indicate = is_mixed and len(columns) == 1 and (node.type is Type.FLAG or node in factors)
             if may_indicate or all(column in sources for column in columns):
                 yield node
+
+
+def _beside_what_is_held(model: Model, parts: Collection[Expr]) -> set[Expr]:
+    """Such as `code` in `years, code * years`. If the group settles it, both controls cannot stay the same.
+
+    Alone, `rate * hours` can be held equal even though each group has one rate.
+    """
+    values, found = [value for _, value in _held(model)], set()
+    for value in values:
+        elsewhere = set(row_columns(*(other for other in values if other is not value)))
+        inside = (node for node in walk([value], within_row) if node in parts)
+        found |= {part for part in inside if set(row_columns(value)) - set(row_columns(part)) <= elsewhere}
+    return found
 
 
 def _quantities(model: Model) -> set[Expr]:
