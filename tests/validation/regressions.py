@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from tests import trips
 from tests.validation.harness import Scenario
-from tests.validation.worlds import coin, groups_of, skewed, unequal_clusters, weighted
+from tests.validation.worlds import UNEQUAL, coin, groups_of, skewed, unequal_clusters, weighted
 
 TOTAL = "c/y/total/group=G1"
 
@@ -51,6 +51,25 @@ def rare_events(random, gap):
     return rows.assign(x=x, y=coin(random, expit(-4.6 + 0.3 * x + shift * rows.b)))
 
 
+def interacting(name, people, population=""):
+    """The second group is higher in x, whose mean is 0.5, and gains from it four times as fast."""
+
+    def draw(random, gap):
+        rows = people(random)
+        x = random.normal(size=len(rows)) + rows.b + rows.get("shock", 0)
+        return rows.assign(x=x, y=x + (gap + 3 * (x - 0.5)) * rows.b + skewed(random, len(rows)))
+
+    body = comparison('controls: x, if group == "G1" then x else 0')
+    return Scenario(name, body, draw, TOTAL, 0.2, population=population)
+
+
+def mixed_clusters(random, sizes):
+    """Each row is of either group, with even chances."""
+    site = np.repeat(np.arange(len(sizes)), sizes)
+    rows = groups_of(len(site)).assign(site=site, b=random.random(len(site)) < 0.5)
+    return rows.assign(group=np.where(rows.b, "G1", "G0"), shock=random.uniform(-1, 1, len(sizes))[site])
+
+
 def changed_prices(random, change):
     rows = unequal_clusters(random)
     return rows.assign(
@@ -72,6 +91,8 @@ SCENARIOS = [
     linear("Regression, 12 groups of 50", lambda _: groups_of(*[50] * 12)),
     linear("Regression, weights of 1 and 6", lambda random: weighted(random, groups_of(150, 150)), "weight: w"),
     linear("Regression, 10 unequal clusters", unequal_clusters, "cluster: site"),
+    interacting("Interaction, 400 people", lambda random: mixed_clusters(random, [1] * 400)),
+    interacting("Interaction, 10 unequal clusters", lambda random: mixed_clusters(random, UNEQUAL), "cluster: site"),
     Scenario(
         "Slope over 10 unequal areas",
         "protected share { kind: area }\ncomparison c {\ndesign: cross_section\noutcome: y\nby: share\n}",
