@@ -10,14 +10,14 @@ from auditlang.history.changes import Changes
 from auditlang.history.digest import digest, quotation
 from auditlang.history.questions import verdict_words
 from auditlang.results import Block, Grid, Paragraph, to_plain
-from auditlang.stored.layout import Digest, Stored
+from auditlang.stored.layout import Digest, Stored, smallest_cell
 
 MOST_ROWS = 30
 
 
 def with_previous(record: Stored, previous: Stored) -> Stored:
     """The record, with what it needs of an earlier one and the section that compares them."""
-    if record.get("public") and record["public"] != previous.get("public"):
+    if smallest_cell(record) not in (None, smallest_cell(previous)):
         cause = "the previous record is not public in the same way, so quoting it could reveal cells that are hidden"
         raise error(cause, "give `--previous` the earlier audit's public version, made with the same smallest cell")
     return with_digest(record, quotation(previous, record))

@@ -7,7 +7,7 @@ from auditlang.history.changes import Changes
 from auditlang.history.digest import digest
 from auditlang.history.estimates import Move
 from auditlang.history.questions import Fate, verdict_words
-from auditlang.stored.layout import Stored
+from auditlang.stored.layout import Stored, smallest_cell
 
 MOST_FINDINGS, MOST_OTHER_FIGURES = 30, 8
 
@@ -71,10 +71,10 @@ def _moves(moves: Sequence[Move], most: int | None, noun: str) -> list[str]:
 
 def _the_rest(old: Stored, new: Stored, changes: Changes) -> Iterator[str]:
     """So that two records that differ are never shown as alike."""
-    if old.get("public") != new.get("public"):
+    if smallest_cell(old) != smallest_cell(new):
         yield "The records hide different cells: one is a public version, or they have different smallest cells."
     is_explained = changes.spec or changes.data or changes.doubt_about_data or changes.software
-    if not is_explained and old.get("public") == new.get("public"):
+    if not is_explained and smallest_cell(old) == smallest_cell(new):
         keys = wording.listed((f"`{key}`" for key in sorted({*old, *new}) if old.get(key) != new.get(key)), 20)
         yield f"The spec’s text, the data and the software are the same, yet the records differ in {keys}."
         if changes.figures or any(fate.is_news for fate in changes.questions):

@@ -127,7 +127,7 @@ def _cross(censuses: list[Census], analyses: Sequence[Parts], smallest: int) -> 
         measures.append(total(kept.mass))
         asked = [parts for parts in analyses if parts.question.population is census.population]
         persons += [cluster.keys for cluster in census.population.clusters]
-        persons += [person for parts in asked for person in parts.persons]
+        persons += [person.keys for parts in asked for person in parts.persons]
         measures += [_summed(census.population, chance) for parts in asked for chance in parts.chances.values()]
     for cut, rank in cuts_in(keys).items():
         keys += [cut, ranked_among(rank)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from auditlang import wording
 from auditlang.public.accounts import Account
 from auditlang.public.suppression import Protection
+from auditlang.public.verdicts import public_verdict
 from auditlang.public.vocabulary import Vocabulary
 from auditlang.stored.layout import Stored
 from auditlang.wording import Format, capitalized
@@ -65,7 +66,7 @@ class Publisher:
             return figure
         names = " against ".join(member.group.name for member in account.identity.members)
         own = ": ".join(filter(None, [capitalized(account.identity.measure.replace("_", " ")), names]))
-        verdict = full["verdict"] if keeps_verdict else None
+        verdict = public_verdict(full["verdict"], [full["id"]], {}) if keeps_verdict else None
         subject = self.words.label(full["subject"], own) if keeps_subject else own
         return figure | {
             "subject": subject,

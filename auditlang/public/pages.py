@@ -10,6 +10,7 @@ from auditlang.public.accounts import Account
 from auditlang.public.identities import beside
 from auditlang.public.posted import about_withholding
 from auditlang.public.tables import Tables
+from auditlang.public.verdicts import public_verdict
 from auditlang.public.vocabulary import Vocabulary
 from auditlang.results import Answer, Block, Card, DotChart, Grid, Panel, Paragraph, Topic, Verdict
 from auditlang.stored.layout import Stored
@@ -21,9 +22,11 @@ class Pages:
     figures: Mapping[str, Stored]  # the public ones
     accounts: Mapping[str, Account]
     doubted: set[str]  # the findings that some check does not confirm
+    small: set[str]  # the figures that rest on a small count
     words: Vocabulary
     smallest: int
     confidence: float
+    counted_as_one: str  # which rows, if any
 
     def population(self, full: Stored, census: Census) -> Stored:
         name, blocks = census.population.name, list(self._tables.of_population(census))
@@ -57,7 +60,7 @@ class Pages:
             for block in topic["blocks"]:
                 if block["shape"] == Paragraph.shape and self.words.allows(f"{block['heading']} {block['text']}"):
                     yield Paragraph(block["text"], block["heading"])
-            yield from about_withholding(grids, tables, self.figures)
+            yield from about_withholding(grids, tables, self.figures, self.counted_as_one)
         yield from tables
         for block in topic["blocks"]:
             if block["shape"] == DotChart.shape:
@@ -66,11 +69,14 @@ class Pages:
                 yield from self._answer(block)
 
     def _answer(self, full: Stored) -> Iterator[Block]:
-        """The verdict is the full audit's, whatever is withheld."""
-        verdict, names = full["verdict"], full["findings"]
+        names = full["findings"]
+        verdict = public_verdict(full["verdict"], names, self.figures)
         listed = [self.figures[name] for name in names if name in self.figures]
         deciding = [own for own in listed if own["verdict"] == verdict and (verdict or own["id"] == names[0])]
         lead = min(deciding, key=lambda own: "withheld" in own, default=None)
+        if lead and not verdict and lead["id"] in self.small and self.small.intersection(names[1:]):
+            lead = None  # it would tell which of the small counts is least
+        is_partial = len(listed) < len(names) or any("withheld" in own for own in listed)
         if not names:
             summary = self._without_figures(full["summary"])
         elif lead is None:
@@ -81,7 +87,9 @@ class Pages:
             summary = lead["statement"] if verdict or "withheld" in lead else self._in_context(lead)
         if verdict and self.doubted.intersection(names if verdict == Verdict.PASS else names[:1]):
             summary += " Not every check confirms this verdict."
-        if verdict and (len(listed) < len(names) or any("withheld" in own for own in listed)):
+        if lead and verdict == Verdict.FAIL and is_partial:  # said whether or not one is, so that it tells nothing
+            summary += " A comparison that is not shown may be worse."
+        if verdict and is_partial:
             summary += " The verdict covers every group and comparison, shown or not."
         heading, question = (self.words.declared(full[key], "A question") for key in ("heading", "question"))
         # Their order would tell which of the withheld findings decides.

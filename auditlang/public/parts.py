@@ -49,13 +49,14 @@ class Parts:
         return all_of(variable.known for variable in (*self.held_equal, *self.arms))
 
     @property
-    def persons(self) -> list[tuple[Expr, ...]]:
+    def persons(self) -> list[Cluster]:
         """Each way in which it says that rows belong together, and so may be one person's."""
         question = self.question
         pair = getattr(question, "pair", ())
-        clusters = [cluster.keys for cluster in _settings(question, Cluster) if cluster not in pair]
-        units = [question.fixed[0].keys] if isinstance(question, Within) else []
-        return [keys for keys in (*clusters, *units, tuple(cluster_keys(pair))) if keys]
+        clusters = [cluster for cluster in _settings(question, Cluster) if cluster not in pair]
+        units = [Cluster(question.fixed[0].label, question.fixed[0].keys)] if isinstance(question, Within) else []
+        pairs = Cluster(" and ".join(part.label for part in pair), tuple(cluster_keys(pair)))
+        return [person for person in (*clusters, *units, pairs) if person.keys]
 
     @property
     def strata(self) -> list[Sequence[Variable]]:

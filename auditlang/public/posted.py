@@ -40,9 +40,9 @@ def left_out_account(crossing: Crossing, members: Sequence[Member], figure: Stor
 
 
 def about_withholding(
-    full: Sequence[Stored], public: Sequence[Grid], figures: Mapping[str, Stored]
+    full: Sequence[Stored], public: Sequence[Grid], figures: Mapping[str, Stored], counted_as_one: str
 ) -> Iterator[Paragraph]:
     cited = (cell["figure"] for table in full for row in table["rows"] for cell in row if isinstance(cell, dict))
     texts = (cell for table in public for row in table.rows for cell in row[1:] if isinstance(cell, str))
     if any(name not in figures for name in cited) or any(text.startswith("withheld") for text in texts):
-        yield Paragraph(_WITHHELD, "Required figures are withheld")
+        yield Paragraph(f"{_WITHHELD} {counted_as_one}".strip(), "Required figures are withheld")

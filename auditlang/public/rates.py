@@ -130,8 +130,10 @@ class RateAccounts:
 
     def _contrast(self, figure: Stored, identity: Identity, measure: Measure) -> Account | None:
         stored = ((own, self._figure(measure.name, own)) for own in self.members)
-        references = (own for own, found in stored if found and "se" not in found and found["estimate"] is not None)
-        other = identity.members[1] if identity.members[1:] else next(references, None)
+        # Even against an undefined reference it has an account, or its absence would tell of the zero.
+        is_undefined = {own: found["estimate"] is None for own, found in stored if found and "se" not in found}
+        reference = min(is_undefined, key=is_undefined.__getitem__, default=None)
+        other = identity.members[1] if identity.members[1:] else reference
         first, second = (own and self._rate(measure.rate, own) for own in (identity.members[0], other))
         if not (first and second and other):
             return None
@@ -166,7 +168,8 @@ class RateAccounts:
     def _share_of_selected(self, figure: Stored, identity: Identity) -> Account | None:
         member = identity.members[0]
         own, everyone = (self._sides(SELECTION, group)[0] for group in (member.index, None))
-        if not agrees(figure["estimate"], self.crossing.share(member.census.population, own, everyone)):
+        share = self.crossing.share(member.census.population, own, everyone)
+        if figure["estimate"] is not None and not agrees(figure["estimate"], share):
             return None
         return Account(self.crossing, list(map(self.crossing.watch_result, (own, everyone))), identity)
 

@@ -19,6 +19,7 @@ from auditlang.public.rates import TESTS, RateAccounts
 from auditlang.public.shares import fixed_sums
 from auditlang.public.strata import HeldEqual, take_strata
 from auditlang.public.suppression import Protection, protect
+from auditlang.public.verdicts import judgments
 from auditlang.public.vocabulary import Vocabulary
 from auditlang.query.asking import Ask, together
 from auditlang.results import Method, Verdict, answers, figures_by_id, to_plain
@@ -31,7 +32,8 @@ _LIMIT = (
     "and any sentence, table or caution that quotes the data in ways that cannot be checked for that."
 )
 _METHOD = (
-    "Every verdict is that of the full audit, on all rows. A group of fewer than {0} is not named. A count from 1 to "
+    "Every verdict is that of the full audit, on all rows, except that a question reads inconclusive where a withheld "
+    "figure leaves it not estimable. A group of fewer than {0} is not named. A count from 1 to "
     "{1} is withheld with every figure that rests on it, and so is a zero that would tell what became of everyone in a "
     "group. Further figures are withheld until the rest, and the shares that the spec fixes, are consistent with other "
     "values of it. Rows that share a cluster, a pair or the unit of a comparison count as one person. Estimates from "
@@ -54,7 +56,7 @@ def public_version(full: Stored, plan: Plan, censuses: Sequence[Census], smalles
     for census in censuses:
         name = census.population.name
         accounts.update(population_accounts(crossing_of[name], census, members[name], figures))
-    identities: dict[str, Identity] = {}
+    identities: list[dict[str, Identity]] = []
     for parts, strata in zip(analyses, held_equal, strict=True):
         compared = [
             member
@@ -65,17 +67,17 @@ def public_version(full: Stored, plan: Plan, censuses: Sequence[Census], smalles
         reader = IdReader(compared, parts)
         read = {name: identity for name in figures if name not in accounts and (identity := reader.read(name))}
         accounts.update(_analysis_accounts(parts, compared, read, crossing_of, figures, strata, smallest))
-        identities |= read
+        identities.append(read)
 
     everyone = [member for own in members.values() for member in own]
     spec = "\n".join(full["spec"]["lines"])
     protections = {crossing: _protect(crossing, analyses, accounts, figures, smallest) for crossing in crossings}
-    guarded = {
-        member
-        for account in accounts.values()
+    small = {
+        name
+        for name, account in accounts.items()
         if protections[account.crossing].counts.is_small[list(account.counts)].any()
-        for member in account.identity.members
     }
+    guarded = {member for name in small for member in accounts[name].identity.members}
     phrases = [*_declared_phrases(full, spec, analyses), *posted_phrases(plan.audit.questions, plan.audit.outline)]
     words = Vocabulary(everyone, guarded, phrases, spec, smallest)
     publisher, barred = Publisher(words, full["audit"]), _repeating_rows(crossings, full)
@@ -83,18 +85,25 @@ def public_version(full: Stored, plan: Plan, censuses: Sequence[Census], smalles
         name: figure
         for name, account in accounts.items()
         if all(member.people >= smallest for member in account.identity.members)
+        and not (name in small and _depends_on_data_to_exist(account.identity))
         and (
             figure := publisher.figure(
                 figures[name], account, protections[account.crossing], account.crossing in barred
             )
         )
     }
-    published |= _judgments(figures, identities, published, smallest)
-    pages = Pages(published, accounts, _doubted(figures), words, smallest, full["audit"]["confidence"])
+    verdicts: dict[str, Stored] = {}
+    for read in identities:
+        verdicts |= judgments(figures, read, published, smallest)
+    published |= verdicts
+    counted_as_one = _counted_as_one(analyses, smallest) if any("withheld" in own for own in published.values()) else ""
+    pages = Pages(
+        published, accounts, _doubted(figures), small, words, smallest, full["audit"]["confidence"], counted_as_one
+    )
     record: Stored = to_plain(
         {key: full[key] for key in _FROM_THE_SPEC}
         | {
-            "public": {"smallest_cell": smallest},
+            "public": {"smallest_cell": smallest} | ({"note": counted_as_one} if counted_as_one else {}),
             "data": without_fingerprints(full["data"]),
             "populations": list(map(pages.population, full["populations"], censuses)),
             "analyses": list(map(pages.analysis, full["analyses"])),
@@ -153,6 +162,25 @@ def _protect(
     return protect(counts, costs, fixed_sums(crossing, analyses))
 
 
+def _depends_on_data_to_exist(identity: Identity) -> bool:
+    """A test is made only of defined rates, and a pair without the reference is recorded only if it decides."""
+    is_pair = len({id(member.groups) for member in identity.members}) < len(identity.members)
+    return is_pair or identity.measure in TESTS
+
+
+def _counted_as_one(analyses: Sequence[Parts], smallest: int) -> str:
+    """Why a figure of many rows may be withheld. It follows from the spec alone, so it tells nothing of any count."""
+    labels = dict.fromkeys(
+        f"“{person.label}”" for parts in analyses for person in (*parts.question.population.clusters, *parts.persons)
+    )
+    if not labels:
+        return ""
+    return (
+        f"Rows with the same {' or '.join(labels)} may be one person’s, so they count once. A figure that rests on "
+        f"fewer than {smallest} of those is withheld, however many rows it has."
+    )
+
+
 def _declared_phrases(full: Stored, spec: str, analyses: Sequence[Parts]) -> Iterator[str]:
     """Whatever numbers these hold are the auditor's, not the data's."""
     yield from (own.label for parts in analyses for own in parts.named)
@@ -176,24 +204,3 @@ def _repeating_rows(crossings: Sequence[Crossing], full: Stored) -> list[Crossin
         repeats += [crossing] * bool(own & seen)
         seen |= own
     return repeats
-
-
-def _judgments(
-    figures: Mapping[str, Stored],
-    identities: Mapping[str, Identity],
-    published: Mapping[str, Stored],
-    smallest: int,
-) -> dict[str, Stored]:
-    """An attribute's verdict always. A group's, unless one of that group's findings may not show its own."""
-    silent = {
-        (identity.names, member)
-        for name, identity in identities.items()
-        if figures[name].get("verdict") and "power" in figures[name] and not published.get(name, {}).get("verdict")
-        for member in identity.members
-    }
-    return {
-        name: {"id": name, "verdict": figures[name]["verdict"]}
-        for name, identity in identities.items()
-        if figures[name].keys() == {"id", "verdict"}
-        and all(member.people >= smallest and (identity.names, member) not in silent for member in identity.members)
-    }

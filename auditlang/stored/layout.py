@@ -132,6 +132,13 @@ class Public(TypedDict):
     """Marks a public version, which withholds counts under `smallest_cell`."""
 
     smallest_cell: int
+    note: NotRequired[str]  # which rows count as one person
+
+
+def smallest_cell(record: Stored) -> int | None:
+    """None for a full record."""
+    size: int | None = record.get("public", {}).get("smallest_cell")
+    return size
 
 
 class PublicMarks(TypedDict, total=False):

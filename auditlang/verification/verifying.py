@@ -11,7 +11,7 @@ from auditlang.history.inputs import version_changes
 from auditlang.history.since import with_digest
 from auditlang.report.standby import standing_by
 from auditlang.runner import Progress, open_audit
-from auditlang.stored.layout import Stored
+from auditlang.stored.layout import Stored, smallest_cell
 from auditlang.stored.reading import DamagedRecord
 from auditlang.stored.releases import other_release
 from auditlang.verification import figures
@@ -54,7 +54,7 @@ def _recompute(
     """From the spec as it was recorded, so that a changed spec and a changed figure are told apart."""
     try:
         with chdir(spec.folder), open_audit("\n".join(spec.lines) + "\n", data.substitutes, progress, engine) as audit:
-            fresh = audit.record(stored["public"]["smallest_cell"] if "public" in stored else None)
+            fresh = audit.record(smallest_cell(stored))
     except AuditError as problem:
         section = outcome.unsettled if outcome.other_release else outcome.lacking
         section.append(f"The audit could not be run again:\n{problem}")

@@ -6,6 +6,7 @@ import pytest
 
 import auditlang
 from auditlang.public import suppression
+from auditlang.results import answers
 from tests.public import recovery
 from tests.public.recovery import Reader
 
@@ -96,6 +97,54 @@ def test_nor_do_error_rates_or_the_counts_of_a_standard_tell_it(name, is_all):
 def test_no_figure_table_chart_or_sentence_tells_none_from_a_few(name, is_all):
     none, few = (published(QUESTIONS[name], candidates(exceptions, is_all)).record for exceptions in (0, 2))
     assert none == few
+
+
+def outline(record):
+    """Which figures there are, and every verdict."""
+    return {own["id"]: own.get("verdict") for own in record["figures"]}, [own["verdict"] for own in answers(record)]
+
+
+@pytest.mark.parametrize("name", ["errors", "funnel"])
+def test_neither_a_verdict_nor_a_missing_figure_tells_none_from_a_few(name):
+    none, few = (published(QUESTIONS[name], candidates(exceptions)).record for exceptions in (0, 4))
+    assert outline(none) == outline(few)
+    assert "not_estimable" not in str(none)
+
+
+@pytest.mark.parametrize("name", ["rates", "strata", "errors"])
+def test_nor_where_nobody_at_all_was_selected(name):
+    rows = candidates(0).assign(hired=0)
+    few = rows.assign(hired=1 * rows.index.isin([0, 1, 900, 901, 1500, 1501]))
+    assert outline(published(QUESTIONS[name], rows).record) == outline(published(QUESTIONS[name], few).record)
+
+
+def test_a_question_that_a_hidden_zero_leaves_not_estimable_reads_inconclusive():
+    question = criteria("policy: hired", "outcome: good", "sufficiency: ratio >= 80%")
+    assert (
+        auditlang.run(HEAD + question, {"rows": candidates(0)})["c/hired/sufficiency/race"].verdict == "not_estimable"
+    )
+    public = published(question, candidates(0))
+    assert public["c/hired/sufficiency/race"].verdict == "inconclusive"
+    assert [own["verdict"] for own in answers(public.record)] == ["inconclusive"]
+
+
+def test_one_with_nothing_to_compare_is_still_not_estimable():
+    public = published(RATES, candidates(0).assign(race="Ash"))
+    assert [own["verdict"] for own in answers(public.record)] == ["not_estimable"]
+
+
+@pytest.mark.parametrize("exceptions", [0, 100])
+def test_a_shown_failure_is_not_passed_off_as_the_worst(exceptions):
+    (answer,) = answers(published(RATES, candidates(exceptions)).record)
+    assert answer["verdict"] == "fail"
+    assert ("A comparison that is not shown may be worse." in answer["summary"]) == (exceptions == 0)
+
+
+def test_a_summary_does_not_tell_which_small_count_is_least():
+    rows = candidates(0).assign(hired=lambda rows: 1 * (rows.race == "Ash") * (rows.good))
+    summaries = [own["summary"] for own in answers(published(QUESTIONS["funnel"], rows).record)]
+    assert any("withheld" in summary for summary in summaries)
+    assert not any("Beech" in summary and "withheld, because it rests" in summary for summary in summaries)
 
 
 def test_the_bound_is_given_where_there_are_too_many_small_counts_to_search(monkeypatch):

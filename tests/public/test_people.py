@@ -54,6 +54,16 @@ def test_many_trips_by_a_few_riders_are_a_small_group(way, riders):
     assert most - least > 400 if riders < 10 else most - least < 0.01
 
 
+def test_page_one_says_why_a_few_large_clusters_leave_no_figures(tmp_path):
+    rows = trips(25).assign(store=lambda rows: rows.index % 6)
+    public = run(rows, RATES, "cluster: store")
+    assert public["everyone/kept"].withheld
+    public.write(tmp_path, "html")
+    page_one = (tmp_path / "report.html").read_text(encoding="utf-8").partition("Is the decision")[0]
+    assert "Rows with the same “store” may be one person’s" in page_one
+    assert run(rows, RATES).record["public"] == {"smallest_cell": 10}
+
+
 def test_so_are_the_many_refusals_of_one_rider():
     rows = trips(25)
     rows.loc[rows.race == "Quandong", "served"] = 1 * (rows.rider != 9000)
