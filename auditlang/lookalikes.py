@@ -14,14 +14,14 @@ PLAIN_FORMS = {
     **dict.fromkeys("\u201c\u201d\u201e", '"'),
     "\u3002": ".",
 }
-_INVISIBLE = "\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
+_INVISIBLE = "\\x00\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
 _SPACES = "\t-\r\u00a0\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
 SPACING: tuple[Step, ...] = ((f"[{_INVISIBLE}]", ""), (f"[ {_SPACES}]+", " "), ("^ ", ""), (" $", ""))
 # A full stop goes only where it ends a word, so 1.5 is never 15.
 PUNCTUATION: tuple[Step, ...] = ((" ?([/-]) ?", r"\1"), ("([^. ])[.] ", r"\1 "), ("([^. ])[.]$", r"\1"))
 # Whatever a step could change, and a little more. Most texts need only this one look.
 MAY_CHANGE = (
-    "[\t-\r\u00a0\u00ad\u00b4\u02bb\u02bc\u061c\u2000-\u2069\u2212\u3000\u3002\ufe00-\uff5e]| [ /-]|[./-] |[.]$"
+    "[\\x00\t-\r\u00a0\u00ad\u00b4\u02bb\u02bc\u061c\u2000-\u2069\u2212\u3000\u3002\ufe00-\uff5e]| [ /-]|[./-] |[.]$"
 )
 
 

@@ -40,7 +40,8 @@ class DelimitedFile(DataFile):
         self._quotes = source.settings.quotes
         self._likeness: Likeness | None = None  # known once the head is read, and only where a quote may be astray
         declared = layout.declared_separator(text.head)
-        self.separator = self._given_separator() or declared or layout.find_separator(text.head, self._quotes)
+        named = len(source.settings.columns or ())
+        self.separator = self._given_separator() or declared or layout.find_separator(text.head, self._quotes, named)
         head = self._head_records()
         records = head[bool(declared) :]
         has_row_names = not source.settings.columns and layout.has_row_names(

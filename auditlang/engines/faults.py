@@ -54,6 +54,8 @@ class Fault:
             cause = f"{where} is ambiguous: {why}, and no row settles it"
             return Diagnostic(cause, f"add {settings} to `data {data}`", place=place)
         fix = _FIXES.get(self.wanted, "correct the cell or empty it")
+        if self.wanted is Type.DATE and re.fullmatch("[0-9.]+", value):
+            fix = "if the column holds years or other plain numbers, use it with no date function; otherwise " + fix
         return Diagnostic(f"{where} is not {self.wanted.value}, as the spec's use of it requires", fix, place=place)
 
 

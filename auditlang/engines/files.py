@@ -35,6 +35,7 @@ class StoredColumn:
 
 class DataFile(ABC):
     is_text = False  # parsed once into a table; may hold empty rows and totals
+    hides_percent_signs = False
     separator: str | None = None
     notes: Notes | None = None  # how a footnote would look
     stamp: Stamp | None = None  # of a file on disk, from before its first byte was read

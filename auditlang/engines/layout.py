@@ -29,8 +29,8 @@ def declared_separator(text: str) -> str | None:
     return declared[1] if declared else None
 
 
-def find_separator(text: str, quotes: str | None = None) -> str:
-    """The one that cuts the most rows into the same number of cells."""
+def find_separator(text: str, quotes: str | None = None, named_columns: int = 0) -> str:
+    """The one that cuts the most rows into the same number of cells. A space must give the columns that are named."""
     if re.match(r'"[^"\n]*"(?: "[^"\n]*")+\r?\n', text):  # as R's write.table leaves it
         return " "
 
@@ -42,7 +42,8 @@ def find_separator(text: str, quotes: str | None = None) -> str:
             return 0, 0
         return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
-    return max(SEPARATORS, key=merit)
+    usual = max(SEPARATORS, key=merit)
+    return " " if named_columns and merit(" ")[1] == named_columns and not merit(usual)[0] else usual
 
 
 def find_header(rows: Sequence[Sequence[str]]) -> int:

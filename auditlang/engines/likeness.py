@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from itertools import pairwise
+from string import ascii_lowercase
 
 from auditlang.engines.notation import BLANKS_AMONG_NUMBERS, is_number
 from auditlang.engines.readings import trimmed
@@ -21,13 +22,15 @@ class Likeness:
         self._columns = [_Column(rows, position, blanks) for position in range(width)]
 
     def is_data(self, headers: Row) -> bool:
-        """Of what was taken for a header. Years and ascending numbers name the columns of many a wide table."""
+        """Of what was taken for a header. Years, ascending numbers and A, B, C name the columns of many a table."""
         numbers = [int(header) for header in headers if re.fullmatch("[0-9]{1,9}", header)]
         steps = [later - earlier for earlier, later in pairwise(numbers)]
         are_names = steps == [1] or (len(steps) > 1 and min(steps) > 0) or all(1900 <= n < 2100 for n in numbers)
+        letters = [header for header in headers if re.fullmatch("[A-Za-z]", header)]
+        lettered = letters if len(letters) > 1 and ascii_lowercase.startswith("".join(letters).lower()) else []
         votes: Counter[bool | None] = Counter()
         for column, header in zip(self._columns, headers, strict=True):
-            is_like = None if are_names and header.isdigit() else column.is_like(header)
+            is_like = None if (are_names and header.isdigit()) or header in lettered else column.is_like(header)
             if is_like is False and column.has_digits:
                 return False
             votes[is_like] += 1
@@ -51,10 +54,15 @@ class Likeness:
 
 
 def known_label_rows(headers: Row, rows: Sequence[Row]) -> int:
-    """How many rows under the header are marked beyond doubt as labels, as by Qualtrics or the Census Bureau."""
+    """How many rows under the header are marked beyond doubt as labels, as by Qualtrics or the Census Bureau.
+
+    A database's console underlines the header with dashes.
+    """
     for count, row in enumerate(rows[:2], 1):
         if any(row) and all(cell.startswith('{"ImportId"') for cell in row if cell):
             return count
+    if rows and all(re.fullmatch("-+|=+", trimmed(cell)) for cell in rows[0]) and max(map(len, rows[0])) > 2:
+        return 1
     pairs = zip(map(str.lower, headers), map(str.lower, rows[0] if rows else ()), strict=False)
     return int(not _CENSUS_LABELS.isdisjoint(pairs))
 

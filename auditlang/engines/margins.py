@@ -43,6 +43,8 @@ def find_margin(
             fix = "give a line under the header, or name the `columns` of a file that has none"
             raise error(f"the rows of {name} cannot start on line {settings.first_row}", fix, source.span)
     lines = [records[at][0] for at in filled]
+    if settings.columns and filled[skipped:]:
+        _refuse_miscounted_columns([records[at][1] for at in filled[skipped:]], len(headers), place(lines[skipped]))
     if not (settings.columns or settings.header or has_row_names):
         _refuse_data_as_header(headers, rows[skipped:], source, place(records[start - 1][0]))
     if settings.first_row is None and not skipped and rows:
@@ -61,6 +63,14 @@ def _past_header(records: Sequence[Record], source: Source, name: str) -> int:
         if line == settings.header and any(cells):
             return count
     raise error(f"line {settings.header} of {name} holds no header", "correct `header`", source.span)
+
+
+def _refuse_miscounted_columns(rows: list[list[str]], named: int, place: str) -> None:
+    width = len(rows[0])
+    if all(len(row) == width for row in rows) and (width < named or any(map(trimmed, rows[0][named:]))):
+        cause = f"the rows have {wording.counted(width, 'cell')}, and `columns` has {named}"
+        fix = "name every column, in order; if the cells are not split as they should be, set `separator`"
+        raise error(cause, fix, place=place)
 
 
 def _refuse_data_as_header(headers: list[str], rows: list[list[str]], source: Source, place: str) -> None:

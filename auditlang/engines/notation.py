@@ -13,7 +13,7 @@ from itertools import chain
 from auditlang.expressions import FLAG_WORDS, Type
 from auditlang.language.model import Sizes
 
-BLANKS = ("na", "n/a", "null", "nan", "-nan", "#n/a")
+BLANKS = ("na", "n/a", "null", "nan", "-nan", "#n/a", r"\n")  # the last is the \N of database exports
 BLANKS_AMONG_NUMBERS = (*BLANKS, "none", "<na>", "nat", ".")
 DAY_FIRST, MONTH_FIRST = "day_first", "month_first"
 

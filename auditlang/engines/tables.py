@@ -166,9 +166,12 @@ class SourceTable:
     def _sizes(self, position: int) -> Sizes | None:
         is_stored_number = self._stored[position].storage in (Storage.INTEGER, Storage.REAL)
         settings = self.source.settings
-        return notation.sizes(
+        sizes = notation.sizes(
             self._samples[position], "." if is_stored_number else settings.decimal, settings.percent_signs
         )
+        if sizes and not sizes.had_signs and sizes.typical < 1 and any(file.hides_percent_signs for file in self.files):
+            return replace(sizes, may_hide_signs=True)
+        return sizes
 
     def _distinct(self, values: Iterable[str]) -> dict[str, None]:
         filled = (value for value in map(trimmed, dict.fromkeys(values)) if value and value.lower() not in self._blanks)

@@ -17,7 +17,8 @@ _NO_ANSWER = re.compile(
 _TURNED_DOWN = re.compile(r"(?i)\b(refus|declin)\w*\b(?! to\b)")
 _SET_ASIDE = re.compile("-.*|9*[7-9]|7+|8+")  # the codes that surveys keep for no answer
 _DECISION = re.compile(
-    r"(?i)\b(approv|accept|grant|offer|hired|admit|originat|issued|funded|booked|awarded|selected|denied|reject)"
+    r"(?i)\b(approv|accept|grant|offer|hired|admit|originat|issued|funded|booked|awarded|selected|denied|reject"
+    r"|pass(ed)?\b|success|authori[sz]ed|cleared|disbursed|pending|referred|withdrawn|cancel)"
 )
 
 

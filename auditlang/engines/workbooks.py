@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from auditlang.diagnostics import error, shown, some_of
 from auditlang.engines import layout
@@ -43,6 +43,7 @@ class WorkbookFile(DelimitedFile):
         self._sheet = sheet = _chosen(sheets, name, source)
         source = replace(source, settings=replace(source.settings, separator=",", encoding="utf-8", quotes="double"))
         super().__init__(path, name, source, Text(Path(str(sheet.file)), name, source), scratch)
+        self.hides_percent_signs = not is_zipfile(path)  # xls, whose number formats the library does not report
         if len(sheets) > 1:
             self.remarks["sheet"] = f"The rows are those of the sheet “{sheet.name}”."
 

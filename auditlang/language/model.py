@@ -33,6 +33,7 @@ class Sizes:
     largest: float
     had_signs: bool  # whether they were written with %
     are_percentages: bool  # and were therefore divided by 100
+    may_hide_signs: bool = False  # they are fractions, in a format that does not tell if they are shown with %
 
     def times(self, factor: float) -> "Sizes":
         return replace(

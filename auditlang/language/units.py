@@ -87,6 +87,8 @@ def require_alike(scales: Sequence[Scale], span: Span) -> None:
         if isinstance(other, Written):
             if one.is_percent and not other.has_sign and not _suits_fractions(abs(other.value), one.sizes, one.is_gap):
                 raise _lacks_sign(one, other)
+            if one.sizes.may_hide_signs and not other.has_sign and other.value > max(1, 3 * one.sizes.largest):
+                raise _may_lack_sign(one, other)
             if one.is_in_points and other.has_sign and 0 < 10 * abs(other.value) < one.sizes.typical:
                 raise _stray_sign(one, other)
         elif one.is_percent and other and other.is_in_points and other.typical > 10 * one.typical:
@@ -118,8 +120,13 @@ def amount(written: Written, scale: Scale, unit: str | None) -> float:
             return round(written.value * points, 12)
         if scale.sizes.had_signs and not scale.is_percent:
             raise _stray_sign(scale, written)
-    elif scale.is_percent and _suits_fractions(written.value, scale.sizes, is_gap=True) == bool(points):
-        raise _lacks_sign(scale, written)
+    elif scale.is_percent:
+        is_fraction = _suits_fractions(written.value, scale.sizes, is_gap=True)
+        may_be_points = written.value > max(0.01, scale.sizes.typical / 6)  # as 0.02 may, for rates of about 6%
+        if is_fraction if points else not is_fraction or may_be_points:
+            raise _lacks_sign(scale, written)
+    elif scale.sizes.may_hide_signs and (points or written.value > scale.sizes.largest):
+        raise _may_lack_sign(scale, written)
     return written.value
 
 
@@ -218,9 +225,18 @@ def _ignoring(scale: Measured) -> str:
 
 
 def _lacks_sign(scale: Measured, number: Written) -> AuditError:
+    return _asking_for_sign(number, _holding(scale), _ignoring(scale))
+
+
+def _may_lack_sign(scale: Measured, number: Written) -> AuditError:
+    holding = f"the column {shown(scale.column.header)} holds fractions, and in xls a cell that shows 5% is 0.05"
+    return _asking_for_sign(number, holding, "save the workbook as xlsx")
+
+
+def _asking_for_sign(number: Written, holding: str, otherwise: str) -> AuditError:
     small, large = (f"{number.value * factor:.12g}%" for factor in (1, 100))
-    fix = f"write `{small}` or `{large}`, whichever you mean; or {_ignoring(scale)}"
-    return error(f"{_holding(scale)}, so this number would mean {large}", fix, number.span)
+    fix = f"write `{small}` or `{large}`, whichever you mean; or {otherwise}"
+    return error(f"{holding}, so this number would mean {large}", fix, number.span)
 
 
 def _stray_sign(scale: Measured, number: Written) -> AuditError:

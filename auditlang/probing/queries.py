@@ -10,6 +10,8 @@ from pathlib import Path
 from auditlang.decoding import decode
 from auditlang.diagnostics import error, shown, some_of
 from auditlang.engines import layout
+from auditlang.engines.likeness import Likeness
+from auditlang.engines.quoting import swallows_rows
 from auditlang.engines.readings import trimmed
 from auditlang.probing.redaction import names_a_credential
 from auditlang.wording import counted
@@ -75,8 +77,24 @@ def _read_lines(path: Path) -> tuple[list[Line], str]:
         fix = 'close the double quote that this row opens, and write a quote inside a cell as ""'
         raise error(f"this row cannot be split into cells ({problem})", fix, place=f"{path}:{start}") from None
     if filled := [line for line in lines[bool(declared) :] if any(line[1])]:
+        _refuse_swallowed_rows(filled, text, separator, path)
         return filled, separator
     raise error("the file is empty", "write a header of parameter names, and one row for each query", place=str(path))
+
+
+def _refuse_swallowed_rows(lines: list[Line], text: str, separator: str, path: Path) -> None:
+    """Two stray quotes make one query of several. A row whose every cell is quoted is meant as it stands."""
+    width = len(lines[-1][1])
+    likeness = Likeness([cells for _, cells in lines[1:] if len(cells) == width], width, ())
+    written = re.split(r"\r\n?|\n", text)
+    for line, cells in lines if width > 1 else ():
+        is_quoted = written[line - 1].startswith('"') and f'"{separator}"' in "".join(
+            written[line - 1 : line + sum(cell.count("\n") + cell.count("\r") for cell in cells)]
+        )
+        if not is_quoted and swallows_rows(cells, separator, likeness):
+            cause = "a double quote here makes one cell of several lines, though those lines read as queries"
+            fix = 'write a quote as "" inside a quoted cell; if the cell is meant, quote every cell of its row'
+            raise error(cause, fix, place=f"{path}:{line}")
 
 
 def _named_cells(header: list[str], cells: list[str], place: str) -> dict[str, str]:

@@ -28,6 +28,7 @@ def test_codes_that_share_a_label_stay_apart(bench, monkeypatch, write):
     [
         {0: "Declined", 1: "Taken on"},
         {1: "Approved", 2: "Declined: missing documents", 3: "Withdrawn"},
+        {1: "Pass", 2: "Review", 3: "Declined"},
         {1: "Visa granted", 2: "Refused", 3: "Pending"},
     ],
 )

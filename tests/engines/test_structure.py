@@ -57,11 +57,11 @@ def test_cells_that_really_span_lines_are_read(bench, cell):
 
 
 def test_backslashes_escape_as_databases_write_them(bench):
-    titles = {0: r'"a \"b\", c"', 1: r"\N", 2: r'"C:\\New"', 3: r"x\,y", 4: "two\\\nlines", 5: r"a\tb", 6: r"\\N"}
+    titles = {0: r'"a \"b\", c"', 1: r"\N", 2: r'"C:\\New"', 3: r"x\,y", 4: "two\\\nlines", 5: r"a\tb", 6: r"\\No"}
     rows = text(HEADER, *with_titles(titles))
     assert "quotes: backslash" in bench.refusal("", rows)
     (bench.folder / "rows.csv").write_text(rows)
-    plain = {0: 'a "b", c', 1: "", 2: "C:\\New", 3: "x,y", 4: "two\nlines", 5: "a\tb", 6: "\\N"}
+    plain = {0: 'a "b", c', 1: "", 2: "C:\\New", 3: "x,y", 4: "two\nlines", 5: "a\tb", 6: "\\No"}
     found, clean = (
         {name: figure["estimate"] for name, figure in bench.run("protected title", content, data=data).items()}
         for content, data in ((rows, "quotes: backslash"), (pd.DataFrame(with_titles(plain), columns=HEADER), ""))
@@ -255,3 +255,30 @@ def test_a_calculated_zero_is_zero(bench):
     assert kept(bench, edited(formulas([0, 0]), "workbook.xml", b' fullCalcOnLoad="1"', b""), "x == 0") == 2
     assert kept(bench, formulas([0, 1]), "x == 0") == 1
     assert kept(bench, ods(b"<text:p>0</text:p>"), "x == 0") == 2
+
+
+@pytest.mark.parametrize("file", ["rows.csv", "rows.parquet"])
+def test_a_databases_null_is_missing_with_no_setting(bench, file):
+    rows = pd.DataFrame({"sex": ["F", "M", r"\N", "N"], "pay": ["1", r"\N", "3", "4"]})
+    assert bench.run("protected sex", rows, file=file).estimate("population/unknown/sex") == 1
+    assert kept(bench, rows, "pay > 0", file=file) == 3
+
+
+@pytest.mark.parametrize("file", ["rows.csv", "rows.parquet"])
+def test_a_nul_after_a_label_makes_no_group(bench, file):
+    rows = pd.DataFrame({"id": range(400), "sex": ["F", "M"] * 198 + ["F\0"] * 4})
+    assert bench.run("protected sex", rows, file=file).estimate("population/size/sex=F") == 202
+
+
+def test_dashes_under_the_header_are_no_person(bench):
+    results = bench.run("", text(HEADER, ["-" * len(name) for name in HEADER], *PEOPLE))
+    assert results.estimate("population/rows") == 60
+
+
+def test_spaces_separate_the_columns_that_are_named(bench):
+    assert kept(bench, text(*PEOPLE, separator=" "), HIRED_WOMEN, data="columns: id, sex, hired, title") == 20
+
+
+def test_grades_may_name_columns_of_grades(bench):
+    rows = [["FM"[n % 2], *("ABC"[(n + at) % 3] for at in range(3))] for n in range(60)]
+    assert kept(bench, text(["sex", "A", "B", "C"], *rows), 'b == "A"') == 20

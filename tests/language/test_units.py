@@ -1,6 +1,9 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
+import xlwt
 
 _RANDOM = np.random.default_rng(3)
 _IS_WOMAN = np.arange(200) % 2 == 0
@@ -103,7 +106,9 @@ def test_a_gap_and_its_tolerance_are_in_the_outcomes_unit(bench, outcome, unit, 
     assert results.verdict(f"c/{outcome}/verdict/sex") == verdict
 
 
-@pytest.mark.parametrize(("tolerance", "unit"), [("0.25", None), ("2", None), ("0.0025", "percentage points")])
+@pytest.mark.parametrize(
+    ("tolerance", "unit"), [("0.25", None), ("2", None), ("0.02", None), ("0.0025", "percentage points")]
+)
 def test_a_tolerance_that_may_be_on_either_scale_is_refused(bench, tolerance, unit):
     assert f"`{tolerance}%`" in bench.refusal(comparison(tolerance, unit), ROWS)
 
@@ -126,3 +131,18 @@ def test_a_sign_on_only_some_cells_is_refused_until_it_is_settled(bench, file, u
 def test_fractions_beside_percentages_can_be_declared(bench):
     results = bench.run("", "id,apr\n1,6.12%\n2,0.0612\n", "keep: apr == 6.12%", "percent_signs: divide")
     assert results.estimate("population/kept") == 2
+
+
+def test_points_are_refused_against_the_fractions_of_an_xls_file(bench):
+    book, percent = xlwt.Workbook(), xlwt.easyxf(num_format_str="0.00%")
+    sheet = book.add_sheet("Data")
+    for row, values in enumerate([("sex", "apr", "debt"), *zip(ROWS.sex, APR / 100, DEBT / 100, strict=True)]):
+        for column, value in enumerate(values):
+            sheet.write(row, column, value, percent)
+    book.save(stream := io.BytesIO())
+    rows = stream.getvalue()
+    assert "`43%`" in bench.refusal("", rows, "keep: debt <= 43")
+    assert "`0.25%`" in bench.refusal(comparison("0.25"), rows)
+    assert "`0.05%`" in bench.refusal(comparison("0.05", "percentage points"), rows)
+    kept = bench.run("", rows, "keep: debt < 43.05% and debt < 0.4305 and apr <= 1").estimate("population/kept")
+    assert kept == (DEBT <= 43).sum()

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from auditlang.diagnostics import AuditError
 from auditlang.probing.queries import read_queries
 
 PLAIN = "point,lat\nCafé,1.5\nb,2\n"
@@ -71,3 +72,12 @@ def test_unusable_paths_and_urls_are_refused(probe, server):
 def test_other_commands_do_not_import_the_http_client():
     code = "import sys, auditlang.cli.main; sys.exit('httpx' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_stray_quotes_swallow_no_queries(tmp_path):
+    path = tmp_path / "queries.csv"
+    path.write_text('size,item\n1,"Big pipe\n2,Valve\n3,Pipe 12"\n4,Tap\n5,Hose\n')
+    with pytest.raises(AuditError, match="read as queries"):
+        read_queries(path)
+    path.write_text('size,item\n"1","Parts\n2,Valve\n3,Pipe"\n4,"Dear Sir,\nA tap"\n5,Hose\n')
+    assert [row["size"] for row in read_queries(path).rows] == ["1", "4", "5"]

@@ -13,6 +13,7 @@ ROWS = pa.table(
         "debt": ["<20%", "36", "44", ">60%"],
         "apr": ["6.5%", "7%", "8.25%", None],
         "at": ["8:05", "18:05", "6:30 PM", None],
+        "site": ["x0", "\\N", "X0.", "N"],
         "hired": [1.0, float("nan"), 1.0, 0.0],
     }
 )
@@ -32,6 +33,8 @@ def test_values_are_read_as_in_a_file(server):
         "apr > 6.75%": 2,
         'hour(at) == 18 and at < "18:30"': 1,
         "hired is missing": 1,
+        "site is missing": 1,
+        'site == "x0"': 2,
     }
     results = run("\n".join(f"protected p{at} = {text}" for at, text in enumerate(conditions)), "codes: job")
     counts = [results[f"population/size/p{at}=true"].estimate for at in range(len(conditions))]
