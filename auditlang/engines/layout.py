@@ -18,7 +18,8 @@ _MOST_TITLE_ROWS = 30
 MOST_NOTES = 200
 LOOSE_TOTAL = r"(?i)\s*(?:\w+ )?(?:sub-? ?)?totals?\b.*"
 _NOTE = (
-    r"(?:[*†‡©]|# |// |[(\[]?[0-9a-z][)\]] |page [0-9]|end of |(?:(?:foot)?notes?|(?:data )?sources?|confidential"
+    r"(?:[*†‡©]|# |// |[(\[]?[0-9a-z][)\]] |page [0-9]|end of |\([0-9]+ rows?\)"
+    r"|(?:(?:foot)?notes?|(?:data )?sources?|confidential"
     r"|copyright|generated|exported|printed|prepared|downloaded|report|applied filters)(?:[ :.]|$)).*"
 )
 

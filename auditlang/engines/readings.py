@@ -74,6 +74,8 @@ def starts_visibly(text: Expr) -> Expr:
 
 def read(cell: Expr, storage: Storage, wanted: Type, sample: Collection[str], habits: Habits) -> Reading:
     is_number = storage in (Storage.INTEGER, Storage.REAL)
+    if wanted is Type.TEXT and any("\0" in value for value in sample):  # as pads the fields of some exports
+        cell = cell.as_text().replaced(r"\x00", "")
     # A declared blank, such as -99, is matched as text. A stored number's text always has a point for its mark.
     native = None if is_number and habits.has_own_blanks else _native(cell, storage, wanted, habits.blanks)
     reading = native or _from_text(

@@ -170,7 +170,7 @@ def test_a_value_far_down_the_file_is_read_rightly(bench, early, late, keep):
 
 
 def test_long_ids_and_late_words_stay_distinct_groups(bench):
-    rows = "x,y\n" + "7,1\n" * 3000 + "9007199254740992,1\n9007199254740993,1\nA7,1\n007,1\n"
+    rows = "x,y\n" + "7,1\n" * 3000 + "9007199254740992,1\n9007199254740993,1\nA7,1\n7.0,1\n"
     results = bench.run("protected x { kind: groups }", rows)
     assert {identity: figure["estimate"] for identity, figure in results.items() if "/size/" in identity} == {
         "population/size/x=7": 3001,

@@ -264,14 +264,14 @@ def test_a_databases_null_is_missing_with_no_setting(bench, file):
     assert kept(bench, rows, "pay > 0", file=file) == 3
 
 
-@pytest.mark.parametrize("file", ["rows.csv", "rows.parquet"])
-def test_a_nul_after_a_label_makes_no_group(bench, file):
-    rows = pd.DataFrame({"id": range(400), "sex": ["F", "M"] * 198 + ["F\0"] * 4})
-    assert bench.run("protected sex", rows, file=file).estimate("population/size/sex=F") == 202
+@pytest.mark.parametrize(("file", "first"), [("rows.csv", "F"), ("rows.parquet", "F"), ("rows.parquet", "F\0\0")])
+def test_a_nul_after_a_label_makes_no_group(bench, file, first):
+    rows = pd.DataFrame({"id": range(3004), "sex": [first, "M"] * 1500 + ["F\0"] * 4})
+    assert bench.run("protected sex", rows, file=file).estimate("population/size/sex=F") == 1504
 
 
-def test_dashes_under_the_header_are_no_person(bench):
-    results = bench.run("", text(HEADER, ["-" * len(name) for name in HEADER], *PEOPLE))
+def test_a_consoles_dashes_and_count_are_no_people(bench):
+    results = bench.run("", text(HEADER, ["-" * len(name) for name in HEADER], *PEOPLE, ["(60 rows)"]))
     assert results.estimate("population/rows") == 60
 
 
