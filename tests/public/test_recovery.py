@@ -103,7 +103,10 @@ def test_the_reader_does_recover_what_is_merely_blanked():
 def test_what_is_published_is_true_and_the_order_of_rows_does_not_matter():
     rows = decisions(1)
     full, public = run(rows), public_version(1)
-    assert [own.verdict for own in public.answers] == [own.verdict for own in full.answers]
+    masked = {"not_estimable": "inconclusive"}
+    assert {own.question: own.verdict for own in public.answers} == {
+        own.question: masked.get(own.verdict, own.verdict) for own in full.answers
+    }
     for identity, result in public.items():
         if result.estimate is not None:
             assert (result.estimate, result.se) == (full[identity].estimate, full[identity].se)
