@@ -94,9 +94,10 @@ def test_the_interval_adds_the_variance_of_a_mean_of_the_rows_gaps(bench, figure
 
 def test_the_rows_gaps_are_clustered_as_the_errors_are(bench):
     rows = workers().assign(x=lambda frame: frame.x + frame.groupby("site").ngroup() % 3)
-    gaps, constant = gaps_of_rows(CROSSED, rows), np.ones((len(rows), 1))
-    cr1 = sm.OLS(gaps, constant).fit(cov_type="cluster", cov_kwds={"groups": rows.groupby("site").ngroup()}).bse.item()
-    added = max(cr1, oracles.cr2(constant, gaps, rows.site, np.ones(1))[0]) ** 2
+    gaps = gaps_of_rows(CROSSED, rows)
+    added = sum((gaps[rows.site != site].mean() - gaps.mean()) ** 2 for site in set(rows.site))
+    sizes = rows.site.value_counts()
+    added *= 1 + (sizes**4).sum() / (sizes**2).sum() ** 2
     found = bench.run(spec(f"controls: x, {IN_B}", "cluster: site"), rows)[B]
     assert implied_variance(found) - found["se"] ** 2 == pytest.approx(added, rel=1e-4)
 

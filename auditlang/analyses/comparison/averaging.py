@@ -46,7 +46,9 @@ def averaging_variance(design: Design, values: Sequence[Expr], means: Floats, pa
     scores, each = np.column_stack([table[measure] for measure in sums]) / everyone, np.eye(len(sums))
     contrasts = each[:, pairs.first] - each[:, pairs.second]
     variances = [sandwich.cr1(scores, contrasts, design.cluster_codes, rows=2, parameters=1)]
-    for codes in design.cluster_codes:  # CR2, in which a cluster's leverage on a mean is its share of the weight
-        inflated = sum_by(codes, scores) * sandwich.inflation(sum_by(codes, design.raw.weight) / everyone)[:, None]
-        variances.append(sandwich.quadratic(inflated.T @ inflated, contrasts))
+    for codes in design.cluster_codes:  # the jackknife, since CR2 covers too little where clusters are unequal
+        shares = sum_by(codes, design.raw.weight) / everyone
+        changes = sum_by(codes, scores) * sandwich.inflation(shares)[:, None] ** 2
+        effective = (shares**2).sum() ** 2 / (shares**4).sum()  # clusters, which the gap's own df may overstate
+        variances.append(sandwich.quadratic(changes.T @ changes, contrasts) * (1 + 1 / effective))
     return np.maximum(np.fmax.reduce(variances), 0)
