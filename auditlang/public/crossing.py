@@ -1,7 +1,7 @@
 """A table's people, counted by everything at once. Any count that a record could reveal is a sum of these cells."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
@@ -11,8 +11,9 @@ from auditlang.analyses.frames import Frame
 from auditlang.analyses.groups import Groups
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import TRUE, Expr
-from auditlang.language.model import Population
+from auditlang.language.model import Cluster, Population
 from auditlang.public.headcount import Headcount, Person, cell_id, count_heads
+from auditlang.public.joined import join_keys
 from auditlang.public.parts import Parts
 from auditlang.public.shares import cuts_in, ranked_among
 from auditlang.public.suppression import Counts
@@ -29,6 +30,7 @@ class Crossing:
     censuses: list[Census]
     rows: Rows
     persons: Sequence[Person]
+    person_labels: Sequence[str]  # of those that a reader must be told of
     cell_id: Expr
     occupied: Table
     table: Table  # the occupied cells, and then the vacant ones
@@ -118,7 +120,7 @@ def _links(censuses: Iterable[Census]) -> tuple[Link, ...]:
 def _cross(censuses: list[Census], analyses: Sequence[Parts], smallest: int) -> Ask[Crossing]:
     read = Frame.read(censuses[0].population)
     keys, measures = [], [read.people]
-    persons: list[Person] = []
+    declared: list[Cluster] = []
     for census in censuses:
         kept = Frame.kept(census.population)
         keys += [kept.where, *(attribute.known for attribute in census.unknown)]
@@ -126,14 +128,14 @@ def _cross(censuses: list[Census], analyses: Sequence[Parts], smallest: int) -> 
         keys += [key for parts in analyses for key in parts.keys(census.population)]
         measures.append(total(kept.mass))
         asked = [parts for parts in analyses if parts.question.population is census.population]
-        persons += [cluster.keys for cluster in census.population.clusters]
-        persons += [person.keys for parts in asked for person in parts.persons]
+        declared += census.population.clusters
+        declared += [person for parts in asked for person in parts.persons]
         measures += [_summed(census.population, chance) for parts in asked for chance in parts.chances.values()]
     for cut, rank in cuts_in(keys).items():
         keys += [cut, ranked_among(rank)]
         measures += [_summed(read.population, weight) for weight in rank.args[3:]]
     by = tuple(key for key in dict.fromkeys(keys) if key is not TRUE)
-    identity, persons = cell_id(by or [TRUE]), list(dict.fromkeys(persons))
+    identity = cell_id(by or [TRUE])
     too_many = Diagnostic(
         f"this audit's groups and decisions combine in more than {MOST_CELLS:,} ways, which is too many to protect",
         "merge the smallest groups with `if`, or compare by fewer attributes",
@@ -148,5 +150,13 @@ def _cross(censuses: list[Census], analyses: Sequence[Parts], smallest: int) -> 
         {key: values[order] for key, values in found.keys.items()},
         {measure: values[order] for measure, values in found.measures.items()},
     )
-    heads = yield from count_heads(request, table, identity, read, persons, smallest)
-    return with_vacancies(Crossing(censuses, rows, persons, identity, table, table, heads), analyses)
+    joins = list(join_keys(censuses))
+    candidates = list(dict.fromkeys(person.keys for person in (*declared, *(join.person for join in joins))))
+    heads = yield from count_heads(request, table, identity, read, candidates, smallest)
+    rosters = dict(zip(candidates, heads.rosters, strict=True))
+    joined = [join.person for join in joins if not join.is_a_code(rosters[join.person.keys], table, smallest)]
+    persons = list(dict.fromkeys(person.keys for person in (*declared, *joined)))
+    labels = [person.label for person in declared]
+    labels += [person.label for person in joined if rosters[person.keys].has_repeats(heads.rows)]
+    heads = replace(heads, rosters=[rosters[person] for person in persons])
+    return with_vacancies(Crossing(censuses, rows, persons, labels, identity, table, table, heads), analyses)

@@ -34,6 +34,10 @@ class Roster:
         found[few] = np.diff((holds[few] @ self.listed).indptr)
         return found
 
+    def has_repeats(self, rows: Floats) -> bool:
+        """Whether those listed have more than a row each."""
+        return bool(rows[~self.is_crowded].sum() > len(np.unique(self.listed.indices)))
+
     def extended(self, size: int) -> "Roster":
         listed = self.listed.copy()
         listed.resize(size, listed.shape[1])

@@ -96,7 +96,9 @@ def public_version(full: Stored, plan: Plan, censuses: Sequence[Census], smalles
     for read in identities:
         verdicts |= judgments(figures, read, published, smallest)
     published |= verdicts
-    counted_as_one = _counted_as_one(analyses, smallest) if any("withheld" in own for own in published.values()) else ""
+    counted_as_one = (
+        _counted_as_one(crossings, smallest) if any("withheld" in own for own in published.values()) else ""
+    )
     pages = Pages(
         published, accounts, _doubted(figures), small, words, smallest, full["audit"]["confidence"], counted_as_one
     )
@@ -168,11 +170,9 @@ def _depends_on_data_to_exist(identity: Identity) -> bool:
     return is_pair or identity.measure in TESTS
 
 
-def _counted_as_one(analyses: Sequence[Parts], smallest: int) -> str:
-    """Why a figure of many rows may be withheld. It follows from the spec alone, so it tells nothing of any count."""
-    labels = dict.fromkeys(
-        f"“{person.label}”" for parts in analyses for person in (*parts.question.population.clusters, *parts.persons)
-    )
+def _counted_as_one(crossings: Sequence[Crossing], smallest: int) -> str:
+    """Why a figure of many rows may be withheld."""
+    labels = dict.fromkeys(f"“{label}”" for crossing in crossings for label in crossing.person_labels)
     if not labels:
         return ""
     return (

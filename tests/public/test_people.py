@@ -64,6 +64,31 @@ def test_page_one_says_why_a_few_large_clusters_leave_no_figures(tmp_path):
     assert run(rows, RATES).record["public"] == {"smallest_cell": 10}
 
 
+def run_joined(rows, key):
+    head = 'audit "Synthetic trips"\ndata rows = "rows.csv"\ndata more = "more.csv"\n'
+    head += f"population everyone {{\nfrom: rows\njoin: {key} == more.{key}\n}}\n"
+    data = {"rows": rows.drop(columns="race"), "more": rows[[key, "race"]].drop_duplicates()}
+    return auditlang.run(head + RATES, data, public=True)
+
+
+@pytest.mark.parametrize("riders", [2, 9, 25])
+def test_riders_are_told_apart_by_the_join_that_gives_their_group(riders):
+    public = run_joined(trips(riders), "rider")
+    assert ("Quandong" in json.dumps(public.record)) == (riders == 25)
+    assert public["everyone/size/race=Ash"].estimate == 3000
+    if riders < 10:
+        assert public["everyone/kept"].withheld
+        assert "“rider”" in public.record["public"]["note"]
+
+
+@pytest.mark.parametrize("key", ["code", "trip"])
+def test_a_table_of_codes_or_of_single_rows_hides_nothing(key):
+    rows = trips(2).assign(code=lambda rows: rows.race.str[0], trip=lambda rows: rows.index)
+    public = run_joined(rows, key)
+    assert public["everyone/size/race=Quandong"].estimate == 500
+    assert public.record["public"] == {"smallest_cell": 10}
+
+
 def test_so_are_the_many_refusals_of_one_rider():
     rows = trips(25)
     rows.loc[rows.race == "Quandong", "served"] = 1 * (rows.rider != 9000)
