@@ -173,7 +173,7 @@ def _levels(facet: Facet, table: Table, frame: Frame) -> dict[Any, Level]:
     if facet.width or facet.tiles:
         return levels
     labels = [level.label for level in levels.values()]
-    found = standings(labels, {level.label for level in levels.values() if level.gathers})
+    found = standings(labels, {level.label for level in levels.values() if level.gathers}, facet.name)
     return {
         key: replace(level, standing=standing) for (key, level), standing in zip(levels.items(), found, strict=True)
     }

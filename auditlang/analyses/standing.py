@@ -25,6 +25,20 @@ _UNKNOWN = (
     "|specified|stated)"
     f"|(i )?(declined?|(prefers?|choose|chose) not|(do|does|did) ?n ?o?t (wish|want)) to {_ANSWER}"
 )
+# Words that often mean it, wherever they stand in a label.
+_HINTS = (
+    r"unknow\w*|unkn|refus\w*|declin\w*|withh[eo]ld\w*|opt(ed)? ?out|skipped|blank|pending|redacted|suppressed|masked"
+    "|un(assigned|categorized|classified|coded|defined|determined|identified|recorded|sure)|indeterminate|confidential"
+    "|unable to|(rather|prefers?|choose|chose) not|(do|does|did) ?n ?o?t (know|answer|say)|no ?(response|reply|answer)"
+    r"|desconocid\w+|desconhecid\w+|ignorad\w+|inconnue?s?|unbekannt\w*|onbekend|sconosciut\w+|okand|ukjent|ukendt"
+    r"|nieznan\w+|неизвестн\w+|sin (dato|especificar|informacion|respuesta)s?|sem (declaracao|informacao|resposta)"
+    r"|(keine|ohne) angaben?|prefiero no|nao (declarad|informad)\w+|sans reponse"
+    r"|\w*(不明|不詳|不详|未知|未回答|無回答)\w*"
+)
+_PLACEHOLDER = r"[\s?.*_–—/()-]*|no (data|information)|xx+|uu+|zz+|#?n[/.][adrs]\.?|ns/nc|dnr|pnts|tbd|\W?(nan|null)\W?"
+_SPARE_LETTERS = {"U", "X", "Z"}
+# To be without one of these is to be in a group.
+_TRAITS = r"(disab|impair|relig|faith|veteran|militar|citizen|marri|child|depend|pregnan|employ|insur|qualif|degree)\w*"
 _NEGATIONS = {"no", "non", "not", "without"}
 _FILLERS = {*_NEGATIONS, "a", "alone", "an", "and", "any", "of", "only", "or", "some", "with"}
 _REST = {"other", "others", "another", "both", "joint", "mixed", "multiple"}
@@ -33,14 +47,18 @@ _SEXES = (
     "m f male males female females man men woman women boy boys girl girls hombre hombres mujer mujeres masculino "
     "femenino feminino homme hommes femme femmes masculin feminin mann frau mannlich weiblich 男 女 男性 女性"
 )
-_GENDERS = "x w h d nb nonbinary binary trans transgender cis cisgender intersex genderqueer agender diverse divers"
+_GENDERS = (
+    "w h d nb nonbinary binary binario binaire trans transgender cis cisgender intersex genderqueer genderfluid fluid "
+    "agender conforming nonconforming spirit diverse divers"
+)
 _RACES = "white whites black blacks caucasian african hispanic latino latina latinx asian minority"
 _PEOPLES = (
-    "american indian alaska alaskan native hawaiian pacific islander indigenous aboriginal middle eastern north south "
-    "east southeast arab european caribbean british irish chinese filipino japanese korean vietnamese pakistani "
-    "bangladeshi mexican two 2 more than one races multi multiracial biracial racial aian nhpi nhopi aapi api "
-    "mena nh"
+    "american indian alaska alaskan native hawaiian pacific islander indigenous aboriginal eastern arab european "
+    "caribbean british irish chinese filipino japanese korean vietnamese pakistani bangladeshi mexican puerto cuban "
+    "hmong somali samoan chamorro maori pasifika inuit metis nations roma traveller jewish brown color colour coloured "
+    "races multi multiracial biracial aian nhpi nhopi aapi api mena nh bipoc poc bame"
 )
+_SEVERAL = r"\b(two|2) (or )?more\b|\bmore than one\b|^2$|^(any |some )?(an)?other\b|^mixed\b"
 # Each kind has the words that show it, two labels of which must occur, and the further words that its labels may hold.
 _KINDS = [
     (set(signs.split()), set(further.split()))
@@ -59,25 +77,30 @@ def words_of(label: str) -> list[str]:
     return re.sub(_SUBJECT, "", " ".join(re.findall(r"[^\W_]+", letters.casefold()))).split()
 
 
-def standings(labels: Sequence[str], declared: Collection[str] = ()) -> list[Standing]:
+def standings(labels: Sequence[str], declared: Collection[str] = (), attribute: str = "") -> list[Standing]:
     """Of each of an attribute's labels. Those that the spec has `declared` to be groups are groups."""
     words = {label: words_of(label) for label in labels}
     unknown = {label for label in labels if re.fullmatch(_UNKNOWN, " ".join(words[label]))}
-    doubtful = set(_doubtful({label: words[label] for label in labels if label not in unknown}))
+    doubtful = set(_doubtful({label: words[label] for label in labels if label not in unknown}, attribute))
     found = dict.fromkeys(doubtful, Standing.DOUBTFUL) | dict.fromkeys(unknown, Standing.UNKNOWN)
     return [Standing.GROUP if label in declared else found.get(label, Standing.GROUP) for label in labels]
 
 
-def _doubtful(words: dict[str, list[str]]) -> Iterator[str]:
-    yield from (label for label in words if re.search(rf"\b({_UNKNOWN})\b", " ".join(words[label])))
-    yield from (label for label in words if re.fullmatch(r"[\s?.*_-]*|(?i:no (data|information))", label))
+def _doubtful(words: dict[str, list[str]], attribute: str) -> Iterator[str]:
+    yield from (label for label in words if re.search(rf"\b({_UNKNOWN}|{_HINTS})\b", " ".join(words[label])))
+    yield from (label for label in words if re.fullmatch(_PLACEHOLDER, label, re.IGNORECASE))
     yield from _spare_codes(words)
+    yield from _spare_letters(words)
     affirmed = [set(held) for held in words.values() if _NEGATIONS.isdisjoint(held)]
     # "Not captured" denies nothing that another label says.
     denials = (label for label in words if len(affirmed) > 1 and _NEGATIONS.intersection(words[label][:1]))
-    yield from (label for label in denials if not _is_about(words[label], affirmed))
+    yield from (label for label in denials if not _is_about(words[label], [*affirmed, set(words_of(attribute))]))
     if familiar := _familiar(words):
-        yield from (label for label in words if label not in familiar and not _is_among(words[label], _REST))
+        yield from (label for label in words if label not in familiar and not _is_the_rest(words[label]))
+
+
+def _is_the_rest(words: list[str]) -> bool:
+    return _is_among(words, _REST) or bool(re.search(_SEVERAL, " ".join(words)))
 
 
 def _familiar(words: dict[str, list[str]]) -> set[str]:
@@ -87,31 +110,45 @@ def _familiar(words: dict[str, list[str]]) -> set[str]:
         showing = [label for label in fitting if not signs.isdisjoint(words[label])]
         # A long list of codes holds F and M by chance.
         if len(showing) > 1 and (2 * len(fitting) >= len(words) or max(map(len, showing)) > 2):
-            return fitting
+            named = {word for word in signs | further if len(word) > 3}  # one is enough, as in "Asian-Pac-Islander"
+            return fitting | {label for label in words if named.intersection(words[label])}
     bands = {label for label in words if re.search("[0-9]", label)}
     codes = {label for label in words if len(label) <= 3 and label.isupper()}
     # "Veteran" and "Not a veteran" leave room for nobody else.
     opposed = {frozenset(own) - _FILLERS for own in words.values() if _NEGATIONS.intersection(own)}
     opposed &= {frozenset(own) - _FILLERS for own in words.values() if _NEGATIONS.isdisjoint(own)}
     sides = {label for label in words if any(subject and subject <= set(words[label]) for subject in opposed)}
-    return next((alike for alike in (bands, codes, sides) if len(alike) > 1 and 2 * len(alike) >= len(words)), set())
+    if len(bands) > 1 and 2 * len(bands) >= len(words):
+        return bands
+    codes = codes if len(set(map(len, codes))) == 1 else set()  # "UK" and "USA" are names
+    return next((alike for alike in (codes, sides) if len(alike) > 1 and 2 * len(alike) > len(words)), set())
 
 
 def _is_about(denial: list[str], affirmed: list[set[str]]) -> bool:
     subject = set(denial) - _FILLERS
     known = [*affirmed, *(signs | further for signs, further in _KINDS[:2])]
-    return denial == ["no"] or any(subject & words for words in known)
+    is_trait = any(re.fullmatch(_TRAITS, word) for word in subject)
+    return denial == ["no"] or is_trait or any(subject & words for words in known)
 
 
 def _is_among(words: list[str], known: set[str]) -> bool:
     return not known.isdisjoint(words) and set(words) <= known | _FILLERS
 
 
+def _spare_letters(labels: Collection[str]) -> list[str]:
+    """Such as U or X, unless the letter is one of a run."""
+    letters = {label.upper(): label for label in labels if len(label) == 1 and label.isascii()}
+    spare = sorted(_SPARE_LETTERS & letters.keys())
+    return [letters[letter] for letter in spare if not {chr(ord(letter) - 1), chr(ord(letter) + 1)} & letters.keys()]
+
+
 def _spare_codes(labels: Collection[str]) -> list[str]:
-    """Such as 9 or -1 beside 1 and 2."""
+    """Such as 9 or -1 beside 1 and 2, or 99 beside words."""
     codes = {int(label): label for label in labels if re.fullmatch("-?[0-9]{1,9}", label)}
     spare = {code for code in codes if re.fullmatch("-[0-9]+|9*[789]", str(code))}
     usual = codes.keys() - spare
+    if not any(re.search("[0-9]", label) for label in set(labels) - {codes[code] for code in spare}):
+        return [codes[code] for code in spare] if len(labels) - len(spare) > 1 else []
     if len(usual) < 2 or 2 * len(usual) < len(labels):
         return []
     run = max(usual)

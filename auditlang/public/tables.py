@@ -18,6 +18,11 @@ Row = list[str | Cell]
 _MOST_COLUMNS = 7
 _AGAINST_HIGHEST = ": tests against the highest rate, which make no allowance for the number of groups"
 _ABOUT_RANGES = "A range after “withheld” holds the exact figure, and is not a confidence interval."
+_ABOUT_THE_HIGHEST = "The highest rate is not taken from a very small group, or from those whose group is not known."
+
+
+def _title(measure: str) -> str:
+    return capitalized(measure.replace("_", " "))
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ class Tables:
             account.identity.names for account in cited.values() if account.identity.measure == TO_MOST_SELECTED.name
         }
         for name, account in cited.items():
-            members, column = account.identity.members, capitalized(account.identity.measure.replace("_", " "))
+            members, column = account.identity.members, _title(account.identity.measure)
             names, is_test = account.identity.names, account.identity.measure in TESTS
             column = HARM_TITLES.get(account.identity.measure, column) if names in ruled else column
             about = capitalized(wording.listed(own.replace("_", " ") for own in names if own != STAGE) or "all")
@@ -93,6 +98,7 @@ class Tables:
         notes = [
             f"Any group of fewer than {self.smallest} is not listed." * (header[0] == "Group"),
             f"What could reveal a count under {self.smallest} is withheld." * any("withheld" in own for own in texts),
+            _ABOUT_THE_HIGHEST * (_title(FOUR_FIFTHS) in header),
             _ABOUT_RANGES * any(own.endswith(")") for own in texts),
         ]
         return Grid(caption, header, rows, " ".join(filter(None, notes)))

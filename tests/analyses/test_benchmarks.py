@@ -9,6 +9,7 @@ from auditlang.analyses.criteria.standards.four_fifths import AgainstHighest
 from auditlang.analyses.standing import Standing, standings
 from tests.analyses.test_standards import counted, spec
 
+UNFAMILIAR = ["U", "x", "ZZ", "99", "-1", "N.A.", "Opted out", "Don't know", "Desconocido", "Keine Angabe", "不明"]
 FOUR_FIFTHS = spec("standard: four_fifths", by="sex")
 
 
@@ -21,7 +22,12 @@ def by_sex(**others):
     "labels",
     [
         ["Female", "Male", "Opted out"],
-        ["F", "M", "X", "U"],
+        ["F", "M", "U"],
+        ["Female", "Male", "X"],
+        ["F", "M", "X"],
+        ["White", "Black", "Did not choose one"],
+        ["White", "Black", "Other or not stated"],
+        *(["Tamil", "Hindi", label] for label in UNFAMILIAR),
         ["Hombre", "Mujer", "Sin especificar"],
         ["White", "Black or African American", "Two or More Races", "Other", "Left blank by the applicant"],
         ["W", "B", "H", "Z"],
@@ -52,11 +58,26 @@ def test_the_label_that_is_unlike_the_others_is_in_doubt(labels):
         ["White", "Black", "Non-Hispanic Asian"],
         ["Female", "Male", "Non-binary", "Other"],
         ["Married", "Unmarried", "Widowed"],
+        ["Married", "Not married", "Divorced", "Widowed"],
+        ["X", "Y", "Z"],
+        ["UK", "USA", "India"],
+        ["UK", "US", "Canada", "Mexico"],
+        ["Physical", "Sensory", "No disability"],
+        ["Catholic", "Muslim", "No religion", "None"],
+        ["White", "Black", "Asian-Pac-Islander", "Amer-Indian-Eskimo", "Māori", "Hispanic, all races"],
+        ["White", "Black", "Two or more", "Mixed or multiple ethnic groups", "Any other ethnic background"],
+        ["Female", "Male", "Gender non-conforming", "Non-binary / third gender"],
         ["African-American", "Caucasian", "Hispanic", "Native American", "Asian", "Other"],
     ],
 )
 def test_ordinary_labels_are_all_groups(labels):
     assert set(standings(labels)) == {Standing.GROUP}
+
+
+def test_to_lack_what_the_attribute_names_is_a_group(bench):
+    rows = counted({("Tamil",): (40, 100), ("Hindi",): (50, 100), ("No accent",): (80, 100)}, ["accent"])
+    results = bench.run(spec("standard: four_fifths", by="accent"), **rows)
+    assert results.estimate("c/d/four_fifths_ratio/accent=Tamil") == 0.5
 
 
 @pytest.mark.parametrize("label", ["Not Declared", "Sex Not Available", "Gender unknown"])
@@ -88,9 +109,9 @@ def test_the_default_reference_is_a_known_group_though_the_unknown_are_most_and_
 
 @pytest.mark.parametrize(("size", "highest"), [(40, 0.64), (41, 1)])
 def test_a_group_under_two_percent_is_not_the_highest(bench, size, highest):
-    results = bench.run(FOUR_FIFTHS, **by_sex(X=(size, size)))
+    results = bench.run(FOUR_FIFTHS, **by_sex(Nonbinary=(size, size)))
     assert results.estimate("c/d/four_fifths_ratio/sex=Female") == pytest.approx(0.62 / highest)
-    assert results.estimate("c/d/four_fifths_ratio/sex=X") == pytest.approx(1 / highest)
+    assert results.estimate("c/d/four_fifths_ratio/sex=Nonbinary") == pytest.approx(1 / highest)
 
 
 def test_one_person_reverses_only_if_the_group_would_then_be_higher():

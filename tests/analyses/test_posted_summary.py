@@ -87,3 +87,27 @@ def test_a_harm_has_the_rules_own_ratio(post, smallest):
     assert results.estimate("c/d/impact_ratio/race=White") == pytest.approx(0.525 / 0.725)
     assert "Impact ratio, by the rule Ratio of shares spared" in text
     assert "0.58" in text
+
+
+@pytest.mark.parametrize("smallest", [None, 10])
+def test_the_summary_says_which_labels_the_spec_merged_or_counted_as_unknown(post, smallest):
+    labels = 'protected race {\ngroup: "White", "W"\nunknown: "Other", "9"\n}\n'
+    _, text = post(labels + spec(*STATED), {("Male", "Other"): (30, 60)}, smallest=smallest)
+    assert "For race, “White” includes any record labeled “W”." in text
+    assert "For race, any record labeled “Other” or “9” is counted as unknown." in text
+
+
+def test_a_reason_with_no_full_stop_does_not_run_into_the_next_statement(post):
+    _, text = post(spec(*STATED), keep='keep: n >= 0 because "No reversals"\nkeep: n < 999')
+    assert "No reversals. Only rows" in text
+
+
+def test_only_a_small_category_is_marked_as_left_out(post):
+    _, text = post(spec(*STATED), {("Male", "Declined"): (30, 60)})
+    assert "Declined 60 30 50.0% –" in text
+
+
+def test_the_public_four_fifths_table_says_why_a_ratio_can_exceed_one(bench):
+    rows = counted(USUAL | {("Male", "Asian"): (11, 22)})["rows"]
+    with open_audit(bench.write(spec("standard: four_fifths", by="race"), rows, "count: n")) as audit:
+        assert "The highest rate is not taken from a very small group" in str(audit.record(10))

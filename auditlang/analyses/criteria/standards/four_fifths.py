@@ -114,6 +114,7 @@ def tables(audited: Assessment, subject: str) -> Addition:
         "different selection would give the group the higher rate. These tests allow neither for the number of "
         f"groups nor for {ignored}, so they can overstate the evidence."
     )
+    note += " The decision is a harm, so rates and shortfalls here are of being spared it." * tally.policy.is_harm
     found.blocks += [Grid(f"{caption}: tests", header, rows, note)] if rows else []
     found.methods.append(METHOD)
     return found

@@ -15,6 +15,7 @@ from auditlang.analyses.criteria.standards.left_out import unknown_among
 from auditlang.analyses.criteria.standards.ratios import ratio_table
 from auditlang.analyses.criteria.tally import Tally
 from auditlang.analyses.groups import Level
+from auditlang.language.labels import declared_groups, declared_unknown
 from auditlang.language.outline import Outline
 from auditlang.results import Figure, Paragraph
 from auditlang.wording import percent
@@ -30,7 +31,8 @@ _ABOUT_CHANCE = (
 )
 _ABOUT_A_HARM = (
     "The decision is a harm. The rule’s impact ratio is a category’s rate over that of the most selected category, so "
-    "there a low ratio is the better lot. The other ratio is of the share who were spared, over the highest such share."
+    "a lower ratio means that the category was harmed less often. The other ratio is of the share who were spared, "
+    "over the highest such share."
 )
 
 
@@ -43,7 +45,7 @@ def statements(settings: "Criteria", outline: Outline, gathered: Sequence[Gather
     population = settings.population
     tables = {population.table, *(join.table for join in population.joins)}
     sources = [
-        own.reason
+        _sentence(own.reason)
         for own in outline.declarations
         if own.kind.key == "data" and own.name and own.name.key in tables and own.reason
     ]
@@ -51,7 +53,7 @@ def statements(settings: "Criteria", outline: Outline, gathered: Sequence[Gather
     if lacking := list(_lacking(settings, outline, bool(sources), bool(labels))):
         yield Paragraph(" ".join(lacking), "Not yet ready to post")
     if labels:
-        yield Paragraph(f"The labels to settle are {wording.listed((f'“{label}”' for label in labels), 30)}.")
+        yield Paragraph(f"Still to be settled: {wording.listed((f'“{label}”' for label in labels), 30)}.")
     dates = {
         "Date of this audit": outline.settings.date,
         "Date on which the tool was first used (its distribution date)": settings.distribution_date,
@@ -63,8 +65,11 @@ def statements(settings: "Criteria", outline: Outline, gathered: Sequence[Gather
     if settings.data_used:
         kind = "historical data, from the tool’s use" if settings.data_used == "historical" else "test data"
         sentences += [f"They are {kind}.", _reason(settings, "data_used")]
-    sentences += [f"Only rows where {keep.text} are used. {keep.reason or ''}".strip() for keep in population.keeps]
+    sentences += [
+        f"Only rows where {keep.text} are used. {_sentence(keep.reason)}".strip() for keep in population.keeps
+    ]
     yield Paragraph(" ".join(filter(None, sentences)), "Source and explanation of the data")
+    yield from map(Paragraph, _about_labels(settings, outline))
     if settings.exclude_below:
         text = f"Any category {_small(settings)} is left out of the impact ratios. The auditor’s reason: "
         yield Paragraph(text + _reason(settings, "exclude_below"), "Small categories")
@@ -75,7 +80,33 @@ def statements(settings: "Criteria", outline: Outline, gathered: Sequence[Gather
 
 def _reason(settings: "Criteria", key: str) -> str:
     line = settings.declaration.setting(key)
-    return (line.reason if line else None) or ""
+    return _sentence(line.reason if line else None)
+
+
+def _sentence(reason: str | None) -> str:
+    """A reason that is written with no full stop would run into the next statement."""
+    text = (reason or "").strip()
+    return f"{text}." if text[-1:].isalnum() else text
+
+
+def _about_labels(settings: "Criteria", outline: Outline) -> Iterator[str]:
+    """What the spec merges or counts as unknown changes every ratio, so a reader must be told."""
+    for declaration in outline.declarations:
+        for attribute in settings.by[:2]:
+            if (
+                declaration.kind.key == "protected"
+                and declaration.name
+                and declaration.name.key == attribute.name.casefold()
+            ):
+                for name, *others in declared_groups(declaration):
+                    if others:
+                        yield f"For {attribute.label}, “{name}” includes any record labeled {_any_of(others)}."
+                if unknown := declared_unknown(declaration):
+                    yield f"For {attribute.label}, any record labeled {_any_of(unknown)} is counted as unknown."
+
+
+def _any_of(labels: Sequence[str]) -> str:
+    return wording.listed((f"“{label}”" for label in labels), len(labels), "or")
 
 
 def _lacking(settings: "Criteria", outline: Outline, has_source: bool, has_odd_labels: bool) -> Iterator[str]:
@@ -93,7 +124,7 @@ def _lacking(settings: "Criteria", outline: Outline, has_source: bool, has_odd_l
     if has_odd_labels:
         yield (
             "Some labels are not categories of the EEO-1 report, or repeat one: in the `protected` block, put each on "
-            "a `group` line, or under `unknown`."
+            "a `group` line, or under `unknown`. Until then, ratios may not be against the highest rate."
         )
 
 

@@ -35,14 +35,15 @@ def ratio_table(
     counts, selected = tally.counts(), tally.counts(SELECTED)
     rows: list[list[str | Cell]] = []
     for group, own in enumerate(groups.members):
-        lack = "left out" if not assessment.included[group] else None if assessment.can_compare else "–"
+        is_small = not (assessment.included[group] or assessment.unstated[group])
+        lack = "left out" if is_small else None if assessment.can_compare and assessment.included[group] else "–"
         ratios = [lack or Cell(assessment.id(measure.name, group), "stacked") for measure in measures]
         rate = Cell(assessment.id(SELECTION.name, group))
         rows.append([own.name, wording.count(counts[group]), _people(selected[group]), rate, *ratios])
     dashes = ["–"] * len(measures)
     rows += [[own.name, "0", "0", "–", *dashes] for own in empty_intersections(groups)]
     unknown_rate = Format("share", 1).bare(selected[-1] / counts[-1]) if counts[-1] else "–"
-    unknown = "Unknown (blank)" if assessment.unstated.any() else "Unknown"
+    unknown = "Otherwise unknown" if assessment.unstated.any() else "Unknown"
     if counts[-1] or not unknown_left_out:
         rows.append([unknown, wording.count(counts[-1]), _people(selected[-1]), unknown_rate, *dashes])
     if unknown_left_out:
