@@ -19,10 +19,11 @@ def blanks_in(source: Source, header: str, sample: Collection[str]) -> tuple[str
 
 
 def doubts_na(source: Source, header: str, sample: Collection[str]) -> bool:
-    """Whether the column holds two-letter codes, and the spec does not say what `NA` would mean among them."""
+    """Whether the column holds short codes, and the spec does not say what `NA` would mean among them."""
     declared = (blank.strip().lower() for blank in source.settings.blanks or ())
     if NA in declared or (normal_name(header), NA) in (*source.grouped, *source.unknown):
         return False
     values = {value.strip() for value in sample if value and value.strip().lower() not in ("", *BLANKS)}
     codes = [value for value in values if re.fullmatch("[A-Z]{2}|[a-z]{2}", value)]
-    return 3 * len(codes) > len(values) and apparent_type(values) is Type.TEXT
+    are_races = {"W", "B"} <= {value.upper() for value in values}  # beside which Native American needs two letters
+    return (are_races or 3 * len(codes) > len(values)) and apparent_type(values) is Type.TEXT

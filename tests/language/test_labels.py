@@ -122,6 +122,13 @@ def test_na_among_other_labels_is_missing_unless_a_group_lists_it(bench, labels)
     assert bench.run(protected('group: "Kept", "NA"'), **rows).estimate("population/size/race=Kept") == 4
 
 
+def test_na_beside_the_initials_of_races_may_be_a_code_but_not_beside_those_of_sexes(bench):
+    rows = CODES["rows"]
+    assert "may be a code" in bench.refusal(CRITERIA, **CODES | {"rows": rows.replace({"WH": "W", "BL": "B"})})
+    results = bench.run(CRITERIA, **CODES | {"rows": rows.replace({"WH": "M", "BL": "F"})})
+    assert results.estimate("population/unknown/race") == rows.n[~rows.race.isin(["WH", "BL"])].sum()
+
+
 @pytest.mark.parametrize("kind", ["categories", "value labels"])
 def test_na_is_kept_in_a_frame_and_among_value_labels(bench, kind):
     rows = CODES["rows"].dropna()
