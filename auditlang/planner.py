@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 
-from auditlang import wording
 from auditlang.analyses.base import Analysis, Conclusion
-from auditlang.analyses.census import Census, take_census
 from auditlang.analyses.study import Study
-from auditlang.analyses.validation import check_joins, check_values
 from auditlang.diagnostics import error
 from auditlang.expressions import Expr, Type, column, walk
 from auditlang.language import branches
 from auditlang.language.checker import Audit, CheckedPopulation
 from auditlang.language.model import Attribute, Column, Facet, Learner
+from auditlang.population.census import Census, take_census
+from auditlang.population.validation import check_joins, check_values
 from auditlang.query.asking import Ask, both, together
 from auditlang.syntax.tree import Declaration
+from auditlang.text import wording
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Plan:
 
         study = Study(self.audit.outline, self._columns(with_spellings=False), self.audit.questions)
         if self.audit.learners:
-            from auditlang.analyses.policies.learning import learn
+            from auditlang.estimators.rule_learning.learning import learn
 
             learned = yield from together(learn(learner, study) for learner in self.audit.learners)
             study = replace(study, learned={own.learner.policy.name: own for own in learned})

@@ -8,18 +8,19 @@ from typing import Any
 
 from auditlang import __version__
 from auditlang.analyses.base import Conclusion
-from auditlang.analyses.census import Census
-from auditlang.analyses.flow import population_section
-from auditlang.analyses.namesakes import distinguished
 from auditlang.diagnostics import error
-from auditlang.engines.files import DataFile
+from auditlang.engines.readers.files import DataFile
 from auditlang.engines.server_table import ServerTable
 from auditlang.engines.tables import SourceTable
+from auditlang.findings.namesakes import distinguished
 from auditlang.language.model import Population
 from auditlang.language.outline import Definition, Outline
 from auditlang.planner import Plan
-from auditlang.results import FORMAT_VERSION, Section, to_plain
-from auditlang.wording import percent
+from auditlang.population.census import Census
+from auditlang.population.flow import population_section
+from auditlang.results.blocks import Section
+from auditlang.results.stored import FORMAT_VERSION, to_plain
+from auditlang.text.wording import percent
 
 _LIBRARIES = ("duckdb", "numpy", "scipy")
 _NOISE_IN_ERRORS, _NOISE_IN_SHARES = 1e-10, 1e-14
@@ -46,7 +47,7 @@ def build_record(
     populations = [
         population_section(
             census,
-            [usage for own in conclusions for usage in own.usage if usage.population == census.population.name],
+            [cases for own in conclusions for cases in own.cases if cases.population == census.population.name],
             tables[census.population.table].empty_rows,
             _remarks(census.population, tables),
         )

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from auditlang.analyses.quantiles import population_statistics
+from auditlang.aggregates.quantiles import population_statistics
 from auditlang.analyses.registry import ANALYSES
 from auditlang.diagnostics import AuditError, SpecFile, error, suggest
 from auditlang.engines.choice import choose_engine

@@ -16,7 +16,7 @@ from auditlang.report.attachments import to_attach
 from auditlang.report.pages import render_html
 from auditlang.report.pdf import render_pdf
 from auditlang.report.style import STANDARD
-from auditlang.results import to_json
+from auditlang.results.stored import to_json
 
 EXAMPLES = sorted(Path("specs").glob("*.audit"))
 SPEC = """audit "A small audit" { auditor: "An auditor" }

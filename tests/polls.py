@@ -5,7 +5,7 @@ import pandas as pd
 
 from auditlang.analyses.polls.findings import Context
 from auditlang.analyses.polls.series import Series
-from auditlang.stats.verdicts import Levels
+from auditlang.stats.multiplicity import Levels
 
 START = pd.Timestamp("2026-05-04")
 STARTING, ENDING = 0.06, 0.2
@@ -19,10 +19,10 @@ def simulate(seed, areas=6, points=2, polls=576, minutes=15, lost=0.05, jitter=0
     """Each area is a Markov chain, whose chance of starting varies by `spread`. Sides have no true gap."""
     random = np.random.default_rng(seed)
     starting = STARTING * random.uniform(1 - spread, 1 + spread, areas)
-    luck, surging = random.random((polls, areas)), np.empty((polls, areas), dtype=bool)
-    surging[0] = luck[0] < TRUE_SHARE
+    power_quantile, surging = random.random((polls, areas)), np.empty((polls, areas), dtype=bool)
+    surging[0] = power_quantile[0] < TRUE_SHARE
     for poll in range(1, polls):
-        surging[poll] = luck[poll] < np.where(surging[poll - 1], 1 - ENDING, starting)
+        surging[poll] = power_quantile[poll] < np.where(surging[poll - 1], 1 - ENDING, starting)
     multiplier = np.where(surging, random.integers(12, 21, surging.shape) / 10, 1).repeat(points, axis=1)
     citywide = random.normal(0, 2, (polls, 1))
     drivers = 10 + TRUE_RESPONSE * np.roll(multiplier, 1, axis=0) + citywide + random.normal(0, 1, multiplier.shape)

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from auditlang.analyses.origins.clues import Clue
+from auditlang.aggregates.complete_cases import CompleteCases
 from auditlang.analyses.study import Study
-from auditlang.analyses.usage import Usage
+from auditlang.findings.clues import Clue
 from auditlang.language.model import Attribute, Population, Question
 from auditlang.query.asking import Ask
 
 if TYPE_CHECKING:  # slow to load, and `check` has no results
-    from auditlang.results import Section
+    from auditlang.results.blocks import Section
 
 
 @dataclass
 class Conclusion:
     section: "Section"
-    usage: list[Usage] = field(default_factory=list)
+    cases: list[CompleteCases] = field(default_factory=list)
     clues: list[Clue] = field(default_factory=list)  # to where a gap entered
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from os.path import normpath
 from typing import TYPE_CHECKING
 
-from auditlang.analyses.frames import Frame
-from auditlang.analyses.halving import Halving
+from auditlang.aggregates.holdouts import SampleSplit
+from auditlang.aggregates.subsets import Subset
 from auditlang.diagnostics import error
 from auditlang.expressions import Expr
 from auditlang.language.declarations import AuditSettings
@@ -14,7 +14,7 @@ from auditlang.language.model import Cluster, Policy, Population, Question
 from auditlang.language.outline import Outline
 
 if TYPE_CHECKING:
-    from auditlang.analyses.policies.rules import Learned
+    from auditlang.estimators.rule_learning.rules import Learned
 
 
 @dataclass(frozen=True)
@@ -32,23 +32,23 @@ class Study:
         """With its decision, if that had to be learned."""
         return self.learned[policy.name].rule.applied(policy) if policy.name in self.learned else policy
 
-    def unseen_by(self, policies: Sequence[Policy], frame: Frame, split: int = 0) -> Frame:
+    def unseen_by(self, policies: Sequence[Policy], subset: Subset, split: int = 0) -> Subset:
         """The part of a frame from whose outcomes none of these policies was learned."""
         taught = [self.learned[policy.name].learner.population for policy in policies if policy.name in self.learned]
         for other in taught:
-            if other.table != frame.population.table and self._file(other) == self._file(frame.population):
+            if other.table != subset.population.table and self._file(other) == self._file(subset.population):
                 cause = (
-                    f"`{frame.population.table}` and `{other.table}` name the same file, so a rule would be judged on "
+                    f"`{subset.population.table}` and `{other.table}` name the same file, so a rule would be judged on "
                     "the rows from which it was learned"
                 )
-                raise error(cause, f"start both populations from `{other.table}`", frame.population.span)
-        source = next((population for population in taught if population.table == frame.population.table), None)
-        return self.halving(frame, source.clusters).holdout(split) if source else frame
+                raise error(cause, f"start both populations from `{other.table}`", subset.population.span)
+        source = next((population for population in taught if population.table == subset.population.table), None)
+        return self.sample_split(subset, source.clusters).holdout(split) if source else subset
 
     def _file(self, population: Population) -> str | None:
         source = self.outline.sources[population.table]
         return normpath(source.path) if source else None
 
-    def halving(self, frame: Frame, clusters: Sequence[Cluster]) -> Halving:
-        own = tuple(own for own in self.columns if own.detail.table == frame.population.table)
-        return Halving(frame, own, clusters[0] if clusters else None, self.settings.seed)
+    def sample_split(self, subset: Subset, clusters: Sequence[Cluster]) -> SampleSplit:
+        own = tuple(own for own in self.columns if own.detail.table == subset.population.table)
+        return SampleSplit(subset, own, clusters[0] if clusters else None, self.settings.seed)

@@ -4,9 +4,9 @@ from collections import Counter
 from importlib.resources import files
 from typing import Any
 
-from auditlang import wording
 from auditlang.diagnostics import printable
-from auditlang.results import answers, figures_by_id
+from auditlang.results.stored import answers, figures_by_id
+from auditlang.text import wording
 
 _MOST_LINES = 20
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from auditlang.stored.layout import Stored
-from auditlang.stored.reading import parse_record, read_bytes, record_file
+from auditlang.results.layout import Stored
+from auditlang.results.reading import parse_record, read_bytes, record_file
 
 
 @dataclass(frozen=True)

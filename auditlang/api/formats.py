@@ -7,7 +7,7 @@ from typing import Any
 from auditlang.api.origins import Origin
 from auditlang.diagnostics import AuditError, Diagnostic, error, shown
 from auditlang.report.style import Style
-from auditlang.results import posted_topics, to_json
+from auditlang.results.stored import posted_topics, to_json
 
 FILE_NAMES = {"json": "results.json", "html": "report.html", "pdf": "report.pdf", "xlsx": "tables.xlsx"}
 SUMMARY_NAME = "summary.html"  # written whatever the formats, if a standard requires one to be posted

@@ -15,7 +15,8 @@ from auditlang.api.formats import DEFAULT_FORMATS, PdfNotWritten, choose_formats
 from auditlang.diagnostics import AuditError, Diagnostic, shown, suggest
 from auditlang.report import standby
 from auditlang.report.style import load_style
-from auditlang.results import Verdict, answers, figures_by_id
+from auditlang.results.figures import Verdict
+from auditlang.results.stored import answers, figures_by_id
 
 if TYPE_CHECKING:
     import pandas

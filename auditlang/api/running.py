@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from auditlang.api.arguments import as_path
 from auditlang.api.results import Results
 from auditlang.diagnostics import error, shown
-from auditlang.stored.layout import LEAST_SMALLEST_CELL
+from auditlang.results.layout import LEAST_SMALLEST_CELL
 
 if TYPE_CHECKING:
     from auditlang.runner import Progress

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from auditlang.authoring.vocabulary import FUNCTION_MEANINGS, Block, blocks
 from auditlang.language.functions import FUNCTIONS
 from auditlang.syntax.highlighting import CONSTANTS, KEYWORDS
-from auditlang.wording import capitalized
+from auditlang.text.wording import capitalized
 
 _OPENING = """# Language reference
 

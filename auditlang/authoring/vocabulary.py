@@ -6,11 +6,11 @@ Keys come from the settings classes, so neither can fall behind the checker.
 from dataclasses import MISSING, Field, dataclass
 from typing import Any
 
-from auditlang import wording
 from auditlang.analyses.registry import ANALYSES
 from auditlang.language import constants, policies, variables
 from auditlang.language.declarations import VALUE_KINDS, AuditSettings, DataSettings, PopulationSettings
 from auditlang.language.settings import Described, Key, keys_of
+from auditlang.text import wording
 
 # What each kind of declaration, or each design of one, is for.
 PURPOSES = {

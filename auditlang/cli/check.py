@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from auditlang import wording
 from auditlang.cli.common import BAD_INPUT, NOT_ALL_PASS, PATH, report, reporting_failures, say, takes_a_spec
 from auditlang.diagnostics import AuditError
+from auditlang.text import wording
 
 if TYPE_CHECKING:
     from auditlang.runner import Run

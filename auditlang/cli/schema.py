@@ -8,6 +8,6 @@ import click
 @click.command()
 def schema() -> None:
     """Print the JSON Schema of results.json."""
-    from auditlang.stored.schema import record_schema
+    from auditlang.results.schema import record_schema
 
     click.echo(json.dumps(record_schema(), indent=1))

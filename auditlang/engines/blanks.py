@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from auditlang.engines.notation import BLANKS, apparent_type, blanks_of
+from auditlang.engines.readers.notation import BLANKS, apparent_type, blanks_of
 from auditlang.expressions import Type
 from auditlang.language.outline import Source
 from auditlang.syntax.tree import normal_name

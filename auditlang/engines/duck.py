@@ -10,9 +10,9 @@ from typing import Self
 from auditlang.diagnostics import error
 from auditlang.engines.condensing import Condenser
 from auditlang.engines.connection import Connection, Fetcher, UnreadableFile
-from auditlang.engines.delimited import DelimitedFile
-from auditlang.engines.files import DataFile
-from auditlang.engines.margins import refuse_stored_labels
+from auditlang.engines.readers.delimited import DelimitedFile
+from auditlang.engines.readers.files import DataFile
+from auditlang.engines.readers.margins import refuse_stored_labels
 from auditlang.engines.scratch import refuse_if_out_of_room, scratch_folder
 from auditlang.engines.sources import open_files
 from auditlang.engines.tables import SourceTable

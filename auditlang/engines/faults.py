@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from auditlang.diagnostics import Diagnostic, shown
-from auditlang.engines.layout import LOOSE_TOTAL, Notes
+from auditlang.engines.readers.layout import LOOSE_TOTAL, Notes
 from auditlang.engines.readings import starts_visibly, starts_with, trim
 from auditlang.expressions import FALSE, Expr, Type, all_of, any_of, choose, coalesce
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from itertools import groupby
 
-from auditlang.engines import notation
-from auditlang.engines.notation import DAY_FIRST, MONTH_FIRST
+from auditlang.engines.readers import notation
+from auditlang.engines.readers.notation import DAY_FIRST, MONTH_FIRST
 from auditlang.expressions import FLAG_WORDS, Expr, Type, all_of, apply, choose, coalesce
 
 _SPACES = " \t\r\n\u00a0\u200b\ufeff"

@@ -7,7 +7,7 @@ from tempfile import mkdtemp
 
 from auditlang.diagnostics import error
 from auditlang.engines.duck import DuckEngine, columns_of
-from auditlang.engines.files import DataFile
+from auditlang.engines.readers.files import DataFile
 from auditlang.engines.server import Server
 from auditlang.engines.server_table import ServerTable
 from auditlang.engines.tables import SourceTable

@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from auditlang.engines.files import DataFile
+from auditlang.engines.readers.files import DataFile
 from auditlang.language.outline import Source
 from auditlang.query.catalog import self_contained
 from auditlang.query.dialects import Dialect

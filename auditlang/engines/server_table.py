@@ -8,10 +8,10 @@ from pathlib import Path
 from threading import Event
 
 from auditlang.diagnostics import error
-from auditlang.engines.files import SAMPLE_ROWS, DataFile, StoredColumn
+from auditlang.engines.readers.files import SAMPLE_ROWS, DataFile, StoredColumn
+from auditlang.engines.readers.typed import stored_as
 from auditlang.engines.readings import trimmed
 from auditlang.engines.server import Found, Server
-from auditlang.engines.typed import stored_as
 from auditlang.expressions import Expr, Type
 from auditlang.language.outline import Source
 from auditlang.query import loading

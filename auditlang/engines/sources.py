@@ -8,13 +8,13 @@ from tempfile import mkdtemp
 
 from auditlang.diagnostics import Span, closest, error, shown
 from auditlang.engines.connection import Connection, UnreadableFile
-from auditlang.engines.delimited import DelimitedFile
-from auditlang.engines.files import DataFile
-from auditlang.engines.json_lines import JsonFile, is_json
-from auditlang.engines.parquet import ParquetFile
+from auditlang.engines.readers.delimited import DelimitedFile
+from auditlang.engines.readers.files import DataFile
+from auditlang.engines.readers.json_lines import JsonFile, is_json
+from auditlang.engines.readers.parquet import ParquetFile
+from auditlang.engines.readers.stamps import Stamp
+from auditlang.engines.readers.text import Text
 from auditlang.engines.scratch import refuse_if_out_of_room
-from auditlang.engines.stamps import Stamp
-from auditlang.engines.text import Text
 from auditlang.language.outline import Source
 
 MAX_FILES = 2000
@@ -31,7 +31,7 @@ _SIGNATURES = {
 def open_files(source: Source, origin: Path | object, connection: Connection, scratch: Path) -> list[DataFile]:
     """`origin` is the folder from which the source's path starts, or a table in memory that stands in for its files."""
     if not isinstance(folder := origin, Path):
-        from auditlang.engines.frames import MemoryFrame
+        from auditlang.engines.readers.frames import MemoryFrame
 
         try:
             return [MemoryFrame(origin, source, connection)]
@@ -59,13 +59,13 @@ def _open(path: Path, name: str, source: Source, connection: Connection, scratch
         start = stream.read(64)
     kind = next((kind for kind, signature in _SIGNATURES.items() if re.match(signature, start, re.DOTALL)), "text")
     if kind == "workbook":
-        from auditlang.engines.workbooks import WorkbookFile
+        from auditlang.engines.readers.workbooks import WorkbookFile
 
         return WorkbookFile(path, name, source, scratch)
     if kind == "parquet":
         return ParquetFile(path, name, connection)
     if kind != "text":
-        from auditlang.engines.statistical import StatisticalFile
+        from auditlang.engines.readers.statistical import StatisticalFile
 
         return StatisticalFile(path, name, kind, source, connection, scratch)
     text = Text(path, name, source)

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from pyspark.errors import AnalysisException, PySparkException
 
 from auditlang.diagnostics import AuditError, error, shown
-from auditlang.engines.files import DataFile
-from auditlang.engines.parquet import ParquetFile
+from auditlang.engines.readers.files import DataFile
+from auditlang.engines.readers.parquet import ParquetFile
 from auditlang.engines.server import Columns, Found, Server
 from auditlang.engines.spark_session import FAILURES, explained, session_for
 from auditlang.language.outline import Source

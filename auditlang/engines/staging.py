@@ -3,10 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from auditlang.engines import faults, first_try, twins
+from auditlang.engines import faults
 from auditlang.engines.blanks import blanks_in
 from auditlang.engines.faults import Fault
-from auditlang.engines.files import DataFile, StoredColumn
+from auditlang.engines.readers import first_try, twins
+from auditlang.engines.readers.files import DataFile, StoredColumn
 from auditlang.engines.readings import Habits, read, trim
 from auditlang.expressions import Expr, Type, any_of, choose, substitute, walk
 from auditlang.language.outline import Source

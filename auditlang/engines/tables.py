@@ -8,14 +8,14 @@ from itertools import islice
 from typing import Any
 
 from auditlang.diagnostics import AuditError, Diagnostic, error, shown, suggest
-from auditlang.engines import first_try, notation
 from auditlang.engines.blanks import doubts_na
 from auditlang.engines.connection import Fetcher, UnreadableFile
 from auditlang.engines.faults import Fault, is_sheet_error, mixed_percent_signs
-from auditlang.engines.files import DataFile
+from auditlang.engines.readers import first_try, notation
+from auditlang.engines.readers.files import DataFile
+from auditlang.engines.readers.twins import apparent_twins
 from auditlang.engines.readings import Habits, Storage, trimmed
 from auditlang.engines.staging import FAULT, FAULTY_VALUE, Staging
-from auditlang.engines.twins import apparent_twins
 from auditlang.expressions import ColumnId, Expr, Type, any_of, coalesce
 from auditlang.language.model import Column, Sizes
 from auditlang.language.outline import Source

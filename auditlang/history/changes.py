@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from auditlang import wording
 from auditlang.history import inputs
 from auditlang.history.estimates import Move, caveat, moves
 from auditlang.history.questions import Fate, fates, tally
 from auditlang.history.renaming import with_later_names
-from auditlang.stored.layout import Digest, has_fingerprints
+from auditlang.results.layout import Digest, has_fingerprints
+from auditlang.text import wording
 
 
 @dataclass(frozen=True)

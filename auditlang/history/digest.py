@@ -2,8 +2,9 @@
 
 import hashlib
 
-from auditlang.results import Answer, to_json
-from auditlang.stored.layout import Digest, Figured, Question, Stored, has_fingerprints, without_fingerprints
+from auditlang.results.blocks import Answer
+from auditlang.results.layout import Digest, Figured, Question, Stored, has_fingerprints, without_fingerprints
+from auditlang.results.stored import to_json
 
 _KEPT = ("subject", "scale", "estimate", "se", "low", "high", "factor", "verdict", "value", "withheld")
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from auditlang.history.questions import Fate, verdict_words
-from auditlang.stored.layout import Digest, Figured
-from auditlang.wording import Format, brief
+from auditlang.results.layout import Digest, Figured
+from auditlang.text.wording import Format, brief
 
 _NOISE = 1e-7  # of a figure or its standard error: what another machine's arithmetic may change
 

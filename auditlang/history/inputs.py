@@ -3,10 +3,10 @@
 import difflib
 from collections.abc import Iterator, Sequence
 
-from auditlang import wording
 from auditlang.diagnostics import AuditError, SpecFile
-from auditlang.stored.layout import Data, Digest, has_fingerprints
+from auditlang.results.layout import Data, Digest, has_fingerprints
 from auditlang.syntax.parser import parse
+from auditlang.text import wording
 
 _Parts = dict[str, list[str]]  # a declaration's definition, settings and reasons, as written
 

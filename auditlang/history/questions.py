@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from auditlang import wording
-from auditlang.stored.layout import Question
+from auditlang.results.layout import Question
+from auditlang.text import wording
 
 _NUMBER = r"([0-9][0-9,]*(?:\.[0-9]+)?)"
 _SAME_QUESTION: tuple[Callable[[Question, Question], bool], ...] = (

@@ -9,7 +9,7 @@ from itertools import product
 from auditlang.diagnostics import AuditError
 from auditlang.language.labels import declared_groups
 from auditlang.lookalikes import comparable
-from auditlang.stored.layout import Digest
+from auditlang.results.layout import Digest
 from auditlang.syntax.parser import parse
 
 

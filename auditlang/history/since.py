@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from auditlang import wording
 from auditlang.diagnostics import error
 from auditlang.history.changes import Changes
 from auditlang.history.digest import digest, quotation
 from auditlang.history.questions import verdict_words
-from auditlang.results import Block, Grid, Paragraph, to_plain
-from auditlang.stored.layout import Digest, Stored, smallest_cell
+from auditlang.results.blocks import Block, Grid, Paragraph
+from auditlang.results.layout import Digest, Stored, smallest_cell
+from auditlang.results.stored import to_plain
+from auditlang.text import wording
 
 MOST_ROWS = 30
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from auditlang import wording
 from auditlang.history.changes import Changes
 from auditlang.history.digest import digest
 from auditlang.history.estimates import Move
 from auditlang.history.questions import Fate, verdict_words
-from auditlang.stored.layout import Stored, smallest_cell
+from auditlang.results.layout import Stored, smallest_cell
+from auditlang.text import wording
 
 MOST_FINDINGS, MOST_OTHER_FIGURES = 30, 8
 

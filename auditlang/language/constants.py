@@ -8,7 +8,7 @@ from auditlang.language.model import Label, Tolerance
 from auditlang.language.settings import Described
 from auditlang.syntax.tree import Chain, Literal, Name, Node, normal_name
 from auditlang.syntax.writing import number_text
-from auditlang.wording import listed
+from auditlang.text.wording import listed
 
 
 def unread(node: Node, _: object = None) -> Node:

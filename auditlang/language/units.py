@@ -9,7 +9,7 @@ from typing import TypeAlias
 from auditlang.diagnostics import AuditError, Span, error, shown
 from auditlang.language.model import Column, Sizes
 from auditlang.syntax.tree import Call, Chain, Literal, Node, Operation
-from auditlang.wording import brief
+from auditlang.text.wording import brief
 
 _POINTS = re.compile(r"(?i)%.*|(per ?cent(age)?|pct)\b.*|p\.?p\.?")
 _BASIS_POINTS = re.compile(r"(?i)basis points?|bps?")

@@ -15,7 +15,7 @@ from auditlang.probing.queries import Queries
 from auditlang.probing.redaction import Redactor
 from auditlang.probing.schedule import Pace, Request, Schedule, leaving_at
 from auditlang.probing.table import Table
-from auditlang.wording import brief, count, counted, listed
+from auditlang.text.wording import brief, count, counted, listed
 
 MAX_ATTEMPTS = 3
 MAX_FAILURES_IN_A_ROW = 10

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 
 from auditlang.diagnostics import printable
-from auditlang.engines.notation import is_number
+from auditlang.engines.readers.notation import is_number
 from auditlang.probing.redaction import REDACTED, Redactor, names_a_credential
 
 MAX_FIELDS = 200

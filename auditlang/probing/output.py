@@ -11,7 +11,7 @@ from auditlang.diagnostics import error
 from auditlang.probing.journal import Journal, journal_path, open_journal
 from auditlang.probing.schedule import Request
 from auditlang.probing.table import Table
-from auditlang.wording import listed
+from auditlang.text.wording import listed
 
 ENDPOINT = "the endpoint"
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from auditlang.decoding import decode
 from auditlang.diagnostics import error, shown, some_of
-from auditlang.engines import layout
-from auditlang.engines.likeness import Likeness
-from auditlang.engines.quoting import swallows_rows
+from auditlang.engines.readers import layout
+from auditlang.engines.readers.likeness import Likeness
+from auditlang.engines.readers.quoting import swallows_rows
 from auditlang.engines.readings import trimmed
 from auditlang.probing.redaction import names_a_credential
-from auditlang.wording import counted
+from auditlang.text.wording import counted
 
 Line = tuple[int, list[str]]  # the line on which a row starts, and its cells
 

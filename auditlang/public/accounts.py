@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditlang.analyses.census import Census
+from auditlang.population.census import Census
 from auditlang.public.crossing import Crossing
 from auditlang.public.identities import Identity, Member
+from auditlang.results.layout import Stored
 from auditlang.stats.arrays import Flags
-from auditlang.stored.layout import Stored
 
 Bounds = tuple[float, float]
 

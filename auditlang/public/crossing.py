@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import sparse
 
-from auditlang.analyses.census import Census
-from auditlang.analyses.frames import Frame
-from auditlang.analyses.groups import Groups
+from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.subsets import Subset
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import TRUE, Expr
 from auditlang.language.model import Cluster, Population
+from auditlang.population.census import Census
 from auditlang.public.headcount import Headcount, Person, cell_id, count_heads
 from auditlang.public.joined import join_keys
 from auditlang.public.parts import Parts
@@ -54,10 +54,10 @@ class Crossing:
         return self.values(condition) == 1
 
     def kept(self, population: Population) -> Flags:
-        return self.holds(Frame.kept(population).where)
+        return self.holds(Subset.kept(population).where)
 
     def share(self, population: Population, part: Floats, whole: Floats) -> float:
-        mass = self.table[total(Frame.kept(population).mass)]
+        mass = self.table[total(Subset.kept(population).mass)]
         return float(mass @ part / (mass @ whole))
 
     def mean(self, population: Population, value: Expr) -> Floats:
@@ -105,24 +105,24 @@ def take_crossings(censuses: Sequence[Census], analyses: Sequence[Parts], smalle
 
 def _share_rows(censuses: list[Census]) -> bool:
     links = _links(censuses)
-    starts = {(census.population.table, Frame.read(census.population).count) for census in censuses}
+    starts = {(census.population.table, Subset.read(census.population).count) for census in censuses}
     return len(starts) == 1 and len({link.table for link in links}) == len(links)
 
 
 def _summed(population: Population, value: Expr) -> Measure:
-    return total(Frame.read(population).count * value)
+    return total(Subset.read(population).count * value)
 
 
 def _links(censuses: Iterable[Census]) -> tuple[Link, ...]:
-    return tuple(dict.fromkeys(link for census in censuses for link in Frame.read(census.population).rows.links))
+    return tuple(dict.fromkeys(link for census in censuses for link in Subset.read(census.population).rows.links))
 
 
 def _cross(censuses: list[Census], analyses: Sequence[Parts], smallest: int) -> Ask[Crossing]:
-    read = Frame.read(censuses[0].population)
+    read = Subset.read(censuses[0].population)
     keys, measures = [], [read.people]
     declared: list[Cluster] = []
     for census in censuses:
-        kept = Frame.kept(census.population)
+        kept = Subset.kept(census.population)
         keys += [kept.where, *(attribute.known for attribute in census.unknown)]
         keys += [key for split in census.splits for key in split.groups.attribute.keys]
         keys += [key for parts in analyses for key in parts.keys(census.population)]

@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from auditlang import wording
 from auditlang.public.accounts import Account
 from auditlang.public.suppression import Protection
 from auditlang.public.verdicts import public_verdict
 from auditlang.public.vocabulary import Vocabulary
-from auditlang.stored.layout import Stored
-from auditlang.wording import Format, capitalized
+from auditlang.results.layout import Stored
+from auditlang.text import wording
+from auditlang.text.wording import Format, capitalized
 
 _LIMITS = ("low", "high", "adjusted_low", "adjusted_high")
 _NUMBERS = ("estimate", "se", *_LIMITS, "p", "df", "among")

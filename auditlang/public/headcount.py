@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from auditlang.analyses.frames import Frame
+from auditlang.aggregates.subsets import Subset
 from auditlang.expressions import ONE, Expr, Type
 from auditlang.query.asking import Ask, ask, together
 from auditlang.query.requests import Request, Table, lowest, pooled, total
@@ -79,7 +79,7 @@ def positions(table: Table, other: Table, key: Expr) -> Codes:
 
 
 def count_heads(
-    request: Request, table: Table, key: Expr, read: Frame, persons: Sequence[Person], smallest: int
+    request: Request, table: Table, key: Expr, read: Subset, persons: Sequence[Person], smallest: int
 ) -> Ask[Headcount]:
     """`table` answers `request`, and `key` is its `cell_id`."""
     rosters = yield from together(_roster(request, table, key, person, smallest) for person in persons)

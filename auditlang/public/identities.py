@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from auditlang.analyses.census import Census
-from auditlang.analyses.groups import Group, Groups
+from auditlang.aggregates.groups import Group, Groups
+from auditlang.population.census import Census
 from auditlang.public.crossing import Crossing
 from auditlang.public.parts import Parts
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from auditlang.analyses.census import Census
-from auditlang.analyses.groups import Groups
+from auditlang.aggregates.groups import Groups
 from auditlang.expressions import row_columns
 from auditlang.language.model import Cluster
+from auditlang.population.census import Census
 from auditlang.public.headcount import Roster
 from auditlang.query.requests import Table
 

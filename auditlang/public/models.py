@@ -15,8 +15,8 @@ from auditlang.public.identities import WHOLE_FUNNEL, Identity, Member, beside
 from auditlang.public.parts import Parts, outcome_key
 from auditlang.public.strata import HeldEqual
 from auditlang.public.vocabulary import mentions
+from auditlang.results.layout import Stored
 from auditlang.stats.arrays import Flags, Floats
-from auditlang.stored.layout import Stored
 
 # Besides the findings, which answer the declared questions.
 _WORTH_PUBLISHING = {

@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from auditlang.analyses.answers import chart_key
-from auditlang.analyses.census import Census
+from auditlang.findings.answers import chart_key
+from auditlang.population.census import Census
 from auditlang.public.accounts import Account
 from auditlang.public.identities import beside
 from auditlang.public.posted import about_withholding
 from auditlang.public.tables import Tables
 from auditlang.public.verdicts import public_verdict
 from auditlang.public.vocabulary import Vocabulary
-from auditlang.results import Answer, Block, Card, DotChart, Grid, Panel, Paragraph, Topic, Verdict
-from auditlang.stored.layout import Stored
-from auditlang.wording import Format, capitalized
+from auditlang.results.blocks import Answer, Block, Card, DotChart, Grid, Panel, Paragraph, Topic
+from auditlang.results.figures import Verdict
+from auditlang.results.layout import Stored
+from auditlang.text.wording import Format, capitalized
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Self, TypeVar
 
+from auditlang.aggregates.subsets import Subset, cluster_keys, clusters_for
 from auditlang.analyses.base import Analysis
 from auditlang.analyses.comparison.settings import Within
-from auditlang.analyses.frames import Frame, cluster_keys, clusters_for
 from auditlang.expressions import TRUE, Expr, all_of
 from auditlang.language.model import Attribute, Cluster, Outcome, Policy, Population, Treatment, Variable
 from auditlang.language.variables import Probability
@@ -96,7 +96,7 @@ def outcome_key(outcome: Outcome) -> Expr:
 
 
 def is_sampled(population: Population, attribute: Attribute) -> Expr:
-    needs = Frame.kept(population).sampling_needs(clusters_for(attribute, population.clusters))
+    needs = Subset.kept(population).sampling_needs(clusters_for(attribute, population.clusters))
     return all_of(condition for _, condition in needs)
 
 

@@ -10,8 +10,8 @@ from auditlang.language.outline import Outline
 from auditlang.public.accounts import Account, agrees
 from auditlang.public.crossing import Crossing
 from auditlang.public.identities import Identity, Member
-from auditlang.results import Grid, Paragraph
-from auditlang.stored.layout import Stored
+from auditlang.results.blocks import Grid, Paragraph
+from auditlang.results.layout import Stored
 
 _WITHHELD = (
     "The rule asks for the number of people, the rate and the impact ratio of every category, and for the number in "

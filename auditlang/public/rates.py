@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from auditlang.analyses.criteria.measures import (
+from auditlang.estimators.rates.measures import (
     OUTCOME_RATES,
     SELECTION,
     SPARING,
@@ -15,14 +15,14 @@ from auditlang.analyses.criteria.measures import (
     Measure,
     Rate,
 )
-from auditlang.analyses.criteria.measures import selection_ratios as ratios_of
+from auditlang.estimators.rates.measures import selection_ratios as ratios_of
 from auditlang.language.model import Policy
 from auditlang.public.accounts import Account, Bounds, agrees
 from auditlang.public.crossing import Crossing
 from auditlang.public.identities import STAGE, WHOLE_FUNNEL, Identity, Member, beside
 from auditlang.public.parts import Parts, is_sampled
+from auditlang.results.layout import Stored
 from auditlang.stats.arrays import Floats
-from auditlang.stored.layout import Stored
 
 COUNTS = ("assessed", "selected")  # which a standard gives beside a selection rate
 FOUR_FIFTHS = "four_fifths_ratio"

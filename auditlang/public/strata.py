@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from auditlang.analyses.frames import Frame
+from auditlang.aggregates.subsets import Subset
 from auditlang.expressions import Expr, apply
 from auditlang.language.model import Variable
 from auditlang.public.crossing import Crossing
@@ -81,7 +81,7 @@ def take_strata(crossing: Crossing, parts: Parts, smallest: int) -> Ask[HeldEqua
 
 def _strata(crossing: Crossing, parts: Parts, variables: Sequence[Variable], smallest: int) -> Ask[list[Strata | None]]:
     """A number has cells only if it is always 0 or 1."""
-    kept = Frame.kept(parts.question.population)
+    kept = Subset.kept(parts.question.population)
     for number in (variable.number for variable in variables if variable.number is not None):
         other = highest(apply("abs", number * (number - 1)))
         if (yield from ask(kept.request([other])))[other][0] != 0:

@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from auditlang import wording
-from auditlang.analyses.census import Census
-from auditlang.analyses.criteria.measures import TO_MOST_SELECTED
 from auditlang.analyses.criteria.standards.ll144 import HARM_TITLES, UNKNOWN_LEFT_OUT
+from auditlang.estimators.rates.measures import TO_MOST_SELECTED
+from auditlang.population.census import Census
 from auditlang.public.accounts import Account
 from auditlang.public.identities import STAGE, beside
 from auditlang.public.rates import COUNTS, FOUR_FIFTHS, TESTS
-from auditlang.results import Cell, Grid
-from auditlang.stored.layout import Stored
-from auditlang.wording import capitalized
+from auditlang.results.blocks import Cell, Grid
+from auditlang.results.layout import Stored
+from auditlang.text import wording
+from auditlang.text.wording import capitalized
 
 Row = list[str | Cell]
 _MOST_COLUMNS = 7

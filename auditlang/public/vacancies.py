@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from auditlang.analyses.census import Census
 from auditlang.expressions import Expr, row_columns, walk, within_row
+from auditlang.population.census import Census
 from auditlang.public.parts import Parts, is_sampled
 from auditlang.query.requests import Table
 from auditlang.stats.arrays import Codes, Flags

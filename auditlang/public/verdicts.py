@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 
 from auditlang.public.identities import Identity
-from auditlang.results import Verdict
-from auditlang.stored.layout import Stored
+from auditlang.results.figures import Verdict
+from auditlang.results.layout import Stored
 
 
 def public_verdict(verdict: Verdict, findings: Collection[str], published: Mapping[str, Stored]) -> Verdict:

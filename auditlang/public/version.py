@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from auditlang.analyses.census import Census
 from auditlang.planner import Plan
+from auditlang.population.census import Census
 from auditlang.public.accounts import Account, population_accounts
 from auditlang.public.crossing import Crossing, take_crossings
 from auditlang.public.figures import Publisher
@@ -22,9 +22,11 @@ from auditlang.public.suppression import Protection, protect
 from auditlang.public.verdicts import judgments
 from auditlang.public.vocabulary import Vocabulary
 from auditlang.query.asking import Ask, together
-from auditlang.results import Method, Verdict, answers, figures_by_id, to_plain
-from auditlang.stored.layout import Stored, without_fingerprints
-from auditlang.wording import long_date
+from auditlang.results.blocks import Method
+from auditlang.results.figures import Verdict
+from auditlang.results.layout import Stored, without_fingerprints
+from auditlang.results.stored import answers, figures_by_id, to_plain
+from auditlang.text.wording import long_date
 
 _FROM_THE_SPEC = ("format_version", "versions", "audit", "spec", "choices", "plan")
 _LIMIT = (

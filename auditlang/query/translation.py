@@ -8,7 +8,7 @@ from functools import reduce
 from sqlglot import exp
 
 from auditlang.expressions import ONE, Expr, Type, coalesce
-from auditlang.query import moments
+from auditlang.query import dates
 from auditlang.query.dialects import DUCKDB, Dialect
 
 Sql = exp.Expr
@@ -113,9 +113,9 @@ def translate(node: Expr, ready: Mapping[Expr, Callable[[], Sql]], dialect: Dial
         return cast(exp.Null(), node.type)
     if dialect is not DUCKDB:
         if node.op == "try_strptime":
-            return translate(moments.from_formats(node.args[0], [own.detail for own in node.args[1:]]), ready, dialect)
+            return translate(dates.from_formats(node.args[0], [own.detail for own in node.args[1:]]), ready, dialect)
         if (node.op, node.type) == ("try cast", Type.DATE):
-            return translate(moments.from_iso(node.args[0]), ready, dialect)
+            return translate(dates.from_iso(node.args[0]), ready, dialect)
         node = _restated(node, dialect)
     return _operation(node, [translate(argument, ready, dialect) for argument in node.args], dialect)
 

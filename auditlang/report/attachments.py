@@ -7,8 +7,8 @@ from typing import Any
 
 from auditlang.diagnostics import Diagnostic, error, shown
 from auditlang.report.style import STANDARD, Style
-from auditlang.results import to_json
-from auditlang.stored.reading import DamagedRecord
+from auditlang.results.reading import DamagedRecord
+from auditlang.results.stored import to_json
 
 RECORD_NAME, STYLE_NAME = "results.json", "style.json"
 _ASK_AGAIN = "ask for the PDF as `auditlang run` wrote it"

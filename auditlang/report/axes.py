@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from auditlang import wording
+from auditlang.text import wording
 
 _WIDEST_RATIO = 16
 _RATIO_TICKS = (

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from auditlang import wording
-from auditlang.wording import Format
+from auditlang.text import wording
+from auditlang.text.wording import Format
 
 Stored = Mapping[str, Any]
 NOT_GIVEN = "–"

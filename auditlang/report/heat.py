@@ -4,10 +4,10 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import groupby
 
-from auditlang import wording
 from auditlang.report.axes import Axis
 from auditlang.report.cells import Stored
 from auditlang.report.charts import CHARACTER_WIDTH, text_width
+from auditlang.text import wording
 
 WIDTH = 470
 _SHADES = 4  # besides that of the floor

@@ -9,7 +9,8 @@ from auditlang.report.checked import Checked
 from auditlang.report.pages import render_html
 from auditlang.report.printing.passages import Passage, passages
 from auditlang.report.style import Style
-from auditlang.results import Verdict, answers
+from auditlang.results.figures import Verdict
+from auditlang.results.stored import answers
 
 _BINDING_SECTIONS = ("data", "findings", "limits")
 _MOST_QUOTED = 5

@@ -6,12 +6,13 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from auditlang import wording
 from auditlang.report import charts, heat
 from auditlang.report.cells import Stored
 from auditlang.report.style import STANDARD, Style
 from auditlang.report.templating import fill
-from auditlang.results import Verdict, answers, figures_by_id, gravity, posted_topics, topics
+from auditlang.results.figures import Verdict
+from auditlang.results.stored import answers, figures_by_id, gravity, posted_topics, topics
+from auditlang.text import wording
 
 MOST_FINDINGS_LISTED = 30  # for one question, in the appendix
 _LINES_ON_PAGE_ONE = 51

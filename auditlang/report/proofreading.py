@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from auditlang import wording
 from auditlang.diagnostics import AuditError, printable, shown
 from auditlang.report.attachments import attachments_of, opened, to_attach
 from auditlang.report.checked import Checked
@@ -12,7 +11,8 @@ from auditlang.report.page_changes import overlaid_pages, page_changes, property
 from auditlang.report.pages import render_html
 from auditlang.report.pdf import PangoMissing, render_pdf
 from auditlang.report.style import STANDARD, Style
-from auditlang.stored.releases import other_release
+from auditlang.results.releases import other_release
+from auditlang.text import wording
 
 _FAITHFUL = "say what the attached record says"
 

@@ -10,12 +10,12 @@ from jinja2 import BytecodeCache, DictLoader, StrictUndefined
 from jinja2.bccache import Bucket
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from auditlang import wording
 from auditlang.diagnostics import error, printable
 from auditlang.report.cells import Shown
 from auditlang.report.style import Style, standard_templates
-from auditlang.results import figures_by_id
+from auditlang.results.stored import figures_by_id
 from auditlang.syntax.highlighting import highlighted
+from auditlang.text import wording
 
 _ORIGINAL = "standard/"  # the prefix under which a firm's template reaches the one that it replaces
 _MOST_STEPS = 100_000

@@ -11,7 +11,8 @@ import xlsxwriter
 
 from auditlang.diagnostics import printable
 from auditlang.report.cells import NOT_GIVEN, Stored, limits
-from auditlang.results import Grid, answers, figures_by_id, to_plain, topics
+from auditlang.results.blocks import Grid
+from auditlang.results.stored import answers, figures_by_id, to_plain, topics
 
 _LONGEST_TEXT, _LONGEST_SHEET_NAME, _WIDEST_COLUMN = 32_767, 31, 60
 _NO_DATE = datetime(1980, 1, 1)  # the clock's would change the bytes

@@ -10,8 +10,9 @@ import numpy as np
 
 from auditlang.stats.arrays import Flags, Floats, ratio
 from auditlang.stats.distributions import critical_value, usual_shortfall
+from auditlang.stats.intervals import MULTIPLES, Band
+from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import Contrasts
-from auditlang.stats.verdicts import MULTIPLES, Band, Levels
 
 _SHARES_OF_THE_ROOM = np.geomspace(1e-6, 0.999, 400)
 
@@ -22,21 +23,21 @@ def detectable(contrasts: Contrasts, band: Band, levels: Levels) -> Floats:
     The second rate is held where it was observed. NaN where no rate of the first group would do.
     """
     grid = contrasts.against_grid()
-    shrinking, luck = usual_shortfall(grid.df) ** 2, critical_value(1 - levels.power, grid.df)
+    shrinking, power_quantile = usual_shortfall(grid.df) ** 2, critical_value(1 - levels.power, grid.df)
     grid = replace(grid, size=grid.size / shrinking, other_size=grid.other_size / shrinking)
     upward = np.where(grid.estimate == band.parity, grid.other_rate < 0.5, grid.estimate > band.parity)
     limit = np.where(upward, band.high, band.low)
     edge = grid.other_rate * limit if grid.on_ratio else grid.other_rate + limit
     edge = np.where((edge > 0) & (edge < 1), edge, np.nan)
     truth = replace(grid, rate=edge + (upward - edge) * _SHARES_OF_THE_ROOM)
-    unlucky = _moved(truth, np.where(upward, -luck, luck))
+    unlucky = _moved(truth, np.where(upward, -power_quantile, power_quantile))
     return _first(band.excludes(*unlucky.interval(levels.adjusted_tail)), truth.estimate)
 
 
 def multiple_to_settle(contrasts: Contrasts, band: Band, levels: Levels) -> Floats:
     """How many times the data would bring a verdict, if the true rates are those observed."""
     truth = _enlarged(contrasts.against_grid())
-    toward_parity = np.where(truth.estimate > band.parity, -levels.luck, levels.luck)
+    toward_parity = np.where(truth.estimate > band.parity, -levels.power_quantile, levels.power_quantile)
     fails = band.excludes(*_moved(truth, toward_parity).interval(levels.adjusted_tail))
     return _first(fails | _passes(truth, band, levels, -toward_parity), MULTIPLES)
 
@@ -45,12 +46,14 @@ def multiple_to_pass(contrasts: Contrasts, band: Band, levels: Levels) -> Floats
     """How many times the data would bring a pass, if the two true rates are equal."""
     grid = contrasts.against_grid()
     truth = _enlarged(replace(grid, rate=grid.pooled_rate, other_rate=grid.pooled_rate))
-    luck = np.asarray(levels.luck_both_ways)
-    return _first(_passes(truth, band, levels, luck) & _passes(truth, band, levels, -luck), MULTIPLES)
+    power_quantile = np.asarray(levels.two_sided_power_quantile)
+    return _first(
+        _passes(truth, band, levels, power_quantile) & _passes(truth, band, levels, -power_quantile), MULTIPLES
+    )
 
 
-def _passes(truth: Contrasts, band: Band, levels: Levels, luck: Floats) -> Flags:
-    return band.contains(*_moved(truth, luck).interval(levels.tail))
+def _passes(truth: Contrasts, band: Band, levels: Levels, power_quantile: Floats) -> Flags:
+    return band.contains(*_moved(truth, power_quantile).interval(levels.tail))
 
 
 def _enlarged(grid: Contrasts) -> Contrasts:

@@ -13,8 +13,8 @@ from auditlang.api.origins import brand_mark, split_brand_mark
 from auditlang.diagnostics import AuditError
 from auditlang.report.attachments import attachments_of
 from auditlang.report.style import PAPERS, STANDARD, Style, load_style
-from auditlang.stored.layout import Stored
-from auditlang.stored.reading import read_bytes
+from auditlang.results.layout import Stored
+from auditlang.results.reading import read_bytes
 from auditlang.verification.evidence import Evidence
 from auditlang.verification.figures import first_difference
 from auditlang.verification.outcome import Outcome

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path, PureWindowsPath
 
-from auditlang import wording
 from auditlang.api.arguments import as_path
 from auditlang.diagnostics import AuditError, error, suggest
 from auditlang.engines.sources import files_named
 from auditlang.history.inputs import content_changes
-from auditlang.stored.layout import Data, has_fingerprints
+from auditlang.results.layout import Data, has_fingerprints
 from auditlang.syntax.parser import parse
 from auditlang.syntax.tree import Literal, normal_name
+from auditlang.text import wording
 from auditlang.verification.evidence import Evidence
 from auditlang.verification.outcome import Outcome
 from auditlang.verification.spec import FoundSpec

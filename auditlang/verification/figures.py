@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from auditlang import wording
-from auditlang.results import figures_by_id
-from auditlang.stored.layout import Stored
-from auditlang.stored.reading import path_text
+from auditlang.results.layout import Stored
+from auditlang.results.reading import path_text
+from auditlang.results.stored import figures_by_id
+from auditlang.text import wording
 
 # Of a number or of its figure's standard error. Another machine or engine rounds differently in the last digits.
 TOLERANCE = 1e-8

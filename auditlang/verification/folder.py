@@ -4,12 +4,12 @@ import os
 import re
 from pathlib import Path
 
-from auditlang import wording
 from auditlang.api.filed import Filed, open_filed
 from auditlang.api.formats import ALL_FILE_NAMES
 from auditlang.api.origins import Origin
 from auditlang.diagnostics import AuditError
 from auditlang.report.signatures import is_signed
+from auditlang.text import wording
 from auditlang.verification.copies import check_page, check_workbook
 from auditlang.verification.evidence import Evidence
 from auditlang.verification.outcome import Outcome

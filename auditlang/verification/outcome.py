@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from auditlang import __version__, wording
+from auditlang import __version__
+from auditlang.text import wording
 
 
 @dataclass

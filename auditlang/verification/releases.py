@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from auditlang import wording
-from auditlang.results import answers, figures_by_id
-from auditlang.stored.layout import Stored
+from auditlang.results.layout import Stored
+from auditlang.results.stored import answers, figures_by_id
+from auditlang.text import wording
 from auditlang.verification.figures import differences, figure_changes, text_changes
 from auditlang.verification.outcome import Outcome
 

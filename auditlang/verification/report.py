@@ -6,7 +6,7 @@ from pathlib import Path
 from auditlang.report import standby
 from auditlang.report.signatures import check_signatures
 from auditlang.report.style import load_style
-from auditlang.stored.layout import Stored
+from auditlang.results.layout import Stored
 from auditlang.verification.evidence import Evidence
 from auditlang.verification.outcome import Outcome
 

@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 
 from auditlang.history.inputs import spec_changes
 from auditlang.record import spec_lines
-from auditlang.stored.layout import Spec
+from auditlang.results.layout import Spec
 from auditlang.syntax.files import decode_spec, read_spec
 from auditlang.verification.outcome import Outcome
 

@@ -3,17 +3,17 @@
 from contextlib import chdir
 from pathlib import Path
 
-from auditlang import wording
 from auditlang.api.filed import Filed, open_filed
 from auditlang.diagnostics import AuditError
 from auditlang.history.digest import quotation
 from auditlang.history.inputs import version_changes
 from auditlang.history.since import with_digest
 from auditlang.report.standby import standing_by
+from auditlang.results.layout import Stored, smallest_cell
+from auditlang.results.reading import DamagedRecord
+from auditlang.results.releases import other_release
 from auditlang.runner import Progress, open_audit
-from auditlang.stored.layout import Stored, smallest_cell
-from auditlang.stored.reading import DamagedRecord
-from auditlang.stored.releases import other_release
+from auditlang.text import wording
 from auditlang.verification import figures
 from auditlang.verification.data import FoundData, check_data, find_data
 from auditlang.verification.evidence import Evidence

@@ -5,8 +5,8 @@ from itertools import product
 
 import pytest
 
+from auditlang.aggregates.unknown_labels import Standing, standings
 from auditlang.analyses.criteria.standards.four_fifths import AgainstHighest
-from auditlang.analyses.standing import Standing, standings
 from tests.analyses.test_standards import counted, spec
 
 UNFAMILIAR = ["U", "x", "ZZ", "99", "-1", "N.A.", "Opted out", "Don't know", "Desconocido", "Keine Angabe", "不明"]

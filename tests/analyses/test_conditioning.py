@@ -49,8 +49,8 @@ def test_other_sets_of_controls_hold_the_powers_as_written(bench):
 @pytest.mark.parametrize("in_engine", [False, True])
 def test_within_units(bench, monkeypatch, in_engine):
     if in_engine:
-        monkeypatch.setattr("auditlang.analyses.comparison.profile.MOST_ROWS_IN_CELLS", 0)
-        monkeypatch.setattr("auditlang.analyses.comparison.profile.MOST_UNITS_IN_CELLS", 0)
+        monkeypatch.setattr("auditlang.estimators.regression.profile.MOST_ROWS_IN_CELLS", 0)
+        monkeypatch.setattr("auditlang.estimators.regression.profile.MOST_UNITS_IN_CELLS", 0)
     rows = careers()
     found = bench.run(spec(POWERS, "fixed: site, role", "errors: hc1").replace("cross_section", "within"), rows)[B]
     expected = smf.ols(CUBIC + " + C(site) + role", rows).fit(cov_type="HC1")

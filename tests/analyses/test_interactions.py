@@ -219,8 +219,8 @@ def test_clustered_errors_and_checks_follow_the_average(bench):
 @pytest.mark.parametrize("in_engine", [False, True])
 def test_within_units(bench, monkeypatch, in_engine):
     if in_engine:
-        monkeypatch.setattr("auditlang.analyses.comparison.profile.MOST_ROWS_IN_CELLS", 0)
-        monkeypatch.setattr("auditlang.analyses.comparison.profile.MOST_UNITS_IN_CELLS", 0)
+        monkeypatch.setattr("auditlang.estimators.regression.profile.MOST_ROWS_IN_CELLS", 0)
+        monkeypatch.setattr("auditlang.estimators.regression.profile.MOST_UNITS_IN_CELLS", 0)
     rows = workers()
     body = spec(f"controls: x, {IN_B}", "fixed: site", "errors: hc1").replace("cross_section", "within")
     assert pair(bench.run(body, rows)[B]) == marginal_effect(CROSSED + " + C(site)", rows, cov_type="HC1")

@@ -1,9 +1,10 @@
 import numpy as np
 
-from auditlang.analyses import judging
-from auditlang.results import Verdict
-from auditlang.stats.verdicts import Band, Intervals, Levels
-from auditlang.wording import Format
+from auditlang.findings import judging
+from auditlang.results.figures import Verdict
+from auditlang.stats.intervals import Band, Intervals
+from auditlang.stats.multiplicity import Levels
+from auditlang.text.wording import Format
 
 
 def test_a_check_with_no_interval_says_so_and_confirms_nothing():

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from markupsafe import escape
 from scipy import stats
 
-from auditlang.analyses.pairs import Pairs
+from auditlang.aggregates.pairs import Pairs
 from auditlang.analyses.polls import reading
 from auditlang.analyses.polls.areas import Areas
 from auditlang.analyses.polls.episodes import episodes
@@ -20,7 +20,8 @@ from auditlang.analyses.polls.gaps import GroupMeans
 from auditlang.analyses.polls.prevalence import prevalence
 from auditlang.analyses.polls.supply import supply_response
 from auditlang.report.pages import render_html
-from auditlang.results import Paragraph, to_json
+from auditlang.results.blocks import Paragraph
+from auditlang.results.stored import to_json
 from auditlang.runner import open_audit
 from auditlang.stats.survival import Lifetimes, find_runs
 from tests import polls

@@ -9,7 +9,7 @@ from statsmodels.stats.contingency_tables import Table2x2
 from statsmodels.stats.proportion import proportions_ztest
 
 from auditlang.report.pages import render_html, render_summary
-from auditlang.results import answers, posted_topics
+from auditlang.results.stored import answers, posted_topics
 
 LL144 = "standard: nyc_ll144"
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import statsmodels.formula.api as smf
 
-from auditlang.analyses.comparison import profile
+from auditlang.estimators.regression import profile
 from tests.trips import DECLARED, trips
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from auditlang.authoring.review.sizes import fewest_to_pass
 from auditlang.language.model import Tolerance
+from auditlang.stats.intervals import Band
 from auditlang.stats.proportions import Contrasts
-from auditlang.stats.verdicts import Band
 
 CRITERIA = "protected sex\npolicy hired { effect: benefit }\ncriteria c {\npolicy: hired\nby: sex\n%s\n}\n"
 COMPARISON = "comparison gap {\ndesign: cross_section\noutcome: %s\nby: %s\n%s\n}\n"

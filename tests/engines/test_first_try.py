@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from auditlang.diagnostics import AuditError
-from auditlang.engines import first_try
+from auditlang.engines.readers import first_try
 from auditlang.engines.tables import SourceTable
 
 BODY = "protected g\ncomparison c {\ndesign: cross_section\noutcome: x\nby: g\ncluster: k\n}"

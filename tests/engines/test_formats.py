@@ -11,7 +11,7 @@ import xlwt
 from odf import opendocument
 from odf import table as odf_table
 
-from auditlang.engines import statistical, workbooks
+from auditlang.engines.readers import statistical, workbooks
 from tests.engines.test_files import BODY, CLEAN, COUNTIES, FRAME, POPULATION, figures
 
 TABLE = [list(FRAME), *FRAME.astype(object).to_numpy().tolist()]

@@ -6,7 +6,7 @@ import pyreadstat
 import pytest
 
 import auditlang
-from auditlang.engines import statistical
+from auditlang.engines.readers import statistical
 
 
 def labeled(bench, codes, labels, write=pyreadstat.write_dta, **options):

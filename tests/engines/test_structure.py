@@ -12,7 +12,7 @@ import pytest
 import xlsxwriter
 
 import auditlang
-from auditlang.engines import first_try
+from auditlang.engines.readers import first_try
 from tests.agreement import SPEC, figures, refusal
 from tests.engines.test_formats import kept, written, xls, xlsx
 

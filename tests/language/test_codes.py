@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from auditlang.engines import first_try
+from auditlang.engines.readers import first_try
 
 TRACTS = "geo_id,poor\n1400000US06001400016,yes\n1400000US17031010100,no\n"
 

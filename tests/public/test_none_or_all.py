@@ -6,7 +6,7 @@ import pytest
 
 import auditlang
 from auditlang.public import suppression
-from auditlang.results import answers
+from auditlang.results.stored import answers
 from tests.public import recovery
 from tests.public.recovery import Reader
 

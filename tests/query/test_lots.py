@@ -16,7 +16,7 @@ from auditlang.engines.connection import Connection
 from auditlang.expressions import Type, literal
 from auditlang.lookalikes import plain_form
 from auditlang.query.loading import raw
-from auditlang.query.lots import heads, lot
+from auditlang.query.random_draws import heads, lot
 from auditlang.query.requests import Request, Rows, lowest
 from auditlang.query.scanning import scan_statement
 from auditlang.query.scans import scans_for

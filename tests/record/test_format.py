@@ -6,9 +6,9 @@ from jsonschema import Draft202012Validator
 
 import auditlang
 from auditlang.diagnostics import AuditError
-from auditlang.results import FORMAT_VERSION, to_json
-from auditlang.stored.reading import parse_record
-from auditlang.stored.schema import record_schema
+from auditlang.results.reading import parse_record
+from auditlang.results.schema import record_schema
+from auditlang.results.stored import FORMAT_VERSION, to_json
 
 RELEASED = Path(__file__).with_name("format-1.json")  # never regenerate it: later releases must open it as it is
 PUBLISHED = Path(__file__).parents[2] / "docs/results.schema.json"

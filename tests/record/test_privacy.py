@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from auditlang.report.pages import render_html
-from auditlang.results import to_json
+from auditlang.results.stored import to_json
 
 DECLARATIONS = """
 protected group

@@ -11,7 +11,7 @@ import auditlang
 from auditlang.diagnostics import error
 from auditlang.report import templating
 from auditlang.report.signatures import open_key, sign
-from auditlang.results import answers
+from auditlang.results.stored import answers
 from auditlang.runner import Run
 from tests.filing import edited
 from tests.keys import make_key

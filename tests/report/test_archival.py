@@ -19,7 +19,7 @@ from auditlang.history.since import with_previous
 from auditlang.report.attachments import attachments_of
 from auditlang.report.pages import render_html
 from auditlang.report.printing.passages import passages
-from auditlang.results import answers, topics
+from auditlang.results.stored import answers, topics
 from tests.filing import (
     EXAMPLES,
     SPEC,

@@ -14,8 +14,9 @@ from auditlang.report.charts import Plane, placed_labels
 from auditlang.report.pages import render_html
 from auditlang.report.pdf import render_pdf
 from auditlang.report.workbook import render_workbook
-from auditlang.results import Finding, Power, Robustness, Verdict, to_json
-from auditlang.wording import Format
+from auditlang.results.figures import Finding, Power, Robustness, Verdict
+from auditlang.results.stored import to_json
+from auditlang.text.wording import Format
 from tests.filing import EXAMPLES, example_record
 
 CRITERIA = "policy d { effect: harm }\ncriteria c {\npolicy: d\nby: group\nindependence: ratio >= 80%\n}"

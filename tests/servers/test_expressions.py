@@ -11,12 +11,12 @@ import pyarrow as pa
 import pytest
 
 import auditlang
-from auditlang.engines import notation
 from auditlang.engines.choice import choose_engine
 from auditlang.engines.connection import Connection
+from auditlang.engines.readers import notation
 from auditlang.engines.readings import Habits, Storage, read, trim
 from auditlang.expressions import Expr, Type, apply, choose, coalesce, literal, walk, whole
-from auditlang.query import lots
+from auditlang.query import random_draws
 from auditlang.query.loading import raw, select
 from auditlang.query.requests import Request, Rows
 from auditlang.query.scanning import scan_statement
@@ -75,7 +75,7 @@ SUITES = {
     ],
     "whole numbers": [
         *(n.as_text(), n.as_number(), n.equals(7), Expr("bit_count", Type.WHOLE, (n,))),
-        *(lots.lot([value], 3, -1) for value in (n, x, p, when, text)),
+        *(random_draws.lot([value], 3, -1) for value in (n, x, p, when, text)),
     ],
     "text": [
         text.folded(),

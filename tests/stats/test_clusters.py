@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auditlang.stats import resampling, sandwich
+from auditlang.stats import bootstrap, sandwich
 from auditlang.stats.distributions import critical_value
 from auditlang.stats.group_rates import GroupRates
 from auditlang.stats.least_squares import fit
@@ -39,14 +39,14 @@ def test_cr2_and_leaving_one_out_match_the_rows(seed):
     variance, df = sandwich.cr2(model, SLOPE[:, None])
     assert (variance[0] ** 0.5, df[0]) == pytest.approx(oracles.cr2(design, y, cluster, SLOPE))
     refits = [np.linalg.lstsq(design[cluster != out], y[cluster != out], rcond=None)[0][1] for out in range(10)]
-    changes = resampling.changes_without_each_cluster(model, SLOPE[:, None])[:, 0]
+    changes = bootstrap.changes_without_each_cluster(model, SLOPE[:, None])[:, 0]
     assert model.fit.coefficients[1] + changes == pytest.approx(refits)
 
 
 def test_the_wild_bootstrap_matches_refitting_each_draw():
     cluster, columns = sample(np.random.default_rng(3))
-    found = resampling.wild_bootstrap(whitened(cluster, columns), SLOPE, 299, seed=4)
-    signs = resampling.WEBB_WEIGHTS[np.random.default_rng(4).integers(6, size=(299, 10), dtype=np.uint8)]
+    found = bootstrap.wild_bootstrap(whitened(cluster, columns), SLOPE, 299, seed=4)
+    signs = bootstrap.WEBB_WEIGHTS[np.random.default_rng(4).integers(6, size=(299, 10), dtype=np.uint8)]
     for null in (0, 0.8, 1.3):
         expected = oracles.wild_bootstrap_p(with_constant(columns), columns[:, 0], cluster, 1, null, signs)
         assert found.p_value(null) == pytest.approx(expected)
@@ -57,7 +57,7 @@ def test_cr2_and_bootstrap_intervals_cover_with_ten_unequal_clusters():
     for _ in range(1000):
         model = whitened(*sample(random))
         variance, df = sandwich.cr2(model, SLOPE[:, None])
-        low, high = resampling.wild_bootstrap(model, SLOPE, 399, seed=0).interval(0.025)
+        low, high = bootstrap.wild_bootstrap(model, SLOPE, 399, seed=0).interval(0.025)
         covered.append(
             [abs(model.fit.coefficients[1] - 1) <= critical_value(0.025, df[0]) * variance[0] ** 0.5, low <= 1 <= high]
         )

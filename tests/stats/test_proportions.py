@@ -7,8 +7,9 @@ from statsmodels.stats.proportion import confint_proportions_2indep, proportion_
 
 from auditlang.stats import rate_power
 from auditlang.stats.distributions import fisher_p
+from auditlang.stats.intervals import Band
+from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import Contrasts, Rates
-from auditlang.stats.verdicts import Band, Levels
 
 counts = st.integers(1, 3000).flatmap(lambda size: st.tuples(st.integers(0, size), st.just(size)))
 

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 
-from auditlang import wording
-from auditlang.analyses import judging
+from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.caps import pages
 from auditlang.analyses.caps.curve import Curve, elasticities
 from auditlang.analyses.caps.disparity import find_disparity
 from auditlang.analyses.caps.revenue import revenues
 from auditlang.analyses.caps.settings import Caps
-from auditlang.analyses.frames import Frame, clusters_for
-from auditlang.analyses.limits import ABOUT_AREAS
+from auditlang.findings import judging
 from auditlang.language.declarations import AuditSettings
 from auditlang.query.asking import Ask, both, together
-from auditlang.results import Figure, Method, Paragraph, Section, Topic
-from auditlang.stats.verdicts import Levels
+from auditlang.results.blocks import Method, Paragraph, Section, Topic
+from auditlang.results.figures import Figure
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import wording
+from auditlang.text.caveats import ABOUT_AREAS
 
 METHOD = Method(
     "Caps",
@@ -29,7 +30,7 @@ METHOD = Method(
 
 
 def conclude(settings: Caps, audit: AuditSettings) -> Ask[Conclusion]:
-    kept = Frame.kept(settings.population)
+    kept = Subset.kept(settings.population)
     earning = kept.having([*settings.needs, *kept.sampling_needs([])])
     areas = [area for attribute in settings.by for area in attribute.areas]
     clusters = clusters_for(settings.by[0], (*areas, *settings.cluster, *settings.population.clusters))
@@ -59,7 +60,7 @@ def conclude(settings: Caps, audit: AuditSettings) -> Ask[Conclusion]:
         *([ABOUT_AREAS] if areas else []),
     ]
     section.methods += [METHOD, judging.ROBUSTNESS_METHOD]
-    return Conclusion(section, [disparity.usage for disparity in disparities])
+    return Conclusion(section, [disparity.cases for disparity in disparities])
 
 
 def _scenarios(settings: Caps, curve: Curve) -> Iterator[Figure]:

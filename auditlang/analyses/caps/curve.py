@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.caps.settings import MAX_CAPS, Caps
-from auditlang.analyses.frames import Frame
 from auditlang.expressions import Expr, add_up, apply
 from auditlang.query.asking import Ask, ask
 from auditlang.query.requests import Measure, Table, highest, total
@@ -22,7 +22,7 @@ _RANGES_PER_E_FOLD = 40
 @dataclass(frozen=True)
 class Curve:
     settings: Caps
-    frame: Frame
+    subset: Subset
     table: Table
 
     @property
@@ -38,32 +38,32 @@ class Curve:
         return self.table[highest(self.settings.multiplier.value)] > cap
 
     def share_capped(self, cap: float) -> float:
-        mass = self.table[total(self.frame.mass)]
+        mass = self.table[total(self.subset.mass)]
         return float(ratio(mass @ self._bound(cap), mass.sum()))
 
     def revenue_change(self, cap: float, elasticity: float) -> float:
-        actual, at_one = (self.table[_revenue(self.settings, self.frame, own)] for own in (1, elasticity))
+        actual, at_one = (self.table[_revenue(self.settings, self.subset, own)] for own in (1, elasticity))
         capped = np.where(self._bound(cap), at_one * cap ** (1 - elasticity), actual)
         return float(ratio(capped.sum(), actual.sum()) - 1) if actual.sum() > 0 else np.nan
 
     def mean_price(self, cap: float, cells: Flags) -> float:
-        actual, base = (self.table[own] for own in _prices(self.settings, self.frame))
+        actual, base = (self.table[own] for own in _prices(self.settings, self.subset))
         capped = np.where(self._bound(cap), base * cap, actual)
-        return float(ratio(capped @ cells, self.table[total(self.frame.mass)] @ cells))
+        return float(ratio(capped @ cells, self.table[total(self.subset.mass)] @ cells))
 
 
 def elasticities(settings: Caps) -> list[float]:
     return sorted({*SCENARIOS, settings.elasticity})
 
 
-def trace(settings: Caps, frame: Frame, by: Sequence[Expr]) -> Ask[Curve]:
+def trace(settings: Caps, subset: Subset, by: Sequence[Expr]) -> Ask[Curve]:
     measures = [
-        total(frame.mass),
+        total(subset.mass),
         highest(settings.multiplier.value),
-        *_prices(settings, frame),
-        *(_revenue(settings, frame, elasticity) for elasticity in elasticities(settings)),
+        *_prices(settings, subset),
+        *(_revenue(settings, subset, elasticity) for elasticity in elasticities(settings)),
     ]
-    return Curve(settings, frame, (yield from ask(frame.request(measures, by, [_range(settings)]))))
+    return Curve(settings, subset, (yield from ask(subset.request(measures, by, [_range(settings)]))))
 
 
 def _range(settings: Caps) -> Expr:
@@ -72,15 +72,15 @@ def _range(settings: Caps) -> Expr:
     return step * (MAX_CAPS + 2) + add_up((multiplier > cap).as_number() for cap in (1, *settings.caps))
 
 
-def _prices(settings: Caps, frame: Frame) -> tuple[Measure, Measure]:
+def _prices(settings: Caps, subset: Subset) -> tuple[Measure, Measure]:
     """As charged, and at a multiplier of one."""
-    charged = frame.mass * settings.outcome.value
+    charged = subset.mass * settings.outcome.value
     return total(charged), total(charged / settings.multiplier.value)
 
 
-def _revenue(settings: Caps, frame: Frame, elasticity: float) -> Measure:
+def _revenue(settings: Caps, subset: Subset, elasticity: float) -> Measure:
     """At a multiplier of one. At an elasticity of one, that is the actual revenue."""
-    actual = frame.mass * settings.revenue(None)
+    actual = subset.mass * settings.revenue(None)
     multiplier = settings.multiplier.value
     root = apply("sqrt", multiplier.only_if(multiplier > 0))  # far quicker than a power
     usual = {0: actual / multiplier, 0.5: actual / root, 1: actual, 1.5: actual * root}

@@ -4,25 +4,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
+from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.median_split import groups_or_halves
+from auditlang.aggregates.samples import draw, find_numbers
+from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.caps.curve import Curve, trace
 from auditlang.analyses.caps.ratios import Ratios
 from auditlang.analyses.caps.settings import Caps
-from auditlang.analyses.comparison.estimation import MAX_COMPARED_GROUPS
-from auditlang.analyses.frames import Frame, clusters_for
-from auditlang.analyses.groups import Groups
-from auditlang.analyses.halves import groups_or_halves
-from auditlang.analyses.samples import draw, find_numbers
-from auditlang.analyses.usage import Usage, find_usage
+from auditlang.estimators.regression.estimation import MAX_COMPARED_GROUPS
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute
 from auditlang.query.asking import Ask, both, together
 from auditlang.stats.arrays import ratio
-from auditlang.stats.verdicts import Levels
+from auditlang.stats.multiplicity import Levels
 
 
 @dataclass(frozen=True)
 class Disparity:
-    usage: Usage
+    cases: CompleteCases
     groups: Groups
     ratios: list[Ratios]  # for each option, or none without two groups
     curve: Curve
@@ -40,32 +40,34 @@ class Disparity:
         return float(ratio(top, bottom))
 
 
-def find_disparity(settings: Caps, attribute: Attribute, earning: Frame, audit: AuditSettings) -> Ask[Disparity]:
-    kept = Frame.kept(settings.population)
+def find_disparity(settings: Caps, attribute: Attribute, earning: Subset, audit: AuditSettings) -> Ask[Disparity]:
+    kept = Subset.kept(settings.population)
     clusters = clusters_for(attribute, (*settings.cluster, *settings.population.clusters))
     needs = [*settings.needs, *kept.sampling_needs(clusters)]
-    frame = kept.within(attribute.known).having(needs)
+    subset = kept.within(attribute.known).having(needs)
     identity = f"{settings.name}/rows/{attribute.name}"
-    (usage, (groups, _)), numbers = yield from both(
+    (cases, (groups, _)), numbers = yield from both(
         both(
-            find_usage(identity, f"capped “{settings.outcome.label}”", attribute, kept, needs),
+            complete_cases(identity, f"capped “{settings.outcome.label}”", attribute, kept, needs),
             groups_or_halves(attribute, kept.having(settings.needs), MAX_COMPARED_GROUPS),
         ),
-        together(find_numbers(frame, replace(settings.outcome, value=settings.price(cap))) for cap in settings.options),
+        together(
+            find_numbers(subset, replace(settings.outcome, value=settings.price(cap))) for cap in settings.options
+        ),
     )
     keys = groups.attribute.keys
     curve, samples = yield from both(
-        trace(settings, earning, [key.only_if(frame.where) for key in keys]),
-        together(draw(frame, own, keys, clusters) for own in numbers),
+        trace(settings, earning, [key.only_if(subset.where) for key in keys]),
+        together(draw(subset, own, keys, clusters) for own in numbers),
     )
-    shown = {key: curve.table.keys[key.only_if(frame.where)] for key in keys}
+    shown = {key: curve.table.keys[key.only_if(subset.where)] for key in keys}
     curve = replace(curve, table=replace(curve.table, keys={**curve.table.keys, **shown}))
     if len(groups) < 2:
-        return Disparity(usage, groups, [], curve)
+        return Disparity(cases, groups, [], curve)
     reference = groups.reference()
     levels = Levels(audit.confidence, audit.power, len(groups) - 1)
     ratios = [
         Ratios(settings, cap, groups, reference, own, drawn, levels)
         for cap, own, drawn in zip(settings.options, numbers, samples, strict=True)
     ]
-    return Disparity(usage, groups, ratios, curve)
+    return Disparity(cases, groups, ratios, curve)

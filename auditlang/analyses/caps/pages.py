@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses.answers import Asked
 from auditlang.analyses.caps.curve import Curve, elasticities
 from auditlang.analyses.caps.disparity import Disparity
 from auditlang.analyses.caps.settings import Caps, named
-from auditlang.results import Answer, Block, Card, Cell, Estimate, Grid, Paragraph, PlaneChart, Series, Verdict
-from auditlang.wording import Format, brief, capitalized, is_defined, percent
+from auditlang.findings.answers import Asked
+from auditlang.results.blocks import Answer, Block, Card, Cell, Grid, Paragraph, PlaneChart, Series
+from auditlang.results.figures import Estimate, Verdict
+from auditlang.text import wording
+from auditlang.text.wording import Format, brief, capitalized, is_defined, percent
 
 _MOST_IN_SUMMARY = 3
 _share = Format("share", 1).bare
@@ -22,7 +23,7 @@ def blocks(settings: Caps, disparity: Disparity, revenues: Mapping[str, Estimate
     if not disparity.ratios:
         yield Asked("Caps", question, None).without_groups(disparity.groups)
         return
-    yield Paragraph(disparity.usage.sentence(settings.population.unit))
+    yield Paragraph(disparity.cases.sentence(settings.population.unit))
     findings = [own.findings[disparity.focus] for own in disparity.ratios]
     actual, ids = findings[0], [finding.id for finding in findings]
     if not is_defined(actual.estimate):

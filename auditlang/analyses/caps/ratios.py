@@ -5,17 +5,19 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang.analyses import judging, stability
+from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.samples import CellSample, Numbers
 from auditlang.analyses.caps.settings import Caps, named
-from auditlang.analyses.estimates import Estimates, power_of
-from auditlang.analyses.groups import Groups
-from auditlang.analyses.judging import Variation
-from auditlang.analyses.samples import Drawn, Numbers
-from auditlang.results import Finding, Power, Verdict
+from auditlang.estimators import influence_checks
+from auditlang.estimators.estimates import Estimates, power_of
+from auditlang.findings import judging
+from auditlang.findings.judging import Variation
+from auditlang.results.figures import Finding, Power, Verdict
 from auditlang.stats.arrays import Codes, Flags
 from auditlang.stats.influence import Influence, logarithm
-from auditlang.stats.verdicts import Band, Intervals, Levels
-from auditlang.wording import Format, capitalized, is_defined, percent
+from auditlang.stats.intervals import Band, Intervals
+from auditlang.stats.multiplicity import Levels
+from auditlang.text.wording import Format, capitalized, is_defined, percent
 
 _PARITY = Band.of_ratios(1)
 _ROUNDING = 1e-9  # prices that a cap makes equal differ by less than this share
@@ -31,7 +33,7 @@ class Ratios:
     groups: Groups
     reference: int
     numbers: Numbers
-    drawn: Drawn | None
+    drawn: CellSample | None
     levels: Levels
 
     @property
@@ -95,7 +97,7 @@ class Ratios:
             return self._intervals(self._estimated([self._log_ratio(position, cells, column)]))
 
         assert self.drawn is not None
-        return list(stability.variations(self.drawn, self._influences, rework, self.numbers.limits is not None))
+        return list(influence_checks.variations(self.drawn, self._influences, rework, self.numbers.limits is not None))
 
     def _finding(self, position: int) -> Finding:
         group, intervals = self.others[position], self._intervals(self._logs)

@@ -4,23 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from auditlang.aggregates.samples import CellSample, Numbers, draw
+from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.caps.settings import Caps
-from auditlang.analyses.estimates import Estimates
-from auditlang.analyses.frames import Frame
-from auditlang.analyses.samples import Drawn, Numbers, draw
+from auditlang.estimators.estimates import Estimates
 from auditlang.language.model import Cluster
 from auditlang.query.asking import Ask, together
-from auditlang.results import Estimate
+from auditlang.results.figures import Estimate
 from auditlang.stats.influence import quotient
-from auditlang.stats.verdicts import Levels
+from auditlang.stats.multiplicity import Levels
 
 _UNDEFINED = "there are fewer than two usable rows or clusters, or no revenue"
 
 
-def revenues(settings: Caps, frame: Frame, clusters: list[Cluster], levels: Levels) -> Ask[list[Estimate]]:
+def revenues(settings: Caps, subset: Subset, clusters: list[Cluster], levels: Levels) -> Ask[list[Estimate]]:
     """Rows with no cluster, such as trips whose area is hidden, earn revenue too. They count as one cluster."""
     samples = yield from together(
-        draw(frame, Numbers((settings.revenue(cap), settings.revenue(None))), (), clusters) for cap in settings.options
+        draw(subset, Numbers((settings.revenue(cap), settings.revenue(None))), (), clusters) for cap in settings.options
     )
     figures = []
     for cap, drawn in zip(settings.options, samples, strict=True):
@@ -31,7 +31,7 @@ def revenues(settings: Caps, frame: Frame, clusters: list[Cluster], levels: Leve
     return figures
 
 
-def _estimates(drawn: Drawn | None) -> Estimates:
+def _estimates(drawn: CellSample | None) -> Estimates:
     if drawn is None:
         return Estimates.undefined(range(2), "no row has all the values that are needed")
     sample = drawn.sample

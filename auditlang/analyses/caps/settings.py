@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from auditlang import wording
+from auditlang.aggregates.subsets import Need
 from auditlang.analyses.base import Analysis, Conclusion
-from auditlang.analyses.frames import Need
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import ONE, Expr, Type, apply
@@ -16,6 +15,7 @@ from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
 from auditlang.query.asking import Ask
 from auditlang.syntax.tree import Node
+from auditlang.text import wording
 
 MAX_CAPS = 10
 _cap = constants.number("a multiplier above 0", "1.5", lambda value: value > 0)

@@ -3,27 +3,29 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from auditlang import wording
-from auditlang.analyses import judging
 from auditlang.analyses.base import Conclusion
-from auditlang.analyses.comparison import methods, pages
+from auditlang.analyses.comparison import pages
 from auditlang.analyses.comparison.effect_size import across_areas
-from auditlang.analyses.comparison.estimation import Estimation, estimate
-from auditlang.analyses.comparison.findings import Reported
 from auditlang.analyses.comparison.left_out import who_is_left_out
-from auditlang.analyses.comparison.model import Model
 from auditlang.analyses.comparison.ratio_of_means import has_ratio_of_means, ratios_of_means
 from auditlang.analyses.comparison.ratio_of_sums import both_averages
 from auditlang.analyses.comparison.sides import find_sides
-from auditlang.analyses.limits import ABOUT_AREAS
-from auditlang.analyses.origins.clues import Clue, Stage, Weight
-from auditlang.analyses.probabilities import ABOUT_TRUE_GROUPS
+from auditlang.estimators.regression.estimation import Estimation, estimate
+from auditlang.estimators.regression.model import Model
 from auditlang.expressions import row_columns
+from auditlang.findings import judging
+from auditlang.findings.clues import Clue, Stage, Weight
+from auditlang.findings.probabilities import ABOUT_TRUE_GROUPS
+from auditlang.findings.regression import methods
+from auditlang.findings.regression.findings import Reported
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Question
 from auditlang.query.asking import Ask, both, together
-from auditlang.results import Figure, Grid, Method, Paragraph, Section, Topic, Verdict, overall
-from auditlang.wording import capitalized
+from auditlang.results.blocks import Grid, Method, Paragraph, Section, Topic
+from auditlang.results.figures import Figure, Verdict, overall
+from auditlang.text import wording
+from auditlang.text.caveats import ABOUT_AREAS
+from auditlang.text.wording import capitalized
 
 
 def conclude(
@@ -48,7 +50,7 @@ def conclude(
         section.shows += _claims(estimation)
         clues += _clues(reported)
         section.does_not_show += _limits(model)
-    return Conclusion(section, [estimation.usage for estimation in estimations], clues)
+    return Conclusion(section, [estimation.cases for estimation in estimations], clues)
 
 
 def _views(reported: Reported) -> Iterator[tuple[Sequence[Figure], Grid]]:

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses.comparison.design import OUTCOME, Design
 from auditlang.analyses.comparison.sides import Sides
-from auditlang.analyses.estimates import Estimates
-from auditlang.results import Cell, Estimate, Grid
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.regression.design import OUTCOME, Design
+from auditlang.results.blocks import Cell, Grid
+from auditlang.results.figures import Estimate
 from auditlang.stats.arrays import Floats, combine, ratio, sum_by
-from auditlang.stats.verdicts import Levels
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import wording
 
 _METHOD = "Cohen’s d across areas"
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
-from auditlang import wording
-from auditlang.analyses.comparison.model import Model
-from auditlang.analyses.frames import Frame
-from auditlang.analyses.groups import MAX_GROUPS, Groups
-from auditlang.analyses.halves import groups_or_halves
+from auditlang.aggregates.groups import MAX_GROUPS, Groups
+from auditlang.aggregates.median_split import groups_or_halves
+from auditlang.aggregates.subsets import Subset
+from auditlang.estimators.regression.model import Model
 from auditlang.language.model import Attribute
 from auditlang.query.asking import Ask, together
 from auditlang.query.requests import total
-from auditlang.results import Cell, Figure, Grid
+from auditlang.results.blocks import Cell, Grid
+from auditlang.results.figures import Figure
 from auditlang.stats.arrays import Floats
+from auditlang.text import wording
 
 _SHARE_WORTH_SHOWING = 0.01
 _MOST_ROWS = 24
@@ -19,7 +20,7 @@ _MOST_ROWS = 24
 
 def who_is_left_out(model: Model, attributes: Sequence[Attribute]) -> Ask[tuple[list[Figure], list[Grid]]]:
     """Where the attribute itself is hidden, a coarser one can still show whose rows those are."""
-    if (yield from model.usage()).share_lost < _SHARE_WORTH_SHOWING:
+    if (yield from model.cases()).share_lost < _SHARE_WORTH_SHOWING:
         return [], []
     found = yield from together(_losses(model, attribute) for attribute in attributes)
     figures: list[Figure] = []
@@ -44,8 +45,8 @@ def who_is_left_out(model: Model, attributes: Sequence[Attribute]) -> Ask[tuple[
 
 
 def _losses(model: Model, attribute: Attribute) -> Ask[tuple[Groups, Floats, Floats]]:
-    kept = Frame.kept(model.population)
-    lost = total(kept.count.only_if(~model.frame.where.is_true()))
+    kept = Subset.kept(model.population)
+    lost = total(kept.count.only_if(~model.subset.where.is_true()))
     groups, table = yield from groups_or_halves(attribute, kept, MAX_GROUPS, [lost])
     group = groups.of_cells(table)
     return groups, groups.sums(group, table[kept.people]), groups.sums(group, table[lost])

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses import judging
-from auditlang.analyses.answers import Asked
-from auditlang.analyses.comparison import charts
-from auditlang.analyses.comparison.findings import Reported
-from auditlang.analyses.probabilities import ABOUT_ESTIMATORS
-from auditlang.results import Block, Cell, Grid, Paragraph, Verdict
-from auditlang.wording import Format, capitalized, is_defined, percent
+from auditlang.findings import judging
+from auditlang.findings.answers import Asked
+from auditlang.findings.probabilities import ABOUT_ESTIMATORS
+from auditlang.findings.regression import charts
+from auditlang.findings.regression.findings import Reported
+from auditlang.results.blocks import Block, Cell, Grid, Paragraph
+from auditlang.results.figures import Verdict
+from auditlang.text import wording
+from auditlang.text.wording import Format, capitalized, is_defined, percent
 
 _share = Format("share", 0).bare
 
@@ -55,7 +56,7 @@ def _setting(reported: Reported) -> Iterator[str]:
         f"This is a {'logistic' if model.is_logistic else 'least squares'} regression, "
         f"{model.held_equal or 'with no controls'}."
     )
-    yield estimation.usage.sentence(model.population.unit)
+    yield estimation.cases.sentence(model.population.unit)
     if model.interactions:
         yield (
             f"Computed from {model.attribute.label}, and so changing with it: "
@@ -146,7 +147,7 @@ def _table(reported: Reported) -> Grid:
             if position != reference
             else ["reference", *[""] * (len(parts) - 1)]
         )
-        size = wording.count(estimation.usage.by_group.get(group.key, 0))
+        size = wording.count(estimation.cases.by_group.get(group.key, 0))
         verdict = Cell(reported.id("total", index), "verdict") if position != reference else ""
         rows.append(
             [
@@ -192,7 +193,7 @@ def _mediation(reported: Reported, lead: int) -> Iterator[Block]:
         f"The direct gap, which remains when it is held equal, is {number.full(direct.estimate[lead])}{interval}.",
         "This is accounting, not a finding of cause, and a small direct gap does not lessen the total.",
     ]
-    if mediation.people < estimation.usage.used:
+    if mediation.people < estimation.cases.used:
         unit = estimation.model.population.unit
         sentences.append(
             f"The parts use only the {wording.count(mediation.people)} {unit.many} with every mediator known, so they "

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from auditlang.analyses.comparison.design import Design
-from auditlang.analyses.comparison.estimation import Estimation
 from auditlang.analyses.comparison.ratio_of_sums import sample_of
 from auditlang.analyses.comparison.sides import find_sides
-from auditlang.analyses.estimates import Estimates
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.regression.design import Design
+from auditlang.estimators.regression.estimation import Estimation
 from auditlang.language.amounts import amount_of
-from auditlang.results import Cell, Figure, Grid
+from auditlang.results.blocks import Cell, Grid
+from auditlang.results.figures import Figure
 from auditlang.stats.influence import quotient
-from auditlang.wording import percent
+from auditlang.text.wording import percent
 
 _UNDEFINED = "a group has fewer than two rows or clusters, or the reference’s mean is not above zero"
 

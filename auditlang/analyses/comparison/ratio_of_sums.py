@@ -7,24 +7,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses.cells import Cells
-from auditlang.analyses.comparison.design import OUTCOME, Design
+from auditlang.aggregates.cell_moments import Cells
 from auditlang.analyses.comparison.sides import Sides
-from auditlang.analyses.estimates import Estimates
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.regression.design import OUTCOME, Design
 from auditlang.expressions import Expr
 from auditlang.query.requests import Table
-from auditlang.results import Cell, Estimate, Figure, Grid
+from auditlang.results.blocks import Cell, Grid
+from auditlang.results.figures import Estimate, Figure
 from auditlang.stats.arrays import Codes, combine, ratio, sum_by
 from auditlang.stats.influence import Sample, quotient
-from auditlang.stats.verdicts import Levels
-from auditlang.wording import Format, is_defined
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import wording
+from auditlang.text.wording import Format, is_defined
 
 _TOO_FEW = "a group has fewer than two rows or clusters, or its denominators do not add up to more than zero"
 
 
 def both_averages(design: Design, sides: Sides, levels: Levels) -> tuple[list[Figure], Grid]:
-    model, raw, frame = design.model, design.raw, design.cells.frame
+    model, raw, subset = design.model, design.raw, design.cells.subset
     (sample, side), (top, bottom) = sample_of(design, sides, model.fraction), np.eye(2)
     ratios = [
         quotient(sample.mean(side == index, top), sample.mean(side == index, bottom)) for index in range(len(sides.ids))
@@ -58,7 +59,7 @@ def both_averages(design: Design, sides: Sides, levels: Levels) -> tuple[list[Fi
         f"{wording.capitalized(model.outcome.label)}, averaged in two ways with nothing held equal",
         ["Group", "Mean of ratios", "Ratio of sums", "Gap in the ratio of sums"],
         rows,
-        f"The mean of ratios counts each {frame.population.unit.one} once, as the headline does. The ratio of sums "
+        f"The mean of ratios counts each {subset.population.unit.one} once, as the headline does. The ratio of sums "
         "weights each by its denominator. A fixed charge alone makes a gap in either, where one group’s denominators "
         "are smaller. Neither takes part in the verdict.",
     )
@@ -66,11 +67,11 @@ def both_averages(design: Design, sides: Sides, levels: Levels) -> tuple[list[Fi
 
 def sample_of(design: Design, sides: Sides, values: tuple[Expr, ...]) -> tuple[Sample, Codes]:
     """With one cell for each side of each cluster, and each cell's side."""
-    frame, merged = design.cells.frame, combine(sides.of_cell, *design.cluster_codes)
+    subset, merged = design.cells.subset, combine(sides.of_cell, *design.cluster_codes)
     first = np.unique(merged, return_index=True)[1]
-    parts, nothing = Cells(frame, (), (), values), np.empty((len(first), 0))
-    weights = (frame.mass, frame.mass * frame.weight)
-    wanted = [frame.people, *(own for by in weights for own in (*parts.first_order(by), *parts.second_order(by)))]
+    parts, nothing = Cells(subset, (), (), values), np.empty((len(first), 0))
+    weights = (subset.mass, subset.mass * subset.weight)
+    wanted = [subset.people, *(own for by in weights for own in (*parts.first_order(by), *parts.second_order(by)))]
     # Clustered variances need no products, so the design has not asked for them.
     sums = {own: sum_by(merged, design.table.measures.get(own, np.zeros(len(merged)))) for own in wanted}
     table = Table(len(first), {}, {own: values.astype(np.float64) for own, values in sums.items()})
@@ -78,4 +79,4 @@ def sample_of(design: Design, sides: Sides, values: tuple[Expr, ...]) -> tuple[S
     clusters = [codes[first] for codes in design.cluster_codes]
     if clusters:
         moments = squared = replace(moments, scatter=np.zeros_like(moments.scatter))
-    return Sample(moments, squared, table[frame.people], clusters, False), sides.of_cell[first]
+    return Sample(moments, squared, table[subset.people], clusters, False), sides.of_cell[first]

@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from auditlang import wording
+from auditlang.aggregates.subsets import clusters_for
 from auditlang.analyses.base import Analysis, Conclusion
-from auditlang.analyses.comparison.model import Model
-from auditlang.analyses.frames import clusters_for
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import Diagnostic
+from auditlang.estimators.regression.model import Model
 from auditlang.expressions import is_computed_from, row_columns, walk, within_row
 from auditlang.language import constants, variables
 from auditlang.language.model import Attribute, Cluster, Outcome, Population, Variable
 from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
 from auditlang.query.asking import Ask
+from auditlang.text import wording
 
 MAX_CONTROLS = 60
 _errors = constants.one_of("classical", "hc1", "hc2", "cr1", "cr2")

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses.comparison.design import Design
-from auditlang.analyses.comparison.estimation import Estimation
-from auditlang.analyses.comparison.profile import BINS
+from auditlang.estimators.regression.design import Design
+from auditlang.estimators.regression.estimation import Estimation
+from auditlang.estimators.regression.profile import BINS
 from auditlang.stats.arrays import Codes
+from auditlang.text import wording
 
 
 @dataclass(frozen=True)

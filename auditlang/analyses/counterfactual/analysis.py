@@ -3,20 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from auditlang import wording
-from auditlang.analyses import judging
-from auditlang.analyses.answers import MOST_CHART_ROWS, chart_key
 from auditlang.analyses.base import Conclusion
-from auditlang.analyses.comparison import methods
 from auditlang.analyses.counterfactual.gaps import Gaps, gaps_around
 from auditlang.analyses.counterfactual.means import Means, mean_changes
 from auditlang.analyses.counterfactual.settings import Counterfactual
-from auditlang.analyses.limits import ABOUT_AREAS
 from auditlang.expressions import Expr, apply, choose
+from auditlang.findings import judging
+from auditlang.findings.answers import MOST_CHART_ROWS, chart_key
+from auditlang.findings.regression import methods
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Outcome
 from auditlang.query.asking import Ask, both, together
-from auditlang.results import Block, Card, DotChart, Method, Paragraph, Section, Topic, Verdict, overall
+from auditlang.results.blocks import Block, Card, DotChart, Method, Paragraph, Section, Topic
+from auditlang.results.figures import Verdict, overall
+from auditlang.text import wording
+from auditlang.text.caveats import ABOUT_AREAS
 
 _ROUNDING = 1e-13
 METHOD = Method(
@@ -39,7 +40,7 @@ def conclude(settings: Counterfactual, audit: AuditSettings) -> Ask[Conclusion]:
     for outcome, (means, gaps) in zip(settings.outcome, found, strict=True):
         section.figures += [finding for own in means for finding in own.changes.findings]
         section.figures += [figure for own in gaps for figure in own.figures()]
-        conclusion.usage += [own.usage for own in means]
+        conclusion.cases += [own.cases for own in means]
         section.framing.append(
             Paragraph(
                 f"The audit works out “{outcome.label}” again for each {settings.population.unit.one}, with "
@@ -83,7 +84,7 @@ def _examine(
 
 def _blocks(settings: Counterfactual, outcome: Outcome, means: list[Means], gaps: list[Gaps]) -> Iterator[Block]:
     whole, *parts = means
-    yield Paragraph(whole.usage.sentence(settings.population.unit))
+    yield Paragraph(whole.cases.sentence(settings.population.unit))
     judged = [(own.changes, index) for own in means for index in range(len(own.changes.changes))]
     verdict = overall(changes.results[index] for changes, index in judged)
     # Against a tolerance, changes that cancel out overall must not pass.
@@ -97,7 +98,7 @@ def _blocks(settings: Counterfactual, outcome: Outcome, means: list[Means], gaps
         lost = wording.counted(whole.undefined, unit.one, unit.many)
         summary += f" That leaves out {lost} for which the formula would have no value."
     answer = changes.answer("Counterfactual", question, summary, [lead], changes.headline(lead))
-    unchecked = wording.listed(own.usage.attribute.label for own in parts if not own.groups)
+    unchecked = wording.listed(own.cases.attribute.label for own in parts if not own.groups)
     if unchecked and answer.verdict not in (None, Verdict.FAIL):
         answer = replace(answer, verdict=Verdict.NOT_ESTIMABLE, summary=f"No row’s {unchecked} is known. {summary}")
     yield answer

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from auditlang.analyses.comparison import charts
-from auditlang.analyses.comparison.estimation import estimate
-from auditlang.analyses.comparison.findings import Reported
-from auditlang.analyses.comparison.model import Model
 from auditlang.analyses.counterfactual.means import clusters_of
 from auditlang.analyses.counterfactual.settings import Counterfactual
+from auditlang.estimators.regression.estimation import estimate
+from auditlang.estimators.regression.model import Model
 from auditlang.expressions import Expr
+from auditlang.findings.regression import charts
+from auditlang.findings.regression.findings import Reported
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Outcome
 from auditlang.query.asking import Ask, together
-from auditlang.results import Block, Card, Cell, Estimate, Finding, Grid, Verdict
-from auditlang.wording import capitalized, is_defined, percent
+from auditlang.results.blocks import Block, Card, Cell, Grid
+from auditlang.results.figures import Estimate, Finding, Verdict
+from auditlang.text.wording import capitalized, is_defined, percent
 
 
 @dataclass(frozen=True)

@@ -4,24 +4,26 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditlang.analyses import judging, stability
-from auditlang.analyses.changes import Change, Changes
-from auditlang.analyses.comparison.estimation import MAX_COMPARED_GROUPS
+from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
+from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.median_split import groups_or_halves
+from auditlang.aggregates.samples import draw, find_numbers
+from auditlang.aggregates.subsets import Need, Subset, clusters_for
 from auditlang.analyses.counterfactual.settings import Counterfactual
-from auditlang.analyses.estimates import Estimates
-from auditlang.analyses.frames import Frame, Need, clusters_for
-from auditlang.analyses.groups import Groups
-from auditlang.analyses.halves import groups_or_halves
-from auditlang.analyses.samples import draw, find_numbers
-from auditlang.analyses.usage import Usage, find_usage
+from auditlang.estimators import influence_checks
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.regression.estimation import MAX_COMPARED_GROUPS
 from auditlang.expressions import ONE
+from auditlang.findings import judging
+from auditlang.findings.changes import Change, Changes
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Cluster, Outcome
 from auditlang.query.asking import Ask, both, together
-from auditlang.results import Check
+from auditlang.results.figures import Check
 from auditlang.stats.arrays import Flags, ratio, sum_by
 from auditlang.stats.influence import Influence
-from auditlang.stats.verdicts import Intervals, Levels
+from auditlang.stats.intervals import Intervals
+from auditlang.stats.multiplicity import Levels
 
 _NO_NEW_VALUE = "no value after the change"
 _FEWEST_UNCHANGED = 300  # if none of these changes, under 1% of all would
@@ -37,14 +39,14 @@ class Formula:
 
 @dataclass(frozen=True)
 class Means:
-    usage: Usage
+    cases: CompleteCases
     groups: Groups | None
     changes: Changes
 
     @property
     def undefined(self) -> float:
         """Those for whom the change leaves the formula with no value."""
-        return self.usage.lost.get(_NO_NEW_VALUE, 0)
+        return self.cases.lost.get(_NO_NEW_VALUE, 0)
 
 
 def clusters_of(settings: Counterfactual, *attributes: Attribute) -> list[Cluster]:
@@ -56,7 +58,7 @@ def clusters_of(settings: Counterfactual, *attributes: Attribute) -> list[Cluste
 def mean_changes(
     settings: Counterfactual, outcome: Outcome, difference: Outcome, by: Attribute | None, audit: AuditSettings
 ) -> Ask[Means]:
-    kept, prefix = Frame.kept(settings.population), f"{settings.name}/{outcome.name}"
+    kept, prefix = Subset.kept(settings.population), f"{settings.name}/{outcome.name}"
     clusters = clusters_of(settings, *([by] if by else settings.by))
     attribute = by or Attribute(settings.change.name, settings.change.label, settings.change.span, number=ONE)
     needs: list[Need] = [
@@ -64,10 +66,10 @@ def mean_changes(
         (_NO_NEW_VALUE, difference.value.is_known()),
         *kept.sampling_needs(clusters),
     ]
-    frame = kept.within(attribute.known).having(needs)
+    subset = kept.within(attribute.known).having(needs)
     identity = f"{prefix}/rows" + (f"/{by.name}" if by else "")
-    (usage, numbers), found = yield from both(
-        both(find_usage(identity, f"“{outcome.label}”", attribute, kept, needs), find_numbers(frame, difference)),
+    (cases, numbers), found = yield from both(
+        both(complete_cases(identity, f"“{outcome.label}”", attribute, kept, needs), find_numbers(subset, difference)),
         together([groups_or_halves(by, kept, MAX_COMPARED_GROUPS)] if by else []),
     )
     groups = found[0][0] if found else None
@@ -86,11 +88,11 @@ def mean_changes(
             for at, group in enumerate(groups.members)
         ]
     levels = Levels(audit.confidence, audit.power, max(len(changes), 1))
-    drawn = yield from draw(frame, numbers, () if groups is None else groups.attribute.keys, clusters)
+    drawn = yield from draw(subset, numbers, () if groups is None else groups.attribute.keys, clusters)
     if drawn is None:
         nothing = Estimates.undefined(changes, "no row has both values")
         return Means(
-            usage, groups, Changes(outcome, Formula(), changes, nothing, levels, settings.tolerance, [], False, False)
+            cases, groups, Changes(outcome, Formula(), changes, nothing, levels, settings.tolerance, [], False, False)
         )
     sample = drawn.sample
     group = np.zeros(drawn.table.size, dtype=np.intp) if groups is None else groups.of_cells(drawn.table)
@@ -112,13 +114,13 @@ def mean_changes(
     bars = dict.fromkeys(
         np.flatnonzero(is_unmoved).tolist(), "the rows are too few to show that the change never varies"
     )
-    if _NO_NEW_VALUE in usage.lost:
+    if _NO_NEW_VALUE in cases.lost:
         bars = dict.fromkeys(range(len(changes)), "the change leaves the formula undefined on some rows")
-    variations = judging.rows_left_out(usage.share_lost) + list(
-        stability.variations(drawn, means, rework, numbers.limits is not None)
+    variations = judging.rows_left_out(cases.share_lost) + list(
+        influence_checks.variations(drawn, means, rework, numbers.limits is not None)
     )
     return Means(
-        usage,
+        cases,
         groups,
         Changes(
             outcome,

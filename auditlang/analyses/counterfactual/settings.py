@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from auditlang import wording
 from auditlang.analyses.base import Analysis, Conclusion
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import Diagnostic, error, some_of
@@ -15,6 +14,7 @@ from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
 from auditlang.query.asking import Ask
 from auditlang.syntax.tree import Node
+from auditlang.text import wording
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from auditlang.results import Block, Figure, Judgment, Method, Value
+from auditlang.results.blocks import Block, Method
+from auditlang.results.figures import Figure, Judgment, Value
 
 
 @dataclass

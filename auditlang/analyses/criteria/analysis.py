@@ -3,30 +3,30 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from auditlang import wording
-from auditlang.analyses import trials
+from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.criteria import impossibility, topics
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.gathering import Gathered, gather
 from auditlang.analyses.criteria.inferred.rates import Inferred
-from auditlang.analyses.criteria.measures import tolerance_words
 from auditlang.analyses.criteria.responders import pages as responder_pages
 from auditlang.analyses.criteria.standards import lending, ll144
 from auditlang.analyses.criteria.standards.funnel import Funnel, as_stage, find_funnels, funnel_tables
 from auditlang.analyses.criteria.standards.profiles import FAIR_LENDING, FOUR_FIFTHS, NYC_LL144, Profile
-from auditlang.analyses.criteria.tally import Tally, strata_words
-from auditlang.analyses.frames import Frame
-from auditlang.analyses.limits import ABOUT_AREAS, about_a_trial
-from auditlang.analyses.probabilities import ABOUT_TRUE_GROUPS
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import error
+from auditlang.estimators import trials
+from auditlang.estimators.rates.measures import tolerance_words
+from auditlang.estimators.rates.tally import Tally, strata_words
 from auditlang.expressions import TRUE
+from auditlang.findings.probabilities import ABOUT_TRUE_GROUPS
 from auditlang.language.model import Treatment, Variable
 from auditlang.language.variables import Probability
 from auditlang.query.asking import Ask, both, together
-from auditlang.results import Paragraph, Section, Topic
-from auditlang.wording import capitalized
+from auditlang.results.blocks import Paragraph, Section, Topic
+from auditlang.text import wording
+from auditlang.text.caveats import ABOUT_AREAS, about_a_trial
+from auditlang.text.wording import capitalized
 
 if TYPE_CHECKING:
     from auditlang.analyses.criteria.settings import Criteria
@@ -37,7 +37,7 @@ def conclude(settings: "Criteria", study: Study) -> Ask[Conclusion]:
     covariates = [*settings.by, *(own for policy in settings.policy for own in trials.covariates_of(policy))]
     may_be_funnel = settings.standard is FOUR_FIFTHS and len(settled) > 1
     stages = (
-        [find_funnels(Frame.kept(settings.population), settled, settings.by, settings.strata)] if may_be_funnel else []
+        [find_funnels(Subset.kept(settings.population), settled, settings.by, settings.strata)] if may_be_funnel else []
     )
     (examined, by_policy), (funnels, searched) = yield from both(
         both(
@@ -91,8 +91,8 @@ def conclude(settings: "Criteria", study: Study) -> Ask[Conclusion]:
     if settings.standard is FAIR_LENDING:
         _add_searches(section, settings, searched)
     section.does_not_show += _limits(settings)
-    used = [found.usage for found in gathered] + [found.usage for found in searched]
-    return Conclusion(section, [usage for usages in used for usage in usages])
+    used = [found.cases for found in gathered] + [found.cases for found in searched]
+    return Conclusion(section, [cases for case_counts in used for cases in case_counts])
 
 
 def _add(section: Section, title: str, topic: Addition, is_posted: bool = False) -> None:

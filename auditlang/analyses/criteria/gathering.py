@@ -3,18 +3,18 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from auditlang.analyses import trials
+from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
+from auditlang.aggregates.samples import CellSample, Numbers, draw
+from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.criteria.inferred.rates import Inferred, infer
 from auditlang.analyses.criteria.scores.bands import Bands, find_bands
 from auditlang.analyses.criteria.standards.left_out import LeftOut, find_left_out
 from auditlang.analyses.criteria.standards.profiles import FAIR_LENDING, NYC_LL144
 from auditlang.analyses.criteria.standards.score_difference import Scores, draw_scores
-from auditlang.analyses.criteria.tally import Tally, strata_need, take_tally, tally_needs
-from auditlang.analyses.frames import Frame, clusters_for
-from auditlang.analyses.samples import Drawn, Numbers, draw
 from auditlang.analyses.study import Study
-from auditlang.analyses.usage import Usage, find_usage
 from auditlang.diagnostics import error
+from auditlang.estimators import trials
+from auditlang.estimators.rates.tally import Tally, strata_need, take_tally, tally_needs
 from auditlang.expressions import all_of
 from auditlang.language.model import Attribute, Outcome, Policy, Treatment
 from auditlang.query.asking import Ask, both, together
@@ -34,15 +34,15 @@ class Gathered:
     banded: Tally | Inferred | None = None  # split by bands of the score as well
     bands: Bands | None = None
     median: float | None = None  # of a score alone
-    usage: list[Usage] = field(default_factory=list)
-    arms: Drawn | None = None  # with a treatment: the outcome by arm
+    cases: list[CompleteCases] = field(default_factory=list)
+    arms: CellSample | None = None  # with a treatment: the outcome by arm
     observed: Tally | None = None  # and as it was observed among the treated
     scores: Scores | None = None  # for fair lending
     left_out: LeftOut | None = None  # for New York City's rule
 
 
 def gather(settings: "Criteria", study: Study, policy: Policy) -> Ask[list[Gathered]]:
-    kept, bands, median = Frame.kept(settings.population), None, None
+    kept, bands, median = Subset.kept(settings.population), None, None
     if policy.score and not settings.treatment:
         medians = [kept.values(policy.score).quantiles([0.5])] if policy.is_score_alone else []
         bands, found = yield from both(
@@ -58,7 +58,7 @@ def gather(settings: "Criteria", study: Study, policy: Policy) -> Ask[list[Gathe
 def _gather(
     settings: "Criteria", study: Study, policy: Policy, attribute: Attribute, bands: Bands | None
 ) -> Ask[Gathered]:
-    kept, outcome, treatment = Frame.kept(settings.population), settings.outcome, settings.treatment
+    kept, outcome, treatment = Subset.kept(settings.population), settings.outcome, settings.treatment
     unseen = study.unseen_by([policy], kept) if outcome else kept
     counted = kept if treatment else unseen
     asks = both(
@@ -68,14 +68,16 @@ def _gather(
         wanted = [draw_scores(counted, bands, attribute)] if bands and settings.standard is FAIR_LENDING else []
         may_drop = settings.standard is NYC_LL144 and settings.population.keeps
         dropped = [find_left_out(settings.population, policy, attribute, settings.by)] if may_drop else []
-        (found, usages), (scores, left_out) = yield from both(asks, both(together(wanted), together(dropped)))
-        return replace(found, usage=usages, scores=next(iter(scores), None), left_out=next(iter(left_out), None))
-    (found, usages), (arms, observed) = yield from both(asks, _by_arm(unseen, policy, attribute, outcome, treatment))
-    return replace(found, usage=usages, arms=arms, observed=observed)
+        (found, case_counts), (scores, left_out) = yield from both(asks, both(together(wanted), together(dropped)))
+        return replace(found, cases=case_counts, scores=next(iter(scores), None), left_out=next(iter(left_out), None))
+    (found, case_counts), (arms, observed) = yield from both(
+        asks, _by_arm(unseen, policy, attribute, outcome, treatment)
+    )
+    return replace(found, cases=case_counts, arms=arms, observed=observed)
 
 
 def _count(
-    settings: "Criteria", rows: Frame, policy: Policy, attribute: Attribute, bands: Bands | None
+    settings: "Criteria", rows: Subset, policy: Policy, attribute: Attribute, bands: Bands | None
 ) -> Ask[Gathered]:
     outcome = None if settings.treatment else settings.outcome
 
@@ -114,10 +116,10 @@ def _refuse_too_many_pairs(tally: Tally) -> None:
 
 
 def _usages(
-    settings: "Criteria", policy: Policy, attribute: Attribute, counted: Frame, unseen: Frame
-) -> Ask[list[Usage]]:
+    settings: "Criteria", policy: Policy, attribute: Attribute, counted: Subset, unseen: Subset
+) -> Ask[list[CompleteCases]]:
     """Of the decision, and of whatever else needs values that some rows lack."""
-    kept, outcome, treatment = Frame.kept(settings.population), settings.outcome, settings.treatment
+    kept, outcome, treatment = Subset.kept(settings.population), settings.outcome, settings.treatment
     needs, label = tally_needs(kept, policy, attribute), f"“{policy.label}”"
     uses = [("rows", label, needs, counted)]
     if settings.strata:
@@ -130,15 +132,15 @@ def _usages(
             scored = [*needs[:-1], known, ("no score", policy.score.is_known())]
             uses.append(("rows_with_score", f"the score for {label}", scored, unseen))
     first, *others = yield from together(
-        find_usage(f"{settings.name}/{policy.name}/{name}/{attribute.name}", title, attribute, kept, own, rows)
+        complete_cases(f"{settings.name}/{policy.name}/{name}/{attribute.name}", title, attribute, kept, own, rows)
         for name, title, own, rows in uses
     )
     return [first, *(own for own in others if treatment or own.used != first.used)]
 
 
 def _by_arm(
-    unseen: Frame, policy: Policy, attribute: Attribute, outcome: Outcome, treatment: Treatment
-) -> Ask[tuple[Drawn | None, Tally]]:
+    unseen: Subset, policy: Policy, attribute: Attribute, outcome: Outcome, treatment: Treatment
+) -> Ask[tuple[CellSample | None, Tally]]:
     population = unseen.population
     rows = unseen.within(attribute.known, outcome.value.is_known(), treatment.arms.known)
     numbers = Numbers((outcome.value.as_number(),), is_binary=True)

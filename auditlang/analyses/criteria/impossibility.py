@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from auditlang.analyses.criteria.assessment import Assessment
-from auditlang.analyses.criteria.measures import (
+from auditlang.aggregates.pairs import Pairs
+from auditlang.estimators.rates.measures import (
     BASE,
     FALSE_NEGATIVE,
     FALSE_POSITIVE,
@@ -14,11 +14,12 @@ from auditlang.analyses.criteria.measures import (
     Measure,
     Rate,
 )
-from auditlang.analyses.pairs import Pairs
-from auditlang.results import Block, Figure, Method, Paragraph
+from auditlang.findings.rates.assessment import Assessment
+from auditlang.results.blocks import Block, Method, Paragraph
+from auditlang.results.figures import Figure
 from auditlang.stats.arrays import Floats
-from auditlang.stats.verdicts import Band, Intervals
-from auditlang.wording import Format
+from auditlang.stats.intervals import Band, Intervals
+from auditlang.text.wording import Format
 
 METHOD = Method(
     "Conflict between the criteria",

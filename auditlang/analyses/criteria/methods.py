@@ -1,6 +1,6 @@
 """The methods behind the criteria, as the report's appendix states them."""
 
-from auditlang.results import Method
+from auditlang.results.blocks import Method
 
 RATES = Method(
     "Rates, gaps and ratios",

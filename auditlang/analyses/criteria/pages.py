@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses.answers import Asked, chart_key, chart_rows
-from auditlang.analyses.criteria.assessment import Assessment, Ruling
-from auditlang.analyses.criteria.findings import Judged
-from auditlang.analyses.criteria.measures import CALIBRATION, SELECTION, Criterion, selection_ratios, tolerance_words
-from auditlang.analyses.intersections import empty_intersections
+from auditlang.aggregates.intersections import empty_intersections
+from auditlang.estimators.rates.measures import CALIBRATION, SELECTION, Criterion, selection_ratios, tolerance_words
+from auditlang.findings.answers import Asked, chart_key, chart_rows
+from auditlang.findings.rates.assessment import Assessment, Ruling
+from auditlang.findings.rates.findings import Judged
 from auditlang.language.model import Policy
-from auditlang.results import Block, Cell, DotChart, Grid, Panel, Paragraph, Verdict
-from auditlang.wording import capitalized, percent
+from auditlang.results.blocks import Block, Cell, DotChart, Grid, Panel, Paragraph
+from auditlang.results.figures import Verdict
+from auditlang.text import wording
+from auditlang.text.wording import capitalized, percent
 
 
 def claims(say: Callable[[str], str], verdicts: Mapping[Criterion, Verdict], held_equal: str = "") -> Iterator[str]:

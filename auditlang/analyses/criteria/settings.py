@@ -5,20 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from auditlang import wording
 from auditlang.analyses.base import Analysis, Conclusion
 from auditlang.analyses.criteria.conflicts import conflicts
-from auditlang.analyses.criteria.measures import CRITERIA, Criterion, tolerance_words
 from auditlang.analyses.criteria.standards.profiles import NYC_LL144, PROFILES, Profile
 from auditlang.analyses.criteria.standards.searches import searches
 from auditlang.analyses.frontier.settings import Frontier
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import AuditError, Diagnostic
+from auditlang.estimators.rates.measures import CRITERIA, Criterion, tolerance_words
 from auditlang.language import constants, policies, variables
 from auditlang.language.model import Attribute, Outcome, Policy, Population, Tolerance, Treatment, Variable
 from auditlang.language.scope import Scope
 from auditlang.language.settings import Described, setting
 from auditlang.query.asking import Ask
+from auditlang.text import wording
 
 _cutoff = constants.number("a score", "0.5", math.isfinite)
 _small = constants.number("a share above 0% and up to the rule's 2%", "2%", lambda share: 0 < share <= 0.02)

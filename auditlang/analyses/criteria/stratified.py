@@ -5,18 +5,19 @@ from itertools import islice
 
 import numpy as np
 
-from auditlang import wording
 from auditlang.analyses.criteria import methods
 from auditlang.analyses.criteria.additions import Addition
-from auditlang.analyses.criteria.assessment import Assessment
-from auditlang.analyses.criteria.compared import Compared
-from auditlang.analyses.criteria.measures import selection_ratios
-from auditlang.results import Cell, Estimate, Figure, Grid, Paragraph, Value
+from auditlang.estimators.rates.comparisons import Compared
+from auditlang.estimators.rates.measures import selection_ratios
+from auditlang.findings.rates.assessment import Assessment
+from auditlang.results.blocks import Cell, Grid, Paragraph
+from auditlang.results.figures import Estimate, Figure, Value
 from auditlang.stats.arrays import Flags, standard_error
 from auditlang.stats.distributions import chi_square_p, critical_value
 from auditlang.stats.proportions import Interval
 from auditlang.stats.strata import Tables
-from auditlang.wording import Format, is_defined, percent
+from auditlang.text import wording
+from auditlang.text.wording import Format, is_defined, percent
 
 _UNEVEN = 0.05
 

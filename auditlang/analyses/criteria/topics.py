@@ -2,15 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from auditlang.analyses import judging, trials
 from auditlang.analyses.criteria import impossibility, methods, pages
 from auditlang.analyses.criteria.additions import Addition
-from auditlang.analyses.criteria.assessment import Assessment
-from auditlang.analyses.criteria.findings import PARITY
 from auditlang.analyses.criteria.gathering import Gathered
 from auditlang.analyses.criteria.inferred import pages as inferred_pages
 from auditlang.analyses.criteria.inferred.rates import Inferred
-from auditlang.analyses.criteria.measures import selection_ratios
 from auditlang.analyses.criteria.responders import pages as responder_pages
 from auditlang.analyses.criteria.responders.rates import Responders
 from auditlang.analyses.criteria.scores import sweep
@@ -18,11 +14,16 @@ from auditlang.analyses.criteria.scores.calibration_pages import calibrate
 from auditlang.analyses.criteria.standards import four_fifths, lending, ratios
 from auditlang.analyses.criteria.standards.profiles import FAIR_LENDING, FOUR_FIFTHS, NYC_LL144
 from auditlang.analyses.criteria.stratified import beside_the_crude
-from auditlang.analyses.criteria.tally import Tally
 from auditlang.diagnostics import error
+from auditlang.estimators import trials
+from auditlang.estimators.rates.measures import selection_ratios
+from auditlang.estimators.rates.tally import Tally
+from auditlang.findings import judging
+from auditlang.findings.rates.assessment import Assessment
+from auditlang.findings.rates.findings import PARITY
 from auditlang.language.declarations import AuditSettings
-from auditlang.results import Card, Paragraph
-from auditlang.stats.verdicts import Levels
+from auditlang.results.blocks import Card, Paragraph
+from auditlang.stats.multiplicity import Levels
 
 if TYPE_CHECKING:
     from auditlang.analyses.criteria.settings import Criteria
@@ -116,7 +117,7 @@ def _responding(
 
 
 def for_probability(settings: "Criteria", found: Gathered, inferred: Inferred, audit: AuditSettings) -> Addition:
-    levels, share_lost = Levels(audit.confidence, audit.power), max(usage.share_lost for usage in found.usage)
+    levels, share_lost = Levels(audit.confidence, audit.power), max(cases.share_lost for cases in found.cases)
     topic = Addition(methods=[methods.PROBABILITIES])
     if settings.decides(inferred.policy):
         topic.add(inferred_pages.assess(inferred, settings.declared, levels, share_lost))

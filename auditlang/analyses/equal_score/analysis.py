@@ -4,27 +4,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
-from auditlang import wording
-from auditlang.analyses import judging
+from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
+from auditlang.aggregates.groups import Groups, find_groups
+from auditlang.aggregates.pairs import Pairs
+from auditlang.aggregates.samples import Numbers, draw, find_numbers
+from auditlang.aggregates.subsets import Need, Subset
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.equal_score import clues, pages
 from auditlang.analyses.equal_score.need import NeedGaps
 from auditlang.analyses.equal_score.rankings import Scored, look_at
 from auditlang.analyses.equal_score.selection import Selection
 from auditlang.analyses.equal_score.settings import EqualScore
-from auditlang.analyses.frames import Frame, Need
-from auditlang.analyses.groups import Groups, find_groups
-from auditlang.analyses.limits import ABOUT_AREAS
-from auditlang.analyses.pairs import Pairs
-from auditlang.analyses.samples import Numbers, draw, find_numbers
-from auditlang.analyses.usage import Usage, find_usage
 from auditlang.expressions import row_columns
+from auditlang.findings import judging
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Outcome, Policy, Variable
 from auditlang.query.asking import Ask, both, together
-from auditlang.results import Judgment, Method, Paragraph, Section, Topic
-from auditlang.stats.verdicts import Levels
-from auditlang.wording import capitalized
+from auditlang.results.blocks import Method, Paragraph, Section, Topic
+from auditlang.results.figures import Judgment
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import wording
+from auditlang.text.caveats import ABOUT_AREAS
+from auditlang.text.wording import capitalized
 
 MAX_SCORED_GROUPS = 30
 METHOD = Method(
@@ -57,13 +58,13 @@ class _Question:
     policy: Policy
     outcome: Outcome
     attribute: Attribute
-    rows: Frame
+    rows: Subset
     numbers: Numbers
-    usage: Usage
+    cases: CompleteCases
 
 
 def conclude(settings: EqualScore, audit: AuditSettings) -> Ask[Conclusion]:
-    kept = Frame.kept(settings.population)
+    kept = Subset.kept(settings.population)
     is_clustered = any(map(settings.clusters, settings.by))
     asked = [(own, outcome) for own in settings.policies for outcome in (*settings.outcome, *_decision_of(own))]
     (looks, found), questions = yield from both(
@@ -88,7 +89,7 @@ def conclude(settings: EqualScore, audit: AuditSettings) -> Ask[Conclusion]:
             f"{wording.listed(f'by {attribute.label}' for attribute in settings.by)}."
         )
     )
-    conclusion = Conclusion(section, [own.usage for own in questions])
+    conclusion = Conclusion(section, [own.cases for own in questions])
     for groups, selected in zip(found, selections, strict=True):
         alike = [own for own in everything if own.groups is groups]
         needs, decisions = (
@@ -141,20 +142,20 @@ def _decision_of(policy: Policy) -> list[Outcome]:
 
 
 def _needs(settings: EqualScore, attribute: Attribute) -> list[Need]:
-    return Frame.kept(settings.population).sampling_needs(settings.clusters(attribute))
+    return Subset.kept(settings.population).sampling_needs(settings.clusters(attribute))
 
 
 def _prepare(settings: EqualScore, policy: Policy, outcome: Outcome, attribute: Attribute) -> Ask[_Question]:
-    kept, score = Frame.kept(settings.population), Variable("score", "score", policy.span, number=policy.score)
+    kept, score = Subset.kept(settings.population), Variable("score", "score", policy.span, number=policy.score)
     needs = [("no score", score.known), (f"no {outcome.label}", outcome.value.is_known()), *_needs(settings, attribute)]
     identity = f"{settings.name}/{policy.name}/rows/{outcome.name}/{attribute.name}"
-    numbers, usage = yield from both(
+    numbers, cases = yield from both(
         find_numbers(kept.within(score.known), outcome, [score]),
-        find_usage(identity, f"“{outcome.label}” at the same “{policy.label}” score", attribute, kept, needs),
+        complete_cases(identity, f"“{outcome.label}” at the same “{policy.label}” score", attribute, kept, needs),
     )
     if outcome in settings.outcome:
         settings.require_unit_tolerance(outcome, numbers.limits)
-    return _Question(policy, outcome, attribute, kept.within(attribute.known).having(needs), numbers, usage)
+    return _Question(policy, outcome, attribute, kept.within(attribute.known).having(needs), numbers, cases)
 
 
 def _gaps(
@@ -162,7 +163,7 @@ def _gaps(
 ) -> Ask[NeedGaps]:
     policy, outcome, clusters = asked.policy, asked.outcome, settings.clusters(asked.attribute)
     drawn = yield from draw(asked.rows, asked.numbers, asked.attribute.keys, clusters, [scored.bin])
-    reference = groups.reference([asked.usage.by_group.get(group.key, 0) for group in groups.members])
+    reference = groups.reference([asked.cases.by_group.get(group.key, 0) for group in groups.members])
     pairs, is_need = Pairs.every(max(len(groups), 1), reference), outcome in settings.outcome
     return NeedGaps(
         f"{settings.name}/{policy.name}/" + (f"need_gap/{outcome.name}" if is_need else "selection_gap"),
@@ -177,7 +178,7 @@ def _gaps(
         drawn,
         asked.numbers,
         scored.bin,
-        asked.usage,
+        asked.cases,
     )
 
 
@@ -185,7 +186,7 @@ def _selection(
     settings: EqualScore, own: Scored, first: Scored, groups: Groups, audit: AuditSettings
 ) -> Ask[Selection]:
     assert own.ranking is not None
-    attribute, kept = groups.attribute, Frame.kept(settings.population)
+    attribute, kept = groups.attribute, Subset.kept(settings.population)
     hindsight = {
         outcome.name: replace(found, zone=found.zone.only_if(own.score.is_known()))
         for outcome, found in zip(settings.outcome, own.hindsight, strict=True)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from auditlang.analyses.equal_score.need import NeedGaps
-from auditlang.analyses.origins.clues import Clue, Stage, Weight
-from auditlang.results import Verdict
+from auditlang.findings.clues import Clue, Stage, Weight
+from auditlang.results.figures import Verdict
 
 
 def found_in(needs: Sequence[NeedGaps], decisions: Sequence[NeedGaps]) -> Iterator[Clue]:
@@ -44,7 +44,7 @@ def _about_the_target(gaps: NeedGaps, needs: Sequence[NeedGaps]) -> Clue:
 
 def _is_clearly_smaller(rival: NeedGaps, gaps: NeedGaps) -> bool:
     index = gaps.lead
-    if rival.pairs.reference != gaps.pairs.reference or rival.usage.used != gaps.usage.used or rival.withheld(index):
+    if rival.pairs.reference != gaps.pairs.reference or rival.cases.used != gaps.cases.used or rival.withheld(index):
         return False
     theirs, ours = (abs(own.intervals.adjusted_low[index]) for own in (rival, gaps))
     their_end, our_end = (abs(own.intervals.adjusted_high[index]) for own in (rival, gaps))

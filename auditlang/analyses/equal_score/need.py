@@ -6,21 +6,21 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses import judging
+from auditlang.aggregates.complete_cases import CompleteCases
+from auditlang.aggregates.samples import CellSample, Numbers
 from auditlang.analyses.equal_score.rankings import FINEST_BINS
-from auditlang.analyses.estimates import Estimates
-from auditlang.analyses.group_gaps import NO_NOISE, GroupGaps
-from auditlang.analyses.judging import Variation
-from auditlang.analyses.samples import Drawn, Numbers
-from auditlang.analyses.usage import Usage
+from auditlang.estimators.estimates import Estimates
 from auditlang.expressions import Expr
+from auditlang.findings import judging
+from auditlang.findings.group_gaps import NO_NOISE, GroupGaps
+from auditlang.findings.judging import Variation
 from auditlang.language.model import Policy
-from auditlang.results import Estimate
+from auditlang.results.figures import Estimate
 from auditlang.stats.arrays import Codes, Flags, level_count, middle_ranks, standard_error, sum_by
+from auditlang.stats.intervals import Intervals
 from auditlang.stats.same_score import SameScore, merged_bins
-from auditlang.stats.verdicts import Intervals
-from auditlang.wording import Format
+from auditlang.text import wording
+from auditlang.text.wording import Format
 
 _PEOPLE_PER_BIN = 50
 _FEWEST_TO_SHOW_NOISE = 200
@@ -32,10 +32,10 @@ PARTS = {"lower_half": (0.0, 0.5), "middle": (0.5, 0.9), "top_tenth": (0.9, 1.0)
 class NeedGaps(GroupGaps):
     policy: Policy
     direction: int
-    drawn: Drawn | None
+    drawn: CellSample | None
     numbers: Numbers
     bin_key: Expr
-    usage: Usage
+    cases: CompleteCases
 
     @cached_property
     def fit(self) -> SameScore | None:
@@ -46,7 +46,7 @@ class NeedGaps(GroupGaps):
 
     @property
     def _usual_bins(self) -> float:
-        return float(np.clip(self.usage.used // _PEOPLE_PER_BIN, 10, FINEST_BINS / 2))
+        return float(np.clip(self.cases.used // _PEOPLE_PER_BIN, 10, FINEST_BINS / 2))
 
     def bins(self, count: float) -> Codes:
         assert self.drawn is not None
@@ -123,7 +123,7 @@ class NeedGaps(GroupGaps):
         if fit.sample.clusters:
             variants = [self._without_cluster(fit, sign) for sign in (-1, 1)]
             variations.append(Variation("leaving out one cluster", variants, "the two that move it furthest"))
-        return variations + judging.rows_left_out(self.usage.share_lost)
+        return variations + judging.rows_left_out(self.cases.share_lost)
 
     def _without_cluster(self, fit: SameScore, sign: int) -> Intervals:
         clusters, found = fit.sample.clusters[0], [self.intervals.at([index]) for index in range(len(self.pairs))]

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses.answers import MOST_CHART_ROWS
 from auditlang.analyses.equal_score.need import PARTS, NeedGaps
 from auditlang.analyses.equal_score.selection import Selection
+from auditlang.findings.answers import MOST_CHART_ROWS
 from auditlang.language.model import Outcome, Policy, Unit
-from auditlang.results import Answer, Block, Cell, DotChart, Grid, Panel, Paragraph, PlaneChart, Series, Style
+from auditlang.results.blocks import Answer, Block, Cell, DotChart, Grid, Panel, Paragraph, PlaneChart, Series, Style
 from auditlang.stats.arrays import Floats, middle_ranks, ratio, sum_by
-from auditlang.stats.verdicts import Band
-from auditlang.wording import Format, capitalized, is_defined, percent
+from auditlang.stats.intervals import Band
+from auditlang.text import wording
+from auditlang.text.wording import Format, capitalized, is_defined, percent
 
 _POINTS = 20
 _FEWEST_PER_POINT = 10
@@ -26,7 +26,7 @@ def need_blocks(gaps: NeedGaps, unit: Unit, is_first: bool) -> Iterator[Block]:
         f"At the same “{gaps.policy.label}” score, is “{gaps.outcome.label}” {alike} regardless of "
         f"{gaps.groups.attribute.label}?"
     )
-    yield Paragraph(gaps.usage.sentence(unit))
+    yield Paragraph(gaps.cases.sentence(unit))
     yield from gaps.answer("Gap at the same score", question)
     if np.isnan(gaps.estimates.estimate).all():
         return
@@ -52,7 +52,7 @@ def need_blocks(gaps: NeedGaps, unit: Unit, is_first: bool) -> Iterator[Block]:
 def _curves(gaps: NeedGaps, unit: Unit) -> Iterator[PlaneChart]:
     """For the two groups that decide the question."""
     assert gaps.fit is not None
-    sample, bins, series = gaps.fit.sample, gaps.bins(min(_POINTS, max(gaps.usage.used // 200, 4))), []
+    sample, bins, series = gaps.fit.sample, gaps.bins(min(_POINTS, max(gaps.cases.used // 200, 4))), []
     ranks, factor = 100 * middle_ranks(sum_by(bins, sample.moments.weight)), 100 if gaps.outcome.is_binary else 1
     compared = (gaps.pairs.first[gaps.lead], gaps.pairs.second[gaps.lead])
     styles: tuple[Style, Style] = ("line", "dashed")

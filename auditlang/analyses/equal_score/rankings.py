@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditlang.analyses.binning import bin_of
-from auditlang.analyses.frames import Frame
-from auditlang.analyses.quantiles import Values
+from auditlang.aggregates.bins import bin_of
+from auditlang.aggregates.quantiles import Values
+from auditlang.aggregates.subsets import Subset
 from auditlang.expressions import Expr, add_up, apply, literal
 from auditlang.language.model import Outcome, Policy
 from auditlang.query.asking import Ask, ask, both, together
@@ -37,26 +37,26 @@ class Scored:
     hindsight: Sequence[Ranking | None]  # for each outcome, the same places filled by it
 
 
-def look_at(policy: Policy, outcomes: Sequence[Outcome], kept: Frame, is_clustered: bool) -> Ask[Scored]:
+def look_at(policy: Policy, outcomes: Sequence[Outcome], kept: Subset, is_clustered: bool) -> Ask[Scored]:
     score = policy.score
     assert score is not None
-    frame = kept.within(score.is_known())
+    subset = kept.within(score.is_known())
     values = [outcome.value.as_number() for outcome in outcomes]
     levels = [level / FINEST_BINS for level in range(1, FINEST_BINS)]
     # Most outcomes rise with their score, so those rankings are sought at once and not a pass later.
     (cuts, directions), (tops, places) = yield from both(
         both(
             kept.values(score).quantiles(levels, _SLACK),
-            together(_direction(frame, score, own) for own in values),
+            together(_direction(subset, score, own) for own in values),
         ),
         both(
-            together(_top(own, policy.budget) for own in [kept.values(score), *(frame.values(v) for v in values)]),
-            _places(policy, frame),
+            together(_top(own, policy.budget) for own in [kept.values(score), *(subset.values(v) for v in values)]),
+            _places(policy, subset),
         ),
     )
     ranking, *hindsight = tops
     again = [index for index, direction in enumerate(directions) if direction < 0 or not policy.budget]
-    found = yield from together(_top(frame.values(values[index] * directions[index]), places) for index in again)
+    found = yield from together(_top(subset.values(values[index] * directions[index]), places) for index in again)
     for index, own in zip(again, found, strict=True):
         hindsight[index] = own
     if not policy.budget and not policy.is_score_alone:
@@ -82,19 +82,19 @@ def _distinct(cuts: Sequence[float]) -> list[float]:
     return sorted({*np.nextafter(values, np.inf).tolist(), *values[counts > 4].tolist()})
 
 
-def _direction(frame: Frame, score: Expr, value: Expr) -> Ask[int]:
-    rows = frame.within(value.is_known())
+def _direction(subset: Subset, score: Expr, value: Expr) -> Ask[int]:
+    rows = subset.within(value.is_known())
     sums = [total(rows.mass * own) for own in (literal(1), score, value, score * value)]
     table = yield from ask(rows.request(sums))
     mass, scores, values, products = map(table.sum, sums)
     return -1 if products * mass < scores * values else 1
 
 
-def _places(policy: Policy, frame: Frame) -> Ask[float | None]:
+def _places(policy: Policy, subset: Subset) -> Ask[float | None]:
     """The share that is selected."""
     if policy.budget or policy.is_score_alone:
         return policy.budget
-    rows = frame.within(policy.decision.is_known())
+    rows = subset.within(policy.decision.is_known())
     selected, everyone = total(rows.mass * policy.decision.as_number()), total(rows.mass)
     table = yield from ask(rows.request([selected, everyone]))
     return table.sum(selected) / (table.sum(everyone) or 1)

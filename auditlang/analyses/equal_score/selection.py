@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
+from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.samples import CellSample
 from auditlang.analyses.equal_score.rankings import Ranking
-from auditlang.analyses.estimates import Estimates
-from auditlang.analyses.groups import Groups
-from auditlang.analyses.samples import Drawn
-from auditlang.results import Estimate, Figure
+from auditlang.estimators.estimates import Estimates
+from auditlang.results.figures import Estimate, Figure
 from auditlang.stats.arrays import Codes, Floats, level_count, ratio, standard_error
 from auditlang.stats.influence import Influence
+from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import Rates
-from auditlang.stats.verdicts import Levels
 
 _NOBODY = "nobody of known group is selected, or nobody in this group is ranked"
 
@@ -23,7 +23,7 @@ _NOBODY = "nobody of known group is selected, or nobody in this group is ranked"
 class Selection:
     prefix: str
     groups: Groups
-    drawn: Drawn | None
+    drawn: CellSample | None
     levels: Levels
     ranking: Ranking
     hindsight: Mapping[str, Ranking]  # by the name of the outcome

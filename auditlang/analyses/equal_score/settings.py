@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from auditlang import wording
+from auditlang.aggregates.subsets import clusters_for
 from auditlang.analyses.base import Analysis, Conclusion
-from auditlang.analyses.frames import clusters_for
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import row_columns
@@ -14,6 +13,7 @@ from auditlang.language import policies as readers
 from auditlang.language.model import Attribute, Cluster, Outcome, Policy, Population
 from auditlang.language.settings import setting
 from auditlang.query.asking import Ask
+from auditlang.text import wording
 
 
 @dataclass(frozen=True, kw_only=True)

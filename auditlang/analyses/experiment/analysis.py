@@ -7,26 +7,27 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses import judging, trials
+from auditlang.aggregates.complete_cases import complete_cases
+from auditlang.aggregates.groups import Groups, find_groups
+from auditlang.aggregates.samples import CellSample, Numbers, draw, find_numbers
+from auditlang.aggregates.subsets import Need, Subset, clusters_for
 from auditlang.analyses.base import Conclusion
-from auditlang.analyses.changes import Change, Changes
-from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.experiment import pages
 from auditlang.analyses.experiment.effects import Effects
-from auditlang.analyses.frames import Frame, Need, clusters_for
-from auditlang.analyses.groups import Groups, find_groups
-from auditlang.analyses.limits import ABOUT_AREAS, about_a_trial
-from auditlang.analyses.samples import Drawn, Numbers, draw, find_numbers
-from auditlang.analyses.trials import Trial, examine
-from auditlang.analyses.usage import find_usage
+from auditlang.estimators import trials
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.trials import Trial, examine
+from auditlang.findings import judging
+from auditlang.findings.changes import Change, Changes
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Outcome
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Table, total
-from auditlang.results import Method, Paragraph, Section, Topic
+from auditlang.results.blocks import Method, Paragraph, Section, Topic
 from auditlang.stats.arrays import Floats, ratio, sum_by
-from auditlang.stats.verdicts import Levels
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import wording
+from auditlang.text.caveats import ABOUT_AREAS, about_a_trial
 
 if TYPE_CHECKING:
     from auditlang.analyses.experiment.settings import Experiment
@@ -54,15 +55,15 @@ class _Gathered:
 
     groups: Groups | None
     numbers: Numbers
-    drawn: Drawn | None
+    drawn: CellSample | None
     everyone: Table  # with and without the outcome
 
 
 def conclude(settings: "Experiment", audit: AuditSettings) -> Ask[Conclusion]:
-    population, arms, kept = settings.population, settings.treatment.arms, Frame.kept(settings.population)
+    population, arms, kept = settings.population, settings.treatment.arms, Subset.kept(settings.population)
     subjects = list(product(settings.outcome, (None, *settings.by)))
-    usage = (
-        find_usage(
+    cases = (
+        complete_cases(
             f"{settings.name}/{own.name}/rows/{attribute.name}",
             f"“{own.label}”",
             attribute,
@@ -71,8 +72,8 @@ def conclude(settings: "Experiment", audit: AuditSettings) -> Ask[Conclusion]:
         )
         for own, attribute in product(settings.outcome, (arms, *settings.by))
     )
-    (trial, usages), gathered = yield from both(
-        both(examine(settings.treatment, population, (*settings.controls, *settings.by)), together(usage)),
+    (trial, case_counts), gathered = yield from both(
+        both(examine(settings.treatment, population, (*settings.controls, *settings.by)), together(cases)),
         together(_gather(settings, *subject) for subject in subjects),
     )
     section = Section(
@@ -107,18 +108,18 @@ def conclude(settings: "Experiment", audit: AuditSettings) -> Ask[Conclusion]:
         *([] if settings.tolerance is None else [judging.VERDICT_METHOD]),
         judging.ROBUSTNESS_METHOD,
     ]
-    return Conclusion(section, usages)
+    return Conclusion(section, case_counts)
 
 
 def _needs(settings: "Experiment", outcome: Outcome, attribute: Attribute) -> list[Need]:
     """The outcome comes last."""
-    sampling = Frame.kept(settings.population).sampling_needs(clusters_for(attribute, settings.population.clusters))
+    sampling = Subset.kept(settings.population).sampling_needs(clusters_for(attribute, settings.population.clusters))
     known = [(f"no {own.label}", own.known) for own in (settings.treatment.arms, *settings.controls)]
     return [*known, *sampling, (f"no {outcome.label}", outcome.value.is_known())]
 
 
 def _gather(settings: "Experiment", outcome: Outcome, attribute: Attribute | None) -> Ask[_Gathered]:
-    kept, arms = Frame.kept(settings.population), settings.treatment.arms
+    kept, arms = Subset.kept(settings.population), settings.treatment.arms
     split = attribute or arms
     needs, keys = _needs(settings, outcome, split), (*arms.keys, *split.keys)
     assigned = kept.within(split.known).having(needs[:-1])

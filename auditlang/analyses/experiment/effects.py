@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang.analyses.estimates import Estimates, TwoRates
-from auditlang.analyses.judging import Variation
-from auditlang.analyses.samples import Drawn, Numbers
+from auditlang.aggregates.samples import CellSample, Numbers
+from auditlang.estimators.estimates import Estimates, TwoRates
+from auditlang.findings.judging import Variation
 from auditlang.stats import least_squares
 from auditlang.stats.arrays import Codes, Flags, Floats
 from auditlang.stats.distributions import chi_square_p, critical_value
 from auditlang.stats.influence import Influence
-from auditlang.stats.verdicts import Levels
+from auditlang.stats.multiplicity import Levels
 
 FEWEST_PER_COEFFICIENT = 10
 TOO_FEW = "an arm has fewer than two usable rows or clusters there"
@@ -23,7 +23,7 @@ TOO_FEW = "an arm has fewer than two usable rows or clusters there"
 class Effects:
     """For each group in turn, each treated arm against the control. The whole population is one group."""
 
-    drawn: Drawn
+    drawn: CellSample
     numbers: Numbers
     arm: Codes
     arms: int

@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses.answers import MOST_CHART_ROWS, chart_key
-from auditlang.analyses.changes import Changes
+from auditlang.aggregates.groups import Groups
 from auditlang.analyses.experiment.effects import Effects
-from auditlang.analyses.groups import Groups
-from auditlang.analyses.trials import Trial
-from auditlang.results import Block, Card, Cell, DotChart, Estimate, Figure, Grid, Verdict
-from auditlang.wording import capitalized, percent
+from auditlang.estimators.trials import Trial
+from auditlang.findings.answers import MOST_CHART_ROWS, chart_key
+from auditlang.findings.changes import Changes
+from auditlang.results.blocks import Block, Card, Cell, DotChart, Grid
+from auditlang.results.figures import Estimate, Figure, Verdict
+from auditlang.text import wording
+from auditlang.text.wording import capitalized, percent
 
 _MOST_CARDS = 3
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from auditlang import wording
 from auditlang.analyses.base import Analysis, Conclusion
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import Diagnostic
@@ -12,6 +11,7 @@ from auditlang.language import constants, policies, variables
 from auditlang.language.model import Attribute, Outcome, Population, Treatment, Variable
 from auditlang.language.settings import setting
 from auditlang.query.asking import Ask
+from auditlang.text import wording
 
 
 @dataclass(frozen=True, kw_only=True)

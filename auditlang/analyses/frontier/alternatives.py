@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from auditlang import wording
-from auditlang.analyses import judging
 from auditlang.analyses.frontier.finding import finding_of
 from auditlang.analyses.frontier.placing import Placed
 from auditlang.analyses.frontier.rules import Rule
-from auditlang.results import Answer, Block, Card, Cell, Figure, Finding, Grid, Listing, Paragraph, Value
-from auditlang.wording import Format, percent
+from auditlang.findings import judging
+from auditlang.results.blocks import Answer, Block, Card, Cell, Grid, Listing, Paragraph
+from auditlang.results.figures import Figure, Finding, Value
+from auditlang.text import wording
+from auditlang.text.wording import Format, percent
 
 _LONGEST_PRINTED_RULE = 8000  # characters
 
@@ -45,7 +46,7 @@ class Alternative:
         if placed.alternative:
             summary = f"Yes. {finding.statement}{judging.caution({finding.robustness.label})}"
         elif finding.power.data_multiple is not None and placed.attempts[0].looks_better:
-            needed = judging.more_data(finding.power.data_multiple, bool(inquiry.court.clusters))
+            needed = judging.more_data(finding.power.data_multiple, bool(inquiry.evaluator.clusters))
             summary += f" A candidate looks better, but would take {needed} to prove."
         return Answer(f"Could “{label}” have done better?", question, None, finding.verdict, summary, [finding.id])
 

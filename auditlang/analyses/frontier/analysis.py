@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from auditlang.aggregates.complete_cases import complete_cases
+from auditlang.aggregates.groups import Groups, find_groups
+from auditlang.aggregates.subsets import Need, Subset, clusters_for
 from auditlang.analyses.base import Conclusion
-from auditlang.analyses.frames import Frame, Need, clusters_for
 from auditlang.analyses.frontier.bans import try_ban
 from auditlang.analyses.frontier.inquiry import Inquiry
 from auditlang.analyses.frontier.pages import section_of
@@ -14,22 +16,20 @@ from auditlang.analyses.frontier.points import try_points
 from auditlang.analyses.frontier.search import exact_search, search
 from auditlang.analyses.frontier.settings import MAX_FRONTIER_GROUPS, Frontier
 from auditlang.analyses.frontier.tally import Tally, take_tally
-from auditlang.analyses.frontier.trials import Court
-from auditlang.analyses.groups import Groups, find_groups
+from auditlang.analyses.frontier.trials import Evaluator
 from auditlang.analyses.study import Study
-from auditlang.analyses.usage import find_usage
 from auditlang.diagnostics import error, shown
 from auditlang.expressions import ONE, Expr, all_known, all_of, any_of
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import total
 from auditlang.stats.arrays import sum_by
-from auditlang.stats.verdicts import Levels
+from auditlang.stats.multiplicity import Levels
 
 _ENOUGH_TO_SUSPECT = 50  # people, among whom an input that gives away the outcome, or the person, is no accident
 
 
 def conclude(settings: Frontier, study: Study) -> Ask[Conclusion]:
-    kept, loss = Frame.kept(settings.population), settings.loss
+    kept, loss = Subset.kept(settings.population), settings.loss
     clusters = [] if settings.exact else clusters_for(settings.by, settings.population.clusters)
     policies = [study.settled(policy) for policy in settings.policies]
     chances = [policy.selection.as_number() for policy in policies]
@@ -49,25 +49,27 @@ def conclude(settings: Frontier, study: Study) -> Ask[Conclusion]:
     if len(groups) < len(everybody):
         listed = any_of(all_of(map(Expr.equals, settings.by.keys, own.key)) for own in groups.members)
         needs.insert(0, ("a group that is not compared", listed.is_true()))
-    frame = kept.within(settings.by.known).having(needs)
-    halving = study.halving(frame, clusters)
-    tally, usage = yield from both(
-        take_tally(settings, study, halving, groups, chances, rows.sum(total(ONE))),
-        find_usage(f"{settings.name}/rows/{settings.by.name}", "frontier", settings.by, kept, needs),
+    subset = kept.within(settings.by.known).having(needs)
+    sample_split = study.sample_split(subset, clusters)
+    tally, cases = yield from both(
+        take_tally(settings, study, sample_split, groups, chances, rows.sum(total(ONE))),
+        complete_cases(f"{settings.name}/rows/{settings.by.name}", "frontier", settings.by, kept, needs),
     )
     _refuse_faults(settings, groups, tally)
-    holdouts = [halving.holdout(split) for split in range(len(tally.halves))]
-    court = Court(loss, groups, clusters, float(tally.stakes.sum() / tally.whole.mass.sum()))
-    inquiry = Inquiry(settings, groups, tally, holdouts, court, Levels(study.settings.confidence, study.settings.power))
+    holdouts = [sample_split.holdout(split) for split in range(len(tally.halves))]
+    evaluator = Evaluator(loss, groups, clusters, float(tally.stakes.sum() / tally.whole.mass.sum()))
+    inquiry = Inquiry(
+        settings, groups, tally, holdouts, evaluator, Levels(study.settings.confidence, study.settings.power)
+    )
     compared = {group.id for group in groups.members}
-    share_lost = 1 - usage.used / sum(group.size for group in everybody.members if group.id in compared)
+    share_lost = 1 - cases.used / sum(group.size for group in everybody.members if group.id in compared)
 
     def place(index: int) -> Ask[Placed]:
         policy = policies[index]
         if settings.exact:
             return Placed(inquiry, index, policy, None, (), exact_search(inquiry, index), share_lost)
         measured, attempts = yield from both(
-            court.try_(study.unseen_by([policy], frame), chances[index]), search(inquiry, index, chances[index])
+            evaluator.try_(study.unseen_by([policy], subset), chances[index]), search(inquiry, index, chances[index])
         )
         return Placed(
             inquiry, index, policy, measured, attempts, attempts[0].rule if attempts[0].is_proved else None, share_lost
@@ -77,7 +79,7 @@ def conclude(settings: Frontier, study: Study) -> Ask[Conclusion]:
         together(map(place, range(len(policies)))),
         both(try_points(inquiry), together(try_ban(inquiry, own) for own in settings.drop)),
     )
-    return Conclusion(section_of(inquiry, placed, points, bans, usage), [usage])
+    return Conclusion(section_of(inquiry, placed, points, bans, cases), [cases])
 
 
 def _compared(settings: Frontier, everybody: Groups, usable: Groups) -> Groups:

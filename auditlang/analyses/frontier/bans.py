@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from auditlang import wording
-from auditlang.analyses.frontier.inputs import Levels
+from auditlang.analyses.frontier.inputs import CodedInput
 from auditlang.analyses.frontier.inquiry import Inquiry
 from auditlang.analyses.frontier.points import goal_of, titles
 from auditlang.analyses.frontier.shape import outline, places_of
@@ -13,14 +12,16 @@ from auditlang.analyses.frontier.trace import best_errors
 from auditlang.analyses.frontier.trials import Trial
 from auditlang.language.model import Attribute
 from auditlang.query.asking import Ask
-from auditlang.results import Block, Cell, Figure, Grid, Paragraph, Value
+from auditlang.results.blocks import Block, Cell, Grid, Paragraph
+from auditlang.results.figures import Figure, Value
 from auditlang.stats.polygon import Polygon
+from auditlang.text import wording
 
 
 @dataclass(frozen=True)
 class Ban:
     inquiry: Inquiry
-    banned: Levels
+    banned: CodedInput
     trial: Trial | None  # the most accurate rule with the input, then without it
 
     def name(self, *parts: str) -> str:
@@ -58,7 +59,7 @@ def try_ban(inquiry: Inquiry, attribute: Attribute) -> Ask[Ban]:
         return Ban(inquiry, banned, None)
     goal = goal_of("utilitarian", inquiry.part(0).shares)
     rules = (inquiry.family(0, own).best(goal).value if inquiry.can_learn(0) else None for own in (None, banned))
-    return Ban(inquiry, banned, (yield from inquiry.court.try_(inquiry.holdouts[0], *rules)))
+    return Ban(inquiry, banned, (yield from inquiry.evaluator.try_(inquiry.holdouts[0], *rules)))
 
 
 def ban_blocks(inquiry: Inquiry, bans: Sequence[Ban]) -> Iterator[Block]:

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from auditlang import wording
 from auditlang.analyses.frontier.placing import Placed
 from auditlang.analyses.frontier.shape import Shape, places_of, thinned
 from auditlang.analyses.frontier.trace import Trace
-from auditlang.results import PlaneChart, Series, Style
+from auditlang.results.blocks import PlaneChart, Series, Style
 from auditlang.stats.arrays import Floats
 from auditlang.stats.polygon import clipped
+from auditlang.text import wording
 
 _WORTH_A_CLOSE_UP = 0.6  # of the polygon's width or height
 
@@ -31,7 +31,7 @@ def polygon_charts(shape: Shape, policies: Sequence[Placed]) -> list[PlaneChart]
         return Series(style, (np.array(points) * factor).tolist(), labels)
 
     def chart(caption: str, shown: Floats, padding: float) -> PlaneChart:
-        reach = max(np.ptp(shown, axis=0).max(), np.ptp(everything, axis=0).max() / 20) or inquiry.court.stake / 10
+        reach = max(np.ptp(shown, axis=0).max(), np.ptp(everything, axis=0).max() / 20) or inquiry.evaluator.stake / 10
         low, high = shown.min(axis=0) - padding * reach, shown.max(axis=0) + padding * reach
         low, high = (low.clip(-0.02 * reach), high.clip(max=1)) if inquiry.settings.loss.counts_errors else (low, high)
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses import judging
 from auditlang.analyses.frontier.placing import Placed
 from auditlang.analyses.frontier.power import power_of
 from auditlang.analyses.frontier.search import Attempt
-from auditlang.results import Check, Estimate, Finding, Power, Verdict
+from auditlang.findings import judging
+from auditlang.results.figures import Check, Estimate, Finding, Power, Verdict
 from auditlang.stats.goals import gaps
-from auditlang.stats.verdicts import Band
-from auditlang.wording import Format, percent
+from auditlang.stats.intervals import Band
+from auditlang.text import wording
+from auditlang.text.wording import Format, percent
 
 _NOT_NONE = "That does not show that none exists: other inputs, finer rules or more data may yield one."
 

@@ -6,13 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang import wording
 from auditlang.analyses.frontier.inquiry import Inquiry
 from auditlang.analyses.frontier.rules import CellRule, Rule
 from auditlang.analyses.frontier.shape import outline, places_of
-from auditlang.results import Block, Figure, Grid, Paragraph, Value
+from auditlang.results.blocks import Block, Grid, Paragraph
+from auditlang.results.figures import Figure, Value
 from auditlang.stats.goals import Goal
 from auditlang.stats.polygon import Polygon
+from auditlang.text import wording
 
 _LONGEST_CONDITION = 600
 

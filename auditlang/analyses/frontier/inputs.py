@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang.analyses.binning import Binned
-from auditlang.analyses.frames import Frame
+from auditlang.aggregates.bins import Binned
+from auditlang.aggregates.subsets import Subset
 from auditlang.expressions import Expr, Type, choose, coalesce
 from auditlang.language.model import Attribute
 from auditlang.query.asking import Ask, ask
@@ -21,7 +21,7 @@ _FEW_VALUES = 10  # an input with no more is a list of kinds, however rare, and 
 
 
 @dataclass(frozen=True, eq=False)
-class Levels:
+class CodedInput:
     """The levels are ranges between cuts or else distinct values, and last "missing"."""
 
     attribute: Attribute
@@ -46,7 +46,7 @@ class Levels:
     @classmethod
     def read(
         cls, attribute: Attribute, written: str, cuts: Sequence[float] | None, table: Table, names: Mapping[str, str]
-    ) -> "Levels":
+    ) -> "CodedInput":
         """Without `cuts`, each value is a level."""
         key = cls.key_for(attribute, cuts)
         held = table.keys[key]
@@ -61,7 +61,7 @@ class Levels:
             return cls(attribute, written, key, np.array(values[1:]), [*map(number_text, values)], of_cell)
         return cls(attribute, written, key, None, [names.get(own, own) for own in values], of_cell, values)
 
-    def without_rare_names(self, people: Floats) -> "Levels":
+    def without_rare_names(self, people: Floats) -> "CodedInput":
         if self.cuts is not None or len(self.labels) <= _FEW_VALUES:
             return self
         named = np.flatnonzero(sum_by(self.of_cell, people, self.missing + 1)[:-1] >= FEWEST_TO_NAME)
@@ -122,12 +122,12 @@ class Levels:
         return " and ".join(limits) or f"{self.written} is not missing"
 
 
-def value_names(attribute: Attribute, frame: Frame) -> Ask[dict[str, str]]:
+def value_names(attribute: Attribute, subset: Subset) -> Ask[dict[str, str]]:
     """Each key of an input that has groups, to its commonest spelling as the language writes that."""
     if attribute.number is not None or attribute.keys[0].type is Type.FLAG:
         return {}
-    key, value = Levels.key_for(attribute, None), attribute.facets[0].value
-    table = yield from ask(frame.within(attribute.known).request([frame.people], fine=(key, value)))
+    key, value = CodedInput.key_for(attribute, None), attribute.facets[0].value
+    table = yield from ask(subset.within(attribute.known).request([subset.people], fine=(key, value)))
     write = quoted if value.type is Type.TEXT else number_text
-    commonest_last = sorted(zip(table[frame.people].tolist(), table.tuples((key, value)), strict=True))
+    commonest_last = sorted(zip(table[subset.people].tolist(), table.tuples((key, value)), strict=True))
     return {own: write(spelling) for _, (own, spelling) in commonest_last}

@@ -7,19 +7,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses.frames import Frame
-from auditlang.analyses.frontier.inputs import Levels
+from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.subsets import Subset
+from auditlang.analyses.frontier.inputs import CodedInput
 from auditlang.analyses.frontier.rules import CellRules, Family
 from auditlang.analyses.frontier.scorecards import Scorecards
 from auditlang.analyses.frontier.tally import Part, Tally
-from auditlang.analyses.frontier.trials import Court
-from auditlang.analyses.groups import Groups
-from auditlang.results import Cell, Figure
-from auditlang.stats import verdicts
+from auditlang.analyses.frontier.trials import Evaluator
+from auditlang.results.blocks import Cell
+from auditlang.results.figures import Figure
 from auditlang.stats.arrays import Codes, Floats, level_count
+from auditlang.stats.multiplicity import Levels
 from auditlang.stats.polygon import Polygon
-from auditlang.wording import Format
+from auditlang.text import wording
+from auditlang.text.wording import Format
 
 if TYPE_CHECKING:
     from auditlang.analyses.frontier.settings import Frontier
@@ -34,9 +35,9 @@ class Inquiry:
     settings: "Frontier"
     groups: Groups  # those compared, in the declared order
     tally: Tally
-    holdouts: Sequence[Frame]
-    court: Court
-    levels: verdicts.Levels
+    holdouts: Sequence[Subset]
+    evaluator: Evaluator
+    levels: Levels
     _families: dict[object, Family] = field(default_factory=dict)
 
     def id(self, *parts: str) -> str:
@@ -56,7 +57,7 @@ class Inquiry:
         has_enough = count <= _ALWAYS_BY_CELL or self.tally.people.sum() >= needed * count
         return self.settings.exact or bool(has_enough and not self.tally.is_sample)
 
-    def family(self, split: int | None = None, without: Levels | None = None, coarse: bool = False) -> Family:
+    def family(self, split: int | None = None, without: CodedInput | None = None, coarse: bool = False) -> Family:
         """Learned from a training half or, with no `split`, from everybody."""
         key = (split, id(without), coarse)
         if key not in self._families:
@@ -69,7 +70,7 @@ class Inquiry:
     def polygon(self) -> Polygon:
         return self.polygon_without(None)
 
-    def polygon_without(self, banned: Levels | None) -> Polygon:
+    def polygon_without(self, banned: CodedInput | None) -> Polygon:
         whole = self.tally.whole
         return Polygon(whole.base, whole.steps(self.family(without=banned).cells), whole.shares)
 
@@ -80,11 +81,11 @@ class Inquiry:
         return bool(self.part(split).sizes.all())
 
     @cached_property
-    def revealing(self) -> list[Levels]:
+    def revealing(self) -> list[CodedInput]:
         """Inputs that, alone or else together, leave no doubt of anybody's group."""
         return self.revealing_among(self.tally.inputs)
 
-    def revealing_among(self, inputs: Sequence[Levels]) -> list[Levels]:
+    def revealing_among(self, inputs: Sequence[CodedInput]) -> list[CodedInput]:
         def reveals(codes: Codes) -> bool:
             present = self.tally.whole.by_cell(codes, self.tally.whole.mass) > 0
             is_no_accident = self.settings.exact or self.tally.people.sum() >= _PEOPLE_PER_CELL * level_count(codes)
@@ -103,7 +104,7 @@ class Inquiry:
         return (
             Format("share", 1)
             if self.settings.loss.counts_errors
-            else Format.suited_to("number", None, self.court.stake / 50)
+            else Format.suited_to("number", None, self.evaluator.stake / 50)
         )
 
     @property

@@ -12,7 +12,7 @@ from auditlang.language.values import Placed
 from auditlang.syntax.tree import Name, Node
 
 if TYPE_CHECKING:
-    from auditlang.results import Scale
+    from auditlang.results.keys import Scale
 
 _ACTION = Expr("action", Type.FLAG)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from auditlang import wording
+from auditlang.aggregates.complete_cases import CompleteCases
 from auditlang.analyses.frontier.alternatives import Alternative
 from auditlang.analyses.frontier.bans import Ban, ban_blocks
 from auditlang.analyses.frontier.charts import polygon_charts, trace_chart
@@ -13,9 +13,10 @@ from auditlang.analyses.frontier.points import held_out_figures, held_out_table,
 from auditlang.analyses.frontier.shape import Shape
 from auditlang.analyses.frontier.trace import Trace
 from auditlang.analyses.frontier.trials import Trial
-from auditlang.analyses.judging import ROBUSTNESS_METHOD
-from auditlang.analyses.usage import Usage
-from auditlang.results import Block, Grid, Method, Paragraph, Section, Topic, Value
+from auditlang.findings.judging import ROBUSTNESS_METHOD
+from auditlang.results.blocks import Block, Grid, Method, Paragraph, Section, Topic
+from auditlang.results.figures import Value
+from auditlang.text import wording
 
 FRONTIER_METHOD = Method(
     "The fairness-accuracy frontier",
@@ -54,13 +55,13 @@ SEARCH_METHOD = Method(
 
 
 def section_of(
-    inquiry: Inquiry, placed: Sequence[Placed], points: Mapping[str, Trial], bans: Sequence[Ban], usage: Usage
+    inquiry: Inquiry, placed: Sequence[Placed], points: Mapping[str, Trial], bans: Sequence[Ban], cases: CompleteCases
 ) -> Section:
     settings, attribute, names = inquiry.settings, inquiry.groups.attribute.label, titles(inquiry)
     section = Section(settings.name, f"Fairness by {attribute} against accuracy", methods=[FRONTIER_METHOD])
     section.methods += [SCORECARD_METHOD] * (not inquiry.is_by_cell)
     section.methods += [SEARCH_METHOD] * bool(placed and not settings.exact) + [ROBUSTNESS_METHOD] * bool(placed)
-    section.framing.append(Paragraph(f"{_framing(inquiry)} {usage.sentence(settings.population.unit)}"))
+    section.framing.append(Paragraph(f"{_framing(inquiry)} {cases.sentence(settings.population.unit)}"))
     section.figures += [
         *held_out_figures(inquiry, points),
         Value(id=inquiry.id("reveals_group"), value=bool(inquiry.revealing)),

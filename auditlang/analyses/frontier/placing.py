@@ -11,7 +11,7 @@ from auditlang.analyses.frontier.rules import Rule
 from auditlang.analyses.frontier.search import Attempt
 from auditlang.analyses.frontier.trials import Trial
 from auditlang.language.model import Policy
-from auditlang.results import Figure
+from auditlang.results.figures import Figure
 from auditlang.stats.arrays import Floats
 
 

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditlang import wording
 from auditlang.analyses.frontier.inquiry import Inquiry
 from auditlang.analyses.frontier.trials import Trial
 from auditlang.query.asking import Ask, together
-from auditlang.results import Cell, Figure, Grid
+from auditlang.results.blocks import Cell, Grid
+from auditlang.results.figures import Figure
 from auditlang.stats.arrays import Floats
 from auditlang.stats.goals import Goal, gaps
+from auditlang.text import wording
 
 _ACCURACY_IN_F = 0.1
 
@@ -43,7 +44,7 @@ def try_points(inquiry: Inquiry) -> Ask[dict[str, Trial]]:
         goal = goal_of(name, inquiry.part(0).shares)
         if name == "F" and not inquiry.is_by_cell:  # some poor scorecard always has a gap nearer zero by luck
             goal = replace(goal, rows=goal.rows + _ACCURACY_IN_F * goal.shares)
-        return inquiry.court.try_(
+        return inquiry.evaluator.try_(
             inquiry.holdouts[0], inquiry.family(0).best(goal).value if inquiry.can_learn(0) else None
         )
 

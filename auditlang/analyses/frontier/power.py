@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses import judging
 from auditlang.analyses.frontier.placing import Placed
-from auditlang.results import Power
+from auditlang.findings import judging
+from auditlang.results.figures import Power
 from auditlang.stats.distributions import critical_value
 from auditlang.stats.goals import gaps
-from auditlang.wording import Format, percent
+from auditlang.text import wording
+from auditlang.text.wording import Format, percent
 
 
 def power_of(placed: Placed, number: Format) -> Power:
@@ -22,7 +22,7 @@ def power_of(placed: Placed, number: Format) -> Power:
     # The test against a gap that has changed sides is the noisiest, but has twice the room.
     main = count + int(np.argmax(gaps(count) @ attempt.old_gap))
     noise = max(float(gains.spread[main]), attempt.noise if attempt.trial.is_unchanged.all() else 0)
-    detectable = float(critical_value(levels.tail, gains.df[main]) + levels.luck) * noise
+    detectable = float(critical_value(levels.tail, gains.df[main]) + levels.power_quantile) * noise
     summary = (
         f"With {wording.count(attempt.trial.people)} held out, a rule must truly narrow the gap by about "
         f"{number.rough(detectable)}, and clearly spare every group, to be proved {percent(levels.power)} of the "
@@ -44,8 +44,8 @@ def power_of(placed: Placed, number: Format) -> Power:
             f"and took {number.rough(gap / 4)} off each group’s {placed.inquiry.settings.loss.noun}"
         )
     multiple = attempt.needed_multiple(usual, levels.power)
-    needed = judging.more_data(multiple, bool(placed.inquiry.court.clusters))
-    if 1.05 <= multiple <= 10_000 and not placed.inquiry.court.clusters:
+    needed = judging.more_data(multiple, bool(placed.inquiry.evaluator.clusters))
+    if 1.05 <= multiple <= 10_000 and not placed.inquiry.evaluator.clusters:
         people = multiple * sum(group.size for group in placed.inquiry.groups.members)
         needed += f" ({wording.brief(people, 2)} {placed.inquiry.settings.population.unit.many})"
     return Power(f"{summary} {supposed} would take {needed}.", detectable, multiple)

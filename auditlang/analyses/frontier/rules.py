@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from auditlang.analyses.frontier.inputs import Levels
+from auditlang.analyses.frontier.inputs import CodedInput
 from auditlang.analyses.frontier.tally import Part, Tally
 from auditlang.expressions import Expr
 from auditlang.query.requests import Table
@@ -28,7 +28,7 @@ class Rule(Protocol):
         """The same for each row."""
 
     @property
-    def reads(self) -> Sequence[Levels]: ...
+    def reads(self) -> Sequence[CodedInput]: ...
 
     def written(self, name: str) -> str:
         """In the audit language, as a policy of that name or, for a lottery, as its chance."""
@@ -50,7 +50,7 @@ class Family(Protocol):
 @dataclass(frozen=True)
 class CellRules:
     tally: Tally
-    inputs: Sequence[Levels]
+    inputs: Sequence[CodedInput]
     part: Part
     coarse: bool = False
 
@@ -86,7 +86,7 @@ class CellRules:
 @dataclass(frozen=True)
 class CellRule:
     tally: Tally
-    inputs: Sequence[Levels]
+    inputs: Sequence[CodedInput]
     chances: Floats
 
     @cached_property
@@ -102,17 +102,17 @@ class CellRule:
         return np.unique(CellRules(self.tally, self.inputs, self.tally.whole).cells, return_index=True)[1]
 
     @cached_property
-    def _wording(self) -> list[tuple[float, list[str], set[Levels]]]:
+    def _wording(self) -> list[tuple[float, list[str], set[CodedInput]]]:
         found = []
         for chance in np.unique(self.chances[self.chances > 0])[::-1]:
-            read: set[Levels] = set()
+            read: set[CodedInput] = set()
             found.append(
                 (float(chance), _conditions(self.inputs, self._first_cells, self.chances == chance, read), read)
             )
         return found
 
     @property
-    def reads(self) -> Sequence[Levels]:
+    def reads(self) -> Sequence[CodedInput]:
         return [own for own in self.inputs if any(own in read for _, _, read in self._wording)]
 
     @cached_property
@@ -138,7 +138,7 @@ def is_lottery(rule: Rule) -> bool:
     return bool((rule.chances % 1).any())
 
 
-def _conditions(inputs: Sequence[Levels], cells: Codes, is_chosen: Flags, read: set[Levels]) -> list[str]:
+def _conditions(inputs: Sequence[CodedInput], cells: Codes, is_chosen: Flags, read: set[CodedInput]) -> list[str]:
     """One of these holds for each chosen cell, and none for another that occurs. `read` gains their inputs."""
     chosen = is_chosen[cells]
     if chosen.all():

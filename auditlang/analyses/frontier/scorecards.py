@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from auditlang.analyses.frontier.inputs import FEWEST_TO_NAME, Levels
+from auditlang.analyses.frontier.inputs import FEWEST_TO_NAME, CodedInput
 from auditlang.analyses.frontier.rules import PLAIN_ENOUGH
 from auditlang.analyses.frontier.tally import Part, Tally
 from auditlang.expressions import Expr, add_up, choose
@@ -26,13 +26,13 @@ _Candidate = tuple[list[Codes], Floats]
 
 @dataclass(frozen=True)
 class Scorecard:
-    inputs: Sequence[Levels]
+    inputs: Sequence[CodedInput]
     points: Sequence[Codes]  # for each input, of each level
     cutoff: int
     chances: Floats
 
     @property
-    def reads(self) -> Sequence[Levels]:
+    def reads(self) -> Sequence[CodedInput]:
         return [own for own, points in zip(self.inputs, self.points, strict=True) if points.any()]
 
     @cached_property
@@ -47,7 +47,7 @@ class Scorecard:
         )
 
 
-def _branches(own: Levels, points: Codes) -> list[tuple[list[int], int]]:
+def _branches(own: CodedInput, points: Codes) -> list[tuple[list[int], int]]:
     """Levels with their points. Ranges go downward, so that each needs only its lower limit."""
     if own.cuts is None:
         return [
@@ -56,7 +56,7 @@ def _branches(own: Levels, points: Codes) -> list[tuple[list[int], int]]:
     return [([level], int(points[level])) for level in (np.flatnonzero(np.diff(points[:-1]))[::-1] + 1).tolist()]
 
 
-def _points(own: Levels, points: Codes) -> Expr:
+def _points(own: CodedInput, points: Codes) -> Expr:
     tests = [
         (own.key >= levels[0] if own.cuts is not None else own.key.is_in(own.stored[level] for level in levels), value)
         for levels, value in _branches(own, points)
@@ -65,7 +65,7 @@ def _points(own: Levels, points: Codes) -> Expr:
     return choose([(lacking, int(points[-1])), *tests], 0 if own.cuts is None else int(points[0]))
 
 
-def _written(own: Levels, points: Codes) -> str:
+def _written(own: CodedInput, points: Codes) -> str:
     tests = [(f"{own.written} is missing", int(points[-1]))]
     for levels, value in _branches(own, points):
         test = (
@@ -84,7 +84,7 @@ class Scorecards:
     """The points predict the gain from selecting somebody, tilted by various amounts toward or away from a group."""
 
     tally: Tally
-    inputs: Sequence[Levels]
+    inputs: Sequence[CodedInput]
     part: Part
     coarse: bool = False
 
@@ -106,7 +106,7 @@ class Scorecards:
         # The lowest range, or the commonest value with those that are not named, gets no points.
         return [(points - points[0])[codes] for points, codes in zip(fitted, pooled, strict=True)]
 
-    def _pooled(self, own: Levels) -> Codes:
+    def _pooled(self, own: CodedInput) -> Codes:
         if own.cuts is not None:
             return recode(own.merged(self.coarse))
         sizes = sum_by(own.of_cell, self.tally.people, own.missing + 1)

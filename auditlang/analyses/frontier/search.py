@@ -7,16 +7,16 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.frontier.inquiry import Inquiry
 from auditlang.analyses.frontier.rules import CellRule, Rule, is_lottery
 from auditlang.analyses.frontier.trials import Trial
+from auditlang.estimators.estimates import Estimates
 from auditlang.expressions import Expr
 from auditlang.query.asking import Ask, together
 from auditlang.stats.arrays import Flags, Floats, ratio
 from auditlang.stats.distributions import critical_value, two_sided_p
 from auditlang.stats.goals import Goal, gaps
-from auditlang.stats.verdicts import MULTIPLES
+from auditlang.stats.intervals import MULTIPLES
 
 _UNPAIRED = 3  # how much noisier a comparison of different gaps is than one gap's change
 _AMPLE, _AMPLE_FOR_CLUSTERS = 3, 6  # in standard errors of a rule that changes every decision
@@ -86,7 +86,7 @@ def search(inquiry: Inquiry, policy: int, chance: Expr) -> Ask[Sequence[Attempt]
         rule, old_gap = None, gaps(len(inquiry.groups))[0]
         if inquiry.can_learn(split):
             rule, old_gap = _candidate(inquiry, split, coarse, policy)
-        trial = yield from inquiry.court.try_(inquiry.holdouts[split], *((chance, rule.value) if rule else (None,)))
+        trial = yield from inquiry.evaluator.try_(inquiry.holdouts[split], *((chance, rule.value) if rule else (None,)))
         can_leave_alone = bool(inquiry.revealing) and inquiry.is_by_cell
         return Attempt(rule, old_gap, trial, inquiry.settings.margin, inquiry.levels.tail, can_leave_alone)
 
@@ -96,7 +96,7 @@ def search(inquiry: Inquiry, policy: int, chance: Expr) -> Ask[Sequence[Attempt]
 
 def exact_search(inquiry: Inquiry, policy: int) -> Rule | None:
     """The most accurate rule that goes at least halfway to the least gap. A fixed rule is preferred to a lottery."""
-    part, family, slack = inquiry.tally.whole, inquiry.family(), EXACT_SLACK * inquiry.court.stake
+    part, family, slack = inquiry.tally.whole, inquiry.family(), EXACT_SLACK * inquiry.evaluator.stake
     old, pairs = part.policy_errors(policy), gaps(part.groups)
     limits, accurate = old + inquiry.settings.margin, Goal.lowest(part.shares, part.shares)
 
@@ -128,7 +128,7 @@ def _candidate(inquiry: Inquiry, split: int, coarse: bool, policy: int) -> tuple
     surest = family.deployable(Goal(rows, limits, noise * unpaired, part.shares))
 
     half_noise = np.sqrt(2 * inquiry.tally.squares.sum()) / inquiry.tally.whole.mass.sum()
-    room = (_AMPLE_FOR_CLUSTERS if inquiry.court.clusters else _AMPLE) * half_noise * noise
+    room = (_AMPLE_FOR_CLUSTERS if inquiry.evaluator.clusters else _AMPLE) * half_noise * noise
     shares = part.shares[None]
     goal = Goal(shares, shares @ limits[: part.groups], np.ones(1), part.shares).demanding(rows, limits - room)
     best = family.deployable(goal)

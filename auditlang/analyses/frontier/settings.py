@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from auditlang import wording
 from auditlang.analyses.base import Analysis, Conclusion
 from auditlang.analyses.frontier.losses import Loss, read_loss
 from auditlang.analyses.study import Study
@@ -17,6 +16,7 @@ from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
 from auditlang.query.asking import Ask
 from auditlang.syntax.tree import Node
+from auditlang.text import wording
 
 MAX_FRONTIER_GROUPS = 20
 _margin = constants.number("a number from 0 up, in the loss's unit", "0.5%", lambda value: value >= 0)

@@ -6,13 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang import wording
 from auditlang.analyses.frontier.inquiry import Inquiry
 from auditlang.analyses.frontier.trials import Trial
-from auditlang.results import Answer, Block, Figure, Grid, Paragraph, Value
+from auditlang.results.blocks import Answer, Block, Grid, Paragraph
+from auditlang.results.figures import Figure, Value
 from auditlang.stats.arrays import Floats
 from auditlang.stats.distributions import critical_value
 from auditlang.stats.polygon import Polygon, Skew
+from auditlang.text import wording
 
 MOST_CORNERS = 400  # that the record keeps of an outline
 _GAP = np.array([[1.0, -1.0]])

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from auditlang.analyses.binning import find_cuts
-from auditlang.analyses.cells import Cells
-from auditlang.analyses.frontier.inputs import Levels, value_names
-from auditlang.analyses.groups import Groups
-from auditlang.analyses.halving import SPLITS, Halving
+from auditlang.aggregates.bins import find_cuts
+from auditlang.aggregates.cell_moments import Cells
+from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.holdouts import SPLITS, SampleSplit
+from auditlang.analyses.frontier.inputs import CodedInput, value_names
 from auditlang.analyses.study import Study
 from auditlang.expressions import ONE, Expr, apply
 from auditlang.query.asking import Ask, both, together
@@ -77,7 +77,7 @@ class Part:
 @dataclass(frozen=True)
 class Tally:
     table: Table
-    inputs: list[Levels]
+    inputs: list[CodedInput]
     whole: Part
     halves: list[Part]
     people: Floats
@@ -90,7 +90,7 @@ class Tally:
 def take_tally(
     settings: "Frontier",
     study: Study,
-    halving: Halving,
+    sample_split: SampleSplit,
     groups: Groups,
     chances: Sequence[Expr],
     rows: float,
@@ -101,25 +101,25 @@ def take_tally(
     levels = sorted({0, 1, *(level / ranges for level in range(ranges)), *(_TAILS if people >= 2000 else ())})
     numbers = [own for own in settings.inputs if own.number is not None and not settings.exact]
     found, names = yield from both(
-        together(find_cuts(own, halving.whole, levels) for own in numbers),
-        together(value_names(own, halving.whole) for own in settings.inputs),
+        together(find_cuts(own, sample_split.whole, levels) for own in numbers),
+        together(value_names(own, sample_split.whole) for own in settings.inputs),
     )
     cuts = dict(zip(numbers, found, strict=True))
     is_sample = min(rows, len(groups) * math.prod(len(own) + 1 for own in found)) > MOST_CELLS
-    halving = replace(halving, share=MOST_CELLS / rows if is_sample else 1)
-    frame = halving.whole if settings.exact else halving.frame
+    sample_split = replace(sample_split, share=MOST_CELLS / rows if is_sample else 1)
+    subset = sample_split.whole if settings.exact else sample_split.subset
 
     loss = settings.loss
-    counts = [halving.training_count(split) for split in range(0 if settings.exact else SPLITS)]
+    counts = [sample_split.training_count(split) for split in range(0 if settings.exact else SPLITS)]
     values = [ONE, loss.unselected, loss.step, *(chance * loss.step for chance in chances)]
-    parts = [[total(count * frame.weight * value) for value in values] for count in (frame.count, *counts)]
+    parts = [[total(count * subset.weight * value) for value in values] for count in (subset.count, *counts)]
     stakes, squares = (
-        total(frame.mass * apply("abs", loss.step)),
-        total(frame.mass * frame.weight * loss.step * loss.step),
+        total(subset.mass * apply("abs", loss.step)),
+        total(subset.mass * subset.weight * loss.step * loss.step),
     )
-    selected = [total(frame.mass * chance) for chance in chances]
-    keys = tuple(Levels.key_for(own, cuts.get(own)) for own in settings.inputs)
-    table = yield from Cells(frame, settings.by.keys, keys, ()).sums(
+    selected = [total(subset.mass * chance) for chance in chances]
+    keys = tuple(CodedInput.key_for(own, cuts.get(own)) for own in settings.inputs)
+    table = yield from Cells(subset, settings.by.keys, keys, ()).sums(
         [*(measure for part in parts for measure in part), stakes, squares, *selected]
     )
     group = groups.of_cells(table)
@@ -128,15 +128,15 @@ def take_tally(
         for mass, unselected, step, *policies in parts
     )
     inputs = [
-        Levels.read(own, bracketed(study.outline.spec.excerpt(own.span)), cuts.get(own), table, named)
+        CodedInput.read(own, bracketed(study.outline.spec.excerpt(own.span)), cuts.get(own), table, named)
         for own, named in zip(settings.inputs, names, strict=True)
     ]
     return Tally(
         table,
-        inputs if settings.exact else [own.without_rare_names(table[frame.people]) for own in inputs],
+        inputs if settings.exact else [own.without_rare_names(table[subset.people]) for own in inputs],
         whole,
         halves,
-        table[frame.people],
+        table[subset.people],
         table[stakes],
         table[squares],
         [table[own] for own in selected],

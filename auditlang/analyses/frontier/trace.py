@@ -6,17 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang.analyses.frontier.inputs import Levels
+from auditlang.analyses.frontier.inputs import CodedInput
 from auditlang.analyses.frontier.inquiry import Inquiry
 from auditlang.analyses.frontier.points import goal_of, titles
-from auditlang.results import Answer, Figure, Value
+from auditlang.results.blocks import Answer
+from auditlang.results.figures import Figure, Value
 from auditlang.stats.arrays import Floats
 from auditlang.stats.goals import Goal, gaps
 
 _LIMITS = 9
 
 
-def best_errors(inquiry: Inquiry, goal: Goal, without: Levels | None = None) -> Floats:
+def best_errors(inquiry: Inquiry, goal: Goal, without: CodedInput | None = None) -> Floats:
     whole = inquiry.tally.whole
     steps = whole.steps(inquiry.family(without=without).cells)
     return (whole.base + goal.best_chances(whole.base, steps) @ steps).round(11)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditlang.analyses.estimates import Estimates
-from auditlang.analyses.frames import Frame
+from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.samples import Numbers, draw
+from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.frontier.losses import Loss
-from auditlang.analyses.groups import Groups
-from auditlang.analyses.samples import Numbers, draw
+from auditlang.estimators.estimates import Estimates
 from auditlang.expressions import Expr
 from auditlang.language.model import Cluster
 from auditlang.query.asking import Ask
@@ -64,19 +64,19 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Court:
+class Evaluator:
     loss: Loss
     groups: Groups
     clusters: Sequence[Cluster]
     stake: float  # the usual size of what a decision changes
 
-    def try_(self, frame: Frame, first: Expr | None, second: Expr | None = None) -> Ask[Trial]:
+    def try_(self, subset: Subset, first: Expr | None, second: Expr | None = None) -> Ask[Trial]:
         """Each is a row's chance of selection. With no `first`, for want of rows to learn it from, all is undefined."""
         count = len(self.groups)
         drawn = None
         if first is not None:
             values = (self.loss.under(first), *([] if second is None else [(second - first) * self.loss.step]))
-            drawn = yield from draw(frame, Numbers(values), self.groups.attribute.keys, self.clusters)
+            drawn = yield from draw(subset, Numbers(values), self.groups.attribute.keys, self.clusters)
         blank = np.full(2 * count, np.nan)
         if drawn is None:
             return Trial(blank, np.diag(blank), blank, blank[:count], 0, "none")

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from auditlang import wording
 from auditlang.analyses.base import Analysis, Conclusion
 from auditlang.analyses.origins.across import clues_across
-from auditlang.analyses.origins.clues import Clue, Stage, Weight
+from auditlang.findings.clues import Clue, Stage, Weight
 from auditlang.language.outline import Outline
-from auditlang.results import Block, Finding, Judgment, Paragraph, Section, Topic, Verdict
+from auditlang.results.blocks import Block, Paragraph, Section, Topic
+from auditlang.results.figures import Finding, Judgment, Verdict
+from auditlang.text import wording
 
 _ON_PAGE_ONE = "Where it entered"  # the report repeats the paragraph with this heading
 _MOST_CLUES = 3

@@ -7,11 +7,11 @@ from auditlang.analyses.base import Analysis
 from auditlang.analyses.comparison.settings import CrossSection
 from auditlang.analyses.criteria.settings import Criteria
 from auditlang.analyses.frontier.settings import Frontier
-from auditlang.analyses.origins.clues import Clue, Stage, Weight
 from auditlang.analyses.paired.settings import Paired
 from auditlang.expressions import row_columns
+from auditlang.findings.clues import Clue, Stage, Weight
 from auditlang.language.outline import Outline
-from auditlang.results import Verdict
+from auditlang.results.figures import Verdict
 from auditlang.syntax.tree import Name
 
 Verdicts = Mapping[str, Verdict | None]  # by id

@@ -6,27 +6,27 @@ from itertools import product
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses import judging
+from auditlang.aggregates.complete_cases import complete_cases
+from auditlang.aggregates.groups import find_groups
+from auditlang.aggregates.pairs import Pairs
+from auditlang.aggregates.samples import find_numbers
+from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.base import Conclusion
-from auditlang.analyses.frames import Frame
-from auditlang.analyses.groups import find_groups
-from auditlang.analyses.limits import ABOUT_AREAS
 from auditlang.analyses.paired.findings import PairedGaps
 from auditlang.analyses.paired.matching import Matched, Matching
 from auditlang.analyses.paired.settings import Paired
 from auditlang.analyses.paired.twins import Twins
-from auditlang.analyses.pairs import Pairs
-from auditlang.analyses.samples import find_numbers
-from auditlang.analyses.usage import find_usage
 from auditlang.expressions import all_known
+from auditlang.findings import judging
 from auditlang.language.amounts import amount_of, as_logarithm
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Outcome
 from auditlang.query.asking import Ask, both, together
-from auditlang.results import Block, Cell, Grid, Method, Paragraph, Section, Topic
-from auditlang.stats.verdicts import Levels
-from auditlang.wording import capitalized, percent
+from auditlang.results.blocks import Block, Cell, Grid, Method, Paragraph, Section, Topic
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import wording
+from auditlang.text.caveats import ABOUT_AREAS
+from auditlang.text.wording import capitalized, percent
 
 MAX_PAIRED_GROUPS = 16
 METHOD = Method(
@@ -80,20 +80,20 @@ def conclude(settings: Paired, audit: AuditSettings) -> Ask[Conclusion]:
         *([ABOUT_AREAS] if any(attribute.areas for attribute in settings.by) else []),
     ]
     section.methods += [METHOD, judging.VERDICT_METHOD, judging.ROBUSTNESS_METHOD]
-    return Conclusion(section, [gaps.usage for gaps in found])
+    return Conclusion(section, [gaps.cases for gaps in found])
 
 
 def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, audit: AuditSettings) -> Ask[PairedGaps]:
-    kept, prefix = Frame.kept(settings.population), f"{settings.name}/{outcome.name}"
+    kept, prefix = Subset.kept(settings.population), f"{settings.name}/{outcome.name}"
     needs = [
         (f"no {outcome.label}", outcome.value.is_known()),
         (f"no {settings.pair_label}", all_known(settings.pair_keys)),
         *kept.sampling_needs(settings.clusters(attribute)),
     ]
     usable = kept.within(attribute.known).having(needs)
-    (usage, numbers), groups = yield from both(
+    (cases, numbers), groups = yield from both(
         both(
-            find_usage(f"{prefix}/rows/{attribute.name}", f"“{outcome.label}” in pairs", attribute, kept, needs),
+            complete_cases(f"{prefix}/rows/{attribute.name}", f"“{outcome.label}” in pairs", attribute, kept, needs),
             find_numbers(usable, outcome),
         ),
         find_groups(attribute, kept, MAX_PAIRED_GROUPS),
@@ -102,9 +102,9 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, audit: Au
     pairs = Pairs.every(max(len(groups), 1), groups.reference())
     sides = list(zip(pairs.first.tolist(), pairs.second.tolist(), strict=True))
     matching = Matching(settings, usable, outcome, numbers, groups)
-    matched, usages = yield from both(
+    matched, case_counts = yield from both(
         together(matching.pairs_of(*own) for own in sides),
-        together(matching.with_partners(usage, *own) for own in sides[:1]),
+        together(matching.with_partners(cases, *own) for own in sides[:1]),
     )
     amount = amount_of(outcome.value, outcome.unit, numbers.limits[0] if numbers.limits else numbers.center)
     unlogged: list[Matched | None] = [None] * len(sides)
@@ -134,7 +134,7 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, audit: Au
         levels,
         settings.tolerance,
         [twins(index) for index in asked],
-        usages[0] if usages else usage,
+        case_counts[0] if case_counts else cases,
         settings.pair_label,
     )
 
@@ -142,7 +142,7 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, audit: Au
 def _blocks(settings: Paired, gaps: PairedGaps, ids: set[str]) -> Iterator[Block]:
     alike = "similar" if gaps.band.can_pass else "the same"
     question = f"Within matched pairs, is “{gaps.outcome.label}” {alike} regardless of {gaps.groups.attribute.label}?"
-    yield Paragraph(gaps.usage.sentence(settings.population.unit))
+    yield Paragraph(gaps.cases.sentence(settings.population.unit))
     yield from gaps.answer("Gap within pairs", question)
     yield from gaps.chart()
     intervals = f"with {percent(gaps.levels.confidence)} intervals"

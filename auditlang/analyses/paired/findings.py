@@ -6,16 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses import judging
-from auditlang.analyses.estimates import Estimates
-from auditlang.analyses.group_gaps import GroupGaps
-from auditlang.analyses.judging import Variation
+from auditlang.aggregates.complete_cases import CompleteCases
 from auditlang.analyses.paired.twins import Twins
-from auditlang.analyses.usage import Usage
-from auditlang.results import Check, Estimate, Figure, Judgment
-from auditlang.stats.verdicts import Intervals
-from auditlang.wording import Format, capitalized
+from auditlang.estimators.estimates import Estimates
+from auditlang.findings import judging
+from auditlang.findings.group_gaps import GroupGaps
+from auditlang.findings.judging import Variation
+from auditlang.results.figures import Check, Estimate, Figure, Judgment
+from auditlang.stats.intervals import Intervals
+from auditlang.text import wording
+from auditlang.text.wording import Format, capitalized
 
 _NO_PAIR = "no pair holds both groups"
 # Where every pair has the same gap, this many rule out a coin toss, and this many rule out over 1% of exceptions.
@@ -26,7 +26,7 @@ _BLANK = Intervals(*[np.full(1, np.nan)] * 5)
 @dataclass(frozen=True)
 class PairedGaps(GroupGaps):
     twins: Sequence[Twins | None]
-    usage: Usage
+    cases: CompleteCases
     pair_label: str
 
     def id_of(self, measure: str, index: int) -> str:
@@ -55,7 +55,7 @@ class PairedGaps(GroupGaps):
             )
             for name, width in widths.items()
         ]
-        return variations + judging.rows_left_out(self.usage.share_lost)
+        return variations + judging.rows_left_out(self.cases.share_lost)
 
     def design_checks(self, index: int) -> Sequence[Check]:
         twins = self.twins[index]

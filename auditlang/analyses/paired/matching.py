@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditlang.analyses.cells import clamped
-from auditlang.analyses.frames import Frame, cluster_keys
-from auditlang.analyses.groups import Groups
+from auditlang.aggregates.cell_moments import clamped
+from auditlang.aggregates.complete_cases import CompleteCases
+from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.samples import CellSample, Numbers, draw
+from auditlang.aggregates.subsets import Subset, cluster_keys
 from auditlang.analyses.paired.settings import Paired
-from auditlang.analyses.samples import Drawn, Numbers, draw
-from auditlang.analyses.usage import Usage
 from auditlang.diagnostics import error
 from auditlang.expressions import ONE, TRUE, Expr, Type, add_up, all_of, any_of, apply, choose
 from auditlang.language.model import Cluster, Outcome
@@ -21,7 +21,7 @@ GAP, OTHER, SECOND = 0, 1, 2
 
 
 @dataclass(frozen=True)
-class _PairFrame(Frame):
+class _PairFrame(Subset):
     keys: tuple[Expr, ...] = ()
     mean_weight: Expr = ONE
 
@@ -38,7 +38,7 @@ class _PairFrame(Frame):
 class Matched:
     """The pairs that hold two given groups."""
 
-    drawn: Drawn
+    drawn: CellSample
     leads: Expr | None  # a key of the cells: 1 where the first group comes first in the order, and -1 where last
     extremes: tuple[float, float] | None  # of the gap in one pair, if there are no clusters
     is_one_each: bool
@@ -47,7 +47,7 @@ class Matched:
 @dataclass(frozen=True)
 class Matching:
     settings: Paired
-    usable: Frame
+    usable: Subset
     outcome: Outcome
     numbers: Numbers
     groups: Groups
@@ -55,7 +55,7 @@ class Matching:
     def pairs_of(self, first: int, second: int) -> Ask[Matched | None]:
         """A group with several rows in a pair enters with their mean."""
         value, sides = self.outcome.value.as_number(), (first, second)
-        frame = self._pairs.within(*(self._size(side).is_known() for side in sides))
+        subset = self._pairs.within(*(self._size(side).is_known() for side in sides))
         gap = other = self._mean(value, first) - self._mean(value, second)
         if self.outcome.is_binary:
             other = apply("abs", gap)
@@ -66,15 +66,15 @@ class Matching:
         ends = (lowest(gap), highest(gap))
         largest = highest(apply("greatest", *map(self._size, sides)))
         drawn, tables = yield from both(
-            draw(frame, columns, [leads] if leads else [], clusters),
-            together([] if clusters else [ask(frame.request([*ends, largest]))]),
+            draw(subset, columns, [leads] if leads else [], clusters),
+            together([] if clusters else [ask(subset.request([*ends, largest]))]),
         )
         if drawn is None:
             return None
         extremes = (float(tables[0][ends[0]][0]), float(tables[0][ends[1]][0])) if tables else None
         return Matched(drawn, leads, extremes, bool(tables and tables[0][largest][0] == 1))
 
-    def with_partners(self, usage: Usage, first: int, second: int) -> Ask[Usage]:
+    def with_partners(self, cases: CompleteCases, first: int, second: int) -> Ask[CompleteCases]:
         """Less the rows that have no partner. Two groups are named only so as to share their scan."""
         sizes = [self._size(group) for group in range(len(self.groups))]
         has_partner = add_up(size.is_known().as_number() for size in sizes) > 1
@@ -84,10 +84,10 @@ class Matching:
         fine = cluster_keys(self._clusters(first, second))
         lines = [pooled(total(self._of(ONE, group))) for group in range(len(self.groups))]
         most = [highest(apply("greatest", *own)) for own in (sizes, lines)]
-        frame = self._pairs.within(has_partner)
-        table = yield from ask(frame.request([*counts, *straddles.values(), *most], fine=fine))
+        subset = self._pairs.within(has_partner)
+        table = yield from ask(subset.request([*counts, *straddles.values(), *most], fine=fine))
         people, rows = (np.nanmax(table[measure], initial=0) for measure in most)
-        if (count := frame.population.count) and rows == 1 and people > 1:
+        if (count := subset.population.count) and rows == 1 and people > 1:
             raise error(
                 "each pair has one row for each group, so `count` could mean that many pairs, or repeats within one",
                 "give each pair rows of its own, and remove `count`",
@@ -100,11 +100,11 @@ class Matching:
                 self.settings.span_of("pair"),
             )
         by_group = {group.key: table.sum(count) for group, count in zip(self.groups.members, counts, strict=True)}
-        alone = usage.used - sum(by_group.values())
-        return replace(usage, by_group=by_group, lost=usage.lost | ({"no usable partner": alone} if alone else {}))
+        alone = cases.used - sum(by_group.values())
+        return replace(cases, by_group=by_group, lost=cases.lost | ({"no usable partner": alone} if alone else {}))
 
     @property
-    def _pairs(self) -> Frame:
+    def _pairs(self) -> Subset:
         rows, weight = self.usable, ONE
         if rows.population.weight:
             weight = pooled(total(rows.mass.only_if(rows.where))) / pooled(total(rows.count.only_if(rows.where)))

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from auditlang import wording
+from auditlang.aggregates.subsets import cluster_keys, clusters_for
 from auditlang.analyses.base import Analysis, Conclusion
-from auditlang.analyses.frames import cluster_keys, clusters_for
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import Expr, walk, within_row
@@ -13,6 +12,7 @@ from auditlang.language import constants, variables
 from auditlang.language.model import Attribute, Cluster, Outcome, Population, Variable
 from auditlang.language.settings import setting
 from auditlang.query.asking import Ask
+from auditlang.text import wording
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang.analyses.estimates import Estimates
+from auditlang.aggregates.samples import Numbers
 from auditlang.analyses.paired.matching import GAP, OTHER, SECOND, Matched
-from auditlang.analyses.samples import Numbers
+from auditlang.estimators.estimates import Estimates
 from auditlang.stats.arrays import Codes, Flags, level_count, ratio, sum_by
 from auditlang.stats.influence import Influence, Sample, quotient
+from auditlang.stats.intervals import Intervals
 from auditlang.stats.matched import mcnemar_p, tango
+from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import SMALL_CELL
-from auditlang.stats.verdicts import Intervals, Levels
 
 TOO_FEW = "fewer than two pairs or clusters hold both groups"
 

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from itertools import product
 from typing import TYPE_CHECKING
 
-from auditlang import wording
-from auditlang.analyses import judging, trials
+from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
+from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.criteria import methods as rate_methods
-from auditlang.analyses.criteria.assessment import Assessment
-from auditlang.analyses.criteria.tally import take_tally, tally_needs
-from auditlang.analyses.frames import Frame
-from auditlang.analyses.groups import Groups
-from auditlang.analyses.limits import ABOUT_AREAS, about_a_trial
 from auditlang.analyses.policies import methods, pages, reach
 from auditlang.analyses.policies.contenders import Contender, line_up
 from auditlang.analyses.policies.evidence import gather, needs
-from auditlang.analyses.policies.gains import (
+from auditlang.analyses.policies.ranking import Ranking
+from auditlang.analyses.study import Study
+from auditlang.estimators import trials
+from auditlang.estimators.rates.tally import take_tally, tally_needs
+from auditlang.estimators.rule_learning.gains import (
     MOST_CONDITIONS,
     Deployed,
     arms_given,
@@ -24,17 +24,18 @@ from auditlang.analyses.policies.gains import (
     shares_given,
     value_of,
 )
-from auditlang.analyses.policies.ranking import Ranking
-from auditlang.analyses.study import Study
-from auditlang.analyses.trials import examine
-from auditlang.analyses.usage import Usage, find_usage
+from auditlang.estimators.trials import examine
 from auditlang.expressions import Expr
+from auditlang.findings import judging
+from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.model import Policy
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Table, total
-from auditlang.results import Paragraph, Section, Topic
-from auditlang.stats.verdicts import Levels
-from auditlang.wording import capitalized
+from auditlang.results.blocks import Paragraph, Section, Topic
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import wording
+from auditlang.text.caveats import ABOUT_AREAS, about_a_trial
+from auditlang.text.wording import capitalized
 
 if TYPE_CHECKING:
     from auditlang.analyses.policies.settings import Policies
@@ -46,7 +47,7 @@ def conclude(settings: "Policies", study: Study) -> Ask[Conclusion]:
     conditions, theirs = _shared_conditions(contenders) if settings.deploy else ([], [])
     covariates = [*settings.tested_by, *(own for policy in settings.policies for own in trials.covariates_of(policy))]
     reached = list(product(audience.by, contenders))
-    (trial, evidence), ((tallies, counted), usages) = yield from both(
+    (trial, evidence), ((tallies, counted), case_counts) = yield from both(
         both(
             examine(settings.treatment, settings.population, covariates),
             together(gather(settings, study, contenders, conditions, outcome) for outcome in settings.outcome),
@@ -54,7 +55,7 @@ def conclude(settings: "Policies", study: Study) -> Ask[Conclusion]:
         both(
             both(
                 together(
-                    take_tally(Frame.kept(audience.population), own.reaching, None, attribute)
+                    take_tally(Subset.kept(audience.population), own.reaching, None, attribute)
                     for attribute, own in reached
                 ),
                 together(_count(settings, own.reaching, theirs) for own in contenders),
@@ -120,7 +121,7 @@ def conclude(settings: "Policies", study: Study) -> Ask[Conclusion]:
         section.methods.append(methods.PROJECTION)
     if any(own.is_learned for own in contenders):
         section.methods.append(methods.LEARNING)
-    return Conclusion(section, usages)
+    return Conclusion(section, case_counts)
 
 
 def _shared_conditions(contenders: Sequence[Contender]) -> tuple[list[Expr], list[Expr]]:
@@ -133,9 +134,9 @@ def _shared_conditions(contenders: Sequence[Contender]) -> tuple[list[Expr], lis
 
 
 def _count(settings: "Policies", policy: Policy, conditions: Sequence[Expr]) -> Ask[Table]:
-    kept = Frame.kept(settings.audience.population)
-    frame = kept.within(value_of(policy).is_known()).having(kept.sampling_needs(()))
-    return ask(frame.request([total(frame.mass)], (value_of(policy), *conditions)))
+    kept = Subset.kept(settings.audience.population)
+    subset = kept.within(value_of(policy).is_known()).having(kept.sampling_needs(()))
+    return ask(subset.request([total(subset.mass)], (value_of(policy), *conditions)))
 
 
 def _deployed(policy: Policy, table: Table, conditions: Sequence[Expr], arms: Groups) -> Deployed:
@@ -143,14 +144,14 @@ def _deployed(policy: Policy, table: Table, conditions: Sequence[Expr], arms: Gr
     return Deployed(table.tuples(conditions), arms_given(policy, table, arms), weight, shares_given(policy, table))
 
 
-def _usages(settings: "Policies", contenders: Sequence[Contender]) -> Ask[list[Usage]]:
+def _usages(settings: "Policies", contenders: Sequence[Contender]) -> Ask[list[CompleteCases]]:
     arms, tested, audience = (
         settings.treatment.arms,
-        Frame.kept(settings.population),
-        Frame.kept(settings.audience.population),
+        Subset.kept(settings.population),
+        Subset.kept(settings.audience.population),
     )
     gains = (
-        find_usage(
+        complete_cases(
             f"{settings.name}/{own.name}/rows/{arms.name}",
             f"gains in “{own.label}”",
             arms,
@@ -160,7 +161,7 @@ def _usages(settings: "Policies", contenders: Sequence[Contender]) -> Ask[list[U
         for own in settings.outcome
     )
     reached = (
-        find_usage(
+        complete_cases(
             f"{settings.name}/{own.tested.name}/rows/{attribute.name}",
             f"“{own.tested.label}”",
             attribute,

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from auditlang.analyses.criteria.settings import Criteria
-from auditlang.analyses.policies.learning import learn_within
-from auditlang.analyses.policies.rules import Rule
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import error
+from auditlang.estimators.rule_learning.learning import learn_within
+from auditlang.estimators.rule_learning.rules import Rule
 from auditlang.language.model import Learner, Policy, Tolerance
 from auditlang.query.asking import Ask, together
 

@@ -1,6 +1,6 @@
 """The methods behind a ranking of policies, as the report's appendix states them."""
 
-from auditlang.results import Method
+from auditlang.results.blocks import Method
 
 GAINS = Method(
     "Gains from a rule",

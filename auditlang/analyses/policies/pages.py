@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 
-from auditlang import wording
-from auditlang.analyses.answers import chart_key
-from auditlang.analyses.criteria.measures import tolerance_words
 from auditlang.analyses.policies.contenders import Contender
-from auditlang.analyses.policies.gains import Deployed
-from auditlang.analyses.policies.learning import SMALLEST_GROUP
 from auditlang.analyses.policies.ranking import Ranking
-from auditlang.results import Block, Card, Cell, DotChart, Grid, Listing, Paragraph
+from auditlang.estimators.rates.measures import tolerance_words
+from auditlang.estimators.rule_learning.gains import Deployed
+from auditlang.estimators.rule_learning.learning import SMALLEST_GROUP
+from auditlang.findings.answers import chart_key
+from auditlang.results.blocks import Block, Card, Cell, DotChart, Grid, Listing, Paragraph
 from auditlang.stats.trees import Branch
-from auditlang.wording import Format, is_defined, percent
+from auditlang.text import wording
+from auditlang.text.wording import Format, is_defined, percent
 
 
 def learned_rules(ranking: Ranking, counts: Mapping[str, Deployed]) -> Iterator[Block]:

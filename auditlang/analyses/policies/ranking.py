@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from auditlang.analyses.changes import Change, Changes
-from auditlang.analyses.estimates import Estimates
-from auditlang.analyses.judging import Variation, rows_left_out
+from auditlang.aggregates.samples import CellSample
 from auditlang.analyses.policies.contenders import Contender
 from auditlang.analyses.policies.evidence import Evidence
-from auditlang.analyses.policies.gains import Deployed, Evaluation
-from auditlang.analyses.samples import Drawn
-from auditlang.analyses.trials import Trial
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.rule_learning.gains import Deployed, Evaluation
+from auditlang.estimators.trials import Trial
 from auditlang.expressions import Expr
+from auditlang.findings.changes import Change, Changes
+from auditlang.findings.judging import Variation, rows_left_out
 from auditlang.language.model import Outcome, Policy
-from auditlang.results import Estimate, Figure
-from auditlang.stats.verdicts import Band, Levels
+from auditlang.results.figures import Estimate, Figure
+from auditlang.stats.intervals import Band
+from auditlang.stats.multiplicity import Levels
 
 if TYPE_CHECKING:
     from auditlang.analyses.policies.settings import Policies
@@ -138,10 +139,10 @@ class Ranking:
     def _figure(self, estimates: Estimates, identity: str) -> Estimate:
         return estimates.figure(identity, 0, self.changes.scale, self.levels)
 
-    def _rows(self, contender: Contender) -> Drawn | None:
+    def _rows(self, contender: Contender) -> CellSample | None:
         return self.evidence.holdout if contender.is_learned else self.evidence.everyone
 
-    def _gain(self, contender: Contender, drawn: Drawn | None, policy: Policy, column: int = 0) -> Estimates:
+    def _gain(self, contender: Contender, drawn: CellSample | None, policy: Policy, column: int = 0) -> Estimates:
         if drawn is None:
             return Estimates.undefined([policy], _NO_ROWS)
         evaluation = Evaluation(drawn, self.trial.arms)

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses.criteria.assessment import Assessment
-from auditlang.analyses.criteria.measures import SELECTION
-from auditlang.analyses.policies.gains import Deployed
 from auditlang.analyses.policies.ranking import Ranking
-from auditlang.results import Answer, Block, Cell, Figure, Grid, Judgment, PlaneChart, Series
+from auditlang.estimators.rates.measures import SELECTION
+from auditlang.estimators.rule_learning.gains import Deployed
+from auditlang.findings.rates.assessment import Assessment
+from auditlang.results.blocks import Answer, Block, Cell, Grid, PlaneChart, Series
+from auditlang.results.figures import Figure, Judgment
 from auditlang.stats.arrays import ratio
-from auditlang.wording import Format, is_defined, percent
+from auditlang.text import wording
+from auditlang.text.wording import Format, is_defined, percent
 
 _RULES_PER_TABLE = 5
 _share = Format("share", 1).bare

@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from auditlang import wording
-from auditlang.analyses import judging
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.polls.areas import Areas, surge_areas
 from auditlang.analyses.polls.disparity import Disparity
@@ -15,10 +13,13 @@ from auditlang.analyses.polls.prevalence import prevalence
 from auditlang.analyses.polls.reading import Polled, read_polls
 from auditlang.analyses.polls.series import duration, moment
 from auditlang.analyses.polls.supply import supply_response
+from auditlang.findings import judging
 from auditlang.language.declarations import AuditSettings
 from auditlang.query.asking import Ask, together
-from auditlang.results import Answer, Figure, Paragraph, Section, Topic, Verdict
-from auditlang.stats.verdicts import Levels
+from auditlang.results.blocks import Answer, Paragraph, Section, Topic
+from auditlang.results.figures import Figure, Verdict
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import wording
 
 if TYPE_CHECKING:
     from auditlang.analyses.polls.settings import Polls
@@ -31,7 +32,7 @@ def conclude(settings: "Polls", audit: AuditSettings) -> Ask[Conclusion]:
     name, series = settings.name, polled.series
     section = Section(name, f"Surge in polls of “{settings.multiplier.label}”")
     if not len(series):
-        return Conclusion(_with(section, [_nothing(name)]), [polled.usage])
+        return Conclusion(_with(section, [_nothing(name)]), [polled.cases])
     groupings = yield from together(group_points(name, attribute, polled) for attribute in settings.by)
     context = Context(name, series, Levels(audit.confidence, audit.power), audit.seed)
     areas = Areas.of(series)
@@ -51,7 +52,7 @@ def conclude(settings: "Polls", audit: AuditSettings) -> Ask[Conclusion]:
     ]
     section.framing.append(Paragraph(_framing(settings, polled)))
     section.methods.append(judging.ROBUSTNESS_METHOD)
-    return Conclusion(_with(section, parts), [polled.usage, *(grouping.usage for grouping in groupings)])
+    return Conclusion(_with(section, parts), [polled.cases, *(grouping.cases for grouping in groupings)])
 
 
 def _with(section: Section, parts: list[Part]) -> Section:
@@ -78,5 +79,5 @@ def _framing(settings: "Polls", polled: Polled) -> str:
     return (
         f"The audit asks how often “{settings.multiplier.label}” rises above 1, and for how long. It was polled at "
         f"{wording.counted(len(series.names), 'point')} from {start} to {end}{pace}. "
-        f"{polled.usage.sentence(settings.population.unit)}"
+        f"{polled.cases.sentence(settings.population.unit)}"
     )

@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses import judging
 from auditlang.analyses.polls import findings, methods
 from auditlang.analyses.polls.findings import Context, Part
 from auditlang.analyses.polls.series import Series
-from auditlang.results import Block, Card, Cell, Check, Estimate, Figure, Finding, Grid, Power
+from auditlang.findings import judging
+from auditlang.results.blocks import Block, Card, Cell, Grid
+from auditlang.results.figures import Check, Estimate, Figure, Finding, Power
 from auditlang.stats.arrays import Floats
 from auditlang.stats.lockstep import FEWEST_TELLING, Sets, Steps
-from auditlang.wording import counted, is_defined, percent
+from auditlang.text import wording
+from auditlang.text.wording import counted, is_defined, percent
 
 AGREEMENT, OTHER_AGREEMENTS = 0.9, (0.8, 0.98)
 NEARLY = 0.04  # under the usual steps of a multiplier, 0.05 and 0.1

@@ -6,11 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses import judging
-from auditlang.analyses.answers import Asked, chart_key
-from auditlang.analyses.estimates import Estimates, power_of
-from auditlang.analyses.pairs import Pairs
+from auditlang.aggregates.pairs import Pairs
+from auditlang.aggregates.subsets import FEWEST_CLUSTERS
 from auditlang.analyses.polls import methods
 from auditlang.analyses.polls.areas import Areas
 from auditlang.analyses.polls.findings import Context, Part, variation, with_interval
@@ -18,11 +15,17 @@ from auditlang.analyses.polls.gaps import GroupMeans
 from auditlang.analyses.polls.grouping import Grouping
 from auditlang.analyses.polls.profile import group_figures, group_table
 from auditlang.analyses.polls.series import TOO_SHORT
-from auditlang.results import Block, DotChart, Estimate, Figure, Finding, Judgment, Panel, Verdict, overall
+from auditlang.estimators.estimates import Estimates, power_of
+from auditlang.findings import judging
+from auditlang.findings.answers import Asked, chart_key
+from auditlang.results.blocks import Block, DotChart, Panel
+from auditlang.results.figures import Estimate, Figure, Finding, Judgment, Verdict, overall
 from auditlang.stats.arrays import Codes, combine
+from auditlang.stats.intervals import Band
 from auditlang.stats.lockstep import Sets, linked
-from auditlang.stats.verdicts import Band, Levels
-from auditlang.wording import Format, is_defined
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import wording
+from auditlang.text.wording import Format, is_defined
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Disparity:
         if len(groups) < 2:
             return Part(title, [Judgment(id=whole, verdict=Verdict.NOT_ESTIMABLE)], [asked.without_groups(groups)])
         intervals = self._gaps.intervals(self._levels)
-        results = judging.verdicts(intervals, self._band, self._means.areas < judging.FEWEST_CLUSTERS)
+        results = judging.verdicts(intervals, self._band, self._means.areas < FEWEST_CLUSTERS)
         variations = list(self._variations())
         found = [self._finding(index, result, variations) for index, result in enumerate(results)]
         nearness = self._band.nearness_to_failing(intervals)
@@ -65,7 +68,7 @@ class Disparity:
 
     @cached_property
     def _pairs(self) -> Pairs:
-        groups, sizes = self.grouping.groups, list(self.grouping.usage.by_group.values())
+        groups, sizes = self.grouping.groups, list(self.grouping.cases.by_group.values())
         return Pairs.every(len(groups), groups.reference(sizes))
 
     @property
@@ -143,7 +146,7 @@ class Disparity:
 
     def _why_withheld(self, index: int) -> str | None:
         means = self._means
-        if means.areas < judging.FEWEST_CLUSTERS:
+        if means.areas < FEWEST_CLUSTERS:
             return f"the points lie in {wording.counted(means.areas, 'independent area')}, and it takes five"
         if means.areas_by_group[[self._pairs.first[index], self._pairs.second[index]]].min() < 2:
             return "one of the groups lies within a single area"

@@ -4,17 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses import judging
+from auditlang.aggregates.subsets import FEWEST_CLUSTERS
 from auditlang.analyses.polls import findings, methods
 from auditlang.analyses.polls.findings import Context, Part
 from auditlang.analyses.polls.series import LONGEST_GAP, Series, duration
-from auditlang.results import Block, Card, Cell, Check, Estimate, Figure, Finding, Grid, PlaneChart, Power
-from auditlang.results import Series as Line
+from auditlang.findings import judging
+from auditlang.results.blocks import Block, Card, Cell, Grid, PlaneChart
+from auditlang.results.blocks import Series as Line
+from auditlang.results.figures import Check, Estimate, Figure, Finding, Power
 from auditlang.stats.arrays import standard_error
 from auditlang.stats.jackknife import effective_count
 from auditlang.stats.survival import Lifetimes, Runs, expanded_percentiles, find_runs
-from auditlang.wording import Format, is_defined
+from auditlang.text import wording
+from auditlang.text.wording import Format, is_defined
 
 DRAWS = 1999
 FEWEST_ENDED = 20
@@ -62,7 +64,7 @@ def _median(context: Context, found: Episodes) -> Estimate:
     minutes = found.minutes
     reason = None if is_defined(minutes.median) else _why_undefined(context.series, found.runs)
     figure = Estimate.test(f"{context.name}/median_minutes", "Kaplan-Meier", minutes.median, reason=reason)
-    if reason or found.runs.ended.sum() < FEWEST_ENDED or minutes.clusters < judging.FEWEST_CLUSTERS:
+    if reason or found.runs.ended.sum() < FEWEST_ENDED or minutes.clusters < FEWEST_CLUSTERS:
         return figure
     draws = minutes.resampled_medians(DRAWS, context.seed)
     clusters = max(float(effective_count(minutes.leaving.sum(axis=1))), 2)

@@ -5,23 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditlang.analyses import judging
-from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.polls.series import Series
-from auditlang.results import (
-    Answer,
-    Block,
-    Estimate,
-    Figure,
-    Finding,
-    Judgment,
-    Method,
-    Power,
-    Robustness,
-    Verdict,
-)
-from auditlang.stats.verdicts import Intervals, Levels
-from auditlang.wording import Format, is_defined
+from auditlang.estimators.estimates import Estimates
+from auditlang.findings import judging
+from auditlang.results.blocks import Answer, Block, Method
+from auditlang.results.figures import Estimate, Figure, Finding, Judgment, Power, Robustness, Verdict
+from auditlang.stats.intervals import Intervals
+from auditlang.stats.multiplicity import Levels
+from auditlang.text.wording import Format, is_defined
 
 NOT_LABELED = Robustness(None, "Not labeled: there is no interval to check.")
 

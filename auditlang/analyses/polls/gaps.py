@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses.estimates import Estimates
-from auditlang.analyses.pairs import Pairs
+from auditlang.aggregates.pairs import Pairs
 from auditlang.analyses.polls.series import Blocks
+from auditlang.estimators.estimates import Estimates
 from auditlang.stats.arrays import Codes, Floats, level_count, ratio, recode, standard_error, sum_by
 from auditlang.stats.jackknife import Jackknife, effective_count, means
+from auditlang.text import wording
 
 _NO_POLLS = "a group has no usable poll"
 

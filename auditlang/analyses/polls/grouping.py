@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses.frames import Frame, clusters_for
-from auditlang.analyses.groups import Groups, find_groups
+from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
+from auditlang.aggregates.groups import Groups, find_groups
+from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.polls.reading import Polled, counted_once
-from auditlang.analyses.usage import Usage, find_usage
 from auditlang.diagnostics import error, shown
 from auditlang.expressions import Expr
 from auditlang.language.model import Attribute, Facet
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Table
 from auditlang.stats.arrays import Codes
+from auditlang.text import wording
 
 MAX_GROUPS = 30
 
@@ -24,24 +24,26 @@ class Grouping:
     groups: Groups
     of_point: Codes  # -1 where it is unknown
     shared: list[Codes]  # for each way of clustering that follows the points, each point's cluster
-    usage: Usage
+    cases: CompleteCases
 
 
 def group_points(name: str, attribute: Attribute, polled: Polled) -> Ask[Grouping]:
-    frame, points = polled.frame, polled.points
+    subset, points = polled.subset, polled.points
 
     def by_point(keys: tuple[Expr, ...]) -> Ask[Table]:
-        return ask(frame.request([frame.people], points.attribute.keys, keys))
+        return ask(subset.request([subset.people], points.attribute.keys, keys))
 
     if attribute.number is not None:
         values = yield from by_point(attribute.values)
         _require_one_each(attribute, points, values)
         attribute = _split_at_median(attribute, attribute.number, values)
-    clusters = clusters_for(attribute, frame.population.clusters)
-    (groups, usage), (table, *ways) = yield from both(
+    clusters = clusters_for(attribute, subset.population.clusters)
+    (groups, cases), (table, *ways) = yield from both(
         both(
-            find_groups(attribute, frame, MAX_GROUPS),
-            find_usage(f"{name}/rows/{attribute.name}", "surge", attribute, Frame.kept(frame.population), polled.needs),
+            find_groups(attribute, subset, MAX_GROUPS),
+            complete_cases(
+                f"{name}/rows/{attribute.name}", "surge", attribute, Subset.kept(subset.population), polled.needs
+            ),
         ),
         together(map(by_point, [attribute.keys, *(cluster.keys for cluster in clusters)])),
     )
@@ -53,8 +55,8 @@ def group_points(name: str, attribute: Attribute, polled: Polled) -> Ask[Groupin
         if way.size == len(points)
     ]
     polls = groups.sums(of_point, np.bincount(polled.series.point).astype(float)).tolist()
-    usage = counted_once(usage, {group.key: size for group, size in zip(groups.members, polls, strict=False)})
-    return Grouping(groups, of_point, shared, usage)
+    cases = counted_once(cases, {group.key: size for group, size in zip(groups.members, polls, strict=False)})
+    return Grouping(groups, of_point, shared, cases)
 
 
 def _require_one_each(attribute: Attribute, points: Groups, table: Table) -> None:

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from auditlang import wording
 from auditlang.analyses.polls.series import DAY, Series, duration, moment
-from auditlang.results import HeatMap
+from auditlang.results.blocks import HeatMap
 from auditlang.stats.arrays import Codes, level_count, ratio, recode, sum_by
 from auditlang.stats.lockstep import Sets
+from auditlang.text import wording
 
 MOST_ROWS, MOST_COLUMNS = 32, 168
 _TICKS = (0, 0.25, 0.5, 0.75)

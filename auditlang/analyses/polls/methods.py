@@ -1,6 +1,6 @@
 """What the report says of the methods and limits of a polls analysis."""
 
-from auditlang.results import Method
+from auditlang.results.blocks import Method
 
 POLLS = Method(
     "Polls",

@@ -5,17 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses import judging
-from auditlang.analyses.estimates import Estimates
 from auditlang.analyses.polls import findings, methods
 from auditlang.analyses.polls.findings import Context, Part
 from auditlang.analyses.polls.series import TOO_SHORT, Blocks, Series
-from auditlang.results import Block, Card, Check, Estimate, Finding, Power, Scale
+from auditlang.estimators.estimates import Estimates
+from auditlang.findings import judging
+from auditlang.results.blocks import Block, Card
+from auditlang.results.figures import Check, Estimate, Finding, Power
+from auditlang.results.keys import Scale
 from auditlang.stats.arrays import Floats, combine, recode, standard_error, sum_by
 from auditlang.stats.jackknife import Jackknife, effective_count, means
 from auditlang.stats.proportions import Rates
-from auditlang.wording import Format, is_defined
+from auditlang.text import wording
+from auditlang.text.wording import Format, is_defined
 
 _MOST_GROWTH = 1.5  # of a standard error, when blocks are doubled
 _MOST_SKEW = 2  # in e-folds of the surcharge

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from auditlang import wording
-from auditlang.analyses.groups import Groups
-from auditlang.analyses.pairs import Pairs
+from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.pairs import Pairs
 from auditlang.analyses.polls.findings import Context
 from auditlang.analyses.polls.gaps import GroupMeans
 from auditlang.analyses.polls.grouping import Grouping
-from auditlang.results import Cell, Figure, Grid
+from auditlang.results.blocks import Cell, Grid
+from auditlang.results.figures import Figure
+from auditlang.text import wording
 
 _COLUMNS = {"points": "Points", "areas": "Areas", "share_surging": "Surging", "mean_multiplier": "Multiplier"}
 

@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses.frames import Frame, Need
-from auditlang.analyses.groups import Groups, find_groups
+from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
+from auditlang.aggregates.groups import Groups, find_groups
+from auditlang.aggregates.subsets import Need, Subset
 from auditlang.analyses.polls.series import Series, moment
 from auditlang.analyses.polls.settings import MAX_POINTS, MAX_POLLS
-from auditlang.analyses.usage import Usage, find_usage
 from auditlang.diagnostics import Diagnostic, error, shown
 from auditlang.expressions import apply
 from auditlang.language.model import Attribute, Facet
 from auditlang.query.asking import Ask, ask, both
 from auditlang.query.requests import Table, highest, lowest, total
 from auditlang.stats.arrays import Floats, ratio
+from auditlang.text import wording
 
 if TYPE_CHECKING:
     from auditlang.analyses.polls.settings import Polls
@@ -27,42 +27,42 @@ _LARGEST_MULTIPLIER = 1e6
 
 @dataclass(frozen=True)
 class Polled:
-    frame: Frame
+    subset: Subset
     needs: list[Need]
     points: Groups
     positions: Floats  # points by latitude and longitude, with NaN where they are unknown
     series: Series
-    usage: Usage
+    cases: CompleteCases
 
 
 def read_polls(settings: "Polls") -> Ask[Polled]:
-    kept, place = Frame.kept(settings.population), _place(settings)
+    kept, place = Subset.kept(settings.population), _place(settings)
     needs = [
         (f"no {place.label}", place.known),
         *((f"no {own.label}", own.value.is_known()) for own in (settings.time, settings.multiplier)),
     ]
-    frame = kept.having(needs)
+    subset = kept.having(needs)
     everywhere = Attribute("polls", "place and time", place.span)
     measures = [function(own.value) for own in settings.position for function in (lowest, highest)]
-    (points, usage), places = yield from both(
+    (points, cases), places = yield from both(
         both(
-            find_groups(place, frame, MAX_POINTS),
-            find_usage(f"{settings.name}/rows", "polls", everywhere, kept, needs),
+            find_groups(place, subset, MAX_POINTS),
+            complete_cases(f"{settings.name}/rows", "polls", everywhere, kept, needs),
         ),
-        ask(frame.request([frame.people, *measures], place.keys)),
+        ask(subset.request([subset.people, *measures], place.keys)),
     )
-    if not usage.used:
+    if not cases.used:
         nothing = np.empty(0)
         series = Series([], nothing.astype(np.intp), nothing, nothing, nothing)
-        return Polled(frame, needs, points, np.empty((0, 2)), series, usage)
-    series = yield from _read_series(settings, frame, points, places)
-    usage = counted_once(usage, {(): len(series)})
-    return Polled(frame, needs, points, _positions(settings, points, places), series, usage)
+        return Polled(subset, needs, points, np.empty((0, 2)), series, cases)
+    series = yield from _read_series(settings, subset, points, places)
+    cases = counted_once(cases, {(): len(series)})
+    return Polled(subset, needs, points, _positions(settings, points, places), series, cases)
 
 
-def counted_once(usage: Usage, polls: dict[tuple[object, ...], float]) -> Usage:
-    repeats = usage.used - sum(polls.values())
-    return replace(usage, by_group=polls, lost=usage.lost | ({REPEATED: repeats} if repeats else {}))
+def counted_once(cases: CompleteCases, polls: dict[tuple[object, ...], float]) -> CompleteCases:
+    repeats = cases.used - sum(polls.values())
+    return replace(cases, by_group=polls, lost=cases.lost | ({REPEATED: repeats} if repeats else {}))
 
 
 def _place(settings: "Polls") -> Attribute:
@@ -86,7 +86,7 @@ def _positions(settings: "Polls", points: Groups, places: Table) -> Floats:
     return positions
 
 
-def _read_series(settings: "Polls", frame: Frame, points: Groups, places: Table) -> Ask[Series]:
+def _read_series(settings: "Polls", subset: Subset, points: Groups, places: Table) -> Ask[Series]:
     number = places.per_cell(points.of_cells(places).astype(float)[:, None]) if places.keys else []
     seconds, multiplier = apply("epoch", settings.time.value), settings.multiplier.value
     drivers = [own.value for own in filter(None, [settings.supply])]
@@ -97,7 +97,7 @@ def _read_series(settings: "Polls", frame: Frame, points: Groups, places: Table)
         settings.declaration.span,
     )
     measures = [lowest(multiplier), highest(multiplier), *supply]
-    request = frame.request(measures, (), (*number, seconds), MAX_POLLS, too_many)
+    request = subset.request(measures, (), (*number, seconds), MAX_POLLS, too_many)
     table = yield from ask(replace(request, is_large=True))
     time = np.asarray(table.keys[seconds])
     point = np.asarray(table.keys[number[0]] if number else np.zeros(table.size)).astype(np.intp)

@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses.judging import FEWEST_CLUSTERS
-from auditlang.results import Check
+from auditlang.aggregates.subsets import FEWEST_CLUSTERS
+from auditlang.results.figures import Check
 from auditlang.stats.arrays import Codes, Flags, Floats, level_count, recode
 from auditlang.stats.jackknife import effective_count
+from auditlang.text import wording
 
 DAY = 86_400
 LONGEST_GAP = 1.5  # polling intervals

@@ -5,19 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses import judging
-from auditlang.analyses.estimates import Estimates, power_of
 from auditlang.analyses.polls import findings, methods
 from auditlang.analyses.polls.findings import Context, Part
 from auditlang.analyses.polls.series import DAY, TOO_SHORT, Blocks, Series
-from auditlang.results import Block, Card, Check, DotChart, Figure, Finding, Panel, Paragraph, Verdict
+from auditlang.estimators.estimates import Estimates, power_of
+from auditlang.findings import judging
+from auditlang.results.blocks import Block, Card, DotChart, Panel, Paragraph
+from auditlang.results.figures import Check, Figure, Finding, Verdict
 from auditlang.stats import least_squares
 from auditlang.stats.arrays import Codes, Floats, recode, standard_error, sum_by
+from auditlang.stats.intervals import Band
 from auditlang.stats.jackknife import Jackknife, effective_count
 from auditlang.stats.moments import NoConvergence, demean
-from auditlang.stats.verdicts import Band, Levels
-from auditlang.wording import Format, is_defined
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import wording
+from auditlang.text.wording import Format, is_defined
 
 # Polls, counted from the one at which the change in supply begins.
 LAGS, LEADS = (-1, -2), (1, 2)

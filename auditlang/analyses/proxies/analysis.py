@@ -3,21 +3,21 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from auditlang import wording
+from auditlang.aggregates.bins import Binned, bin_inputs
+from auditlang.aggregates.complete_cases import complete_cases
+from auditlang.aggregates.groups import Groups, find_groups
+from auditlang.aggregates.samples import Numbers, draw
+from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.base import Conclusion
-from auditlang.analyses.binning import Binned, bin_inputs
-from auditlang.analyses.frames import Frame, clusters_for
-from auditlang.analyses.groups import Groups, find_groups
-from auditlang.analyses.origins.clues import Clue
 from auditlang.analyses.proxies.strength import Strength, measure
 from auditlang.analyses.proxies.tracing import Trace, strata_keys
-from auditlang.analyses.samples import Numbers, draw
 from auditlang.analyses.study import Study
-from auditlang.analyses.usage import find_usage
 from auditlang.expressions import row_columns
+from auditlang.findings.clues import Clue
 from auditlang.language.model import Policy
 from auditlang.query.asking import Ask, both, together
-from auditlang.results import Method, Paragraph, Section, Topic
+from auditlang.results.blocks import Method, Paragraph, Section, Topic
+from auditlang.text import wording
 
 if TYPE_CHECKING:
     from auditlang.analyses.proxies.settings import Proxies
@@ -38,19 +38,19 @@ METHOD = Method(
 
 
 def conclude(settings: "Proxies", study: Study) -> Ask[Conclusion]:
-    kept, declared = Frame.kept(settings.population), settings.population.clusters
-    usage = (
-        find_usage(
+    kept, declared = Subset.kept(settings.population), settings.population.clusters
+    cases = (
+        complete_cases(
             f"{settings.name}/rows/{own.name}", "proxies", own, kept, kept.sampling_needs(clusters_for(own, declared))
         )
         for own in settings.by
     )
-    (binned, found), usages = yield from both(
+    (binned, found), case_counts = yield from both(
         both(
             bin_inputs(settings.inputs, kept),
             together(find_groups(own, kept, MAX_REVEALED_GROUPS) for own in settings.by),
         ),
-        together(usage),
+        together(cases),
     )
     results = yield from together(_examine(settings, study, binned, groups) for groups in found)
     inputs, attributes = (
@@ -67,14 +67,14 @@ def conclude(settings: "Proxies", study: Study) -> Ask[Conclusion]:
     section.does_not_show.append(
         "That any system infers or uses an attribute. Inputs that could reveal it need not be used to."
     )
-    return Conclusion(section, usages, clues)
+    return Conclusion(section, case_counts, clues)
 
 
 def _examine(
     settings: "Proxies", study: Study, binned: Sequence[Binned], groups: Groups
 ) -> Ask[tuple[Strength, list[Trace]]]:
-    kept, clusters = Frame.kept(settings.population), clusters_for(groups.attribute, settings.population.clusters)
-    frame = kept.within(groups.attribute.known).having(kept.sampling_needs(clusters))
+    kept, clusters = Subset.kept(settings.population), clusters_for(groups.attribute, settings.population.clusters)
+    subset = kept.within(groups.attribute.known).having(kept.sampling_needs(clusters))
 
     def trace(policy: Policy) -> Ask[Trace | None]:
         read = [own for own in binned if set(row_columns(*own.input.values)) & set(row_columns(policy.decision))]
@@ -83,7 +83,7 @@ def _examine(
         if not read:
             return None
         numbers = Numbers((policy.selection.as_number(),), is_binary=True)
-        rows, keys = frame.within(policy.selection.is_known()), groups.attribute.keys
+        rows, keys = subset.within(policy.selection.is_known()), groups.attribute.keys
         drawn = yield from draw(
             rows, numbers, keys, clusters, [key for own in read for key in strata_keys(policy, own)]
         )
@@ -94,7 +94,7 @@ def _examine(
         )
 
     strength, traces = yield from both(
-        measure(settings.name, groups, binned, frame, clusters, study),
+        measure(settings.name, groups, binned, subset, clusters, study),
         together(trace(study.settled(policy)) for policy in settings.policies),
     )
     return strength, [found for found in traces if found]

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
-from auditlang import wording
 from auditlang.analyses.base import Analysis, Conclusion
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import AuditError, Diagnostic
@@ -15,6 +14,7 @@ from auditlang.language.model import Attribute, Policy, Population
 from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
 from auditlang.query.asking import Ask
+from auditlang.text import wording
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,27 +6,28 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses.answers import MOST_CHART_ROWS
-from auditlang.analyses.binning import Binned
-from auditlang.analyses.cells import Cells
-from auditlang.analyses.estimates import Estimates
-from auditlang.analyses.frames import Frame
-from auditlang.analyses.groups import Groups
-from auditlang.analyses.origins.clues import Clue, Stage, Weight
-from auditlang.analyses.samples import Drawn, Numbers, draw
+from auditlang.aggregates.bins import Binned
+from auditlang.aggregates.cell_moments import Cells
+from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.samples import CellSample, Numbers, draw
+from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.study import Study
+from auditlang.estimators.estimates import Estimates
 from auditlang.expressions import row_columns
+from auditlang.findings.answers import MOST_CHART_ROWS
+from auditlang.findings.clues import Clue, Stage, Weight
 from auditlang.language.model import Cluster
 from auditlang.query.asking import Ask, both
 from auditlang.query.requests import Table, total
-from auditlang.results import Answer, Block, Cell, DotChart, Estimate, Grid, Panel, Verdict
+from auditlang.results.blocks import Answer, Block, Cell, DotChart, Grid, Panel
+from auditlang.results.figures import Estimate, Verdict
 from auditlang.stats.arrays import ratio, standard_error
 from auditlang.stats.auc import area_under_curve, group_scores
 from auditlang.stats.influence import Sample
 from auditlang.stats.moments import Moments
-from auditlang.stats.verdicts import Levels
-from auditlang.wording import fixed, percent
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import wording
+from auditlang.text.wording import fixed, percent
 
 _GROUPS_PER_TABLE = 5
 _TOO_FEW = "half of the rows hold too few of this group, or of the others"
@@ -38,7 +39,7 @@ class Strength:
     groups: Groups
     binned: Sequence[Binned]
     training: Table
-    holdout: Drawn | None
+    holdout: CellSample | None
     confidence: float
 
     @cached_property
@@ -191,22 +192,22 @@ class Strength:
 
 
 def measure(
-    name: str, groups: Groups, binned: Sequence[Binned], frame: Frame, clusters: Sequence[Cluster], study: Study
+    name: str, groups: Groups, binned: Sequence[Binned], subset: Subset, clusters: Sequence[Cluster], study: Study
 ) -> Ask[Strength]:
     keys, fine = groups.attribute.keys, tuple(own.key for own in binned)
-    if clusters or frame.population.weight:
-        halving = study.halving(frame, clusters)
-        training = halving.training()
+    if clusters or subset.population.weight:
+        sample_split = study.sample_split(subset, clusters)
+        training = sample_split.training()
         table, drawn = yield from both(
             Cells(training, keys, fine, ()).sums([total(training.mass)]),
-            draw(halving.holdout(), Numbers(()), keys, clusters, fine),
+            draw(sample_split.holdout(), Numbers(()), keys, clusters, fine),
         )
     else:
-        table, drawn = _halves((yield from Cells(frame, keys, fine, ()).sums([])), study.settings.seed)
+        table, drawn = _halves((yield from Cells(subset, keys, fine, ()).sums([])), study.settings.seed)
     return Strength(name, groups, binned, table, drawn, study.settings.confidence)
 
 
-def _halves(table: Table, seed: int) -> tuple[Table, Drawn | None]:
+def _halves(table: Table, seed: int) -> tuple[Table, CellSample | None]:
     """The rows of a cell are all alike, so halving its count does what halving them would, at less cost."""
     ((people, counts),) = table.measures.items()
     held = np.random.default_rng(seed).binomial(counts.round().astype(np.int64), 0.5).astype(float)
@@ -217,5 +218,5 @@ def _halves(table: Table, seed: int) -> tuple[Table, Drawn | None]:
         for own in (counts - held, held)
     )
     moments = Moments(holdout[people], np.empty((holdout.size, 0)), np.empty((holdout.size, 0, 0)))
-    drawn = Drawn(holdout, Sample(moments, moments, holdout[people], [], False), [], {})
+    drawn = CellSample(holdout, Sample(moments, moments, holdout[people], [], False), [], {})
     return training, drawn if holdout.size else None

@@ -6,20 +6,22 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses.binning import Binned
-from auditlang.analyses.estimates import Estimates
-from auditlang.analyses.groups import Groups
-from auditlang.analyses.origins.clues import Clue, Stage, Weight
-from auditlang.analyses.policies.gains import conditions_in
-from auditlang.analyses.samples import Drawn
+from auditlang.aggregates.bins import Binned
+from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.samples import CellSample
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.rule_learning.gains import conditions_in
 from auditlang.expressions import Expr, row_columns
+from auditlang.findings.clues import Clue, Stage, Weight
 from auditlang.language.model import Policy
-from auditlang.results import Block, Cell, Estimate, Grid, Paragraph
+from auditlang.results.blocks import Block, Cell, Grid, Paragraph
+from auditlang.results.figures import Estimate
 from auditlang.stats.arrays import Codes, Floats
 from auditlang.stats.influence import Influence, stratified_difference
-from auditlang.stats.verdicts import Band, Levels
-from auditlang.wording import Format, percent
+from auditlang.stats.intervals import Band
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import wording
+from auditlang.text.wording import Format, percent
 
 _TOO_FEW = "the two groups have too few rows alike in this input"
 
@@ -37,7 +39,7 @@ class Trace:
     policy: Policy
     groups: Groups
     inputs: Sequence[Binned]
-    drawn: Drawn
+    drawn: CellSample
     confidence: float
 
     @cached_property

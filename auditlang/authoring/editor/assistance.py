@@ -13,7 +13,7 @@ from auditlang.language.functions import FUNCTIONS
 from auditlang.language.outline import Outline
 from auditlang.syntax.highlighting import CONSTANTS, KEYWORDS
 from auditlang.syntax.tree import normal_name
-from auditlang.wording import capitalized
+from auditlang.text.wording import capitalized
 
 _NAMES_ONLY = {"policy": "policy", "policies": "policy", "treatment": "treatment"}  # keys, and the kind that each takes
 

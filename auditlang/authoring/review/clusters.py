@@ -2,15 +2,15 @@
 
 from collections import Counter
 
-from auditlang import wording
+from auditlang.aggregates.groups import find_groups
+from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.base import Analysis
-from auditlang.analyses.frames import Frame, clusters_for
-from auditlang.analyses.groups import find_groups
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import Expr, all_known, row_columns
 from auditlang.language.model import Attribute, Cluster, Population
 from auditlang.query.asking import Ask, ask, together
 from auditlang.query.requests import Request, Table
+from auditlang.text import wording
 
 AMPLE_CLUSTERS = 20
 _MOST_COUNTED = 100_000
@@ -19,19 +19,19 @@ _SHARED_BY = 1.5  # rows to a join key, on average
 
 def clustering(question: Analysis, population: Population, attribute: Attribute) -> Ask[list[Diagnostic]]:
     declared = (*getattr(question, "cluster", ()), *population.clusters)
-    kept = Frame.kept(population).within(attribute.known)
+    kept = Subset.kept(population).within(attribute.known)
     if clusters := clusters_for(attribute, declared):
         found = yield from together(_too_few(attribute, cluster, kept) for cluster in clusters)
         return list(filter(None, found))[:1]  # two ways of clustering are often one
     return [] if question.design == "within" else (yield from _shared_keys(attribute, kept))
 
 
-def _cells(kept: Frame, keys: tuple[Expr, ...], groups: tuple[Expr, ...] = ()) -> Ask[Table]:
+def _cells(kept: Subset, keys: tuple[Expr, ...], groups: tuple[Expr, ...] = ()) -> Ask[Table]:
     where = kept.within(all_known(keys)).where
     return ask(Request(kept.rows, (kept.people,), groups, keys, where=where, limit=_MOST_COUNTED))
 
 
-def _too_few(attribute: Attribute, cluster: Cluster, kept: Frame) -> Ask[Diagnostic | None]:
+def _too_few(attribute: Attribute, cluster: Cluster, kept: Subset) -> Ask[Diagnostic | None]:
     table = yield from _cells(kept, cluster.keys, attribute.keys)
     if table.size >= _MOST_COUNTED:
         return None
@@ -41,7 +41,7 @@ def _too_few(attribute: Attribute, cluster: Cluster, kept: Frame) -> Ask[Diagnos
     places = "areas" if is_area else "clusters"
     fix = f"add data from more {places}; more rows from the same {places} will not help"
     if count < AMPLE_CLUSTERS:
-        from auditlang.analyses.judging import FEWEST_CLUSTERS  # slow to load
+        from auditlang.aggregates.subsets import FEWEST_CLUSTERS  # slow to load
 
         result = (
             f"With fewer than {FEWEST_CLUSTERS}, no verdict is given"
@@ -59,7 +59,7 @@ def _too_few(attribute: Attribute, cluster: Cluster, kept: Frame) -> Ask[Diagnos
     return Diagnostic(cause, f"merge groups, or {fix}", attribute.span)
 
 
-def _shared_keys(attribute: Attribute, kept: Frame) -> Ask[list[Diagnostic]]:
+def _shared_keys(attribute: Attribute, kept: Subset) -> Ask[list[Diagnostic]]:
     """An attribute that a join gives to several rows at once describes a place or a repeat customer."""
     tables = {identity.table for identity in row_columns(*attribute.values)}
     for join in (join for join in kept.population.joins if join.table in tables):

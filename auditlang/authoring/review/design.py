@@ -1,6 +1,5 @@
 """The review as a whole. Its remarks are warnings: none of them stops a run."""
 
-from auditlang.analyses.census import Census
 from auditlang.authoring.review.clusters import clustering
 from auditlang.authoring.review.room import refuse_large_models
 from auditlang.authoring.review.sizes import small_groups
@@ -8,6 +7,7 @@ from auditlang.authoring.review.timing import controls_that_follow_a_decision, l
 from auditlang.authoring.review.unused import unused
 from auditlang.diagnostics import Diagnostic, in_order
 from auditlang.planner import Plan
+from auditlang.population.census import Census
 from auditlang.query.asking import Ask, both, together
 from auditlang.runner import Run
 

@@ -11,13 +11,13 @@ from statistics import NormalDist
 
 import numpy as np
 
-from auditlang import wording
 from auditlang.analyses.base import Analysis
-from auditlang.analyses.census import Split
 from auditlang.analyses.comparison.settings import CrossSection
 from auditlang.analyses.criteria.settings import Criteria
 from auditlang.diagnostics import Diagnostic
 from auditlang.language.model import Tolerance
+from auditlang.population.census import Split
+from auditlang.text import wording
 
 # Error rates and predictive values each divide a group in two, and both parts must pass.
 _PARTS = {"independence": 1, "separation": 2, "sufficiency": 2}

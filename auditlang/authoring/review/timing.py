@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.base import Analysis
-from auditlang.analyses.frames import Frame
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import Expr, row_columns
 from auditlang.language.model import Outcome, Policy, Variable
@@ -37,7 +37,7 @@ def controls_that_follow_a_decision(question: Analysis, audited: list[Analysis])
         value: name for other in audited if other.population is question.population for name, value in _decisions(other)
     }
     found = yield from together(
-        _one_sided(control, name, decision, Frame.kept(question.population))
+        _one_sided(control, name, decision, Subset.kept(question.population))
         for _, control in _controls(question)
         for decision, name in decisions.items()
     )
@@ -73,7 +73,7 @@ def _decisions(question: Analysis) -> Iterator[tuple[str, Expr]]:
         yield from ((own.name, own.value) for own in listed if isinstance(own, Outcome) and own.is_binary)
 
 
-def _one_sided(control: Variable, name: str, decision: Expr, kept: Frame) -> Ask[Diagnostic | None]:
+def _one_sided(control: Variable, name: str, decision: Expr, kept: Subset) -> Ask[Diagnostic | None]:
     keys = (decision, control.known)
     table = yield from ask(kept.request([kept.people], keys))
     sizes = dict(zip(table.tuples(keys), table[kept.people].tolist(), strict=True))

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from auditlang import wording
 from auditlang.authoring.starter.columns import Seen
 from auditlang.authoring.starter.sheet import Sheet
 from auditlang.diagnostics import shown
 from auditlang.expressions import Type
 from auditlang.syntax.writing import quoted
+from auditlang.text import wording
 
 MOST_ATTRIBUTES = 4
 _MOST_NAMED_GROUPS = 30

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from auditlang.authoring.spelling import written_names
 from auditlang.diagnostics import Span
-from auditlang.engines import notation
 from auditlang.engines.duck import DuckEngine
+from auditlang.engines.readers import notation
 from auditlang.engines.readings import trimmed
 from auditlang.expressions import Type
 from auditlang.language.declarations import DataSettings

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from auditlang import wording
 from auditlang.authoring.review.design import QUICK_CHECK_BYTES
 from auditlang.authoring.spelling import is_plain_name
 from auditlang.authoring.starter.columns import Seen, look_at
@@ -17,6 +16,7 @@ from auditlang.runner import open_audit
 from auditlang.syntax.formatting import formatted
 from auditlang.syntax.tree import normal_name
 from auditlang.syntax.writing import quoted
+from auditlang.text import wording
 
 _MOST_LISTED = 80
 

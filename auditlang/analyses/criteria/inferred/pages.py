@@ -6,40 +6,24 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang.analyses import judging
-from auditlang.analyses.answers import Asked, chart_key
 from auditlang.analyses.criteria import methods
 from auditlang.analyses.criteria.additions import Addition
-from auditlang.analyses.criteria.findings import AGAINST_PARITY, band_of, interpret
 from auditlang.analyses.criteria.inferred.rates import ESTIMATORS, Inferred, Reading
-from auditlang.analyses.criteria.measures import (
-    Criterion,
-    Measure,
-    tolerance_words,
-    usual_measures,
-    usual_rates,
-)
 from auditlang.analyses.criteria.pages import claims
 from auditlang.analyses.criteria.scores import sweep
 from auditlang.analyses.criteria.scores.bands import Bands
-from auditlang.analyses.estimates import detecting, power_of, with_data_needed
-from auditlang.analyses.probabilities import ABOUT_ESTIMATORS, ESTIMATORS_DISAGREE, by_both_estimators
+from auditlang.estimators.estimates import detecting, power_of, with_data_needed
+from auditlang.estimators.rates.measures import Criterion, Measure, tolerance_words, usual_measures, usual_rates
+from auditlang.findings import judging
+from auditlang.findings.answers import Asked, chart_key
+from auditlang.findings.probabilities import ABOUT_ESTIMATORS, ESTIMATORS_DISAGREE, by_both_estimators
+from auditlang.findings.rates.findings import AGAINST_PARITY, band_of, interpret
 from auditlang.language.model import Tolerance
-from auditlang.results import (
-    Cell,
-    DotChart,
-    Figure,
-    Finding,
-    Grid,
-    Judgment,
-    Panel,
-    Paragraph,
-    Power,
-    Verdict,
-    overall,
-)
-from auditlang.stats.verdicts import Band, Levels
-from auditlang.wording import Format, capitalized, is_defined, percent
+from auditlang.results.blocks import Cell, DotChart, Grid, Panel, Paragraph
+from auditlang.results.figures import Figure, Finding, Judgment, Power, Verdict, overall
+from auditlang.stats.intervals import Band
+from auditlang.stats.multiplicity import Levels
+from auditlang.text.wording import Format, capitalized, is_defined, percent
 
 Declared = Mapping[Criterion, tuple[Tolerance, ...]]
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from auditlang.analyses import judging
-from auditlang.analyses.criteria.measures import Event, Measure, Rate
+from auditlang.aggregates.samples import CellSample, Numbers, draw
+from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset, clusters_for
 from auditlang.analyses.criteria.scores.bands import Bands
-from auditlang.analyses.criteria.tally import (
+from auditlang.estimators.rates.measures import Event, Measure, Rate
+from auditlang.estimators.rates.tally import (
     as_numbers,
     is_selective,
     questions,
@@ -16,17 +17,18 @@ from auditlang.analyses.criteria.tally import (
     strata_words,
     stratum_codes,
 )
-from auditlang.analyses.frames import Frame, clusters_for
-from auditlang.analyses.samples import Drawn, Numbers, draw
+from auditlang.findings import judging
 from auditlang.language.model import Attribute, Outcome, Policy, Population, Variable
 from auditlang.query.asking import Ask
-from auditlang.results import Estimate, Scale
+from auditlang.results.figures import Estimate
+from auditlang.results.keys import Scale
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio, standard_error
 from auditlang.stats.distributions import two_sided_p
 from auditlang.stats.influence import Influence, logarithm, quotient
+from auditlang.stats.intervals import Intervals
 from auditlang.stats.membership import Membership
+from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import SMALL_CELL
-from auditlang.stats.verdicts import Intervals, Levels
 
 ESTIMATORS = {"linear": "", "weighted": "weighted_"}  # each with the start of its ids
 _TOO_FEW = (
@@ -52,7 +54,7 @@ class Inferred:
     outcome: Outcome | None
     attribute: Attribute
     strata: Sequence[Variable]
-    drawn: Drawn
+    drawn: CellSample
     answers: dict[str, Floats]  # for each cell: the share that has the decision, and the outcome; or NaN
     stratum: Codes
     band: Codes
@@ -152,7 +154,7 @@ class Inferred:
 
     def _doubt(self, rate: Rate, membership: Membership) -> str | None:
         sample = self.drawn.sample
-        if any(len(np.unique(codes[membership.cells])) < judging.FEWEST_CLUSTERS for codes in sample.clusters):
+        if any(len(np.unique(codes[membership.cells])) < FEWEST_CLUSTERS for codes in sample.clusters):
             return judging.TOO_FEW_CLUSTERS
         event, given = self._share(rate.event), self._share(rate.given)
         rarer = min(membership.mean(np.nan_to_num(own * given)).estimate for own in (event, 1 - event))
@@ -161,7 +163,7 @@ class Inferred:
 
 def infer(
     prefix: str,
-    rows: Frame,
+    rows: Subset,
     policy: Policy,
     outcome: Outcome | None,
     attribute: Attribute,
@@ -171,9 +173,9 @@ def infer(
     """None if no row has the probability."""
     clusters, asked = clusters_for(attribute, rows.population.clusters), questions(policy, outcome)
     (p,) = attribute.values
-    frame = rows.within(attribute.known).having(rows.sampling_needs(clusters))
+    subset = rows.within(attribute.known).having(rows.sampling_needs(clusters))
     keys = (*asked.values(), *([bands.key] if bands else []))
-    drawn = yield from draw(frame, Numbers((p, p * p)), keys, clusters, strata_keys(strata))
+    drawn = yield from draw(subset, Numbers((p, p * p)), keys, clusters, strata_keys(strata))
     if drawn is None:
         return None
     table = drawn.table

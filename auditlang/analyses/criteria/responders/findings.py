@@ -6,21 +6,21 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses import judging
-from auditlang.analyses.criteria import measures
-from auditlang.analyses.criteria.compared import PairComparison
-from auditlang.analyses.criteria.findings import Judged, band_of, interpret
-from auditlang.analyses.criteria.measures import Criterion
 from auditlang.analyses.criteria.responders.rates import Responders
-from auditlang.analyses.judging import Variation
+from auditlang.estimators.rates import measures
+from auditlang.estimators.rates.comparisons import PairComparison
+from auditlang.estimators.rates.measures import Criterion
+from auditlang.findings import judging
+from auditlang.findings.judging import Variation
+from auditlang.findings.rates.findings import Judged, band_of, interpret
 from auditlang.language.model import Tolerance
-from auditlang.results import Estimate, Finding, Power, Verdict
+from auditlang.results.figures import Estimate, Finding, Power, Verdict
 from auditlang.stats.arrays import Flags, Floats, ratio
 from auditlang.stats.distributions import critical_value
+from auditlang.stats.intervals import MULTIPLES, Band, Intervals
 from auditlang.stats.proportions import Interval
-from auditlang.stats.verdicts import MULTIPLES, Band, Intervals
-from auditlang.wording import Format, is_defined, percent
+from auditlang.text import wording
+from auditlang.text.wording import Format, is_defined, percent
 
 DETERRED_SHARES = (0.01, 0.02)
 UNDEFINED = "a group has too few rows in an arm, among the selected or among the rest"
@@ -175,12 +175,17 @@ class ResponderComparison(PairComparison):
             )
         luck_share = float(np.nan_to_num(ratio(np.hypot(*errors), errors.sum())))
 
-        def reach(tail: float, luck: float) -> Interval:
-            critical = critical_value(tail / 2, self.responders.df[both][:, None] * MULTIPLES) + luck * luck_share
+        def reach(tail: float, power_quantile: float) -> Interval:
+            critical = (
+                critical_value(tail / 2, self.responders.df[both][:, None] * MULTIPLES) + power_quantile * luck_share
+            )
             low, high = quotient.at(both).enlarged(MULTIPLES).fieller(critical)
             return self._contrast(low[0], high[1]), self._contrast(high[0], low[1])
 
-        estimate, failing = float(self._contrast(rates[:1], rates[1:])[0]), reach(levels.adjusted_tail, levels.luck)
+        estimate, failing = (
+            float(self._contrast(rates[:1], rates[1:])[0]),
+            reach(levels.adjusted_tail, levels.power_quantile),
+        )
         inner, edge = (failing[0][0], band.high) if estimate > band.parity else (failing[1][0], band.low)
         detectable = float(ratio(edge * estimate, inner) if self.measure.on_ratio else edge + estimate - inner)
         noun, often = self.measure.noun, f"{percent(levels.power)} of the time"
@@ -193,7 +198,7 @@ class ResponderComparison(PairComparison):
             )
         if verdict is not Verdict.INCONCLUSIVE:
             return Power(summary, detectable)
-        settled = band.excludes(*failing) | band.contains(*reach(levels.tail, levels.luck))
+        settled = band.excludes(*failing) | band.contains(*reach(levels.tail, levels.power_quantile))
         multiple = float(MULTIPLES[settled.argmax()]) if settled.any() else np.nan
         size = (
             f"a test of about {wording.brief(multiple * self.responders.drawn.people, 2)} "

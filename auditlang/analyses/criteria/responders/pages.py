@@ -4,17 +4,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from auditlang import wording
+from auditlang.aggregates.pairs import Pairs
 from auditlang.analyses.criteria import impossibility, pages
-from auditlang.analyses.criteria.assessment import Assessment, Ruling, ruling_figures
-from auditlang.analyses.criteria.measures import BASE, OUTCOME_RATES, Criterion, Measure
 from auditlang.analyses.criteria.responders.findings import ResponderComparison, why_no_estimate
 from auditlang.analyses.criteria.responders.rates import Responders
-from auditlang.analyses.pairs import Pairs
+from auditlang.estimators.rates.measures import BASE, OUTCOME_RATES, Criterion, Measure
+from auditlang.findings.rates.assessment import Assessment, Ruling, ruling_figures
 from auditlang.language.model import Outcome, Tolerance
-from auditlang.results import Block, Cell, Estimate, Figure, Grid, Judgment, Method, Paragraph, Show
-from auditlang.stats.verdicts import Levels
-from auditlang.wording import capitalized, is_defined, percent
+from auditlang.results.blocks import Block, Cell, Grid, Method, Paragraph, Show
+from auditlang.results.figures import Estimate, Figure, Judgment
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import wording
+from auditlang.text.wording import capitalized, is_defined, percent
 
 METHOD = Method(
     "Rates among those who would respond",

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang.analyses.criteria import measures
-from auditlang.analyses.criteria.measures import Rate
-from auditlang.analyses.estimates import Estimates
-from auditlang.analyses.groups import Groups
-from auditlang.analyses.samples import Drawn
-from auditlang.analyses.trials import Trial
+from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.samples import CellSample
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.rates import measures
+from auditlang.estimators.rates.measures import Rate
+from auditlang.estimators.trials import Trial
 from auditlang.expressions import Expr
 from auditlang.stats.arrays import Flags, Floats, sum_by
 from auditlang.stats.distributions import critical_value
@@ -33,7 +33,7 @@ class _Side:
 
 @dataclass(frozen=True)
 class Responders:
-    drawn: Drawn
+    drawn: CellSample
     trial: Trial
     groups: Groups
     decision: Expr

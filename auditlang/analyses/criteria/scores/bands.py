@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang.analyses.binning import bin_of
-from auditlang.analyses.frames import Frame
+from auditlang.aggregates.bins import bin_of
+from auditlang.aggregates.subsets import Subset
 from auditlang.expressions import Expr
 from auditlang.query.asking import Ask
 from auditlang.query.requests import Table
@@ -66,9 +66,9 @@ class Bands:
         return np.where(band < 0, -1, places[band])
 
 
-def find_bands(frame: Frame, score: Expr, chosen: tuple[float, ...], has_sums: bool) -> Ask[Bands | None]:
+def find_bands(subset: Subset, score: Expr, chosen: tuple[float, ...], has_sums: bool) -> Ask[Bands | None]:
     """None if nobody has a score."""
-    marks = yield from frame.values(score).quantiles([part / _FINEST for part in range(_FINEST + 1)], _SLACK)
+    marks = yield from subset.values(score).quantiles([part / _FINEST for part in range(_FINEST + 1)], _SLACK)
     if marks is None:
         return None
     inner = marks[1:-1]

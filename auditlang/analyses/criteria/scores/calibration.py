@@ -6,16 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses.criteria.assessment import Assessment
-from auditlang.analyses.criteria.compared import Compared
-from auditlang.analyses.criteria.measures import BASE, Measure
+from auditlang.aggregates.pairs import Pairs
 from auditlang.analyses.criteria.scores.bands import Bands
-from auditlang.analyses.criteria.tally import Tally
-from auditlang.analyses.pairs import Pairs
+from auditlang.estimators.rates.comparisons import Compared
+from auditlang.estimators.rates.measures import BASE, Measure
+from auditlang.estimators.rates.tally import Tally
+from auditlang.findings.rates.assessment import Assessment
 from auditlang.stats.arrays import Flags, Floats, ratio, sum_by
 from auditlang.stats.distributions import chi_square_p, two_sided_p
-from auditlang.stats.verdicts import Intervals, Levels
+from auditlang.stats.intervals import Intervals
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import wording
 
 BINS, FEWER_BINS, MORE_BINS = 10, 5, 20
 _MISSCALED = 0.5

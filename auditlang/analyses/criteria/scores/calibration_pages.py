@@ -6,35 +6,25 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses import judging
-from auditlang.analyses.answers import Asked, chart_key
 from auditlang.analyses.criteria import methods
 from auditlang.analyses.criteria.additions import Addition
-from auditlang.analyses.criteria.assessment import Assessment
-from auditlang.analyses.criteria.findings import interpret
-from auditlang.analyses.criteria.measures import BASE, CALIBRATION, tolerance_words
 from auditlang.analyses.criteria.pages import claims
 from auditlang.analyses.criteria.scores.bands import Bands
 from auditlang.analyses.criteria.scores.calibration import FEWER_BINS, MORE_BINS, Calibration
-from auditlang.analyses.estimates import power_of
+from auditlang.estimators.estimates import power_of
+from auditlang.estimators.rates.measures import BASE, CALIBRATION, tolerance_words
+from auditlang.findings import judging
+from auditlang.findings.answers import Asked, chart_key
+from auditlang.findings.rates.assessment import Assessment
+from auditlang.findings.rates.findings import interpret
 from auditlang.language.model import Tolerance
-from auditlang.results import (
-    Answer,
-    Cell,
-    DotChart,
-    Estimate,
-    Finding,
-    Grid,
-    Judgment,
-    Panel,
-    Verdict,
-    overall,
-)
+from auditlang.results.blocks import Answer, Cell, DotChart, Grid, Panel
+from auditlang.results.figures import Estimate, Finding, Judgment, Verdict, overall
 from auditlang.stats.arrays import Floats
 from auditlang.stats.distributions import two_sided_p
-from auditlang.stats.verdicts import Band
-from auditlang.wording import Format, is_defined
+from auditlang.stats.intervals import Band
+from auditlang.text import wording
+from auditlang.text.wording import Format, is_defined
 
 _share = Format("share", 1).bare
 _MOST_UNMATCHED = 0.5

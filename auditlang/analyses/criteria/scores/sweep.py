@@ -6,20 +6,21 @@ from itertools import cycle
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses import judging
 from auditlang.analyses.criteria import methods
 from auditlang.analyses.criteria.additions import Addition
-from auditlang.analyses.criteria.assessment import Assessment
-from auditlang.analyses.criteria.findings import band_of
-from auditlang.analyses.criteria.measures import CRITERIA, SELECTION, Criterion, Measure, selection_ratios
 from auditlang.analyses.criteria.scores.bands import Bands
-from auditlang.analyses.criteria.tally import Tally
+from auditlang.estimators.rates.measures import CRITERIA, SELECTION, Criterion, Measure, selection_ratios
+from auditlang.estimators.rates.tally import Tally
+from auditlang.findings import judging
+from auditlang.findings.rates.assessment import Assessment
+from auditlang.findings.rates.findings import band_of
 from auditlang.language.model import Policy, Tolerance
-from auditlang.results import Block, Cell, Figure, Grid, Paragraph, PlaneChart, Series, Style, Verdict, overall
+from auditlang.results.blocks import Block, Cell, Grid, Paragraph, PlaneChart, Series, Style
+from auditlang.results.figures import Figure, Verdict, overall
 from auditlang.stats.arrays import Codes, Floats, ratio
-from auditlang.stats.verdicts import Band
-from auditlang.wording import capitalized, is_defined
+from auditlang.stats.intervals import Band
+from auditlang.text import wording
+from auditlang.text.wording import capitalized, is_defined
 
 TOO_FINE = (
     "No sweep of cutoffs is shown, because the clusters or strata are too many. Name some in `cutoffs` to get one."

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
-from auditlang.analyses.groups import Level
-from auditlang.analyses.standing import words_of
+from auditlang.aggregates.groups import Level
+from auditlang.aggregates.unknown_labels import words_of
 
 _SEXES = {"Male": "m|males?|m[ae]n", "Female": "f|females?|wom[ae]n"}
 _RACES = {

@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from auditlang import wording
 from auditlang.analyses.criteria.additions import Addition
-from auditlang.analyses.criteria.assessment import Assessment
-from auditlang.analyses.criteria.measures import SELECTION, Measure, selection_ratios
 from auditlang.analyses.criteria.standards.ratios import ratio_table
-from auditlang.results import Cell, Estimate, Figure, Grid, Method, Value
+from auditlang.estimators.rates.measures import SELECTION, Measure, selection_ratios
+from auditlang.findings.rates.assessment import Assessment
+from auditlang.results.blocks import Cell, Grid, Method
+from auditlang.results.figures import Estimate, Figure, Value
 from auditlang.stats.distributions import fisher_p
+from auditlang.text import wording
 
 METHOD = Method(
     "The four-fifths rule",

@@ -6,19 +6,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from auditlang import wording
+from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.criteria.additions import Addition
-from auditlang.analyses.criteria.assessment import Assessment
 from auditlang.analyses.criteria.standards import four_fifths
 from auditlang.analyses.criteria.standards.profiles import FOUR_FIFTHS
 from auditlang.analyses.criteria.stratified import beside_the_crude
-from auditlang.analyses.criteria.tally import Tally, take_tally
-from auditlang.analyses.frames import Frame
+from auditlang.estimators.rates.tally import Tally, take_tally
 from auditlang.expressions import all_of
+from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Policy, Variable
 from auditlang.query.asking import Ask, both, together
-from auditlang.results import Paragraph
+from auditlang.results.blocks import Paragraph
+from auditlang.text import wording
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def _is_logged_or_ruled(policies: Sequence[Policy]) -> bool:
 
 
 def find_funnels(
-    kept: Frame, policies: Sequence[Policy], by: Sequence[Attribute], strata: Sequence[Variable]
+    kept: Subset, policies: Sequence[Policy], by: Sequence[Attribute], strata: Sequence[Variable]
 ) -> Ask[list[Funnel] | str]:
     """Or why the policies are no funnel. They are one if nobody passes a stage after being stopped at the last."""
     if not _is_logged_or_ruled(policies):

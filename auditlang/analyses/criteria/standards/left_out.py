@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from auditlang.analyses.frames import Frame
-from auditlang.analyses.groups import Groups, find_groups
-from auditlang.analyses.standing import Standing
+from auditlang.aggregates.groups import Groups, find_groups
+from auditlang.aggregates.subsets import Subset
+from auditlang.aggregates.unknown_labels import Standing
 from auditlang.expressions import Expr, all_of, row_columns, walk
 from auditlang.language.model import Attribute, Policy, Population
 from auditlang.query.asking import Ask, both
@@ -32,7 +32,7 @@ def find_left_out(
 ) -> Ask[LeftOut]:
     is_kept, in_scope = all_of(keep.value for keep in population.keeps).is_true(), _meets_other_rules(population, by)
     assessed = policy.score if policy.score and (policy.is_score_alone or policy.budget) else policy.selection
-    dropped = Frame.read(population).within(~is_kept, assessed.is_known())
+    dropped = Subset.read(population).within(~is_kept, assessed.is_known())
     parts = yield from both(
         find_groups(attribute, dropped.within(in_scope)), find_groups(attribute, dropped.within(~in_scope))
     )

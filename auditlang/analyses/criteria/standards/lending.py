@@ -7,15 +7,16 @@ from functools import partial
 import numpy as np
 
 from auditlang.analyses.criteria.additions import Addition
-from auditlang.analyses.criteria.assessment import Assessment
 from auditlang.analyses.criteria.inferred.rates import ESTIMATORS, Inferred
-from auditlang.analyses.criteria.measures import SELECTION, SPARING, Measure, Rate, selection_ratios
 from auditlang.analyses.criteria.stratified import odds_ratio
+from auditlang.estimators.rates.measures import SELECTION, SPARING, Measure, Rate, selection_ratios
+from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.model import Policy
-from auditlang.results import Cell, Estimate, Grid, Method, Paragraph
+from auditlang.results.blocks import Cell, Grid, Method, Paragraph
+from auditlang.results.figures import Estimate
 from auditlang.stats.influence import logarithm
-from auditlang.stats.verdicts import Levels
-from auditlang.wording import is_defined, percent
+from auditlang.stats.multiplicity import Levels
+from auditlang.text.wording import is_defined, percent
 
 METHOD = Method(
     "Fair lending measures",

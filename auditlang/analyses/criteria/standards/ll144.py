@@ -5,20 +5,21 @@ from dataclasses import replace
 from itertools import compress
 from typing import TYPE_CHECKING
 
-from auditlang import wording
+from auditlang.aggregates.groups import Level
 from auditlang.analyses.criteria.additions import Addition
-from auditlang.analyses.criteria.assessment import Assessment
 from auditlang.analyses.criteria.gathering import Gathered
-from auditlang.analyses.criteria.measures import TO_MOST_SELECTED, selection_ratios
 from auditlang.analyses.criteria.standards import eeo
 from auditlang.analyses.criteria.standards.left_out import unknown_among
 from auditlang.analyses.criteria.standards.ratios import ratio_table
-from auditlang.analyses.criteria.tally import Tally
-from auditlang.analyses.groups import Level
+from auditlang.estimators.rates.measures import TO_MOST_SELECTED, selection_ratios
+from auditlang.estimators.rates.tally import Tally
+from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.labels import declared_groups, declared_unknown
 from auditlang.language.outline import Outline
-from auditlang.results import Figure, Paragraph
-from auditlang.wording import percent
+from auditlang.results.blocks import Paragraph
+from auditlang.results.figures import Figure
+from auditlang.text import wording
+from auditlang.text.wording import percent
 
 if TYPE_CHECKING:
     from auditlang.analyses.criteria.settings import Criteria

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from auditlang import wording
-from auditlang.analyses import judging
-from auditlang.analyses.answers import chart_rows
+from auditlang.aggregates.intersections import empty_intersections
 from auditlang.analyses.criteria.additions import Addition
-from auditlang.analyses.criteria.assessment import Assessment
-from auditlang.analyses.criteria.findings import describe
-from auditlang.analyses.criteria.measures import SELECTED, SELECTION, Measure
-from auditlang.analyses.intersections import empty_intersections
-from auditlang.results import Answer, Card, Cell, DotChart, Figure, Finding, Grid, Panel, Verdict
-from auditlang.stats.verdicts import Band
-from auditlang.wording import Format, capitalized, is_defined, percent
+from auditlang.estimators.rates.measures import SELECTED, SELECTION, Measure
+from auditlang.findings import judging
+from auditlang.findings.answers import chart_rows
+from auditlang.findings.rates.assessment import Assessment
+from auditlang.findings.rates.findings import describe
+from auditlang.results.blocks import Answer, Card, Cell, DotChart, Grid, Panel
+from auditlang.results.figures import Figure, Finding, Verdict
+from auditlang.stats.intervals import Band
+from auditlang.text import wording
+from auditlang.text.wording import Format, capitalized, is_defined, percent
 
 
 def _people(count: float) -> str:

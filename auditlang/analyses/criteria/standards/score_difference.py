@@ -4,37 +4,37 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from auditlang.aggregates.samples import CellSample, Numbers, draw
+from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.criteria.additions import Addition
-from auditlang.analyses.criteria.assessment import Assessment
 from auditlang.analyses.criteria.inferred.rates import ESTIMATORS, Inferred
 from auditlang.analyses.criteria.scores.bands import Bands
-from auditlang.analyses.estimates import Estimates
-from auditlang.analyses.frames import Frame, clusters_for
-from auditlang.analyses.samples import Drawn, Numbers, draw
+from auditlang.estimators.estimates import Estimates
+from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.model import Attribute
 from auditlang.query.asking import Ask
-from auditlang.results import Cell, Grid
+from auditlang.results.blocks import Cell, Grid
 from auditlang.stats.arrays import Codes
 from auditlang.stats.influence import Influence
 from auditlang.stats.membership import amount_gaps
-from auditlang.stats.verdicts import Levels
-from auditlang.wording import capitalized, percent
+from auditlang.stats.multiplicity import Levels
+from auditlang.text.wording import capitalized, percent
 
 _NAME = "standardized_score_difference"
 _UNDEFINED = "the score or the probability does not vary, or a group has fewer than two rows or clusters with a score"
 
 
-def draw_scores(rows: Frame, bands: Bands, attribute: Attribute) -> Ask["Scores | None"]:
+def draw_scores(rows: Subset, bands: Bands, attribute: Attribute) -> Ask["Scores | None"]:
     score, clusters = bands.score - bands.center, clusters_for(attribute, rows.population.clusters)
     inferred = [term for p in attribute.values if not attribute.facets for term in (p, p * score, p * p)]
-    frame = rows.within(attribute.known, bands.score.is_known()).having(rows.sampling_needs(clusters))
-    drawn = yield from draw(frame, Numbers((score, *inferred)), attribute.keys, clusters)
+    subset = rows.within(attribute.known, bands.score.is_known()).having(rows.sampling_needs(clusters))
+    drawn = yield from draw(subset, Numbers((score, *inferred)), attribute.keys, clusters)
     return Scores(drawn) if drawn else None
 
 
 @dataclass(frozen=True)
 class Scores:
-    drawn: Drawn
+    drawn: CellSample
 
     def for_groups(self, assessment: Assessment, levels: Levels) -> Addition:
         if not assessment.can_compare:

@@ -1,0 +1,89 @@
+"""Sums of numbers and of their products, by cell, and the first look at the rows that those need."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditlang.aggregates.subsets import Subset
+from auditlang.diagnostics import Span, error
+from auditlang.expressions import Expr, apply, implies
+from auditlang.language.model import Outcome
+from auditlang.query.asking import Ask, ask
+from auditlang.query.requests import Measure, Table, highest, lowest, total
+from auditlang.stats.arrays import Floats
+from auditlang.stats.moments import Moments
+
+MAX_TERMS = 500
+WINSOR_SHARE = 0.01
+_WINSOR_SLACK = 0.0025
+_LARGEST_VALUE = 1e70  # its fourth power must still be a number
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A request's cells, and how to ask for more sums over the same ones."""
+
+    subset: Subset
+    by: tuple[Expr, ...]
+    fine: tuple[Expr, ...]
+    varying: tuple[Expr, ...]
+
+    def sums(self, measures: Sequence[Measure]) -> Ask[Table]:
+        """In one order, whichever order the engine returns them in."""
+        return (yield from ask(self.subset.request([self.subset.people, *measures], self.by, self.fine))).in_order()
+
+    def first_order(self, weight: Expr) -> list[Measure]:
+        return [total(weight), *(total(weight * value) for value in self.varying)]
+
+    def second_order(self, weight: Expr) -> list[Measure]:
+        values = self.varying
+        return [
+            total(weight * values[row] * values[column])
+            for row, column in zip(*np.triu_indices(len(values)), strict=True)
+        ]
+
+    @property
+    def fourth_order(self) -> Measure:
+        """Of the first number."""
+        square = self.varying[0] * self.varying[0]
+        return total(self.subset.mass * square * square)
+
+    def moments(self, table: Table, weight: Expr, constants: Floats) -> Moments:
+        mass, *sums = (table[measure] for measure in self.first_order(weight))
+        products = np.empty((table.size, len(sums), len(sums)))
+        for row, column, measure in zip(*np.triu_indices(len(sums)), self.second_order(weight), strict=True):
+            products[:, row, column] = products[:, column, row] = table[measure]
+        return Moments.from_sums(mass, np.reshape(sums, (len(sums), table.size)).T, products, constants)
+
+
+def find_centers(subset: Subset, spans: Mapping[Expr, Span]) -> Ask[dict[Expr, float]]:
+    """Each number's mean. It is subtracted inside the query, or a timestamp's variance would vanish in rounding."""
+
+    def known_mass(value: Expr) -> Expr:
+        return subset.mass if implies(subset.where, value.is_known()) else subset.mass.only_if(value.is_known())
+
+    measures = {
+        value: (total(subset.mass * value), total(known_mass(value)), lowest(value), highest(value)) for value in spans
+    }
+    table = yield from ask(subset.request([subset.people, *(measure for own in measures.values() for measure in own)]))
+    centers = {}
+    for value, own in measures.items():
+        amount, mass, low, high = (float(table[measure][0]) for measure in own)
+        if mass > 0 and not max(-low, high) < _LARGEST_VALUE:
+            raise error(f"this reaches {max(low, high, key=abs):g}, too large to analyze", "rescale it", spans[value])
+        # Rounded, so that analyses whose sums differ in the last digit go on to share their products.
+        centers[value] = float(np.clip(float(f"{amount / mass:.11g}"), low, high)) if mass > 0 else 0.0
+    return centers
+
+
+def usual_range(subset: Subset, outcome: Outcome) -> Ask[tuple[float, float] | None]:
+    """The limits at which an outcome is winsorized, unless it is a yes or no or they are equal."""
+    if outcome.is_binary:
+        return None
+    cuts = yield from subset.values(outcome.value).quantiles([WINSOR_SHARE, 1 - WINSOR_SHARE], _WINSOR_SLACK)
+    return (cuts[0], cuts[1]) if cuts and cuts[0] < cuts[1] else None
+
+
+def clamped(value: Expr, low: float, high: float) -> Expr:
+    return apply("least", apply("greatest", value, low), high)

@@ -1,0 +1,21 @@
+"""The combinations of an intersection that nobody has."""
+
+import math
+from itertools import product
+
+from auditlang.aggregates.groups import MAX_GROUPS, Group, Groups
+
+
+def empty_intersections(groups: Groups) -> list[Group]:
+    """None are listed where the combinations would be more than an attribute may have groups."""
+    facets = zip(*(group.levels for group in groups.members), strict=True)
+    levels = [list(dict.fromkeys(facet)) for facet in facets]
+    if len(levels) < 2 or math.prod(map(len, levels)) > MAX_GROUPS:
+        return []
+    held, taken = {group.levels for group in groups.members}, {group.id for group in groups.members}
+    empty = {
+        f"{groups.attribute.name}={' & '.join(level.label for level in own)}": own
+        for own in product(*levels)
+        if own not in held
+    }
+    return [Group(identity, own, 0.0) for identity, own in empty.items() if identity not in taken]

@@ -1,0 +1,1 @@
+"""File formats, apart from the engines that read them."""

@@ -1,0 +1,89 @@
+"""What every kind of data file offers."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+
+from auditlang.diagnostics import error
+from auditlang.engines.connection import Fetcher
+from auditlang.engines.readers.layout import Notes
+from auditlang.engines.readers.stamps import Stamp
+from auditlang.engines.readings import Storage
+from auditlang.expressions import Expr
+from auditlang.query.loading import FileReader
+
+SAMPLE_ROWS = 2000
+MAX_ROW_BYTES = 2_000_000
+MAX_COLUMNS = 20_000
+
+
+@dataclass(frozen=True)
+class StoredColumn:
+    header: str
+    cell: Expr
+    storage: Storage
+    sample: Sequence[str]
+    text: Expr | None = None  # its reading as text, where the file has that ready
+    labels: Sequence[str] = ()  # a sample of that text, where the cells are only codes for it
+
+    def as_text(self) -> Expr:
+        return self.text or self.cell.as_text()
+
+
+class DataFile(ABC):
+    is_text = False  # parsed once into a table; may hold empty rows and totals
+    hides_percent_signs = False
+    separator: str | None = None
+    notes: Notes | None = None  # how a footnote would look
+    stamp: Stamp | None = None  # of a file on disk, from before its first byte was read
+    columns: list[StoredColumn]
+    reader: FileReader | str  # or the name under which the engine knows a table
+
+    def __init__(self, path: Path, name: str) -> None:
+        self.path = path
+        self.name = name  # as the user gave it
+        self.remarks: dict[str, str] = {}  # what the report should say about how it was read
+
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size
+
+    @abstractmethod
+    def locate(self, position: int, values: Collection[str]) -> tuple[str, str] | None:
+        """The place of the first cell of a column that holds one of these values, and that value."""
+
+    def lies_within(self, position: int, low: float, high: float) -> bool:
+        """Whether a column of numbers is known to stay within a range."""
+        return False
+
+    def prepare(self) -> None:
+        """Called once before the engine first reads the rows, for work that a mere check of the spec can do without."""
+        return
+
+    @property
+    def unchecked_lines(self) -> int | None:
+        """How many lines hold the rows, if a stray quote may have made one row of several of them."""
+        return None
+
+    def refuse_swallowed_rows(self, connection: Fetcher) -> None:
+        return
+
+    def repair(self) -> bool:
+        """Called when the engine cannot read the file: raises the cause, or says whether to try again."""
+        return False
+
+    def sha256(self, abandoned: Event) -> str:
+        digest = hashlib.sha256()
+        with self.path.open("rb") as stream:
+            while not abandoned.is_set() and (chunk := stream.read(1 << 22)):
+                digest.update(chunk)
+        return digest.hexdigest()
+
+
+def refuse_too_wide(columns: int, name: str) -> None:
+    if columns > MAX_COLUMNS:
+        cause = f"the data has more than the limit of {MAX_COLUMNS:,} columns"
+        raise error(cause, "export only the columns that the audit needs", place=name)

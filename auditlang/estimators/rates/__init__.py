@@ -1,0 +1,1 @@
+"""Rates by group, and the gaps and ratios between them."""

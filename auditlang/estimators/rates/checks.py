@@ -1,0 +1,167 @@
+"""Robustness checks for comparisons of rates. Each keeps the finding's design effect."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from auditlang.aggregates.pairs import Pairs
+from auditlang.estimators.rates.measures import Rate
+from auditlang.estimators.rates.tally import Tally
+from auditlang.findings.judging import Variation, rows_left_out
+from auditlang.stats.arrays import Flags, Floats, ratio
+from auditlang.stats.intervals import Intervals
+from auditlang.stats.multiplicity import Levels
+from auditlang.stats.proportions import Contrasts
+from auditlang.stats.strata import Side, Tables, standardized
+
+
+@dataclass(frozen=True)
+class RateChecks:
+    tally: Tally
+    rate: Rate
+    pairs: Pairs
+    contrasts: Contrasts
+    levels: Levels
+
+    def variations(self) -> Iterator[Variation]:
+        yield Variation("exact interval", [self._intervals(self.contrasts, always_exact=True)])
+        yield from self._unknown_groups()
+        yield from self._missing_values()
+        if self.tally.rates(self.rate).clusters:
+            yield self._without_one_cluster()
+
+    def _intervals(self, contrasts: Contrasts, always_exact: bool = False) -> Intervals:
+        return Intervals.from_method(
+            contrasts.estimate, lambda tail: contrasts.interval(tail, always_exact), self.levels
+        )
+
+    def _weights(self, cells: Flags) -> Floats:
+        return self.tally.groups.sums(self.tally.group, self.tally.weight * cells)
+
+    def _adding(self, first: tuple[Floats, Floats], second: tuple[Floats, Floats]) -> Intervals:
+        """With more hits and misses, by weight, in the first and in the second group of each pair."""
+        totals, old = self.tally.rates(self.rate).total, self.contrasts
+
+        def grown(rate: Floats, size: Floats, total: Floats, hits: Floats, misses: Floats) -> tuple[Floats, Floats]:
+            larger = total + hits + misses
+            return np.minimum(ratio(rate * total + hits, larger), 1), size * ratio(larger, total)
+
+        rate, size = grown(old.rate, old.size, totals[self.pairs.first], *first)
+        other_rate, other_size = grown(old.other_rate, old.other_size, totals[self.pairs.second], *second)
+        return self._intervals(replace(old, rate=rate, size=size, other_rate=other_rate, other_size=other_size))
+
+    def _unknown_groups(self) -> Iterator[Variation]:
+        counted, hit = self.tally.counts_toward(self.rate), self.tally.holds(self.rate.event)
+        unknown = self._weights(counted & hit)[-1:], self._weights(counted & ~hit)[-1:]
+        if np.any(unknown):
+            nobody = np.zeros(1), np.zeros(1)
+            variants = [self._adding(unknown, nobody), self._adding(nobody, unknown)]
+            yield Variation("unknown groups assigned both ways", variants)
+
+    def _may_count(self) -> tuple[Flags, Flags]:
+        """Cells with a missing value that could be hits, and those that could be misses."""
+        tally, given, event = self.tally, self.rate.given, self.rate.event
+        may_count = (tally.holds(given) | tally.is_unknown(given)) & (tally.is_unknown(given) | tally.is_unknown(event))
+        return may_count & (tally.holds(event) | tally.is_unknown(event)), may_count & ~tally.holds(event)
+
+    def _missing_values(self) -> Iterator[Variation]:
+        hits, misses = map(self._weights, self._may_count())
+        first, second, none = self.pairs.first, self.pairs.second, np.zeros(1)
+        applies = (hits + misses)[first] + (hits + misses)[second] > 0
+        if applies.any():
+            variants = [
+                self._adding((hits[first], none), (none, misses[second])),
+                self._adding((none, misses[first]), (hits[second], none)),
+            ]
+            yield Variation("missing values filled in at both extremes", variants, applies=applies.tolist())
+
+    def _without_one_cluster(self) -> Variation:
+        rates, old = self.tally.rates(self.rate), self.contrasts
+        extremes = np.empty((2, 4, len(self.pairs)))
+        for index, pair in enumerate(zip(self.pairs.first, self.pairs.second, strict=True)):
+            (rate, left), (other_rate, other_left) = (rates.without_each_cluster(int(group)) for group in pair)
+            estimates = ratio(rate, other_rate) if old.on_ratio else rate - other_rate
+            # argmin and argmax pick a NaN first, so a cluster that the figure cannot do without shows.
+            chosen = [estimates.argmin(), estimates.argmax()]
+            extremes[:, :, index] = np.array([rate, left, other_rate, other_left])[:, chosen].T
+        variants = [
+            self._intervals(
+                replace(old, rate=rate, size=old.size * left, other_rate=other, other_size=old.other_size * rest)
+            )
+            for rate, left, other, rest in extremes
+        ]
+        return Variation("leaving out one cluster", variants, "the two that move it furthest")
+
+
+@dataclass(frozen=True)
+class StrataChecks(RateChecks):
+    """The same checks, with everyone kept in their stratum."""
+
+    tables: Sequence[Tables]
+
+    def variations(self) -> Iterator[Variation]:
+        yield from super().variations()
+        counted = self.tally.rates(self.rate).counted
+        shares = 1 - ratio(
+            np.array([own.compared for own in self.tables]), counted[self.pairs.first] + counted[self.pairs.second]
+        )
+        for index, share in enumerate(shares):
+            for variation in rows_left_out(share):
+                note = f"{share:.0%} of the two groups have no stratum, or one that lacks the other group"
+                yield replace(variation, note=note, applies=(np.arange(len(shares)) == index).tolist())
+
+    def _again(self, sides: Iterable[tuple[Side, Side]]) -> Intervals:
+        tables = [Tables(*own, self.tally.population.weight is not None) for own in sides]
+        return self._intervals(standardized(tables, self.contrasts.df, self.contrasts.on_ratio))
+
+    @property
+    def _members(self) -> Iterator[tuple[Flags, Flags]]:
+        group = self.tally.group
+        return (
+            (group == first, group == second) for first, second in zip(self.pairs.first, self.pairs.second, strict=True)
+        )
+
+    def _unknown_groups(self) -> Iterator[Variation]:
+        tally = self.tally
+        counted, hit = tally.counts_toward(self.rate), tally.holds(self.rate.event)
+        unknown = counted & (tally.group < 0)
+        if unknown.any():
+            variants = [
+                self._again(
+                    (
+                        tally.side(counted & first | unknown & way, hit),
+                        tally.side(counted & second | unknown & ~way, hit),
+                    )
+                    for first, second in self._members
+                )
+                for way in (np.True_, np.False_)
+            ]
+            yield Variation("unknown groups assigned both ways", variants)
+
+    def _missing_values(self) -> Iterator[Variation]:
+        tally, (may_hit, may_miss) = self.tally, self._may_count()
+        counted, hit = tally.counts_toward(self.rate), tally.holds(self.rate.event)
+
+        def filled(members: Flags, upward: bool) -> Side:
+            return tally.side(members & (counted | (may_hit if upward else may_miss)), np.where(counted, hit, upward))
+
+        applies = [bool(((may_hit | may_miss) & (first | second)).any()) for first, second in self._members]
+        if any(applies):
+            variants = [
+                self._again((filled(first, way), filled(second, not way)) for first, second in self._members)
+                for way in (True, False)
+            ]
+            yield Variation("missing values filled in at both extremes", variants, applies=applies)
+
+    def _without_one_cluster(self) -> Variation:
+        def without(tables: Tables, position: int) -> tuple[Side, Side]:
+            first, second = tables.sides
+            if not tables.strata:
+                return first, second
+            names, scores = tables.cluster_scores(self.contrasts.on_ratio)
+            name = names[np.argsort(scores)[position]]
+            return first.only(first.clusters[0] != name), second.only(second.clusters[0] != name)
+
+        variants = [self._again(without(own, position) for own in self.tables) for position in (0, -1)]
+        return Variation("leaving out one cluster", variants, "the two with the most influence")

@@ -1,0 +1,158 @@
+"""The rates, the ways to compare them, and the criteria that they make up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from auditlang.language.model import Policy, Tolerance
+from auditlang.text.wording import Format, brief
+
+
+@dataclass(frozen=True)
+class Event:
+    of: Literal["decision", "outcome"]
+    happened: bool
+    words: str
+
+
+SELECTED = Event("decision", True, "{received} “{decision}”")
+NOT_SELECTED = Event("decision", False, "did not {receive} “{decision}”")
+POSITIVE = Event("outcome", True, "had the outcome “{outcome}”")
+NEGATIVE = Event("outcome", False, "did not have the outcome “{outcome}”")
+
+
+@dataclass(frozen=True)
+class Rate:
+    """The share for whom `event` holds, among those for whom `given` does."""
+
+    name: str
+    event: Event
+    given: Event | None = None
+
+    @property
+    def title(self) -> str:
+        return self.name.replace("_", " ")
+
+
+SELECTION = Rate("selection_rate", SELECTED)
+SPARING = Rate("rate_spared", NOT_SELECTED)
+BASE = Rate("base_rate", POSITIVE)
+FALSE_POSITIVE = Rate("false_positive_rate", SELECTED, NEGATIVE)
+FALSE_NEGATIVE = Rate("false_negative_rate", NOT_SELECTED, POSITIVE)
+POSITIVE_PREDICTIVE = Rate("positive_predictive_value", POSITIVE, SELECTED)
+NEGATIVE_PREDICTIVE = Rate("negative_predictive_value", NEGATIVE, NOT_SELECTED)
+OUTCOME_RATES = (BASE, FALSE_POSITIVE, FALSE_NEGATIVE, POSITIVE_PREDICTIVE, NEGATIVE_PREDICTIVE)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A rate compared between two groups."""
+
+    name: str
+    rate: Rate
+    on_ratio: bool
+    is_adjusted: bool = False  # for strata
+
+    @property
+    def adjusted(self) -> "Measure":
+        return replace(self, name=f"adjusted_{self.name}", is_adjusted=True)
+
+    @classmethod
+    def of(cls, rate: Rate, on_ratio: bool) -> "Measure":
+        return cls(f"{rate.name}_{'ratio' if on_ratio else 'gap'}", rate, on_ratio)
+
+    @property
+    def title(self) -> str:
+        return self.name.replace("four_fifths", "four-fifths").replace("_", " ")
+
+    @property
+    def noun(self) -> str:
+        return "ratio" if self.on_ratio else "gap"
+
+    @property
+    def scale(self) -> Literal["ratio", "points"]:
+        return "ratio" if self.on_ratio else "points"
+
+
+def selection_ratios(policy: Policy) -> list[Measure]:
+    """Of the favorable result and, for a harm, of the harm too: 10% against 2% leaves the first at 92%."""
+    if policy.is_harm:
+        return [Measure("impact_ratio", SPARING, True), Measure("harm_ratio", SELECTION, True)]
+    return [Measure("impact_ratio", SELECTION, True)]
+
+
+# What New York City's rule calls the impact ratio, where to be selected is a harm.
+TO_MOST_SELECTED = Measure("ratio_to_most_selected", SELECTION, True)
+
+
+def usual_rates(has_outcome: bool) -> list[Rate]:
+    return [SELECTION, *(OUTCOME_RATES if has_outcome else ())]
+
+
+def usual_measures(policy: Policy, has_outcome: bool) -> list[Measure]:
+    """Those that are reported whatever is judged."""
+    return [*selection_ratios(policy), *(Measure.of(rate, on_ratio=False) for rate in usual_rates(has_outcome))]
+
+
+@dataclass(frozen=True)
+class Criterion:
+    name: str
+    meaning: str
+    question: str
+    rates: tuple[Rate, ...]
+    responder_question: str = ""
+
+    @property
+    def heading(self) -> str:
+        return f"{self.name.capitalize()}: {self.meaning}"
+
+    @property
+    def needs_outcome(self) -> bool:
+        return SELECTION not in self.rates
+
+    def tests(self, policy: Policy, tolerances: Sequence[Tolerance]) -> list[tuple[Measure, Tolerance]]:
+        return [(measure, tolerance) for tolerance in tolerances for measure in self._measures(policy, tolerance)]
+
+    def _measures(self, policy: Policy, tolerance: Tolerance) -> list[Measure]:
+        if tolerance.on_ratio and not self.needs_outcome:
+            return selection_ratios(policy)
+        return [Measure.of(rate, tolerance.on_ratio) for rate in self.rates]
+
+
+CRITERIA = (
+    Criterion(
+        "independence",
+        "similar selection rates",
+        "Is the decision “{decision}” made at similar rates regardless of {attribute}?",
+        (SELECTION,),
+    ),
+    Criterion(
+        "separation",
+        "similar error rates",
+        "Are the error rates of the decision “{decision}” similar regardless of {attribute}?",
+        (FALSE_POSITIVE, FALSE_NEGATIVE),
+        "Does “{decision}” miss responders, and select non-responders, at similar rates regardless of {attribute}?",
+    ),
+    Criterion(
+        "sufficiency",
+        "similar predictive values",
+        "Does the decision “{decision}” predict the outcome equally well regardless of {attribute}?",
+        (POSITIVE_PREDICTIVE, NEGATIVE_PREDICTIVE),
+        "Does “{decision}” predict who would respond equally well regardless of {attribute}?",
+    ),
+)
+CALIBRATION = Criterion(
+    "calibration",
+    "a score that means the same",
+    "At the same score for “{decision}”, is the outcome “{outcome}” similarly common regardless of {attribute}?",
+    (BASE,),
+)
+
+
+def tolerance_words(tolerances: Sequence[Tolerance]) -> str:
+    return " and ".join(
+        f"ratios from {brief(tolerance.limit)} to {brief(1 / tolerance.limit, 3)}"
+        if tolerance.on_ratio
+        else f"gaps of up to {Format('points', 0).declared(tolerance.limit)}"
+        for tolerance in tolerances
+    )

@@ -1,0 +1,197 @@
+"""One decision and one attribute, counted."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from auditlang.aggregates.groups import Groups, find_groups
+from auditlang.aggregates.subsets import Need, Subset, cluster_codes, cluster_keys, clusters_for
+from auditlang.analyses.criteria.scores.bands import Bands
+from auditlang.estimators.rates.measures import Event, Rate
+from auditlang.expressions import Expr, all_known
+from auditlang.language.model import Attribute, Cluster, Outcome, Policy, Population, Variable
+from auditlang.query.asking import Ask, ask, both
+from auditlang.query.requests import Table, total
+from auditlang.stats.arrays import Codes, Flags, Floats, ratio
+from auditlang.stats.group_rates import GroupRates
+from auditlang.stats.strata import Side
+from auditlang.text import wording
+
+
+@dataclass(frozen=True)
+class Tally:
+    population: Population
+    policy: Policy
+    outcome: Outcome | None
+    groups: Groups
+    clusters: list[Cluster]
+    cluster_codes: list[Codes]
+    group: Codes  # this and what follows have one entry for each cell
+    answers: dict[str, Floats]  # the decision and the outcome: 1, 0 or NaN
+    people: Floats
+    weight: Floats
+    squared_weight: Floats
+    stratum: Codes  # -1 where it is unknown
+    band: Codes  # of the score; -1 where there is none
+    score_sums: Floats  # by weight, of the score and of its square
+    strata: Sequence[Variable] = ()
+    _rates: dict[Rate, GroupRates] = field(default_factory=dict, init=False)
+
+    def only(self, cells: Flags) -> "Tally":
+        arrays = ("group", "people", "weight", "squared_weight", "stratum", "band", "score_sums")
+        return replace(
+            self,
+            cluster_codes=[codes[cells] for codes in self.cluster_codes],
+            answers={name: values[cells] for name, values in self.answers.items()},
+            **{name: getattr(self, name)[cells] for name in arrays},
+        )
+
+    def side(self, cells: Flags, hits: Flags) -> Side:
+        everyone = Side(self.stratum, hits, self.people, self.weight, self.squared_weight, self.cluster_codes)
+        return everyone.only(cells & (self.stratum >= 0))
+
+    def counts(self, event: Event | None = None) -> Floats:
+        """People with a decision, in each group and last of unknown group."""
+        return self.groups.sums(self.group, self.people * self.holds(event) * ~np.isnan(self.answers["decision"]))
+
+    def say(self, template: str) -> str:
+        outcome = self.outcome.label if self.outcome else ""
+        is_score = self.policy.is_score_alone
+        return template.format(
+            received="scored above the median for" if is_score else "received the decision",
+            receive="score above the median for" if is_score else "receive the decision",
+            decision=self.policy.label,
+            outcome=outcome,
+            attribute=self.groups.attribute.label,
+            strata=strata_words(self.strata),
+            people=self.population.unit.many,
+        )
+
+    def holds(self, event: Event | None) -> Flags:
+        return np.ones(len(self.group), dtype=bool) if event is None else self.answers[event.of] == event.happened
+
+    def is_unknown(self, event: Event | None) -> Flags:
+        return np.zeros(len(self.group), dtype=bool) if event is None else np.isnan(self.answers[event.of])
+
+    def counts_toward(self, rate: Rate) -> Flags:
+        return self.holds(rate.given) & ~self.is_unknown(rate.event) & ~self.hides(rate)[self.group]
+
+    def hides(self, rate: Rate) -> Flags:
+        """For each group, and last for the unknown: whether the outcome is seen mostly after one of the two decisions.
+
+        So it is with refused loans. Error rates would then be near 0% or 100% in every group, and pass.
+        """
+        if rate.given is None or rate.given.of != "outcome":
+            return np.zeros(len(self.groups) + 1, dtype=bool)
+        return is_selective(self.answers, self.people, lambda values: self.groups.sums(self.group, values))
+
+    def rates(self, rate: Rate) -> GroupRates:
+        if rate not in self._rates:
+            cells = self.counts_toward(rate) & (self.group >= 0)
+            self._rates[rate] = GroupRates(
+                len(self.groups),
+                self.group[cells],
+                self.holds(rate.event)[cells],
+                self.people[cells],
+                self.weight[cells],
+                self.squared_weight[cells],
+                [codes[cells] for codes in self.cluster_codes] if cells.any() else [],
+                is_weighted=self.population.weight is not None,
+            )
+        return self._rates[rate]
+
+    def why_undefined(self, rate: Rate, group: int) -> str:
+        if self.hides(rate)[group]:
+            return (
+                f"in {self.groups.phrase(group)}, the outcome is recorded over twice as often after one decision as "
+                "after the other"
+            )
+        lacks = self.say(rate.given.words) if rate.given else None
+        cells = self.group == group
+        if lacks and not (cells & (self.is_unknown(rate.given) | self.is_unknown(rate.event))).any() and cells.any():
+            return f"no {self.population.unit.one} in {self.groups.phrase(group)} {lacks}"
+        return f"no {self.population.unit.one} in {self.groups.phrase(group)} has the values that this rate needs"
+
+
+def is_selective(answers: Mapping[str, Floats], people: Floats, add_up: Callable[[Floats], Floats]) -> Flags:
+    """Whether the outcome is recorded over twice as often after one decision as after the other."""
+    sides = (people * np.nan_to_num(share) for share in (answers["decision"], 1 - answers["decision"]))
+    seen = [ratio(add_up(own * ~np.isnan(answers["outcome"])), add_up(own)) for own in sides]
+    return np.minimum(*seen) < np.maximum(*seen) / 2
+
+
+def strata_words(strata: Sequence[Variable]) -> str:
+    return wording.listed(variable.label for variable in strata)
+
+
+def strata_keys(strata: Sequence[Variable]) -> list[Expr]:
+    return [key for variable in strata for key in variable.keys]
+
+
+def stratum_codes(table: Table, strata: Sequence[Variable]) -> Codes:
+    keys = strata_keys(strata)
+    unknown = np.any([np.ma.getmaskarray(table.keys[key]) for key in keys], axis=0)
+    return np.where(unknown, -1, table.codes(keys))
+
+
+def strata_need(strata: Sequence[Variable]) -> Need:
+    return f"no {strata_words(strata)}", all_known(strata_keys(strata))
+
+
+def tally_needs(subset: Subset, policy: Policy, attribute: Attribute) -> list[Need]:
+    sampling = subset.sampling_needs(clusters_for(attribute, subset.population.clusters))
+    return [*sampling, ("no score" if policy.is_score_alone else "no decision", policy.selection.is_known())]
+
+
+def questions(policy: Policy, outcome: Outcome | None) -> dict[str, Expr]:
+    return {"decision": policy.selection} | ({"outcome": outcome.value} if outcome else {})
+
+
+def take_tally(
+    rows: Subset,
+    policy: Policy,
+    outcome: Outcome | None,
+    attribute: Attribute,
+    strata: Sequence[Variable] = (),
+    bands: Bands | None = None,
+) -> Ask[Tally]:
+    population = rows.population
+    kept, declared = Subset.kept(population), clusters_for(attribute, population.clusters)
+    subset, asked = rows.having(rows.sampling_needs(declared)), questions(policy, outcome)
+    sums = (subset.people, total(subset.mass), total(subset.mass * subset.weight))
+    score_sums = [total(subset.mass * value) for value in (bands.powers if bands else ())]
+    keys = (*attribute.keys, *asked.values(), *([bands.key] if bands else []))
+    request = subset.request((*sums, *score_sums), keys, (*cluster_keys(declared), *strata_keys(strata)))
+    groups, table = yield from both(find_groups(attribute, kept), ask(request))
+    answers = {name: as_numbers(table, value) for name, value in asked.items()}
+    clusters, codes = cluster_codes(table, declared)
+    # A tie at the edge of a budget is selected in part, so its cell becomes two.
+    selected = answers["decision"]
+    shared = np.flatnonzero((selected > 0) & (selected < 1))
+    cells = np.concatenate([np.arange(table.size), shared])
+    part = np.concatenate([np.where((selected > 0) & (selected < 1), selected, 1), 1 - selected[shared]])
+    answers = {name: values[cells] for name, values in answers.items()}
+    answers["decision"] = np.concatenate([np.ceil(selected), np.zeros(len(shared))])
+    people, weight, squared_weight = (table[measure][cells] * part for measure in sums)
+    return Tally(
+        population,
+        policy,
+        outcome,
+        groups,
+        clusters,
+        [own[cells] for own in codes],
+        groups.of_cells(table)[cells],
+        answers,
+        people,
+        weight,
+        squared_weight,
+        stratum_codes(table, strata)[cells],
+        bands.of_cells(table)[cells] if bands else np.full(len(cells), -1),
+        np.reshape([table[measure][cells] * part for measure in score_sums], (len(score_sums), len(cells))).T,
+        strata,
+    )
+
+
+def as_numbers(table: Table, flag: Expr) -> Floats:
+    return np.ma.filled(table.keys[flag].astype(float), np.nan)

@@ -1,0 +1,1 @@
+"""Least squares and logistic regression, from moments by cell."""

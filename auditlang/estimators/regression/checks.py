@@ -1,0 +1,124 @@
+"""Robustness checks for a regression. All of them work from the cells, with no further pass over the rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.regression.design import WINSORIZED, Design
+from auditlang.estimators.regression.small_samples import QUICK_DUMMY_ELEMENTS
+from auditlang.estimators.regression.standard_errors import whitened
+from auditlang.findings.judging import Variation
+from auditlang.language.model import Variable
+from auditlang.stats import bootstrap, sandwich
+from auditlang.stats.arrays import Codes, Floats, level_count, ratio, recode
+from auditlang.stats.intervals import Intervals
+from auditlang.stats.least_squares import Fit
+from auditlang.stats.moments import Moments
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import wording
+
+MOST_CONTROLS_FOR_ALL_SUBSETS = 6
+DRAWS_UP_TO_CLUSTERS = {1_000: 9_999, 20_000: 999}
+
+
+@dataclass(frozen=True)
+class RegressionChecks:
+    design: Design
+    contrasts: Floats
+    headline: Estimates
+    wanted: Sequence[bool]  # the findings that have a verdict to check
+    levels: Levels
+    seed: int
+
+    @cached_property
+    def fit(self) -> Fit:
+        return self.design.fit(self.design.model.controls)
+
+    def variations(self, is_winsorized: bool) -> Iterator[Variation]:
+        design = self.design
+        if design.model.is_logistic:
+            yield Variation("linear probability model", [self._refitted(self.fit)])
+        if design.model.controls:
+            yield Variation(
+                "other sets of controls", [gaps.intervals(self.levels) for gaps in self.specifications[:-1]]
+            )
+        if is_winsorized:
+            yield Variation("winsorizing", [self._refitted(design.fit(design.model.controls, WINSORIZED))])
+        if design.clusters and level_count(design.cluster_codes[0]) > 2:
+            model = whitened(design, self.fit, design.cluster_codes[0], QUICK_DUMMY_ELEMENTS)
+            yield self._without_one_cluster(model)
+            yield from self._wild_bootstrap(model)
+
+    @cached_property
+    def specifications(self) -> list[Estimates]:
+        """With each set of controls, ending with all of them."""
+        return [self._gaps(self.design.fit(held)) for held in subsets(self.design.model.controls)]
+
+    def _quick_se(self, fit: Fit, moments: Moments, clusters: list[Codes]) -> Floats:
+        """Up to a constant: CR1 with clusters and classical without."""
+        if not clusters:
+            return np.sqrt(fit.unscaled_variance(self.contrasts) * fit.residual_sum)
+        scores = moments.products(fit.inverse @ self.contrasts, fit.residual)
+        return np.sqrt(sandwich.cr1(scores, np.eye(scores.shape[1]), clusters, rows=2, parameters=1))
+
+    @cached_property
+    def _calibration(self) -> Floats:
+        return ratio(self.headline.se, self._quick_se(self.fit, self.design.net, self.design.cluster_codes))
+
+    def _gaps(self, fit: Fit, moments: Moments | None = None, clusters: list[Codes] | None = None) -> Estimates:
+        """A refit's quick standard error is scaled as the headline's own must be to match it."""
+        se = self._quick_se(fit, moments or self.design.net, clusters or self.design.cluster_codes) * self._calibration
+        gaps = Estimates(fit.coefficients @ self.contrasts, se, self.headline.df, [None] * len(se), "approximate")
+        if any(self.design.columns[control][0] in fit.kept for control in self.design.model.interactions):
+            gaps = replace(gaps, averaging_variance=self.headline.averaging_variance)
+        return gaps.without(~fit.identifies(self.contrasts), "the gap is not identified")
+
+    def _refitted(self, fit: Fit, moments: Moments | None = None, clusters: list[Codes] | None = None) -> Intervals:
+        return self._gaps(fit, moments, clusters).intervals(self.levels)
+
+    def _without_one_cluster(self, model: sandwich.Whitened) -> Variation:
+        changes = bootstrap.changes_without_each_cluster(model, self.contrasts)
+        variants = []
+        # argmin and argmax pick a NaN first, so a cluster that the figure cannot do without shows.
+        for extremes in (changes.argmin(axis=0), changes.argmax(axis=0)):
+            clusters = np.where(self.wanted, extremes, extremes[self.wanted.index(True)]).tolist()
+            refits = {cluster: self._refitted_without(cluster) for cluster in set(clusters)}
+            variants.append(Intervals.joined([refits[cluster].at([index]) for index, cluster in enumerate(clusters)]))
+        return Variation("leaving out one cluster", variants, "the two that move it furthest")
+
+    def _refitted_without(self, cluster: int) -> Intervals:
+        design = self.design
+        cells = design.cluster_codes[0] != cluster
+        moments = design.net.only(cells).absorbing([codes[cells] for codes in design.effects])
+        clusters = [recode(codes[cells]) for codes in design.cluster_codes]
+        return self._refitted(design.fit(design.model.controls, moments=moments), moments, clusters)
+
+    def _wild_bootstrap(self, model: sandwich.Whitened) -> Iterator[Variation]:
+        clusters = level_count(model.clusters)
+        draws = next((draws for most, draws in DRAWS_UP_TO_CLUSTERS.items() if clusters <= most), None)
+        if draws is None:  # it corrects for few clusters
+            return
+        samples = [
+            bootstrap.wild_bootstrap(model, contrast, draws, self.seed) if wanted else None
+            for contrast, wanted in zip(self.contrasts.T, self.wanted, strict=True)
+        ]
+
+        def interval(tail: float) -> tuple[Floats, Floats]:
+            low, high = np.array([sample.interval(tail) if sample else (np.nan, np.nan) for sample in samples]).T
+            return low, high
+
+        variant = Intervals.from_method(self.fit.coefficients @ self.contrasts, interval, self.levels)
+        yield Variation(
+            "wild cluster bootstrap", [variant], f"{wording.count(draws)} draws by {self.design.clusters[0].label}"
+        )
+
+
+def subsets(controls: tuple[Variable, ...]) -> Iterator[tuple[Variable, ...]]:
+    """All of them or, with many controls: none, each alone, and all but each."""
+    count = len(controls)
+    for size in range(count + 1) if count <= MOST_CONTROLS_FOR_ALL_SUBSETS else (0, 1, count - 1, count):
+        yield from combinations(controls, size)

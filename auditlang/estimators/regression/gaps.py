@@ -1,0 +1,72 @@
+"""The gaps between pairs of groups, or an attribute's slope, by least squares."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from auditlang.aggregates.pairs import Pairs
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.regression.averaging import linear_averaging_variance
+from auditlang.estimators.regression.design import Design
+from auditlang.estimators.regression.standard_errors import describe, linear_errors
+from auditlang.language.model import Variable
+from auditlang.query.asking import Ask, both
+from auditlang.stats.arrays import spans_clusters, standard_error, sum_by
+from auditlang.stats.least_squares import Fit
+
+
+def obstacle(design: Design, fit: Fit) -> str | None:
+    """Why nothing can be estimated, if that is so."""
+    if design.is_constant:
+        return "the outcome is the same on every row"
+    if design.people <= design.parameters(fit):
+        return "the model has as many terms as there are rows"
+    return None
+
+
+def screened(gaps: Estimates, design: Design, fit: Fit, pairs: Pairs, kind: str) -> Estimates:
+    """Without the estimates that the data do not determine, and the errors that they cannot show."""
+    attribute = design.model.attribute
+    if attribute.facets:
+        sizes = sum_by(design.group, design.table[design.cells.subset.people], design.slots.shape[1])
+        gaps = gaps.without(
+            (sizes[pairs.first] == 0) | (sizes[pairs.second] == 0), "one of the groups has no usable rows"
+        )
+        reason = (
+            "the controls and fixed effects leave no comparable rows in the two groups, so the gap is not identified"
+        )
+    elif design.spread[design.columns[attribute][0]] == 0:
+        reason = f"{attribute.label} is the same on every row"
+    else:
+        reason = (
+            f"the controls and fixed effects account for all variation in {attribute.label}, so the gap is not "
+            "identified"
+        )
+    gaps = gaps.without(~fit.identifies(design.contrasts(pairs)), reason)
+    if attribute.facets and kind != "classical":
+        # A robust variance reads a group's noise from its residuals, which for one person or one cluster are zero.
+        replicated = (sizes > 1) & spans_clusters(
+            design.group, len(sizes), design.cluster_codes if kind.startswith("cr") else []
+        )
+        se = np.where(replicated[pairs.first] & replicated[pairs.second], gaps.se, np.nan)
+        return replace(gaps, se=se)
+    return gaps
+
+
+def linear_gaps(design: Design, held: Sequence[Variable], pairs: Pairs, kind: str) -> Ask[Estimates]:
+    fit, contrasts = design.fit(held), design.contrasts(pairs)
+    if reason := obstacle(design, fit):
+        return Estimates.undefined(pairs, reason)
+    (variance, df), averaging = yield from both(
+        linear_errors(design, fit, contrasts, kind), linear_averaging_variance(design, fit.coefficients, pairs)
+    )
+    gaps = Estimates(
+        fit.coefficients @ contrasts,
+        standard_error(variance),
+        df,
+        [None] * len(pairs),
+        describe(kind, design),
+        averaging_variance=averaging,
+    )
+    return screened(gaps, design, fit, pairs, kind)

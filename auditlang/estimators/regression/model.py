@@ -1,0 +1,66 @@
+"""What is regressed on what."""
+
+from dataclasses import dataclass
+
+from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
+from auditlang.aggregates.subsets import Need, Subset
+from auditlang.expressions import Expr, row_columns
+from auditlang.language.amounts import as_logarithm, is_logarithmic
+from auditlang.language.model import Attribute, Cluster, Outcome, Population, Variable
+from auditlang.language.variables import Probability
+from auditlang.query.asking import Ask
+from auditlang.text import wording
+
+
+@dataclass(frozen=True)
+class Model:
+    prefix: str
+    population: Population
+    outcome: Outcome
+    attribute: Attribute
+    controls: tuple[Variable, ...]
+    fixed: tuple[Variable, ...]
+    clusters: tuple[Cluster, ...]
+    errors: str | None
+    is_logistic: bool
+    tolerance: float | None
+    is_within: bool = False  # the levels of its first fixed effect
+    interactions: tuple[Variable, ...] = ()  # the controls that change with the attribute
+
+    @property
+    def is_inferred(self) -> bool:
+        return isinstance(self.attribute, Probability)
+
+    @property
+    def fraction(self) -> tuple[Expr, ...]:
+        """The outcome's numerator and denominator, if it is a ratio of two things that vary."""
+        value = self.outcome.value
+        return value.args if value.op == "/" and all(map(row_columns, value.args)) and not is_logarithmic(value) else ()
+
+    @property
+    def unlogged(self) -> tuple[Expr, ...]:
+        """The amount whose logarithm the outcome is, if it is one and groups are compared."""
+        logarithm = as_logarithm(self.outcome.value)
+        return (logarithm.amount,) if logarithm and self.attribute.facets and not self.is_within else ()
+
+    @property
+    def needs(self) -> list[Need]:
+        """What a row must have, besides the attribute."""
+        held = [(f"no {variable.label}", variable.known) for variable in (*self.controls, *self.fixed)]
+        sampling = Subset.kept(self.population).sampling_needs(self.clusters)
+        return [(f"no {self.outcome.label}", self.outcome.value.is_known()), *held, *sampling]
+
+    @property
+    def subset(self) -> Subset:
+        return Subset.kept(self.population).within(self.attribute.known).having(self.needs)
+
+    def cases(self) -> Ask[CompleteCases]:
+        identity, title = f"{self.prefix}/rows/{self.attribute.name}", f"“{self.outcome.label}”"
+        return complete_cases(identity, title, self.attribute, Subset.kept(self.population), self.needs)
+
+    @property
+    def held_equal(self) -> str:
+        held = [variable.label for variable in (*self.controls, *self.fixed) if variable not in self.interactions]
+        if not held and self.interactions:
+            return f"allowing for {wording.listed((control.label for control in self.interactions), 12)}"
+        return f"holding {wording.listed(held, 12)} equal" if held else ""

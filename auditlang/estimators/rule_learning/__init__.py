@@ -1,0 +1,1 @@
+"""Rules learned from the training half of an experiment."""

@@ -1,0 +1,1 @@
+"""Evidence to verdicts, and verdicts to findings with their five parts."""

@@ -1,0 +1,1 @@
+"""Comparisons of rates as findings."""

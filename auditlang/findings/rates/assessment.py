@@ -1,0 +1,275 @@
+"""One decision and one attribute, assessed: every rate, every comparison and each criterion's verdict."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from auditlang.aggregates.intersections import empty_intersections
+from auditlang.aggregates.pairs import Pairs
+from auditlang.aggregates.unknown_labels import Standing
+from auditlang.analyses.criteria.standards import eeo
+from auditlang.analyses.criteria.standards.profiles import FOUR_FIFTHS, NYC_LL144, Profile
+from auditlang.diagnostics import error, shown
+from auditlang.estimators.rates.comparisons import Compared
+from auditlang.estimators.rates.measures import (
+    SELECTION,
+    SPARING,
+    Criterion,
+    Measure,
+    Rate,
+    usual_measures,
+    usual_rates,
+)
+from auditlang.estimators.rates.tally import Tally
+from auditlang.findings import judging
+from auditlang.findings.rates.findings import Judged, judge
+from auditlang.language.declarations import AuditSettings
+from auditlang.language.model import Tolerance
+from auditlang.results.figures import Estimate, Figure, Finding, Judgment, Verdict, overall
+from auditlang.results.keys import Scale
+from auditlang.stats.arrays import Codes, Flags, Floats, ratio
+from auditlang.stats.multiplicity import Levels
+from auditlang.text.wording import is_defined, listed, percent
+
+SMALLEST_HIGHEST = 0.02  # of the people, under the four-fifths rule
+_IN_DOUBT = "the label may mean that the group is not known"
+
+
+@dataclass(frozen=True)
+class Ruling:
+    criterion: Criterion
+    tolerances: tuple[Tolerance, ...]
+    measures: list[Judged]
+
+    @property
+    def comparisons(self) -> dict[str, Verdict]:
+        return {subject: verdict for judged in self.measures for subject, verdict in judged.comparisons.items()}
+
+    @property
+    def verdict(self) -> Verdict:
+        return overall(self.comparisons.values())
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for judged in self.measures for finding in judged.findings]
+
+    @property
+    def leads(self) -> list[Finding]:
+        """The finding that decides the verdict and, if that is a fail, each other measure's clearest fail."""
+        leads = []
+        for judged in self.measures:
+            index = judging.leading(judged.verdicts, judged.nearness)
+            if judged.findings[index].verdict is self.verdict:
+                # A harm's own rate is easier to read than the rate of being spared it.
+                rank = (self.verdict is Verdict.FAIL and judged.measure.rate is SPARING, -judged.nearness[index])
+                leads.append((rank, judged.findings[index]))
+        ranked = [finding for _, finding in sorted(leads, key=lambda lead: lead[0])]
+        return ranked if self.verdict is Verdict.FAIL else ranked[:1]
+
+    def by_group(self) -> dict[int, Verdict]:
+        """Each group's verdict against the reference."""
+        found: dict[int, list[Verdict]] = {}
+        for judged in self.measures:
+            for index in judged.pairs.against_reference:
+                found.setdefault(int(judged.pairs.first[index]), []).append(judged.verdicts[index])
+        return {group: overall(verdicts) for group, verdicts in found.items()}
+
+
+@dataclass(frozen=True)
+class Assessment:
+    prefix: str
+    tally: Tally
+    declared: Mapping[Criterion, tuple[Tolerance, ...]]
+    audit: AuditSettings
+    against_highest: bool = False  # ratios are, whatever reference is declared
+    exclude_below: float = 0  # groups under this share of the people are compared with none
+    standard: Profile | None = None
+
+    @property
+    def rates(self) -> list[Rate]:
+        return usual_rates(bool(self.tally.outcome))
+
+    @property
+    def can_compare(self) -> bool:
+        return int(self.included.sum()) > 1
+
+    @cached_property
+    def unstated(self) -> Flags:
+        """Under a standard that counts people, a category such as "Declined to state" is compared with none."""
+        return (self._standing == Standing.UNKNOWN) & bool(self.standard and self.standard.counts_people)
+
+    @cached_property
+    def included(self) -> Flags:
+        return self._holds_share(self.exclude_below) & ~self.unstated
+
+    def _holds_share(self, share: float) -> Flags:
+        counts = self.tally.counts()
+        return np.asarray(counts[:-1] >= round(share * counts.sum(), 6))
+
+    @cached_property
+    def _standing(self) -> Codes:
+        """To name a group as the reference is to say that it is one."""
+        groups = self.tally.groups
+        standing = np.array([group.standing for group in groups.members], dtype=np.intp)
+        if (declared := groups.declared_reference) is not None and standing[declared] == Standing.DOUBTFUL:
+            standing[declared] = Standing.GROUP
+        return standing
+
+    @cached_property
+    def _favor(self) -> Floats:
+        rate = self.tally.rates(SELECTION).rate
+        return np.nan_to_num(-rate if self.tally.policy.is_harm else rate, nan=-2).round(12)
+
+    @cached_property
+    def _benchmarks(self) -> tuple[Flags, dict[str, Flags]]:
+        """The groups that others may be set against, and by each reason those that they may not."""
+        conditions = {"the label only says that the group is not known": self._standing < Standing.UNKNOWN}
+        if self.standard is FOUR_FIFTHS:
+            conditions[f"under {percent(SMALLEST_HIGHEST)} of the data"] = self._holds_share(SMALLEST_HIGHEST)
+        if self.standard is NYC_LL144:
+            settled = np.array([all(map(eeo.is_settled, group.levels)) for group in self.tally.groups.members])
+            conditions["no EEO-1 category"] = settled | (settled.sum() < 2)
+        conditions[_IN_DOUBT] = self._standing == Standing.GROUP
+        rated = self.included & (self._favor > -2)
+        allowed, barred = rated if rated.any() else self.included, {}
+        for reason, holds in conditions.items():
+            if (allowed & holds).any():
+                allowed, barred[reason] = allowed & holds, allowed & ~holds
+        return allowed, barred
+
+    def _passed_over(self) -> dict[str, list[int]]:
+        allowed, barred = self._benchmarks
+        higher = self._favor > self._favor[allowed].max(initial=-2)
+        return {why: found for why, groups in barred.items() if (found := np.flatnonzero(groups & higher).tolist())}
+
+    @property
+    def about_passed_over(self) -> str:
+        """A sentence on groups that fare better than the one that is taken as the most favored, if any do."""
+        clauses = [
+            f"{listed((self.tally.groups[group].name for group in groups), 12)} ({reason})"
+            for reason, groups in self._passed_over().items()
+        ]
+        return f" Not taken as the highest: {'; '.join(clauses)}." if clauses else ""
+
+    def refuse_doubtful_highest(self) -> None:
+        """Where the highest rate is the measure, to guess either way would give a wrong ratio."""
+        groups = self.tally.groups
+        for group in self._passed_over().get(_IN_DOUBT, []):
+            level, facet = max(
+                zip(groups[group].levels, groups.attribute.facets, strict=True), key=lambda pair: pair[0].standing
+            )
+            label = shown(level.label)
+            cause = f"{label} would set the highest rate by `{groups.attribute.name}`, and may only mean “not known”"
+            fix = f"in `protected {facet.name} {{ … }}`, add `unknown: {label}` or, if it is a group, `group: {label}`"
+            raise error(cause, fix, groups.attribute.span)
+
+    def deciding(self, measure: Measure) -> Measure:
+        return measure.adjusted if self.tally.strata else measure
+
+    def id(self, name: str, group: int) -> str:
+        return f"{self.prefix}/{name}/{self.tally.groups[group].id}"
+
+    def reference(self, on_ratio: bool) -> int:
+        """The declared group. Otherwise ratios are against the most favored, and gaps against the largest."""
+        declared, selection = self.tally.groups.declared_reference, self.tally.rates(SELECTION)
+        if declared is not None and self.included[declared] and not (on_ratio and self.against_highest):
+            return declared
+        return max(
+            np.flatnonzero(self._benchmarks[0]).tolist(),
+            key=lambda group: (self._favor[group] if on_ratio else 0, selection.counted[group]),
+        )
+
+    def every_pair(self, measure: Measure, measures: int = 1) -> Compared:
+        pairs = Pairs.every(len(self.tally.groups), self.reference(measure.on_ratio))
+        pairs = pairs.at(np.flatnonzero(self.included[pairs.first] & self.included[pairs.second]))
+        pairs = pairs.against_lower(self._standing)
+        levels = Levels(self.audit.confidence, self.audit.power, len(pairs) * measures)
+        return Compared(self.prefix, self.tally, measure, pairs, levels)
+
+    def against_reference(self, measure: Measure) -> Compared:
+        """The reference may have been chosen for its rate, so the levels still allow for every pair."""
+        compared = self.every_pair(measure)
+        return compared.at(compared.pairs.against_reference)
+
+    def tests(self, criterion: Criterion) -> list[tuple[Compared, Tolerance]]:
+        tests = criterion.tests(self.tally.policy, self.declared[criterion]) if self.can_compare else []
+        return [(self.every_pair(self.deciding(measure), len(tests)), limit) for measure, limit in tests]
+
+    @cached_property
+    def rulings(self) -> list[Ruling]:
+        return [
+            Ruling(criterion, tolerances, [judge(pairs, criterion, limit) for pairs, limit in self.tests(criterion)])
+            for criterion, tolerances in self.declared.items()
+        ]
+
+    def figures(self) -> Iterator[Figure | Judgment]:
+        for rate in self.rates:
+            yield from self.rate_figures(rate)
+        yield from self._shares_of_selected()
+        judged = {judged.measure: judged.findings for ruling in self.rulings for judged in ruling.measures}
+        usual = usual_measures(self.tally.policy, bool(self.tally.outcome))
+        for measure in dict.fromkeys([*usual, *map(self.deciding, usual), *judged]) if self.can_compare else ():
+            yield from judged.get(measure) or self.unjudged(measure).figures
+            yield from self.uncompared(measure)
+        yield from ruling_figures(self, self.rulings)
+        named: list[tuple[str, Scale]] = [(own.name, "share") for own in self.rates]
+        named += [(own.name, own.scale) for own in usual]
+        for group, (name, scale) in product(empty_intersections(self.tally.groups), named):
+            reason = f"no {self.tally.population.unit.one} is in this group"
+            yield Figure(id=f"{self.prefix}/{name}/{group.id}", scale=scale, estimate=None, reason=reason)
+
+    def rate_figures(self, rate: Rate) -> Iterator[Estimate]:
+        counted = self.tally.rates(rate)
+        rates = counted.rates()
+        (low, high), errors, small = rates.interval((1 - self.audit.confidence) / 2), rates.se, rates.is_small
+        for group, value in enumerate(rates.rate.tolist()):
+            yield Estimate(
+                id=self.id(rate.name, group),
+                scale="share",
+                estimate=value,
+                se=float(errors[group]),
+                low=float(low[group]),
+                high=float(high[group]),
+                method="Clopper-Pearson" if small[group] else "Wilson",
+                among=float(counted.counted[group]),
+                reason=None if is_defined(value) else self.tally.why_undefined(rate, group),
+            )
+
+    def _shares_of_selected(self) -> Iterator[Figure]:
+        selection = self.tally.rates(SELECTION)
+        selected = np.nan_to_num(selection.rate) * selection.total
+        for group, share in enumerate(ratio(selected, float(selected.sum())).tolist()):
+            known = is_defined(share) and selection.total[group] > 0
+            reason = (
+                None if known else "nobody of known group received the decision, or this group's decisions are missing"
+            )
+            yield Figure(
+                id=self.id("share_of_selected", group), scale="share", estimate=share if known else None, reason=reason
+            )
+
+    def unjudged(self, measure: Measure) -> Compared:
+        return replace(self.against_reference(measure), levels=Levels(self.audit.confidence, self.audit.power))
+
+    def uncompared(self, measure: Measure) -> Iterator[Figure]:
+        """The reference's own figure, and those of the groups that are left out."""
+        for group in np.flatnonzero(~self.included).tolist():
+            why = f"the group is under {percent(self.exclude_below)} of the data, and the spec leaves it out"
+            why = "the category only says that the group is not known" if self.unstated[group] else why
+            yield Figure(id=self.id(measure.name, group), scale=measure.scale, estimate=None, reason=why)
+        reference = self.reference(measure.on_ratio)
+        rate = float(self.tally.rates(measure.rate).rate[reference])
+        parity = float(ratio(rate, rate)) if measure.on_ratio else rate - rate
+        reason = None if is_defined(parity) else "the reference group's rate is zero or undefined"
+        yield Figure(id=self.id(measure.name, reference), scale=measure.scale, estimate=parity, reason=reason)
+
+
+def ruling_figures(assessment: Assessment, rulings: Sequence[Ruling]) -> Iterator[Judgment]:
+    for ruling in rulings:
+        name, attribute = ruling.criterion.name, assessment.tally.groups.attribute.name
+        yield from (
+            Judgment(id=assessment.id(name, group), verdict=verdict) for group, verdict in ruling.by_group().items()
+        )
+        yield Judgment(id=f"{assessment.prefix}/{name}/{attribute}", verdict=ruling.verdict)

@@ -1,0 +1,1 @@
+"""A regression's gaps as findings and charts."""

@@ -1,0 +1,33 @@
+"""Differences in one outcome against its tolerance: their band, their scale, and how both are shown."""
+
+from collections.abc import Sequence
+
+from auditlang.language.model import Outcome
+from auditlang.results.blocks import Panel
+from auditlang.results.keys import Scale
+from auditlang.stats.intervals import Band
+from auditlang.text.wording import Format
+
+
+class OutcomeTolerance:
+    """For a dataclass that has these two fields."""
+
+    outcome: Outcome
+    tolerance: float | None
+
+    @property
+    def band(self) -> Band:
+        return Band.of_gaps(self.tolerance or 0)
+
+    @property
+    def scale(self) -> Scale:
+        return "points" if self.outcome.is_binary else "number"
+
+    @property
+    def limit(self) -> str:
+        """Such as "5 points"."""
+        return Format(self.scale, 0, self.outcome.unit).declared(self.band.high)
+
+    def panel_of(self, title: str, ids: Sequence[str]) -> Panel:
+        unit = f" ({self.outcome.unit})" if self.outcome.unit and not self.outcome.is_binary else ""
+        return Panel(title + unit, ids, 0.0, (self.band.low, self.band.high) if self.band.can_pass else None)

@@ -1,0 +1,1 @@
+"""Who was counted, and who was lost."""

@@ -1,0 +1,153 @@
+"""Faults in the data that only the spec makes visible: duplicate keys, absent texts, impossible counts."""
+
+from collections.abc import Collection, Iterable
+
+from auditlang.aggregates.groups import find_groups
+from auditlang.aggregates.subsets import Subset
+from auditlang.diagnostics import AuditError, Diagnostic, closest, shown, some_of
+from auditlang.expressions import ONE, Type, all_known, apply, coalesce, column, literal, row_columns
+from auditlang.language.checker import CheckedPopulation
+from auditlang.language.model import Attribute, Column, ExpectedText, Join, Population
+from auditlang.language.variables import Probability
+from auditlang.population import codes
+from auditlang.query.asking import Ask, ask, together
+from auditlang.query.requests import Request, Rows, highest, lowest, total
+from auditlang.text import wording
+
+_MOST_LISTED = 1000
+_ROWS = total(ONE)
+
+
+def check_joins(populations: Iterable[Population]) -> Ask[None]:
+    """Before anything is joined, because a duplicate key multiplies rows."""
+    yield from _raise_any(_duplicate_keys(join) for population in populations for join in population.joins)
+
+
+def check_values(
+    populations: Iterable[CheckedPopulation], coded: Collection[Column], doubting_na: Collection[Column]
+) -> Ask[None]:
+    checks = []
+    for checked in populations:
+        population = checked.population
+        checks += [_no_rows(population), _bad_count(population), _bad_weight(population)]
+        checks += codes.doubts(checked, coded)
+        tables = {population.table, *(join.table for join in population.joins)}
+        checks += [_doubtful_na(held, population) for held in doubting_na if held.id.table in tables]
+        checks += [_absent_text(expected, population) for expected in checked.expected_texts]
+        checks += [_absent_reference(attribute, population) for attribute in checked.protected if attribute.reference]
+        checks += [_bad_probability(own, population) for own in checked.protected if isinstance(own, Probability)]
+    yield from _raise_any(checks)
+
+
+def _raise_any(checks: Iterable[Ask[Diagnostic | None]]) -> Ask[None]:
+    if found := list(filter(None, (yield from together(checks)))):
+        raise AuditError(*found)
+
+
+def _duplicate_keys(join: Join) -> Ask[Diagnostic | None]:
+    request = Request(
+        Rows(join.table), (_ROWS,), fine=join.right, where=all_known(join.right), above_one=_ROWS, limit=5
+    )
+    table = yield from ask(request)
+    if not table.size:
+        return None
+    repeats = sorted(zip(table.tuples(join.right), table[_ROWS].tolist(), strict=True))
+    examples = some_of(f"{', '.join(map(shown, key))} on {wording.count(rows)} rows" for key, rows in repeats)
+    fix = f"leave one row for each key in `{join.table}`, or join on more columns with `and`"
+    if any(str(part).isdigit() for key, _ in repeats for part in key):
+        fix += "; if keys such as 007 and 7 differ, list the column in the data's `codes`"
+    return Diagnostic(
+        f"`{join.table}` holds a key more than once, which would count people twice: {examples}", fix, join.span
+    )
+
+
+def _no_rows(population: Population) -> Ask[Diagnostic | None]:
+    table = yield from ask(Request(Subset.read(population).rows, (_ROWS,)))
+    cause = f"`{population.table}` has a header but no rows"
+    return (
+        None if table.sum(_ROWS) else Diagnostic(cause, "export the data again, or name another file", population.span)
+    )
+
+
+def _bad_count(population: Population) -> Ask[Diagnostic | None]:
+    if population.count is None:
+        return None
+    count = population.count.value
+    is_bad = coalesce((count < 0) | ~count.equals(apply("floor", count)), True)
+    table = yield from ask(Request(Subset.read(population).rows, (_ROWS, lowest(count)), where=is_bad))
+    if not table.sum(_ROWS):
+        return None
+    example = table[lowest(count)][0]
+    held = f"such as {wording.brief(example)}" if wording.is_defined(example) else "being blank"
+    cause = f"`{population.count.text}` is not a count on {wording.counted(table.sum(_ROWS), 'row')}, {held}"
+    return Diagnostic(
+        cause, "a count is a whole number from 0; for sampling weights use `weight`", population.count.span
+    )
+
+
+def _bad_weight(population: Population) -> Ask[Diagnostic | None]:
+    if population.weight is None:
+        return None
+    weight, kept = population.weight.value, Subset.kept(population)
+    table = yield from ask(kept.within(weight < 0).request([_ROWS, lowest(weight)]))
+    if not table.sum(_ROWS):
+        return None
+    rows, example = wording.counted(table.sum(_ROWS), "row"), wording.brief(table[lowest(weight)][0])
+    cause = f"`{population.weight.text}` is negative on {rows}, down to {example}"
+    return Diagnostic(cause, "correct those weights, or leave the rows out with `keep`", population.weight.span)
+
+
+def _bad_probability(attribute: Probability, population: Population) -> Ask[Diagnostic | None]:
+    ends = lowest(attribute.values[0]), highest(attribute.values[0])
+    table = yield from ask(Subset.kept(population).request(ends))
+    low, high = (float(table[end][0]) for end in ends)
+    if not (low < 0 or high > 1 + 1e-9):
+        return None
+    cause = f"`{attribute.name}` runs from {wording.brief(low)} to {wording.brief(high)}, so it is not a probability"
+    fix = "divide a percentage by 100, and turn any code for unknown into `missing` with `if`"
+    return Diagnostic(cause, fix, attribute.span)
+
+
+def _absent_text(expected: ExpectedText, population: Population) -> Ask[Diagnostic | None]:
+    holder = expected.holder.value
+    rows = Rows(holder.detail.table) if holder.op == "column" else Subset.read(population).rows
+    if rows.table == population.table:  # so that it shares the population's scan
+        rows = Subset.read(population).rows
+    is_held = holder.folded().equals(literal(expected.text).folded(holder))
+    table = yield from ask(Request(rows, (_ROWS,), (is_held,)))
+    if (True,) in table.tuples([is_held]) or not row_columns(holder):
+        return None
+    table = yield from ask(Request(rows, (_ROWS,), fine=(holder,), where=holder.is_known(), limit=_MOST_LISTED))
+    held = {str(value).casefold(): str(value) for (value,) in sorted(table.tuples([holder]))}
+    fix = f"it holds {some_of(map(shown, held.values())) or 'only blanks'}"
+    if similar := closest(expected.text, held):
+        fix = f"did you mean {shown(held[similar])}? {fix}"
+    elif expected.text.casefold().strip("#").replace("/", "") in ("", "na", "nan", "null"):
+        fix = f"such cells are read as missing, so write `is missing` or `is not missing`; {fix}"
+    return Diagnostic(f"`{expected.holder.text}` never holds {shown(expected.text)}", fix, expected.span)
+
+
+def _doubtful_na(held: Column, population: Population) -> Ask[Diagnostic | None]:
+    rows = Subset.read(population).rows if held.id.table == population.table else Rows(held.id.table)
+    is_na = column(held.id, Type.TEXT).is_in(["NA", "Na", "nA", "na"]).is_true()
+    if not (found := (yield from ask(Request(rows, (_ROWS,), where=is_na))).sum(_ROWS)):
+        return None
+    cause = (
+        f'the column {shown(held.header)} of `{held.id.table}` holds "NA" on {wording.counted(found, "row")}, '
+        f"among codes such as {shown(held.example)}, so it may be a code or may mean missing"
+    )
+    fix = (
+        f'in the `protected` or `let` block of `{held.id.name}`, add `group: "NA"` to keep it (or name it, as in '
+        '`group: "Native American", "NA"`), or `unknown: "NA"`; if it means missing in every column, give the data '
+        '`blanks: "NA"`'
+    )
+    return Diagnostic(cause, fix, population.span)
+
+
+def _absent_reference(attribute: Attribute, population: Population) -> Ask[Diagnostic | None]:
+    groups = yield from find_groups(attribute, Subset.read(population))
+    try:
+        _ = len(groups) and groups.declared_reference
+    except AuditError as problem:
+        return problem.diagnostics[0]
+    return None

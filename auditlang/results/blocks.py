@@ -1,0 +1,149 @@
+"""The blocks that a report is made of: text, tables, charts and answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from auditlang.results.figures import Figure, Judgment, Value, Verdict
+
+Show: TypeAlias = Literal["estimate", "interval", "stacked", "se", "verdict"]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A stored figure as a table shows it, so that no number stands in the record twice."""
+
+    figure: str
+    show: Show = "estimate"
+    factor: float = 1  # a slope is shown over a range
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    heading: str | None = None
+    shape: str = "paragraph"
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Text in the audit language."""
+
+    text: str
+    shape: str = "listing"
+
+
+@dataclass(frozen=True)
+class Grid:
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Cell]]
+    note: str = ""
+    shape: str = "table"
+
+
+@dataclass(frozen=True)
+class Card:
+    """A finding with its five parts in full."""
+
+    figure: str
+    shape: str = "finding"
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    figures: Sequence[str]  # one for each row of the chart
+    parity: float | None = None
+    band: tuple[float, float] | None = None
+    factor: float = 1
+
+
+@dataclass(frozen=True)
+class DotChart:
+    caption: str
+    rows: Sequence[str]
+    panels: Sequence[Panel]
+    note: str = ""
+    shape: str = "dots"
+
+
+# A frame is not drawn: it sets the ends of the axes.
+Style: TypeAlias = Literal["dots", "line", "ranges", "marked", "crosses", "area", "dashed", "dotted", "labels", "frame"]
+
+
+@dataclass(frozen=True)
+class Series:
+    style: Style
+    # Each is x and y, then for ranges and crosses the limits of y, then for crosses those of x.
+    points: Sequence[Sequence[float]]
+    labels: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class PlaneChart:
+    caption: str
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+    note: str = ""
+    level: float | None = None  # a horizontal line
+    counts_along_x: bool = False
+    shape: str = "plane"
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    caption: str
+    rows: Sequence[str]
+    values: Sequence[Sequence[float]]  # rows by columns, with NaN where there is none
+    ticks: Sequence[tuple[float, str]]  # each at a share of the width
+    floor: float  # values up to this are not shaded
+    lack: str  # what a cell without a value means
+    note: str = ""
+    shape: str = "heat"
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A declared question with its verdict. Page one lists these."""
+
+    heading: str
+    question: str
+    tolerance: str | None
+    verdict: Verdict | None
+    summary: str
+    findings: Sequence[str]  # ids, with the one that the summary rests on first
+    headline: str | None = None  # with no verdict: the answer in one line, for a crowded page one
+    shape: str = "answer"
+
+
+Block: TypeAlias = Paragraph | Listing | Grid | Card | DotChart | PlaneChart | HeatMap | Answer
+
+
+@dataclass(frozen=True)
+class Topic:
+    title: str
+    blocks: Sequence[Block]
+    is_posted: bool = False  # a rule requires it to be published, so its text and tables make up summary.html
+
+
+@dataclass(frozen=True)
+class Method:
+    title: str
+    text: str
+    references: Sequence[str] = ()
+
+
+@dataclass
+class Section:
+    """What one analysis or population contributes to the record."""
+
+    name: str
+    title: str
+    figures: list[Figure | Judgment | Value] = field(default_factory=list)
+    framing: list[Block] = field(default_factory=list)  # for "The question and the data"
+    topics: list[Topic] = field(default_factory=list)
+    shows: list[str] = field(default_factory=list)
+    does_not_show: list[str] = field(default_factory=list)
+    methods: list[Method] = field(default_factory=list)

@@ -1,1 +1,0 @@
-"""Records that were written earlier: their format, and opening them."""

@@ -1,0 +1,1 @@
+"""Number formats, and the sentences that analyses share."""
