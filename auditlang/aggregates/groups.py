@@ -16,6 +16,7 @@ from auditlang.language.model import Attribute, Facet, Label, Reference, label_t
 from auditlang.lookalikes import comparable
 from auditlang.query.asking import Ask
 from auditlang.query.requests import Table
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats.arrays import Codes, Floats, sum_by
 from auditlang.text import wording
 
@@ -79,6 +80,9 @@ class Groups:
     @property
     def total(self) -> float:
         return self.unknown + sum(group.size for group in self.members)
+
+    def key_of(self, prefix: Prefix, measure: Measure, index: Any) -> Key:
+        return Key(prefix, measure, attribute=self.attribute.name, group=self[index].id)
 
     def phrase(self, index: Any) -> str:
         """A group in a sentence. An area attribute speaks of places, never of the people in them."""

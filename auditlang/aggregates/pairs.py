@@ -1,14 +1,12 @@
 """Which groups are compared with which."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from auditlang.aggregates.groups import Groups
-from auditlang.findings.judging import leading
-from auditlang.results.figures import Verdict, overall
-from auditlang.stats.arrays import Codes, Floats
+from auditlang.results.keys import Key, Measure, Prefix
+from auditlang.stats.arrays import Codes
 
 
 @dataclass(frozen=True)
@@ -42,16 +40,13 @@ class Pairs:
             np.where(turned, self.second, self.first), np.where(turned, self.first, self.second), self.reference
         )
 
-    def worth_reporting(self, verdicts: Sequence[Verdict], nearness: Floats) -> Codes:
-        """Those against the reference and, if another pair is what decides the question, that one too."""
-        usual = self.against_reference
-        # A pass is only as safe as the pair that comes nearest to failing.
-        is_decided = overall(verdicts[index] for index in usual) is overall(verdicts) is not Verdict.PASS
-        return usual if is_decided else np.union1d(usual, [leading(verdicts, nearness)])
-
     def id(self, index: int, groups: Groups) -> str:
         against = "" if self.second[index] == self.reference else f"/against/{groups[self.second[index]].id}"
         return groups[self.first[index]].id + against
+
+    def key_of(self, prefix: Prefix, measure: Measure, index: int, groups: Groups) -> Key:
+        first, second = groups.key_of(prefix, measure, self.first[index]), int(self.second[index])
+        return replace(first, reference=groups[second].id, names_reference=second != self.reference)
 
     def row_name(self, index: int, groups: Groups) -> str:
         return groups[self.first[index]].name if self.second[index] == self.reference else self.subject(index, groups)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from auditlang.aggregates.complete_cases import CompleteCases
@@ -33,5 +34,6 @@ class Analysis(Question, ABC):
     def describe(self) -> list[str]:
         """The plan in words."""
 
-    @abstractmethod
-    def run(self, study: Study) -> Ask[Conclusion]: ...
+    def run(self, study: Study) -> Ask[Conclusion]:
+        """Hands over to `conclude` in the `analysis` module beside the settings, which `check` never has to load."""
+        return import_module("..analysis", type(self).__module__).conclude(self, study)

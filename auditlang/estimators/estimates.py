@@ -7,12 +7,13 @@ import numpy as np
 
 from auditlang.findings import judging
 from auditlang.results.figures import Estimate, Power
-from auditlang.results.keys import Scale
+from auditlang.results.keys import Key
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio, standard_error
 from auditlang.stats.distributions import critical_value, two_sided_p, usual_shortfall
 from auditlang.stats.influence import Influence, Sample
 from auditlang.stats.intervals import MULTIPLES, Band, Intervals
 from auditlang.stats.multiplicity import Levels
+from auditlang.stats.power import TwoRates
 from auditlang.text.wording import Format, is_defined, percent
 
 _ROUNDS = 5  # in which a detectable gap and its own noise settle
@@ -64,16 +65,23 @@ class Estimates:
         )
         return Estimates(self.estimate[chosen], self.se[chosen], self.df[chosen], reasons, self.method, *optional)
 
-    def intervals(self, levels: Levels) -> Intervals:
-        return Intervals.from_errors(self.estimate, self.spread, self.df, levels)
+    def interval(self, tail: float) -> tuple[Floats, Floats]:
+        half = critical_value(tail, self.df) * self.spread
+        return self.estimate - half, self.estimate + half
 
-    def figure(self, identity: str, index: int, scale: Scale, levels: Levels, tests_zero: bool = True) -> Estimate:
+    def intervals(self, levels: Levels) -> Intervals:
+        return Intervals.from_method(self.estimate, self.interval, levels)
+
+    def figure(self, key: Key, index: int, levels: Levels, tests_zero: bool = True) -> Estimate:
         own = self.at(np.array([index]))
         intervals = own.intervals(levels)
-        limits = np.clip([intervals.low, intervals.high], 0, 1) if scale == "share" else [intervals.low, intervals.high]
+        limits = (
+            np.clip([intervals.low, intervals.high], 0, 1)
+            if key.measure.scale == "share"
+            else [intervals.low, intervals.high]
+        )
         return Estimate(
-            id=identity,
-            scale=scale,
+            key,
             estimate=float(own.estimate[0]),
             se=float(own.se[0]),
             low=float(limits[0][0]),
@@ -83,32 +91,6 @@ class Estimates:
             method=self.method,
             reason=own.reasons[0],
         )
-
-
-@dataclass(frozen=True)
-class TwoRates:
-    """Those behind a gap in a yes or no. A rare outcome is noisier where it is commoner, so a larger gap is too."""
-
-    rate: float
-    size: float
-    other_rate: float
-    other_size: float
-
-    @classmethod
-    def of(cls, rates: Floats, people: Floats, first: Flags, second: Flags) -> "TwoRates | None":
-        """From cells, and those of each side."""
-        if not (people[first].any() and people[second].any()):
-            return None
-        sides = ((np.average(rates[own], weights=people[own]).clip(0, 1), people[own].sum()) for own in (first, second))
-        return cls(*(float(value) for side in sides for value in side))
-
-    def growth(self, gap: float) -> float:
-        """Of the standard error, if the first rate were that far from the second, toward one half. Never below 1."""
-        rate, other = (
-            (own * size + 1) / (size + 2) for own, size in ((self.rate, self.size), (self.other_rate, self.other_size))
-        )
-        moved, fixed = min(min(other, 1 - other) + gap, 0.5), other * (1 - other) / self.other_size
-        return max((moved * (1 - moved) / self.size + fixed) / (rate * (1 - rate) / self.size + fixed), 1) ** 0.5
 
 
 def power_of(

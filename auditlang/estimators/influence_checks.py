@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from auditlang.aggregates.samples import CellSample
-from auditlang.findings.judging import Variation
+from auditlang.estimators.evidence import Variation
 from auditlang.stats.arrays import Flags, level_count, sum_by
 from auditlang.stats.influence import Influence
 from auditlang.stats.intervals import Intervals

@@ -14,6 +14,7 @@ from auditlang.language.model import Facet, Policy, Population, Treatment, Varia
 from auditlang.query.asking import Ask, both
 from auditlang.results.blocks import Block, Grid, Method, Paragraph
 from auditlang.results.figures import Check, Estimate
+from auditlang.results.keys import untyped
 from auditlang.stats import least_squares
 from auditlang.stats.arrays import Codes, Floats, is_nested, ratio, sum_by
 from auditlang.stats.distributions import binomial_p, chi_square_p
@@ -72,7 +73,9 @@ class Trial:
     def figures(self, prefix: str) -> list[Estimate]:
         methods = {"sample ratio": "chi-square, with the exact binomial p"} if len(self.arms) == 2 else {}
         return [
-            Estimate.test(f"{prefix}/{name.replace(' ', '_')}", methods.get(name, "chi-square"), *test)
+            Estimate.test(
+                untyped(f"{prefix}/{name.replace(' ', '_')}", "number"), methods.get(name, "chi-square"), *test
+            )
             for name, test in self.tests.items()
         ]
 

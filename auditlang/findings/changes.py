@@ -11,16 +11,18 @@ from typing import Protocol
 
 import numpy as np
 
-from auditlang.estimators.estimates import Estimates, TwoRates, power_of
+from auditlang.estimators.estimates import Estimates, power_of
+from auditlang.estimators.evidence import Variation
 from auditlang.findings import judging
-from auditlang.findings.judging import Variation
 from auditlang.findings.tolerances import OutcomeTolerance
 from auditlang.language.model import Outcome
 from auditlang.results.blocks import Answer, Panel
 from auditlang.results.figures import Check, Finding, Verdict, overall
+from auditlang.results.keys import untyped
 from auditlang.results.stored import gravity
 from auditlang.stats.intervals import Band, Intervals
 from auditlang.stats.multiplicity import Levels
+from auditlang.stats.power import TwoRates
 from auditlang.text.wording import Format, capitalized, is_defined
 
 
@@ -101,7 +103,7 @@ class Changes(OutcomeTolerance):
 
     def _finding(self, index: int) -> Finding:
         change, result, number = self.changes[index], self.results[index], self.number(index)
-        figure = self.estimates.figure(change.id, index, self.scale, self.levels)
+        figure = self.estimates.figure(untyped(change.id, self.scale), index, self.levels)
         unsettled = result is Verdict.INCONCLUSIVE and not self.has_too_few_clusters
         unsettled &= index not in self.bars_to_passing
         rates = self.rates[index] if self.rates else None

@@ -10,13 +10,15 @@ import numpy as np
 from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.pairs import Pairs
 from auditlang.estimators.estimates import Estimates, power_of
+from auditlang.estimators.evidence import Variation
 from auditlang.findings import judging
 from auditlang.findings.answers import Asked, chart_key, chart_rows
-from auditlang.findings.judging import Variation
-from auditlang.findings.tolerances import OutcomeTolerance
+from auditlang.findings.judge import leading
+from auditlang.findings.tolerances import OutcomeTolerance, outcome_tolerance
 from auditlang.language.model import Outcome
 from auditlang.results.blocks import Block, DotChart
 from auditlang.results.figures import Check, Estimate, Finding, Power, Verdict, overall
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Floats
 from auditlang.stats.intervals import Band, Intervals
 from auditlang.stats.multiplicity import Levels
@@ -83,7 +85,7 @@ class GroupGaps(OutcomeTolerance, ABC):
         return ()
 
     def figure(self, index: int) -> Estimate:
-        return self.estimates.figure(self.id(index), index, self.scale, self.levels)
+        return self.estimates.figure(untyped(self.id(index), self.scale), index, self.levels)
 
     @cached_property
     def intervals(self) -> Intervals:
@@ -105,7 +107,7 @@ class GroupGaps(OutcomeTolerance, ABC):
     @cached_property
     def lead(self) -> int:
         """The comparison that decides the question."""
-        return judging.leading(self.verdicts, self.nearness)
+        return leading(self.verdicts, self.nearness)
 
     @property
     def reported(self) -> list[int]:
@@ -140,7 +142,7 @@ class GroupGaps(OutcomeTolerance, ABC):
         return f"{number.full(abs(estimate))} {words[estimate < 0]}"
 
     def answer(self, heading: str, question: str) -> Iterator[Block]:
-        asked = Asked(heading, question, f"gaps of up to {self.limit}" if self.band.can_pass else "no gap")
+        asked = Asked(heading, question, [outcome_tolerance(self.outcome, self.tolerance)])
         if not len(self.pairs):
             yield asked.without_groups(self.groups)
             return

@@ -1,45 +1,21 @@
-"""Verdicts, robustness labels and the sentences that every kind of finding shares."""
+"""For routes that do not yet go through the judge."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from auditlang.results.blocks import Method
-from auditlang.results.figures import Check, Estimate, Finding, Power, Robustness, Verdict, overall
-from auditlang.stats.arrays import Flags, Floats
+from auditlang.estimators.evidence import Variation
+from auditlang.results.figures import DECIDED, Check, Estimate, Finding, Power, Robustness, Verdict
+from auditlang.stats.arrays import Flags
 from auditlang.stats.intervals import Band, Intervals
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
+from auditlang.text.catalog import more_data
 from auditlang.text.wording import Format, is_defined, percent
 
 FEWEST_ROBUST_DF = 4
-TOLERABLE_SHARE_LOST = 0.05
-DECIDED = (Verdict.PASS, Verdict.FAIL)
 TOO_FEW_CLUSTERS = (
     "No verdict is given: the data have fewer than five clusters, or one of the groups lies within a single cluster."
-)
-
-VERDICT_METHOD = Method(
-    "Verdicts",
-    "A comparison passes if its interval lies inside the tolerance, and fails if its adjusted interval lies wholly "
-    "outside it; otherwise it is inconclusive. Tolerances hold in both directions. A question covers every pair of "
-    "groups, so the choice of reference cannot decide it. The adjusted interval divides the error rate by the number "
-    "of comparisons in that question (Bonferroni); no adjustment is made across questions. A pass needs none, because "
-    "every comparison must pass. A question fails if any comparison fails; otherwise it is not estimable if any is, "
-    "then inconclusive if any is. With fewer than five clusters no verdict is given. Intervals describe the process "
-    "behind the data, even when the data hold every decision.",
-    [
-        "Berger, R. L. and Hsu, J. C. (1996). Bioequivalence trials, intersection-union tests and equivalence "
-        "confidence sets. Statistical Science 11, 283–319.",
-    ],
-)
-ROBUSTNESS_METHOD = Method(
-    "Robustness labels",
-    "The checks are fixed by the kind of analysis, before any result is seen. A verdict is robust if every check that "
-    "applies ran and kept it, fragile if some check moves the estimate across the tolerance or the design fails one, "
-    "and qualified otherwise. A finding with fewer than four degrees of freedom is at best qualified. The labels are "
-    "conventions, not tests.",
 )
 
 
@@ -52,27 +28,6 @@ def verdicts(intervals: Intervals, band: Band, withheld: Flags | bool = False) -
         band.contains(intervals.low, intervals.high),
     ]
     return [choices[index] for index in np.select(conditions, [0, 1, 2, 3], 4)]
-
-
-def leading(found: Sequence[Verdict], nearness: Floats) -> int:
-    """The comparison that decides a question: of those with its verdict, the nearest to failing."""
-    verdict = overall(found)
-    return max((index for index, own in enumerate(found) if own is verdict), key=lambda index: nearness[index])
-
-
-@dataclass(frozen=True)
-class Variation:
-    """The findings worked out in other ways. With no variants, the check applies but could not run."""
-
-    name: str
-    variants: Sequence[Intervals]
-    note: str = ""
-    applies: Sequence[bool] | None = None  # to each finding, if not to all
-
-
-def rows_left_out(share: float) -> list[Variation]:
-    note = f"{Format('share', 0).bare(share)} of the population lack a value, and may differ from the rest"
-    return [Variation("rows left out", [], note)] if share > TOLERABLE_SHARE_LOST else []
 
 
 def robustness(
@@ -125,11 +80,6 @@ def labeled(checks: Sequence[Check], df: float = np.inf, edge: str = "zero") -> 
         return Robustness("qualified", " ".join(["Qualified.", *parts]), checks)
     every = "the one check that applies" if len(checks) == 1 else "every check"
     return Robustness("robust", f"Robust: the result held in {every} ({named('held')}).", checks)
-
-
-def caution(labels: set[str | None]) -> str:
-    label = next((label for label in ("fragile", "qualified") if label in labels), None)
-    return f" This verdict is {label}: not every check confirms it." if label else ""
 
 
 def _check(index: int, verdict: Verdict, side: int, band: Band, variation: Variation, number: Format) -> Check:
@@ -196,7 +146,7 @@ def finding(
 ) -> Finding:
     """`intervals` holds this figure's alone."""
     return Finding(
-        **vars(figure),
+        **{name: value for name, value in vars(figure).items() if name not in ("id", "scale")},
         verdict=verdict,
         subject=subject,
         statement=statement,
@@ -209,13 +159,6 @@ def finding(
         comparisons=levels.comparisons,
         factor=factor,
     )
-
-
-def more_data(multiple: float | None, clustered: bool) -> str:
-    if not is_defined(multiple) or multiple > 10_000:
-        return "more than 10,000 times the data"
-    what = "as many clusters" if clustered else "the data"
-    return "a sample of about this size" if multiple < 1.05 else f"about {wording.brief(multiple, 2)} times {what}"
 
 
 def settling(to_settle: float | None, to_pass: float | None, levels: Levels, clustered: bool) -> str:

@@ -5,8 +5,14 @@ from collections.abc import Sequence
 from auditlang.language.model import Outcome
 from auditlang.results.blocks import Panel
 from auditlang.results.keys import Scale
+from auditlang.results.tolerances import Tolerance
 from auditlang.stats.intervals import Band
 from auditlang.text.wording import Format
+
+
+def outcome_tolerance(outcome: Outcome, limit: float | None) -> Tolerance:
+    """With no declared limit, no gap is tolerated."""
+    return Tolerance("points", limit or 0) if outcome.is_binary else Tolerance("number", limit or 0, outcome.unit)
 
 
 class OutcomeTolerance:

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from datetime import date
 
 from auditlang.diagnostics import error, suggest
-from auditlang.language.model import Label, Tolerance
+from auditlang.language.model import Label
 from auditlang.language.settings import Described
+from auditlang.results.tolerances import Tolerance
 from auditlang.syntax.tree import Chain, Literal, Name, Node, normal_name
 from auditlang.syntax.writing import number_text
 from auditlang.text.wording import listed
@@ -80,7 +81,7 @@ _gap = number("a gap from 0% to under 100%", "5%", lambda value: 0 <= value < 1)
 def tolerance(node: Node, _: object = None) -> Tolerance:
     match node:
         case Chain((">=" | ">",), (Name(key="ratio"), limit)):
-            return Tolerance(on_ratio=True, limit=_ratio(limit, None))
+            return Tolerance("ratio", _ratio(limit, None))
         case Chain(("<=" | "<",), (Name(key="gap"), limit)):
-            return Tolerance(on_ratio=False, limit=_gap(limit, None))
+            return Tolerance("points", _gap(limit, None))
     raise error("this is not a tolerance", "write `ratio >= 80%` or `gap <= 5%`, with your own figure", node.span)

@@ -169,12 +169,6 @@ class Treatment:
 
 
 @dataclass(frozen=True)
-class Tolerance:
-    on_ratio: bool
-    limit: float
-
-
-@dataclass(frozen=True)
 class Join:
     table: str
     left: tuple[Expr, ...]

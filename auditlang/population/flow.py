@@ -8,6 +8,7 @@ from auditlang.aggregates.intersections import empty_intersections
 from auditlang.population.census import Census, Logged, Split
 from auditlang.results.blocks import Block, Grid, Paragraph, Section
 from auditlang.results.figures import Figure
+from auditlang.results.keys import untyped
 from auditlang.text import wording
 from auditlang.text.wording import capitalized, count
 
@@ -37,18 +38,20 @@ def population_section(
 
 def _figures(census: Census, case_counts: Sequence[CompleteCases]) -> Iterator[Figure]:
     name = census.population.name
-    yield Figure(id=f"{name}/rows", estimate=census.rows)
-    yield Figure(id=f"{name}/kept", estimate=census.kept)
+    yield Figure(untyped(f"{name}/rows"), estimate=census.rows)
+    yield Figure(untyped(f"{name}/kept"), estimate=census.kept)
     for join, unmatched in zip(census.population.joins, census.unmatched, strict=True):
-        yield Figure(id=f"{name}/unmatched/{join.table}", estimate=unmatched)
+        yield Figure(untyped(f"{name}/unmatched/{join.table}"), estimate=unmatched)
     for split in census.splits:
         for group, kept in zip(split.groups.members, split.kept, strict=False):
-            yield Figure(id=f"{name}/size/{group.id}", estimate=kept)
-        yield from (Figure(id=f"{name}/size/{group.id}", estimate=0) for group in empty_intersections(split.groups))
+            yield Figure(untyped(f"{name}/size/{group.id}"), estimate=kept)
+        yield from (
+            Figure(untyped(f"{name}/size/{group.id}"), estimate=0) for group in empty_intersections(split.groups)
+        )
     for attribute, unknown in census.unknown.items():
-        yield Figure(id=f"{name}/unknown/{attribute.name}", estimate=unknown)
+        yield Figure(untyped(f"{name}/unknown/{attribute.name}"), estimate=unknown)
     for cases in case_counts:
-        yield Figure(id=cases.id, estimate=cases.used)
+        yield Figure(untyped(cases.id), estimate=cases.used)
 
 
 def _flow(census: Census, case_counts: Sequence[CompleteCases], empty_rows: int) -> Grid:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from auditlang.results.figures import Figure, Judgment, Value, Verdict
+from auditlang.results.tolerances import Tolerance
 
 Show: TypeAlias = Literal["estimate", "interval", "stacked", "se", "verdict"]
 
@@ -115,6 +116,7 @@ class Answer:
     summary: str
     findings: Sequence[str]  # ids, with the one that the summary rests on first
     headline: str | None = None  # with no verdict: the answer in one line, for a crowded page one
+    tolerances: Sequence[Tolerance] = ()  # which `tolerance` puts in words
     shape: str = "answer"
 
 

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from enum import StrEnum
-from typing import Literal
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from typing import Literal, TypeAlias
 
-from auditlang.results.keys import Scale
+from auditlang.results.keys import Key, Scale
 
 
 class Verdict(StrEnum):
@@ -28,29 +28,66 @@ class Verdict(StrEnum):
         }[self]
 
 
+DECIDED = (Verdict.PASS, Verdict.FAIL)
+CheckStatus: TypeAlias = Literal["held", "weakened", "reversed", "failed", "could not run"]
+RobustnessLabel: TypeAlias = Literal["robust", "qualified", "fragile"]
+
+
+class Objection(StrEnum):
+    """Why a comparison is inconclusive, whatever its interval."""
+
+    TOO_FEW_CLUSTERS = auto()
+    TOO_FEW_UNITS = auto()  # within which the attribute varies
+    GROUP_IN_ONE_CLUSTER = auto()
+    PERIOD_TOO_SHORT = auto()
+    NO_NOISE = auto()
+    CONSTANT_GAP = auto()
+    DECLARED_ERRORS_TOO_SMALL = auto()
+    ESTIMATORS_DISAGREE = auto()
+    UNSOUND_TRIAL = auto()
+    MOSTLY_UNMATCHED = auto()
+    FAILS_IN_PART = auto()
+    TOO_FEW_UNCHANGED = auto()
+    UNDEFINED_ROWS = auto()
+
+    @property
+    def bars_only_a_pass(self) -> bool:
+        return self in (self.MOSTLY_UNMATCHED, self.FAILS_IN_PART, self.TOO_FEW_UNCHANGED, self.UNDEFINED_ROWS)
+
+
 def overall(verdicts: Iterable[Verdict]) -> Verdict:
     found = set(verdicts)
     return next((verdict for verdict in Verdict if verdict in found), Verdict.NOT_ESTIMABLE)
 
 
+@dataclass(frozen=True)
+class Keyed:
+    key: Key = field(metadata={"may_be_absent": True})  # from the records of the first release
+    id: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "id", self.key.id)
+
+
 @dataclass(frozen=True, kw_only=True)
-class Figure:
+class Figure(Keyed):
     """A number with no sampling error of its own, such as a count."""
 
-    id: str
     estimate: float | None
-    scale: Scale = "count"
+    scale: Scale = field(init=False)
     reason: str | None = None  # why it is undefined
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "scale", self.key.measure.scale)
         if (self.estimate is None or not math.isfinite(self.estimate)) and not self.reason:
             raise ValueError(f"{self.id} is undefined, and gives no reason")
 
     @staticmethod
-    def of(identity: str, value: float | None, scale: Scale, if_undefined: str | None) -> "Figure":
+    def of(key: Key, value: float | None, if_undefined: str | None) -> "Figure":
         if value is None or not math.isfinite(value):
-            return Figure(id=identity, estimate=None, scale=scale, reason=if_undefined)
-        return Figure(id=identity, estimate=float(value), scale=scale)
+            return Figure(key, estimate=None, reason=if_undefined)
+        return Figure(key, estimate=float(value))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,37 +104,26 @@ class Estimate(Figure):
 
     @staticmethod
     def test(
-        identity: str,
+        key: Key,
         method: str,
         statistic: float | None = None,
         p: float | None = None,
         df: float | None = None,
         reason: str | None = None,
     ) -> "Estimate":
-        return Estimate(
-            id=identity,
-            scale="number",
-            estimate=statistic,
-            se=None,
-            low=None,
-            high=None,
-            method=method,
-            p=p,
-            df=df,
-            reason=reason,
-        )
+        return Estimate(key, estimate=statistic, se=None, low=None, high=None, method=method, p=p, df=df, reason=reason)
 
 
 @dataclass(frozen=True)
 class Check:
     name: str
-    status: Literal["held", "weakened", "reversed", "failed", "could not run"]
+    status: CheckStatus
     detail: str
 
 
 @dataclass(frozen=True)
 class Robustness:
-    label: Literal["robust", "qualified", "fragile"] | None
+    label: RobustnessLabel | None
     summary: str
     checks: Sequence[Check] = ()
 
@@ -120,6 +146,7 @@ class Finding(Estimate):
     power: Power
     interpretation: str
     verdict: Verdict | None  # an effect accuses nobody, so it has none unless a tolerance is declared
+    objection: Objection | None = None
     adjusted_low: float | None
     adjusted_high: float | None
     comparisons: int
@@ -132,17 +159,15 @@ class Finding(Estimate):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Judgment:
+class Judgment(Keyed):
     """A verdict over several findings."""
 
-    id: str
     verdict: Verdict
 
 
 @dataclass(frozen=True, kw_only=True)
-class Value:
+class Value(Keyed):
     """A result that is not one number: a class, a yes or no, a rule, or points on a plane."""
 
-    id: str
     value: str | bool | Sequence[Sequence[float]] | None
     reason: str | None = None  # why it is undefined or incomplete

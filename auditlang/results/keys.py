@@ -1,6 +1,54 @@
 """What a figure is of. A key's string is the figure's id, and nothing parses it."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal, TypeAlias
 
 # A share is a fraction of people, and points are a difference of shares. Both are stored as fractions of 1.
 Scale: TypeAlias = Literal["count", "share", "points", "ratio", "number"]
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    scale: Scale = "count"
+
+
+@dataclass(frozen=True)
+class Prefix:
+    """An analysis or a population, and a part of it, such as one policy at one cutoff."""
+
+    analysis: str
+    scope: tuple[str, ...] = ()
+
+    def __truediv__(self, name: str) -> "Prefix":
+        return Prefix(self.analysis, (*self.scope, name))
+
+    def __str__(self) -> str:
+        return "/".join((self.analysis, *self.scope))
+
+
+@dataclass(frozen=True)
+class Key:
+    """Arms and groups are given by their ids, as in `race=Black`. The parts stand in the order of the id."""
+
+    prefix: Prefix
+    measure: Measure
+    _: KW_ONLY
+    of: str | None = None  # such as the outcome, where the prefix names a policy
+    arm: str | None = None
+    attribute: str | None = None  # in the id only if no group is
+    group: str | None = None
+    reference: str | None = None  # the group that this one is set against
+    names_reference: bool = False  # in the id, because it is not the attribute's usual one
+    detail: str | None = None  # such as a mediator or a bin
+
+    @property
+    def id(self) -> str:
+        against = ("against", self.reference) if self.names_reference else ()
+        parts = (self.measure.name, self.of, self.arm, self.group or self.attribute, *against, self.detail)
+        return "/".join(filter(None, (str(self.prefix), *parts)))
+
+
+def untyped(identity: str, scale: Scale = "count") -> Key:
+    """For figures whose ids are still written out."""
+    return Key(Prefix(identity), Measure("", scale))

@@ -95,6 +95,21 @@ class Question(TypedDict):
     findings: Sequence[str]
 
 
+class StoredKey(TypedDict, total=False):
+    """The parts of a figure's id, so that no reader need take the id apart."""
+
+    analysis: str
+    scope: Sequence[str]
+    measure: str
+    of: str
+    arm: str
+    attribute: str
+    group: str
+    reference: str
+    names_reference: bool
+    detail: str
+
+
 class Figured(TypedDict, total=False):
     """The numbers of a figure, without its sentences."""
 

@@ -7,7 +7,8 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 from auditlang.results.figures import Figure
-from auditlang.results.layout import PublicMarks, Record, Stored
+from auditlang.results.keys import Key
+from auditlang.results.layout import PublicMarks, Record, Stored, StoredKey
 from auditlang.results.stored import FORMAT_VERSION
 
 # Any float may be undefined or infinite, and is then stored as null.
@@ -28,6 +29,7 @@ def record_schema() -> Stored:
 
 
 def _schema(kind: Any, definitions: Stored) -> Stored:
+    kind = StoredKey if kind is Key else kind
     origin, parts = get_origin(kind), get_args(kind)
     if kind in (Any, object):
         return {}
@@ -72,7 +74,7 @@ def _required(kind: Any) -> set[str]:
     return {
         held.name
         for held in fields(kind)
-        if held.name == "shape" or (held.default is MISSING and held.default_factory is MISSING)
+        if held.name == "shape" or (held.default is held.default_factory is MISSING and not held.metadata)
     }
 
 

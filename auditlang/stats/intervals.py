@@ -41,6 +41,10 @@ class Intervals:
     def joined(cls, parts: Sequence["Intervals"]) -> "Intervals":
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
+    @property
+    def plain(self) -> tuple[Floats, Floats, Floats]:
+        return self.estimate, self.low, self.high
+
     def mapped(self, function: Callable[[Floats], Floats]) -> "Intervals":
         return Intervals(*map(function, vars(self).values()))
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from auditlang.authoring.review.sizes import fewest_to_pass
-from auditlang.language.model import Tolerance
+from auditlang.results.tolerances import Tolerance
 from auditlang.stats.intervals import Band
 from auditlang.stats.proportions import Contrasts
 
@@ -60,7 +60,7 @@ def test_the_fewest_agree_with_the_verdicts_own_interval(confidence, on_ratio, l
         with np.errstate(all="ignore"):
             return np.all([band.contains(*own.interval((1 - confidence) / 2)) for own in sides[: 1 + harm]], 0).any()
 
-    fewest = fewest_to_pass(Tolerance(bool(on_ratio), limit), confidence, bool(harm))
+    fewest = fewest_to_pass(Tolerance("ratio" if on_ratio else "points", limit), confidence, bool(harm))
     assert not any(map(can_pass, (int(fewest) // 2, fewest - 1)))
     assert can_pass(fewest * (2 if harm else 1))
 

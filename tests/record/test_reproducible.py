@@ -79,7 +79,7 @@ def trips(size):
 
 
 def test_sums_of_many_floats_depend_on_neither_threads_nor_order(bench, monkeypatch):
-    monkeypatch.setattr("auditlang.results.blocks.SIGNIFICANT_DIGITS", 13)  # so that ten digits hold with room to spare
+    monkeypatch.setattr("auditlang.results.stored.SIGNIFICANT_DIGITS", 13)  # so that ten digits hold with room to spare
     rows, connect, found = trips(400_000).astype({"group": str}), duckdb.connect, []
     rows["group"] = "Group " + rows["group"]
     for threads in (1, 4):

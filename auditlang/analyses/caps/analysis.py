@@ -9,14 +9,15 @@ from auditlang.analyses.caps.curve import Curve, elasticities
 from auditlang.analyses.caps.disparity import find_disparity
 from auditlang.analyses.caps.revenue import revenues
 from auditlang.analyses.caps.settings import Caps
-from auditlang.findings import judging
 from auditlang.language.declarations import AuditSettings
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.blocks import Method, Paragraph, Section, Topic
 from auditlang.results.figures import Figure
+from auditlang.results.keys import untyped
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
 from auditlang.text.caveats import ABOUT_AREAS
+from auditlang.text.methods import ROBUSTNESS_METHOD
 
 METHOD = Method(
     "Caps",
@@ -59,7 +60,7 @@ def conclude(settings: Caps, audit: AuditSettings) -> Ask[Conclusion]:
         "modeled, and the response of demand is assumed.",
         *([ABOUT_AREAS] if areas else []),
     ]
-    section.methods += [METHOD, judging.ROBUSTNESS_METHOD]
+    section.methods += [METHOD, ROBUSTNESS_METHOD]
     return Conclusion(section, [disparity.cases for disparity in disparities])
 
 
@@ -68,8 +69,7 @@ def _scenarios(settings: Caps, curve: Curve) -> Iterator[Figure]:
         for elasticity in elasticities(settings):
             change = curve.revenue_change(cap, elasticity)
             yield Figure.of(
-                f"{settings.prefix(cap)}/revenue_change/elasticity={elasticity:.15g}",
+                untyped(f"{settings.prefix(cap)}/revenue_change/elasticity={elasticity:.15g}", "points"),
                 change,
-                "points",
                 "there is no revenue",
             )

@@ -21,7 +21,7 @@ def blocks(settings: Caps, disparity: Disparity, revenues: Mapping[str, Estimate
     label = disparity.groups.attribute.label
     question = f"What would a cap on the multiplier do to revenue, and to the gap in prices by {label}?"
     if not disparity.ratios:
-        yield Asked("Caps", question, None).without_groups(disparity.groups)
+        yield Asked("Caps", question).without_groups(disparity.groups)
         return
     yield Paragraph(disparity.cases.sentence(settings.population.unit))
     findings = [own.findings[disparity.focus] for own in disparity.ratios]

@@ -10,9 +10,10 @@ from auditlang.aggregates.samples import CellSample, Numbers
 from auditlang.analyses.caps.settings import Caps, named
 from auditlang.estimators import influence_checks
 from auditlang.estimators.estimates import Estimates, power_of
+from auditlang.estimators.evidence import Variation
 from auditlang.findings import judging
-from auditlang.findings.judging import Variation
-from auditlang.results.figures import Finding, Power, Verdict
+from auditlang.results.figures import DECIDED, Finding, Power, Verdict
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Codes, Flags
 from auditlang.stats.influence import Influence, logarithm
 from auditlang.stats.intervals import Band, Intervals
@@ -104,7 +105,7 @@ class Ratios:
         too_few = bool(self.drawn and self.drawn.has_too_few_clusters)
         result = judging.verdicts(intervals, _PARITY, too_few)[position]
         identity = f"{self.settings.prefix(self.cap)}/price_ratio/{self.groups[group].id}"
-        log = self._logs.figure(identity, position, "ratio", self.levels)
+        log = self._logs.figure(untyped(identity, "ratio"), position, self.levels)
         estimate, low, high = (float(own[position]) for own in (intervals.estimate, intervals.low, intervals.high))
         figure = replace(log, estimate=estimate, low=low, high=high)
         number = Format("ratio", min(Format.suited_to("ratio", estimate, figure.se).decimals, 4))
@@ -116,7 +117,7 @@ class Ratios:
             found = float(np.exp(min(power.detectable, 50)))
             summary = f"With these data, a true ratio of about {number.bare(found)} would be told from parity"
             power = Power(f"{summary} {percent(self.levels.power)} of the time.", found)
-        checks = self._variations if result in judging.DECIDED else []
+        checks = self._variations if result in DECIDED else []
         return judging.finding(
             figure,
             intervals.at([position]),

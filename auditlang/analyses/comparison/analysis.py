@@ -13,7 +13,6 @@ from auditlang.analyses.comparison.sides import find_sides
 from auditlang.estimators.regression.estimation import Estimation, estimate
 from auditlang.estimators.regression.model import Model
 from auditlang.expressions import row_columns
-from auditlang.findings import judging
 from auditlang.findings.clues import Clue, Stage, Weight
 from auditlang.findings.probabilities import ABOUT_TRUE_GROUPS
 from auditlang.findings.regression import methods
@@ -25,6 +24,7 @@ from auditlang.results.blocks import Grid, Method, Paragraph, Section, Topic
 from auditlang.results.figures import Figure, Verdict, overall
 from auditlang.text import wording
 from auditlang.text.caveats import ABOUT_AREAS
+from auditlang.text.methods import ROBUSTNESS_METHOD, VERDICT_METHOD
 from auditlang.text.wording import capitalized
 
 
@@ -155,4 +155,4 @@ def _methods(estimation: Estimation) -> Iterator[Method]:
         yield methods.ERRORS[estimation.kind]
     if estimation.mediation:
         yield methods.MEDIATION
-    yield from (methods.SENSITIVITY, methods.CHECKS, judging.VERDICT_METHOD, judging.ROBUSTNESS_METHOD)
+    yield from (methods.SENSITIVITY, methods.CHECKS, VERDICT_METHOD, ROBUSTNESS_METHOD)

@@ -11,6 +11,7 @@ from auditlang.query.asking import Ask, together
 from auditlang.query.requests import total
 from auditlang.results.blocks import Cell, Grid
 from auditlang.results.figures import Figure
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Floats
 from auditlang.text import wording
 
@@ -27,7 +28,7 @@ def who_is_left_out(model: Model, attributes: Sequence[Attribute]) -> Ask[tuple[
     rows: list[list[str | Cell]] = []
     for groups, sizes, lost in found:
         own = [
-            Figure(id=f"{model.prefix}/left_out/{model.attribute.name}/{group.id}", scale="share", estimate=part / size)
+            Figure(untyped(f"{model.prefix}/left_out/{model.attribute.name}/{group.id}", "share"), estimate=part / size)
             for group, size, part in zip(groups.members, sizes, lost, strict=False)
         ]
         figures += own

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from auditlang.findings import judging
 from auditlang.findings.answers import Asked
+from auditlang.findings.judge import leading
 from auditlang.findings.probabilities import ABOUT_ESTIMATORS
 from auditlang.findings.regression import charts
 from auditlang.findings.regression.findings import Reported
+from auditlang.findings.tolerances import outcome_tolerance
 from auditlang.results.blocks import Block, Cell, Grid, Paragraph
 from auditlang.results.figures import Verdict
 from auditlang.text import wording
@@ -24,13 +25,11 @@ def blocks(reported: Reported) -> Iterator[Block]:
     held = f", for the same {model.fixed[0].label}" if model.is_within else held
     across = "across neighborhoods " if model.attribute.areas else ""
     question = f"Is the outcome “{model.outcome.label}” {alike} {across}regardless of {model.attribute.label}{held}?"
-    limit = Format(reported.scale, 0, model.outcome.unit).declared(model.tolerance or 0)
-    tolerance = f"gaps of up to {limit}" if estimation.band.can_pass else "no gap"
-    asked = Asked("Total gap", question, tolerance)
+    asked = Asked("Total gap", question, [outcome_tolerance(model.outcome, model.tolerance)])
     if estimation.groups is not None and len(estimation.groups) < 2:
         yield asked.without_groups(estimation.groups)
         return
-    lead = judging.leading(reported.verdicts, reported.nearness)
+    lead = leading(reported.verdicts, reported.nearness)
     yield Paragraph(" ".join(_setting(reported)))
     comparisons = {
         reported.subject(estimation.pairs, index): verdict for index, verdict in enumerate(estimation.verdicts)

@@ -10,6 +10,7 @@ from auditlang.estimators.regression.estimation import Estimation
 from auditlang.language.amounts import amount_of
 from auditlang.results.blocks import Cell, Grid
 from auditlang.results.figures import Figure
+from auditlang.results.keys import untyped
 from auditlang.stats.influence import quotient
 from auditlang.text.wording import percent
 
@@ -37,7 +38,10 @@ def ratios_of_means(estimation: Estimation, design: Design) -> tuple[list[Figure
     found = Estimates.of(sample, ratios, side, "delta method", _UNDEFINED)
     figures = {
         sides.names[index]: found.figure(
-            f"{model.prefix}/ratio_of_means/{sides.ids[index]}", place, "number", estimation.levels, tests_zero=False
+            untyped(f"{model.prefix}/ratio_of_means/{sides.ids[index]}", "number"),
+            place,
+            estimation.levels,
+            tests_zero=False,
         )
         for place, index in enumerate(sides.others)
     }

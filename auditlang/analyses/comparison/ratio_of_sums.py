@@ -15,6 +15,7 @@ from auditlang.expressions import Expr
 from auditlang.query.requests import Table
 from auditlang.results.blocks import Cell, Grid
 from auditlang.results.figures import Estimate, Figure
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Codes, combine, ratio, sum_by
 from auditlang.stats.influence import Sample, quotient
 from auditlang.stats.multiplicity import Levels
@@ -33,7 +34,7 @@ def both_averages(design: Design, sides: Sides, levels: Levels) -> tuple[list[Fi
     gaps = [ratios[index] - ratios[sides.reference] for index in sides.others]
     found = Estimates.of(sample, gaps, side, "delta method", _TOO_FEW)
     figures: dict[int, Estimate] = {
-        index: found.figure(f"{model.prefix}/ratio_of_sums_gap/{sides.ids[index]}", position, "number", levels)
+        index: found.figure(untyped(f"{model.prefix}/ratio_of_sums_gap/{sides.ids[index]}", "number"), position, levels)
         for position, index in enumerate(sides.others)
     }
     size = len(sides.ids)
@@ -42,7 +43,7 @@ def both_averages(design: Design, sides: Sides, levels: Levels) -> tuple[list[Fi
     )
     averages = {"mean_of_ratios": means + design.center, "ratio_of_sums": np.array([own.estimate for own in ratios])}
     plain = [
-        Figure.of(f"{model.prefix}/{measure}/{identity}", value, "number", _TOO_FEW)
+        Figure.of(untyped(f"{model.prefix}/{measure}/{identity}", "number"), value, _TOO_FEW)
         for measure, values in averages.items()
         for identity, value in zip(sides.ids, values, strict=True)
     ]

@@ -8,7 +8,6 @@ from auditlang.analyses.counterfactual.gaps import Gaps, gaps_around
 from auditlang.analyses.counterfactual.means import Means, mean_changes
 from auditlang.analyses.counterfactual.settings import Counterfactual
 from auditlang.expressions import Expr, apply, choose
-from auditlang.findings import judging
 from auditlang.findings.answers import MOST_CHART_ROWS, chart_key
 from auditlang.findings.regression import methods
 from auditlang.language.declarations import AuditSettings
@@ -18,6 +17,7 @@ from auditlang.results.blocks import Block, Card, DotChart, Method, Paragraph, S
 from auditlang.results.figures import Verdict, overall
 from auditlang.text import wording
 from auditlang.text.caveats import ABOUT_AREAS
+from auditlang.text.methods import ROBUSTNESS_METHOD, VERDICT_METHOD
 
 _ROUNDING = 1e-13
 METHOD = Method(
@@ -61,8 +61,8 @@ def conclude(settings: Counterfactual, audit: AuditSettings) -> Ask[Conclusion]:
     ]
     section.methods += [
         METHOD,
-        *([judging.VERDICT_METHOD] * (settings.tolerance is not None)),
-        judging.ROBUSTNESS_METHOD,
+        *([VERDICT_METHOD] * (settings.tolerance is not None)),
+        ROBUSTNESS_METHOD,
     ]
     return conclusion
 

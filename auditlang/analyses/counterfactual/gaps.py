@@ -15,6 +15,7 @@ from auditlang.language.model import Attribute, Outcome
 from auditlang.query.asking import Ask, together
 from auditlang.results.blocks import Block, Card, Cell, Grid
 from auditlang.results.figures import Estimate, Finding, Verdict
+from auditlang.results.keys import untyped
 from auditlang.text.wording import capitalized, is_defined, percent
 
 
@@ -47,7 +48,9 @@ class Gaps:
         return bool(design and design.is_constant) and any(own.total.reasons[index] is None for own in others)
 
     def _finding(self, index: int) -> Finding:
-        finding = replace(self.moved.findings[index], id=self.moved.id(self._measure, index))
+        finding = replace(
+            self.moved.findings[index], key=untyped(self.moved.id(self._measure, index), self.moved.scale)
+        )
         if self._is_zero(self.moved, index):
             statement, meaning = "The change is the same on every row.", "So it leaves the gap as it is."
             return replace(

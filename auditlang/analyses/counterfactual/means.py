@@ -12,9 +12,9 @@ from auditlang.aggregates.subsets import Need, Subset, clusters_for
 from auditlang.analyses.counterfactual.settings import Counterfactual
 from auditlang.estimators import influence_checks
 from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.evidence import rows_left_out
 from auditlang.estimators.regression.estimation import MAX_COMPARED_GROUPS
 from auditlang.expressions import ONE
-from auditlang.findings import judging
 from auditlang.findings.changes import Change, Changes
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Cluster, Outcome
@@ -116,7 +116,7 @@ def mean_changes(
     )
     if _NO_NEW_VALUE in cases.lost:
         bars = dict.fromkeys(range(len(changes)), "the change leaves the formula undefined on some rows")
-    variations = judging.rows_left_out(cases.share_lost) + list(
+    variations = rows_left_out(cases.share_lost) + list(
         influence_checks.variations(drawn, means, rework, numbers.limits is not None)
     )
     return Means(

@@ -17,6 +17,7 @@ from auditlang.estimators.rates.measures import (
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.results.blocks import Block, Method, Paragraph
 from auditlang.results.figures import Figure
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Floats
 from auditlang.stats.intervals import Band, Intervals
 from auditlang.text.wording import Format
@@ -84,7 +85,7 @@ def conflict(
     ]
     blocks += [] if explained else [Paragraph(_CAUTION)]
     return blocks, [
-        Figure(id=assessment.id("forced_false_positive_rate", group), scale="share", estimate=float(forced))
+        Figure(untyped(assessment.id("forced_false_positive_rate", group), "share"), estimate=float(forced))
     ]
 
 

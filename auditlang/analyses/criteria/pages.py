@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import numpy as np
 
 from auditlang.aggregates.intersections import empty_intersections
-from auditlang.estimators.rates.measures import CALIBRATION, SELECTION, Criterion, selection_ratios, tolerance_words
+from auditlang.estimators.rates.measures import CALIBRATION, SELECTION, Criterion, selection_ratios
 from auditlang.findings.answers import Asked, chart_key, chart_rows
 from auditlang.findings.rates.assessment import Assessment, Ruling
 from auditlang.findings.rates.findings import Judged
@@ -44,7 +44,7 @@ def rulings(assessment: Assessment, found: Sequence[Ruling], among: str = "") ->
         question = assessment.tally.say(criterion.responder_question if among else criterion.question)
         if assessment.tally.strata:
             question = assessment.tally.say("With {strata} held equal, ") + question[0].lower() + question[1:]
-        asked = Asked(heading, question, tolerance_words(ruling.tolerances))
+        asked = Asked(heading, question, ruling.tolerances)
         yield from (
             asked.blocks(ruling.leads, ruling.findings, ruling.comparisons)
             if ruling.measures

@@ -14,10 +14,11 @@ from auditlang.analyses.study import Study
 from auditlang.diagnostics import AuditError, Diagnostic
 from auditlang.estimators.rates.measures import CRITERIA, Criterion, tolerance_words
 from auditlang.language import constants, policies, variables
-from auditlang.language.model import Attribute, Outcome, Policy, Population, Tolerance, Treatment, Variable
+from auditlang.language.model import Attribute, Outcome, Policy, Population, Treatment, Variable
 from auditlang.language.scope import Scope
 from auditlang.language.settings import Described, setting
 from auditlang.query.asking import Ask
+from auditlang.results.tolerances import Tolerance
 from auditlang.text import wording
 
 _cutoff = constants.number("a score", "0.5", math.isfinite)

@@ -12,6 +12,7 @@ from auditlang.estimators.rates.measures import selection_ratios
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.results.blocks import Cell, Grid, Paragraph
 from auditlang.results.figures import Estimate, Figure, Value
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Flags, standard_error
 from auditlang.stats.distributions import chi_square_p, critical_value
 from auditlang.stats.proportions import Interval
@@ -34,8 +35,8 @@ def beside_the_crude(assessment: Assessment, subject: str) -> Addition:
         group, tables = int(adjusted.pairs.first[index]), adjusted.tables[index]
         odds = odds_ratio(assessment.id("adjusted_odds_ratio", group), adjusted, index)
         test = _breslow_day(assessment.id("breslow_day", group), tables)
-        lost = Figure(id=assessment.id("without_counterpart", group), estimate=tables.lost)
-        reversal = Value(id=assessment.id("simpson_reversal", group), value=bool(reversed_[index]))
+        lost = Figure(untyped(assessment.id("without_counterpart", group)), estimate=tables.lost)
+        reversal = Value(untyped(assessment.id("simpson_reversal", group)), value=bool(reversed_[index]))
         found.figures += [odds, test, lost, reversal]
         ratios = [Cell(assessment.id(own.measure.name, group), "stacked") for own in (crude, adjusted)]
         rows.append(
@@ -44,7 +45,7 @@ def beside_the_crude(assessment: Assessment, subject: str) -> Addition:
         if is_defined(test.p) and test.p < _UNEVEN / len(adjusted.pairs.against_reference):
             uneven.append(tally.groups.phrase(group))
     reference = adjusted.pairs.reference
-    found.figures.append(Figure(id=assessment.id("adjusted_odds_ratio", reference), scale="ratio", estimate=1.0))
+    found.figures.append(Figure(untyped(assessment.id("adjusted_odds_ratio", reference), "ratio"), estimate=1.0))
     note = tally.say(
         "Ratios are of the favorable result. Adjusted ones compare {people} within each {strata} (Mantel-Haenszel). A "
         "small Breslow-Day p says that the odds ratio varies by {strata}; a dash, that the test does not apply. The "
@@ -97,8 +98,7 @@ def odds_ratio(identity: str, compared: Compared, index: int) -> Estimate:
     reach = np.exp(critical_value(compared.levels.tail, df) * se)
     limits: Interval = (estimate / reach, estimate * reach)
     return Estimate(
-        id=identity,
-        scale="ratio",
+        untyped(identity, "ratio"),
         estimate=estimate,
         se=se,
         low=float(limits[0]),
@@ -112,6 +112,6 @@ def odds_ratio(identity: str, compared: Compared, index: int) -> Estimate:
 
 def _breslow_day(identity: str, tables: Tables) -> Estimate:
     if test := tables.breslow_day():
-        return Estimate.test(identity, "Breslow-Day", test[0], chi_square_p(*test), test[1])
+        return Estimate.test(untyped(identity, "number"), "Breslow-Day", test[0], chi_square_p(*test), test[1])
     reason = "it needs plain counts, and two or more strata that are not small and hold both results"
-    return Estimate.test(identity, "Breslow-Day", reason=reason)
+    return Estimate.test(untyped(identity, "number"), "Breslow-Day", reason=reason)

@@ -18,12 +18,12 @@ from auditlang.diagnostics import error
 from auditlang.estimators import trials
 from auditlang.estimators.rates.measures import selection_ratios
 from auditlang.estimators.rates.tally import Tally
-from auditlang.findings import judging
 from auditlang.findings.rates.assessment import Assessment
-from auditlang.findings.rates.findings import PARITY
 from auditlang.language.declarations import AuditSettings
 from auditlang.results.blocks import Card, Paragraph
+from auditlang.results.tolerances import PARITY
 from auditlang.stats.multiplicity import Levels
+from auditlang.text.methods import ROBUSTNESS_METHOD, VERDICT_METHOD
 
 if TYPE_CHECKING:
     from auditlang.analyses.criteria.settings import Criteria
@@ -63,7 +63,7 @@ def for_groups(
             else Addition([Paragraph(sweep.TOO_FINE)])
         )
     if settings.declared or settings.calibration or settings.standard:
-        topic.methods += [methods.POWER_AND_CHECKS, judging.VERDICT_METHOD, judging.ROBUSTNESS_METHOD]
+        topic.methods += [methods.POWER_AND_CHECKS, VERDICT_METHOD, ROBUSTNESS_METHOD]
     return topic
 
 
@@ -137,5 +137,5 @@ def for_probability(settings: "Criteria", found: Gathered, inferred: Inferred, a
         topic.add(inferred_pages.sweep_cutoffs(found.banded, found.bands, settings.declared, levels))
     elif found.bands:
         topic.blocks.append(Paragraph(sweep.TOO_FINE))
-    topic.methods += [judging.VERDICT_METHOD, judging.ROBUSTNESS_METHOD] * bool(settings.declared or settings.standard)
+    topic.methods += [VERDICT_METHOD, ROBUSTNESS_METHOD] * bool(settings.declared or settings.standard)
     return topic

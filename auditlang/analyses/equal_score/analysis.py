@@ -16,15 +16,16 @@ from auditlang.analyses.equal_score.rankings import Scored, look_at
 from auditlang.analyses.equal_score.selection import Selection
 from auditlang.analyses.equal_score.settings import EqualScore
 from auditlang.expressions import row_columns
-from auditlang.findings import judging
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Outcome, Policy, Variable
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.blocks import Method, Paragraph, Section, Topic
 from auditlang.results.figures import Judgment
+from auditlang.results.keys import untyped
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
 from auditlang.text.caveats import ABOUT_AREAS
+from auditlang.text.methods import ROBUSTNESS_METHOD, VERDICT_METHOD
 from auditlang.text.wording import capitalized
 
 MAX_SCORED_GROUPS = 30
@@ -99,7 +100,7 @@ def conclude(settings: EqualScore, audit: AuditSettings) -> Ask[Conclusion]:
         _add_selections(section, settings, [own.policy for own in deciding], selected, decisions)
         conclusion.clues += clues.found_in(needs, decisions)
     section.does_not_show += [*_LIMITS, *([ABOUT_AREAS] if any(attribute.areas for attribute in settings.by) else [])]
-    section.methods += [METHOD, judging.VERDICT_METHOD, judging.ROBUSTNESS_METHOD]
+    section.methods += [METHOD, VERDICT_METHOD, ROBUSTNESS_METHOD]
     return conclusion
 
 
@@ -107,7 +108,7 @@ def _add_needs(section: Section, settings: EqualScore, needs: Sequence[NeedGaps]
     for gaps in needs:
         policy, outcome, attribute = gaps.policy, gaps.outcome, gaps.groups.attribute
         verdict = Judgment(
-            id=f"{settings.name}/{policy.name}/verdict/{outcome.name}/{attribute.name}", verdict=gaps.verdict
+            untyped(f"{settings.name}/{policy.name}/verdict/{outcome.name}/{attribute.name}"), verdict=gaps.verdict
         )
         section.figures += [*gaps.findings.values(), *gaps.part_figures(), verdict]
         blocks = pages.need_blocks(gaps, settings.population.unit, policy is settings.policies[0])

@@ -10,12 +10,13 @@ from auditlang.aggregates.complete_cases import CompleteCases
 from auditlang.aggregates.samples import CellSample, Numbers
 from auditlang.analyses.equal_score.rankings import FINEST_BINS
 from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.evidence import Variation, rows_left_out
 from auditlang.expressions import Expr
 from auditlang.findings import judging
 from auditlang.findings.group_gaps import NO_NOISE, GroupGaps
-from auditlang.findings.judging import Variation
 from auditlang.language.model import Policy
-from auditlang.results.figures import Estimate
+from auditlang.results.figures import DECIDED, Estimate
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Codes, Flags, level_count, middle_ranks, standard_error, sum_by
 from auditlang.stats.intervals import Intervals
 from auditlang.stats.same_score import SameScore, merged_bins
@@ -94,7 +95,9 @@ class NeedGaps(GroupGaps):
 
     def part_figures(self) -> Iterator[Estimate]:
         for part, found in self.parts.items():
-            yield from (found.figure(self.part_id(part, at), at, self.scale, self.levels) for at in self.findings)
+            yield from (
+                found.figure(untyped(self.part_id(part, at), self.scale), at, self.levels) for at in self.findings
+            )
 
     @cached_property
     def _fails_in_part(self) -> Flags:
@@ -107,7 +110,7 @@ class NeedGaps(GroupGaps):
 
     @property
     def _decided(self) -> list[int]:
-        return [index for index in self.reported if self.verdicts[index] in judging.DECIDED]
+        return [index for index in self.reported if self.verdicts[index] in DECIDED]
 
     @cached_property
     def variations(self) -> list[Variation]:
@@ -123,7 +126,7 @@ class NeedGaps(GroupGaps):
         if fit.sample.clusters:
             variants = [self._without_cluster(fit, sign) for sign in (-1, 1)]
             variations.append(Variation("leaving out one cluster", variants, "the two that move it furthest"))
-        return variations + judging.rows_left_out(self.cases.share_lost)
+        return variations + rows_left_out(self.cases.share_lost)
 
     def _without_cluster(self, fit: SameScore, sign: int) -> Intervals:
         clusters, found = fit.sample.clusters[0], [self.intervals.at([index]) for index in range(len(self.pairs))]

@@ -11,6 +11,7 @@ from auditlang.aggregates.samples import CellSample
 from auditlang.analyses.equal_score.rankings import Ranking
 from auditlang.estimators.estimates import Estimates
 from auditlang.results.figures import Estimate, Figure
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Codes, Floats, level_count, ratio, standard_error
 from auditlang.stats.influence import Influence
 from auditlang.stats.multiplicity import Levels
@@ -58,15 +59,14 @@ class Selection:
     def _figure(self, identity: str, ranking: Ranking, group: int) -> Estimate:
         found = self._share(ranking, group) if self.drawn else None
         if self.drawn is None or found is None or not found.is_defined:
-            return Estimates.undefined([group], _NOBODY).figure(identity, 0, "share", self.levels)
+            return Estimates.undefined([group], _NOBODY).figure(untyped(identity, "share"), 0, self.levels)
         sample, share = self.drawn.sample, np.clip([found.estimate], 0, 1)
         size, variance = sample.people @ np.nan_to_num(self._cells(ranking)), sample.variance(found)
         effect = np.nan_to_num(ratio(variance * size, share * (1 - share)), nan=1, posinf=1)
         df = max(level_count(sample.clusters[0]) - 1.0, 1) if sample.clusters else np.inf
         low, high = Rates(share, np.array([size]), effect, np.array([df])).interval(self.levels.tail)
         return Estimate(
-            id=identity,
-            scale="share",
+            untyped(identity, "share"),
             estimate=float(share[0]),
             se=float(standard_error(np.array(variance))),
             low=float(low[0]),
@@ -111,11 +111,11 @@ class Selection:
             selected = np.nan_to_num(self.drawn.sample.moments.weight * now) * ~np.isnan(then)
             share = 1 - float(ratio(selected @ np.nan_to_num(then), selected.sum()))
         identity = f"{self.prefix}/turnover/{outcome}/{self.groups.attribute.name}"
-        return Figure(id=identity, scale="share", estimate=share, reason=_NOBODY if np.isnan(share) else None)
+        return Figure(untyped(identity, "share"), estimate=share, reason=_NOBODY if np.isnan(share) else None)
 
     def figures(self) -> Iterator[Figure]:
         yield from self.shares.values()
         yield from map(self.turnover, self.hindsight)
         for outcome, changes in self.changes.items():
             for group in range(len(self.groups)):
-                yield changes.figure(self.id(group, outcome, "change_in_share"), group, "points", self.levels)
+                yield changes.figure(untyped(self.id(group, outcome, "change_in_share"), "points"), group, self.levels)

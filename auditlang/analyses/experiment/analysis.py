@@ -17,7 +17,6 @@ from auditlang.analyses.experiment.effects import Effects
 from auditlang.estimators import trials
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.trials import Trial, examine
-from auditlang.findings import judging
 from auditlang.findings.changes import Change, Changes
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Outcome
@@ -28,6 +27,7 @@ from auditlang.stats.arrays import Floats, ratio, sum_by
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
 from auditlang.text.caveats import ABOUT_AREAS, about_a_trial
+from auditlang.text.methods import ROBUSTNESS_METHOD, VERDICT_METHOD
 
 if TYPE_CHECKING:
     from auditlang.analyses.experiment.settings import Experiment
@@ -105,8 +105,8 @@ def conclude(settings: "Experiment", audit: AuditSettings) -> Ask[Conclusion]:
     section.methods += [
         trials.METHOD,
         METHOD,
-        *([] if settings.tolerance is None else [judging.VERDICT_METHOD]),
-        judging.ROBUSTNESS_METHOD,
+        *([] if settings.tolerance is None else [VERDICT_METHOD]),
+        ROBUSTNESS_METHOD,
     ]
     return Conclusion(section, case_counts)
 

@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from auditlang.aggregates.samples import CellSample, Numbers
-from auditlang.estimators.estimates import Estimates, TwoRates
-from auditlang.findings.judging import Variation
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.evidence import Variation
 from auditlang.stats import least_squares
 from auditlang.stats.arrays import Codes, Flags, Floats
 from auditlang.stats.distributions import chi_square_p, critical_value
 from auditlang.stats.influence import Influence
 from auditlang.stats.multiplicity import Levels
+from auditlang.stats.power import TwoRates
 
 FEWEST_PER_COEFFICIENT = 10
 TOO_FEW = "an arm has fewer than two usable rows or clusters there"

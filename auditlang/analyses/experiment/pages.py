@@ -13,6 +13,7 @@ from auditlang.findings.answers import MOST_CHART_ROWS, chart_key
 from auditlang.findings.changes import Changes
 from auditlang.results.blocks import Block, Card, Cell, DotChart, Grid
 from auditlang.results.figures import Estimate, Figure, Verdict
+from auditlang.results.keys import untyped
 from auditlang.text import wording
 from auditlang.text.wording import capitalized, percent
 
@@ -45,9 +46,8 @@ class Part:
         means, changes = self.effects.means(), self.changes
         return [
             means.figure(
-                f"{self.prefix}/mean/{arm.id}",
+                untyped(f"{self.prefix}/mean/{arm.id}", "share" if changes.outcome.is_binary else "number"),
                 index,
-                "share" if changes.outcome.is_binary else "number",
                 changes.levels,
                 tests_zero=False,
             )
@@ -63,11 +63,11 @@ class Part:
         found = self.effects.heterogeneity(arm) if self.effects and not self.changes.has_too_few_clusters else None
         if found is None:
             return Estimate.test(
-                identity,
+                untyped(identity, "number"),
                 "Wald",
                 reason="fewer than two groups have enough rows or clusters, and noise to measure, in both arms",
             )
-        return Estimate.test(identity, "Wald", *found)
+        return Estimate.test(untyped(identity, "number"), "Wald", *found)
 
     def _overall(self) -> Iterator[Block]:
         changes, trial, label = self.changes, self.trial, self.changes.outcome.label

@@ -7,10 +7,10 @@ from functools import cached_property
 from auditlang.analyses.frontier.finding import finding_of
 from auditlang.analyses.frontier.placing import Placed
 from auditlang.analyses.frontier.rules import Rule
-from auditlang.findings import judging
 from auditlang.results.blocks import Answer, Block, Card, Cell, Grid, Listing, Paragraph
 from auditlang.results.figures import Figure, Finding, Value
-from auditlang.text import wording
+from auditlang.results.keys import untyped
+from auditlang.text import catalog, wording
 from auditlang.text.wording import Format, percent
 
 _LONGEST_PRINTED_RULE = 8000  # characters
@@ -33,7 +33,7 @@ class Alternative:
         yield from self.placed.figures()
         yield self.finding
         if self._rule_text:
-            yield Value(id=self.placed.id("alternative_rule"), value=self._rule_text)
+            yield Value(untyped(self.placed.id("alternative_rule")), value=self._rule_text)
 
     def _answer(self) -> Answer:
         placed, finding = self.placed, self.finding
@@ -44,9 +44,9 @@ class Alternative:
         )
         summary = "No such rule was proved, which does not show that none exists."
         if placed.alternative:
-            summary = f"Yes. {finding.statement}{judging.caution({finding.robustness.label})}"
+            summary = f"Yes. {finding.statement}{catalog.caution({finding.robustness.label})}"
         elif finding.power.data_multiple is not None and placed.attempts[0].looks_better:
-            needed = judging.more_data(finding.power.data_multiple, bool(inquiry.evaluator.clusters))
+            needed = catalog.more_data(finding.power.data_multiple, bool(inquiry.evaluator.clusters))
             summary += f" A candidate looks better, but would take {needed} to prove."
         return Answer(f"Could “{label}” have done better?", question, None, finding.verdict, summary, [finding.id])
 

@@ -14,6 +14,7 @@ from auditlang.language.model import Attribute
 from auditlang.query.asking import Ask
 from auditlang.results.blocks import Block, Cell, Grid, Paragraph
 from auditlang.results.figures import Figure, Value
+from auditlang.results.keys import untyped
 from auditlang.stats.polygon import Polygon
 from auditlang.text import wording
 
@@ -46,11 +47,11 @@ class Ban:
         if polygon:
             yield outline(inquiry.id(self.name("frontier")), polygon.at(polygon.frontier))
         if self.harms_uniformly is not None:
-            yield Value(id=inquiry.id(self.name("harms_uniformly")), value=self.harms_uniformly)
+            yield Value(untyped(inquiry.id(self.name("harms_uniformly"))), value=self.harms_uniformly)
         for at, group in enumerate(inquiry.groups.members if self.trial else ()):
             assert self.trial
             identity = inquiry.id(self.name("cost", group.id))
-            yield self.trial.changes().figure(identity, at, inquiry.settings.loss.gap_scale, inquiry.levels)
+            yield self.trial.changes().figure(untyped(identity, inquiry.settings.loss.gap_scale), at, inquiry.levels)
 
 
 def try_ban(inquiry: Inquiry, attribute: Attribute) -> Ask[Ban]:

@@ -8,8 +8,10 @@ import numpy as np
 from auditlang.analyses.frontier.placing import Placed
 from auditlang.analyses.frontier.power import power_of
 from auditlang.analyses.frontier.search import Attempt
+from auditlang.estimators.evidence import rows_left_out
 from auditlang.findings import judging
 from auditlang.results.figures import Check, Estimate, Finding, Power, Verdict
+from auditlang.results.keys import untyped
 from auditlang.stats.goals import gaps
 from auditlang.stats.intervals import Band
 from auditlang.text import wording
@@ -29,9 +31,8 @@ def finding_of(placed: Placed) -> Finding:
         checks, df = _checks(placed), figure.df or np.inf
     else:
         figure = Estimate(
-            id=placed.id("alternative"),
+            untyped(placed.id("alternative"), loss.gap_scale),
             estimate=float(np.ptp(old) - np.ptp(new)),
-            scale=loss.gap_scale,
             se=None,
             low=None,
             high=None,
@@ -44,9 +45,9 @@ def finding_of(placed: Placed) -> Finding:
         precision = "None: the spec declares that the counts are the distribution itself."
         power = Power("Power does not apply: with exact counts, every rule that reads these inputs was considered.")
         checks = [Check("exact counts", "held", "the rule’s errors were recomputed from the counts")]
-    variations = judging.rows_left_out(placed.share_lost)
+    variations = rows_left_out(placed.share_lost)
     return Finding(
-        **vars(figure),
+        **{name: value for name, value in vars(figure).items() if name not in ("id", "scale")},
         subject=f"An alternative to “{placed.policy.label}”: how much it narrows the gap",
         statement=_statement(placed, figure, number),
         precision=precision,
@@ -67,7 +68,9 @@ def _narrowing(placed: Placed, attempt: Attempt) -> Estimate:
     inquiry, pairs = placed.inquiry, gaps(len(placed.inquiry.groups))
     seen = attempt.trial.combined(pairs[np.argmax(pairs @ placed.compared[0])] - pairs, -pairs)
     least = seen.figure(
-        placed.id("alternative"), int(np.argmin(seen.estimate)), inquiry.settings.loss.gap_scale, inquiry.levels
+        untyped(placed.id("alternative"), inquiry.settings.loss.gap_scale),
+        int(np.argmin(seen.estimate)),
+        inquiry.levels,
     )
     # The lower limit takes the old gap between the groups that training chose, as the tests do.
     low = attempt.gains.intervals(inquiry.levels).low[len(inquiry.groups) :].min()
@@ -145,7 +148,7 @@ def _interpretation(placed: Placed) -> str:
             f"{accuracy if margin else 'no less accurate for any group'}, by the loss "
             f"“{inquiry.settings.loss.text}”.",
             *[f"It reads {wording.listed(told)}, from which the group can be told."] * bool(told),
-            *["That holds only among the rows that have every value."] * bool(judging.rows_left_out(placed.share_lost)),
+            *["That holds only among the rows that have every value."] * bool(rows_left_out(placed.share_lost)),
             "Whether it is practical, or serves every aim of the policy, is not tested.",
         ]
     )

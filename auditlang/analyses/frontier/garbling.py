@@ -11,6 +11,7 @@ from auditlang.analyses.frontier.rules import CellRule, Rule
 from auditlang.analyses.frontier.shape import outline, places_of
 from auditlang.results.blocks import Block, Grid, Paragraph
 from auditlang.results.figures import Figure, Value
+from auditlang.results.keys import untyped
 from auditlang.stats.goals import Goal
 from auditlang.stats.polygon import Polygon
 from auditlang.text import wording
@@ -46,11 +47,13 @@ class Garbling:
         inquiry, polygon = self.inquiry, self.polygon
         yield from inquiry.point("input_design_fairest", polygon.at(polygon.fairest_obeyed))
         yield Figure(
-            id=inquiry.id("no_information"), estimate=polygon.no_information, scale=inquiry.settings.loss.scale
+            untyped(inquiry.id("no_information"), inquiry.settings.loss.scale), estimate=polygon.no_information
         )
         yield outline(inquiry.id("input_design_frontier"), polygon.at(polygon.obeyed_frontier))
         reason = None if self.rule else "the decision-maker would ignore the signal"
-        yield Value(id=inquiry.id("garbling"), value=self.rule.written("signal") if self.rule else None, reason=reason)
+        yield Value(
+            untyped(inquiry.id("garbling")), value=self.rule.written("signal") if self.rule else None, reason=reason
+        )
 
     def blocks(self, titles: Mapping[str, str]) -> Iterator[Block]:
         inquiry, polygon, noun = self.inquiry, self.polygon, self.inquiry.settings.loss.noun

@@ -16,6 +16,7 @@ from auditlang.analyses.frontier.tally import Part, Tally
 from auditlang.analyses.frontier.trials import Evaluator
 from auditlang.results.blocks import Cell
 from auditlang.results.figures import Figure
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Codes, Floats, level_count
 from auditlang.stats.multiplicity import Levels
 from auditlang.stats.polygon import Polygon
@@ -116,11 +117,11 @@ class Inquiry:
         loss = self.settings.loss
         return [
             *(
-                Figure(id=self.id(name, group.id), estimate=float(error), scale=loss.scale)
+                Figure(untyped(self.id(name, group.id), loss.scale), estimate=float(error))
                 for group, error in zip(self.groups.members, errors, strict=True)
             ),
-            Figure(id=self.id(name, "gap"), estimate=round(float(np.ptp(errors)), 12), scale=loss.gap_scale),
-            Figure(id=self.id(name, "overall"), estimate=float(errors @ self.tally.whole.shares), scale=loss.scale),
+            Figure(untyped(self.id(name, "gap"), loss.gap_scale), estimate=round(float(np.ptp(errors)), 12)),
+            Figure(untyped(self.id(name, "overall"), loss.scale), estimate=float(errors @ self.tally.whole.shares)),
         ]
 
     def point_row(self, title: str, name: str) -> list[str | Cell]:

@@ -13,10 +13,11 @@ from auditlang.analyses.frontier.points import held_out_figures, held_out_table,
 from auditlang.analyses.frontier.shape import Shape
 from auditlang.analyses.frontier.trace import Trace
 from auditlang.analyses.frontier.trials import Trial
-from auditlang.findings.judging import ROBUSTNESS_METHOD
 from auditlang.results.blocks import Block, Grid, Method, Paragraph, Section, Topic
 from auditlang.results.figures import Value
+from auditlang.results.keys import untyped
 from auditlang.text import wording
+from auditlang.text.methods import ROBUSTNESS_METHOD
 
 FRONTIER_METHOD = Method(
     "The fairness-accuracy frontier",
@@ -64,7 +65,7 @@ def section_of(
     section.framing.append(Paragraph(f"{_framing(inquiry)} {cases.sentence(settings.population.unit)}"))
     section.figures += [
         *held_out_figures(inquiry, points),
-        Value(id=inquiry.id("reveals_group"), value=bool(inquiry.revealing)),
+        Value(untyped(inquiry.id("reveals_group")), value=bool(inquiry.revealing)),
     ]
     alternatives = [Alternative(own) for own in placed]
     section.figures += [figure for own in alternatives for figure in own.figures()]

@@ -12,6 +12,7 @@ from auditlang.analyses.frontier.search import Attempt
 from auditlang.analyses.frontier.trials import Trial
 from auditlang.language.model import Policy
 from auditlang.results.figures import Figure
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Floats
 
 
@@ -62,5 +63,5 @@ class Placed:
             ):
                 for at, group in enumerate(inquiry.groups.members):
                     yield found.figure(
-                        self.id(name, group.id), at, scale, inquiry.levels, tests_zero=name == "error_change"
+                        untyped(self.id(name, group.id), scale), at, inquiry.levels, tests_zero=name == "error_change"
                     )

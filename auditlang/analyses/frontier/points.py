@@ -10,6 +10,7 @@ from auditlang.analyses.frontier.trials import Trial
 from auditlang.query.asking import Ask, together
 from auditlang.results.blocks import Cell, Grid
 from auditlang.results.figures import Figure
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Floats
 from auditlang.stats.goals import Goal, gaps
 from auditlang.text import wording
@@ -55,7 +56,9 @@ def held_out_figures(inquiry: Inquiry, trials: Mapping[str, Trial]) -> Iterator[
     for name, trial in trials.items():
         for at, group in enumerate(inquiry.groups.members):
             identity = inquiry.id("held_out", name, group.id)
-            yield trial.errors().figure(identity, at, inquiry.settings.loss.scale, inquiry.levels, tests_zero=False)
+            yield trial.errors().figure(
+                untyped(identity, inquiry.settings.loss.scale), at, inquiry.levels, tests_zero=False
+            )
 
 
 def held_out_table(inquiry: Inquiry) -> Grid:

@@ -3,11 +3,10 @@
 import numpy as np
 
 from auditlang.analyses.frontier.placing import Placed
-from auditlang.findings import judging
 from auditlang.results.figures import Power
 from auditlang.stats.distributions import critical_value
 from auditlang.stats.goals import gaps
-from auditlang.text import wording
+from auditlang.text import catalog, wording
 from auditlang.text.wording import Format, percent
 
 
@@ -44,7 +43,7 @@ def power_of(placed: Placed, number: Format) -> Power:
             f"and took {number.rough(gap / 4)} off each group’s {placed.inquiry.settings.loss.noun}"
         )
     multiple = attempt.needed_multiple(usual, levels.power)
-    needed = judging.more_data(multiple, bool(placed.inquiry.evaluator.clusters))
+    needed = catalog.more_data(multiple, bool(placed.inquiry.evaluator.clusters))
     if 1.05 <= multiple <= 10_000 and not placed.inquiry.evaluator.clusters:
         people = multiple * sum(group.size for group in placed.inquiry.groups.members)
         needed += f" ({wording.brief(people, 2)} {placed.inquiry.settings.population.unit.many})"

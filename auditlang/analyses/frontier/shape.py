@@ -10,6 +10,7 @@ from auditlang.analyses.frontier.inquiry import Inquiry
 from auditlang.analyses.frontier.trials import Trial
 from auditlang.results.blocks import Answer, Block, Grid, Paragraph
 from auditlang.results.figures import Figure, Value
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Floats
 from auditlang.stats.distributions import critical_value
 from auditlang.stats.polygon import Polygon, Skew
@@ -36,7 +37,7 @@ def thinned(corners: Floats) -> Floats:
 
 def outline(identity: str, corners: Floats) -> Value:
     note = f"only {MOST_CORNERS} of its {len(corners):,} corners are kept" if len(corners) > MOST_CORNERS else None
-    return Value(id=identity, value=thinned(corners).tolist(), reason=note)
+    return Value(untyped(identity), value=thinned(corners).tolist(), reason=note)
 
 
 @dataclass(frozen=True)
@@ -87,12 +88,14 @@ class Shape:
         for name in ("R", "F"):
             yield from inquiry.point(f"with_group/{name}", seeing.at(places_of(seeing)[name]))
         reason = _UNSETTLED if self.skew is None else None
-        yield Value(id=inquiry.id("class"), value=self.skew or "undetermined", reason=reason)
+        yield Value(untyped(inquiry.id("class")), value=self.skew or "undetermined", reason=reason)
         yield Value(
-            id=inquiry.id("strong_conflict"), value=None if reason else polygon.has_strong_conflict, reason=reason
+            untyped(inquiry.id("strong_conflict")), value=None if reason else polygon.has_strong_conflict, reason=reason
         )
         improves = self.adding_group_improves
-        yield Value(id=inquiry.id("adding_group_improves"), value=improves, reason=reason if improves is None else None)
+        yield Value(
+            untyped(inquiry.id("adding_group_improves")), value=improves, reason=reason if improves is None else None
+        )
         yield outline(inquiry.id("vertices"), polygon.vertices)
         yield outline(inquiry.id("frontier"), polygon.at(polygon.frontier))
         yield outline(inquiry.id("with_group", "frontier"), seeing.at(seeing.frontier))

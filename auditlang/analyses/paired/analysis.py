@@ -17,7 +17,6 @@ from auditlang.analyses.paired.matching import Matched, Matching
 from auditlang.analyses.paired.settings import Paired
 from auditlang.analyses.paired.twins import Twins
 from auditlang.expressions import all_known
-from auditlang.findings import judging
 from auditlang.language.amounts import amount_of, as_logarithm
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Outcome
@@ -26,6 +25,7 @@ from auditlang.results.blocks import Block, Cell, Grid, Method, Paragraph, Secti
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
 from auditlang.text.caveats import ABOUT_AREAS
+from auditlang.text.methods import ROBUSTNESS_METHOD, VERDICT_METHOD
 from auditlang.text.wording import capitalized, percent
 
 MAX_PAIRED_GROUPS = 16
@@ -79,7 +79,7 @@ def conclude(settings: Paired, audit: AuditSettings) -> Ask[Conclusion]:
         *([] if settings.order else ["Whether a member’s place in its pair matters: the spec declares no order."]),
         *([ABOUT_AREAS] if any(attribute.areas for attribute in settings.by) else []),
     ]
-    section.methods += [METHOD, judging.VERDICT_METHOD, judging.ROBUSTNESS_METHOD]
+    section.methods += [METHOD, VERDICT_METHOD, ROBUSTNESS_METHOD]
     return Conclusion(section, [gaps.cases for gaps in found])
 
 

@@ -9,10 +9,11 @@ import numpy as np
 from auditlang.aggregates.complete_cases import CompleteCases
 from auditlang.analyses.paired.twins import Twins
 from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.evidence import Variation, rows_left_out
 from auditlang.findings import judging
 from auditlang.findings.group_gaps import GroupGaps
-from auditlang.findings.judging import Variation
 from auditlang.results.figures import Check, Estimate, Figure, Judgment
+from auditlang.results.keys import untyped
 from auditlang.stats.intervals import Intervals
 from auditlang.text import wording
 from auditlang.text.wording import Format, capitalized
@@ -55,7 +56,7 @@ class PairedGaps(GroupGaps):
             )
             for name, width in widths.items()
         ]
-        return variations + judging.rows_left_out(self.cases.share_lost)
+        return variations + rows_left_out(self.cases.share_lost)
 
     def design_checks(self, index: int) -> Sequence[Check]:
         twins = self.twins[index]
@@ -123,10 +124,10 @@ class PairedGaps(GroupGaps):
     def figures(self) -> Iterator[Figure | Judgment]:
         yield from self.findings.values()
         attribute = self.groups.attribute.name
-        yield Judgment(id=f"{self.prefix.removesuffix('/total')}/verdict/{attribute}", verdict=self.verdict)
+        yield Judgment(untyped(f"{self.prefix.removesuffix('/total')}/verdict/{attribute}"), verdict=self.verdict)
         for index in self.findings:
             twins = self.twins[index]
-            yield Figure(id=self.id_of("pairs", index), estimate=twins.count if twins else 0)
+            yield Figure(untyped(self.id_of("pairs", index)), estimate=twins.count if twins else 0)
             if twins and not twins.gap.reasons[0]:
                 yield from self._details(index, twins)
 
@@ -134,19 +135,19 @@ class PairedGaps(GroupGaps):
         sides, is_binary = twins.sides, self.outcome.is_binary
         for at, measure in enumerate(["mean", "partner_mean"]):
             scale = "share" if is_binary else self.scale
-            yield sides.figure(self.id_of(measure, index), at, scale, self.levels, tests_zero=False)
+            yield sides.figure(untyped(self.id_of(measure, index), scale), at, self.levels, tests_zero=False)
         if twins.has_ratio:
             yield (twins.unlogged or twins).sides.figure(
-                self.id_of("ratio_of_means", index), 2, "number", self.levels, tests_zero=False
+                untyped(self.id_of("ratio_of_means", index), "number"), 2, self.levels, tests_zero=False
             )
         if twins.is_plain:
             for measure, count in zip(("only_group", "only_partner"), twins.discordant(), strict=True):
-                yield Figure(id=self.id_of(measure, index), estimate=count)
+                yield Figure(untyped(self.id_of(measure, index)), estimate=count)
         if twins.is_forced:
             gap = self.figure(index)
             estimate, low, high = ((1 + (own or 0)) / 2 for own in (gap.estimate, gap.low, gap.high))
             identity, se = self.id_of("choice_rate", index), gap.se and gap.se / 2
-            yield replace(gap, id=identity, scale="share", estimate=estimate, se=se, low=low, high=high)
+            yield replace(gap, key=untyped(identity, "share"), estimate=estimate, se=se, low=low, high=high)
         if twins.matched.leads is not None:
             for at, measure in enumerate(["balanced_gap", "order_effect"]):
-                yield twins.by_order.figure(self.id_of(measure, index), at, self.scale, self.levels)
+                yield twins.by_order.figure(untyped(self.id_of(measure, index), self.scale), at, self.levels)

@@ -26,7 +26,6 @@ from auditlang.estimators.rule_learning.gains import (
 )
 from auditlang.estimators.trials import examine
 from auditlang.expressions import Expr
-from auditlang.findings import judging
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.model import Policy
 from auditlang.query.asking import Ask, ask, both, together
@@ -35,6 +34,7 @@ from auditlang.results.blocks import Paragraph, Section, Topic
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
 from auditlang.text.caveats import ABOUT_AREAS, about_a_trial
+from auditlang.text.methods import ROBUSTNESS_METHOD
 from auditlang.text.wording import capitalized
 
 if TYPE_CHECKING:
@@ -111,7 +111,7 @@ def conclude(settings: "Policies", study: Study) -> Ask[Conclusion]:
         trials.METHOD,
         methods.GAINS,
         *([rate_methods.RATES] if audience.by else []),
-        judging.ROBUSTNESS_METHOD,
+        ROBUSTNESS_METHOD,
     ]
     if settings.deploy:
         section.does_not_show.append(

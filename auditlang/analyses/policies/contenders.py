@@ -9,8 +9,9 @@ from auditlang.analyses.study import Study
 from auditlang.diagnostics import error
 from auditlang.estimators.rule_learning.learning import learn_within
 from auditlang.estimators.rule_learning.rules import Rule
-from auditlang.language.model import Learner, Policy, Tolerance
+from auditlang.language.model import Learner, Policy
 from auditlang.query.asking import Ask, together
+from auditlang.results.tolerances import Tolerance
 
 if TYPE_CHECKING:
     from auditlang.analyses.policies.settings import Policies

@@ -12,13 +12,14 @@ from auditlang.aggregates.samples import CellSample
 from auditlang.analyses.policies.contenders import Contender
 from auditlang.analyses.policies.evidence import Evidence
 from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.evidence import Variation, rows_left_out
 from auditlang.estimators.rule_learning.gains import Deployed, Evaluation
 from auditlang.estimators.trials import Trial
 from auditlang.expressions import Expr
 from auditlang.findings.changes import Change, Changes
-from auditlang.findings.judging import Variation, rows_left_out
 from auditlang.language.model import Outcome, Policy
 from auditlang.results.figures import Estimate, Figure
+from auditlang.results.keys import untyped
 from auditlang.stats.intervals import Band
 from auditlang.stats.multiplicity import Levels
 
@@ -134,10 +135,10 @@ class Ranking:
                 yield self._figure(self.difference(index, own.fairer_than), self.id(index, "against_unconstrained"))
         for index, (projection, unmatched) in enumerate(self.projections):
             yield self._figure(projection, self.id(index, "projected_gain"))
-            yield Figure.of(self.id(index, "share_untested"), unmatched, "share", _NO_ROWS)
+            yield Figure.of(untyped(self.id(index, "share_untested"), "share"), unmatched, _NO_ROWS)
 
     def _figure(self, estimates: Estimates, identity: str) -> Estimate:
-        return estimates.figure(identity, 0, self.changes.scale, self.levels)
+        return estimates.figure(untyped(identity, self.changes.scale), 0, self.levels)
 
     def _rows(self, contender: Contender) -> CellSample | None:
         return self.evidence.holdout if contender.is_learned else self.evidence.everyone

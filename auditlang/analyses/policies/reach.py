@@ -10,6 +10,7 @@ from auditlang.estimators.rule_learning.gains import Deployed
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.results.blocks import Answer, Block, Cell, Grid, PlaneChart, Series
 from auditlang.results.figures import Figure, Judgment
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import ratio
 from auditlang.text import wording
 from auditlang.text.wording import Format, is_defined, percent
@@ -21,18 +22,18 @@ _NOBODY = "nobody has a decision"
 
 def overall_figures(name: str, counts: Mapping[str, Deployed]) -> Iterator[Figure]:
     for policy, counted in counts.items():
-        yield Figure.of(f"{name}/{policy}/selection_rate", counted.share_treated, "share", _NOBODY)
+        yield Figure.of(untyped(f"{name}/{policy}/selection_rate", "share"), counted.share_treated, _NOBODY)
 
 
 def figures(name: str, assessments: Sequence[Assessment]) -> Iterator[Figure | Judgment]:
     tally = assessments[0].tally
     sizes = tally.groups.sums(tally.group, tally.weight)[:-1]
     for group, share in zip(tally.groups.members, ratio(sizes, float(sizes.sum())).tolist(), strict=True):
-        yield Figure.of(f"{name}/share_of_population/{group.id}", share, "share", _NOBODY)
+        yield Figure.of(untyped(f"{name}/share_of_population/{group.id}", "share"), share, _NOBODY)
     for assessment in assessments:
         yield from assessment.figures()
         identity = f"{assessment.prefix}/lowest_to_highest/{tally.groups.attribute.name}"
-        yield Figure.of(identity, _evenness(assessment), "ratio", "the rule reaches nobody of known group")
+        yield Figure.of(untyped(identity, "ratio"), _evenness(assessment), "the rule reaches nobody of known group")
 
 
 def blocks(ranking: Ranking, assessments: Sequence[Assessment]) -> Iterator[Block]:

@@ -10,11 +10,12 @@ from auditlang.analyses.study import Study
 from auditlang.diagnostics import AuditError, Diagnostic
 from auditlang.language import constants, variables
 from auditlang.language import policies as readers
-from auditlang.language.model import Attribute, Outcome, Policy, Population, Tolerance, Treatment
+from auditlang.language.model import Attribute, Outcome, Policy, Population, Treatment
 from auditlang.language.populations import population_named
 from auditlang.language.scope import Scope
 from auditlang.language.settings import each, setting
 from auditlang.query.asking import Ask
+from auditlang.results.tolerances import Tolerance
 from auditlang.syntax.tree import Node
 from auditlang.text import wording
 

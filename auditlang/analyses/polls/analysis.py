@@ -13,13 +13,14 @@ from auditlang.analyses.polls.prevalence import prevalence
 from auditlang.analyses.polls.reading import Polled, read_polls
 from auditlang.analyses.polls.series import duration, moment
 from auditlang.analyses.polls.supply import supply_response
-from auditlang.findings import judging
 from auditlang.language.declarations import AuditSettings
 from auditlang.query.asking import Ask, together
 from auditlang.results.blocks import Answer, Paragraph, Section, Topic
 from auditlang.results.figures import Figure, Verdict
+from auditlang.results.keys import untyped
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
+from auditlang.text.methods import ROBUSTNESS_METHOD
 
 if TYPE_CHECKING:
     from auditlang.analyses.polls.settings import Polls
@@ -47,11 +48,11 @@ def conclude(settings: "Polls", audit: AuditSettings) -> Ask[Conclusion]:
     parts += [Disparity(context, grouping, areas, settings.tolerance).part() for grouping in groupings]
     reason = None if series.interval > 0 else "no point was polled twice"
     section.figures += [
-        Figure(id=f"{name}/points", estimate=len(series.names)),
-        Figure(id=f"{name}/interval_minutes", estimate=series.interval / 60, scale="number", reason=reason),
+        Figure(untyped(f"{name}/points"), estimate=len(series.names)),
+        Figure(untyped(f"{name}/interval_minutes", "number"), estimate=series.interval / 60, reason=reason),
     ]
     section.framing.append(Paragraph(_framing(settings, polled)))
-    section.methods.append(judging.ROBUSTNESS_METHOD)
+    section.methods.append(ROBUSTNESS_METHOD)
     return Conclusion(_with(section, parts), [polled.cases, *(grouping.cases for grouping in groupings)])
 
 
@@ -68,7 +69,7 @@ def _nothing(name: str) -> Part:
     reason = "no poll has a point, a time and a multiplier"
     summary = f"That cannot be estimated: {reason}."
     answer = Answer("Time spent surging", "How often do prices surge?", None, Verdict.NOT_ESTIMABLE, summary, [])
-    figures = [Figure(id=f"{name}/{own}", estimate=None, reason=reason) for own in _MAIN_FIGURES]
+    figures = [Figure(untyped(f"{name}/{own}"), estimate=None, reason=reason) for own in _MAIN_FIGURES]
     return Part("How often prices surge", figures, [answer])
 
 

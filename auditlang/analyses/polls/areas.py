@@ -11,6 +11,7 @@ from auditlang.analyses.polls.series import Series
 from auditlang.findings import judging
 from auditlang.results.blocks import Block, Card, Cell, Grid
 from auditlang.results.figures import Check, Estimate, Figure, Finding, Power
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Floats
 from auditlang.stats.lockstep import FEWEST_TELLING, Sets, Steps
 from auditlang.text import wording
@@ -43,7 +44,7 @@ def surge_areas(context: Context, areas: Areas, positions: Floats | None) -> Par
     members = [np.flatnonzero(sets.member_of == area) for area in range(sets.count)]
     widths = [np.nan if positions is None else _km_across(positions[own]) for own in members]
     count = _finding(context, areas)
-    figures: list[Figure] = [count, Figure(id=f"{context.name}/unassigned_points", estimate=_unassigned(sets))]
+    figures: list[Figure] = [count, Figure(untyped(f"{context.name}/unassigned_points"), estimate=_unassigned(sets))]
     rows: list[list[str | Cell]] = []
     for area, (own, width) in enumerate(zip(members, widths, strict=True), 1):
         sizes = list(_sizes(f"{context.name}/area={area}", len(own), None if positions is None else width))
@@ -65,10 +66,10 @@ def _unassigned(sets: Sets) -> int:
 
 
 def _sizes(prefix: str, points: int, width: float | None) -> Iterator[Figure]:
-    yield Figure(id=f"{prefix}/points", estimate=points)
+    yield Figure(untyped(f"{prefix}/points"), estimate=points)
     if width is not None:
         reason = None if is_defined(width) else "the area has fewer than two points with a position"
-        yield Figure(id=f"{prefix}/km_across", estimate=width, scale="number", reason=reason)
+        yield Figure(untyped(f"{prefix}/km_across", "number"), estimate=width, reason=reason)
 
 
 def _km_across(positions: Floats) -> float:
@@ -96,7 +97,7 @@ def _finding(context: Context, areas: Areas) -> Finding:
     sets = areas.sets
     points, unassigned = len(sets.member_of), _unassigned(sets)
     figure = Estimate(
-        id=f"{context.name}/surge_areas",
+        untyped(f"{context.name}/surge_areas"),
         estimate=sets.count or None,
         reason=None if sets.count else f"every point {_RARELY}",
         se=None,

@@ -16,15 +16,20 @@ from auditlang.analyses.polls.grouping import Grouping
 from auditlang.analyses.polls.profile import group_figures, group_table
 from auditlang.analyses.polls.series import TOO_SHORT
 from auditlang.estimators.estimates import Estimates, power_of
+from auditlang.estimators.evidence import Variation
 from auditlang.findings import judging
 from auditlang.findings.answers import Asked, chart_key
+from auditlang.findings.judge import leading, worth_reporting
 from auditlang.results.blocks import Block, DotChart, Panel
-from auditlang.results.figures import Estimate, Figure, Finding, Judgment, Verdict, overall
+from auditlang.results.figures import DECIDED, Estimate, Figure, Finding, Judgment, Verdict, overall
+from auditlang.results.keys import untyped
+from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Codes, combine
 from auditlang.stats.intervals import Band
 from auditlang.stats.lockstep import Sets, linked
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
+from auditlang.text.methods import ROBUSTNESS_METHOD, VERDICT_METHOD
 from auditlang.text.wording import Format, is_defined
 
 
@@ -40,31 +45,36 @@ class Disparity:
         tolerated = (
             "no gap" if not self.tolerance else f"gaps of up to {wording.brief(self.tolerance)} in the multiplier"
         )
-        asked = Asked("Surge by area", f"Does the mean multiplier differ by {label}?", tolerated)
+        asked = Asked(
+            "Surge by area",
+            f"Does the mean multiplier differ by {label}?",
+            [Tolerance("number", self.tolerance or 0)],
+            tolerated,
+        )
         title, whole = f"Surge by {label}", f"{self.context.name}/gap/{groups.attribute.name}"
         if len(groups) < 2:
-            return Part(title, [Judgment(id=whole, verdict=Verdict.NOT_ESTIMABLE)], [asked.without_groups(groups)])
+            return Part(
+                title, [Judgment(untyped(whole), verdict=Verdict.NOT_ESTIMABLE)], [asked.without_groups(groups)]
+            )
         intervals = self._gaps.intervals(self._levels)
         results = judging.verdicts(intervals, self._band, self._means.areas < FEWEST_CLUSTERS)
         variations = list(self._variations())
         found = [self._finding(index, result, variations) for index, result in enumerate(results)]
         nearness = self._band.nearness_to_failing(intervals)
-        lead = found[judging.leading(results, nearness)]
+        lead = found[leading(results, nearness)]
         blocks: list[Block] = [
             *asked.blocks([lead], found, {own.subject: result for own, result in zip(found, results, strict=True)}),
             group_table(self.context, groups),
         ]
         if is_defined(lead.low):
-            blocks.append(self._chart(found, self._pairs.worth_reporting(results, nearness).tolist()))
+            blocks.append(self._chart(found, worth_reporting(self._pairs, results, nearness)))
         figures: list[Figure | Judgment] = [
             *found,
             *group_figures(self.context, self.grouping, self._means, self._pairs),
-            Judgment(id=whole, verdict=overall(results)),
+            Judgment(untyped(whole), verdict=overall(results)),
         ]
-        used = [methods.DISPARITY, judging.VERDICT_METHOD, judging.ROBUSTNESS_METHOD]
-        return Part(
-            title, figures, blocks, used, [methods.NOT_WHY], [lead.statement] * (lead.verdict in judging.DECIDED)
-        )
+        used = [methods.DISPARITY, VERDICT_METHOD, ROBUSTNESS_METHOD]
+        return Part(title, figures, blocks, used, [methods.NOT_WHY], [lead.statement] * (lead.verdict in DECIDED))
 
     @cached_property
     def _pairs(self) -> Pairs:
@@ -94,7 +104,7 @@ class Disparity:
     def _gaps(self) -> Estimates:
         return self._means.gaps(self._pairs)
 
-    def _variations(self) -> Iterator[judging.Variation]:
+    def _variations(self) -> Iterator[Variation]:
         means, series, levels = self._means, self.context.series, self._levels
         cell = combine(series.rounds, means.group + 1)
         per_cell = means.weight / np.bincount(cell)[cell]
@@ -111,9 +121,11 @@ class Disparity:
         extremes = means.gaps_without_each_area(self._pairs)
         yield variation("leaving out one area", extremes, levels)
 
-    def _finding(self, index: int, result: Verdict, variations: list[judging.Variation]) -> Finding:
+    def _finding(self, index: int, result: Verdict, variations: list[Variation]) -> Finding:
         groups, levels, band = self.grouping.groups, self._levels, self._band
-        figure = self._gaps.figure(f"{self.context.name}/gap/{self._pairs.id(index, groups)}", index, "number", levels)
+        figure = self._gaps.figure(
+            untyped(f"{self.context.name}/gap/{self._pairs.id(index, groups)}", "number"), index, levels
+        )
         intervals, estimate = self._gaps.intervals(levels), float(self._gaps.estimate[index])
         number, withheld = Format.suited_to("number", estimate, figure.se), self._why_withheld(index)
         unsettled = result is Verdict.INCONCLUSIVE and not withheld

@@ -12,6 +12,7 @@ from auditlang.findings import judging
 from auditlang.results.blocks import Block, Card, Cell, Grid, PlaneChart
 from auditlang.results.blocks import Series as Line
 from auditlang.results.figures import Check, Estimate, Figure, Finding, Power
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import standard_error
 from auditlang.stats.jackknife import effective_count
 from auditlang.stats.survival import Lifetimes, Runs, expanded_percentiles, find_runs
@@ -48,7 +49,7 @@ def episodes(context: Context) -> Part:
         "unseen_starts": ("Runs of surge left out, because their start was not seen", runs.unseen_starts),
         "gaps": (f"Gaps of more than {LONGEST_GAP} polling intervals", context.series.breaks),
     }
-    figures = [Figure(id=f"{context.name}/{name}", estimate=size) for name, (_, size) in counts.items()]
+    figures = [Figure(untyped(f"{context.name}/{name}"), estimate=size) for name, (_, size) in counts.items()]
     rows: list[list[str | Cell]] = [[words, Cell(f"{context.name}/{name}")] for name, (words, _) in counts.items()]
     note = "Each point counts for itself, so an episode that covers several points is counted at each of them."
     blocks: list[Block] = [
@@ -63,7 +64,9 @@ def episodes(context: Context) -> Part:
 def _median(context: Context, found: Episodes) -> Estimate:
     minutes = found.minutes
     reason = None if is_defined(minutes.median) else _why_undefined(context.series, found.runs)
-    figure = Estimate.test(f"{context.name}/median_minutes", "Kaplan-Meier", minutes.median, reason=reason)
+    figure = Estimate.test(
+        untyped(f"{context.name}/median_minutes", "number"), "Kaplan-Meier", minutes.median, reason=reason
+    )
     if reason or found.runs.ended.sum() < FEWEST_ENDED or minutes.clusters < FEWEST_CLUSTERS:
         return figure
     draws = minutes.resampled_medians(DRAWS, context.seed)

@@ -7,6 +7,7 @@ import numpy as np
 
 from auditlang.analyses.polls.series import Series
 from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.evidence import Variation
 from auditlang.findings import judging
 from auditlang.results.blocks import Answer, Block, Method
 from auditlang.results.figures import Estimate, Figure, Finding, Judgment, Power, Robustness, Verdict
@@ -37,10 +38,10 @@ class Part:
     shows: Sequence[str] = ()
 
 
-def variation(name: str, variants: Sequence[Estimates], levels: Levels) -> judging.Variation:
+def variation(name: str, variants: Sequence[Estimates], levels: Levels) -> Variation:
     """A variant with no interval confirms nothing, so it counts as undefined."""
     measured = (own.without(np.isnan(own.se), "it has no standard error") for own in variants)
-    return judging.Variation(name, [own.intervals(levels) for own in measured])
+    return Variation(name, [own.intervals(levels) for own in measured])
 
 
 def precision(figure: Estimate, number: Format, levels: Levels, lack: str) -> str:
@@ -56,7 +57,7 @@ def description(
 ) -> Finding:
     """Unlike `judging.finding`, it has no tolerance and no other comparisons, and may have no interval."""
     return Finding(
-        **vars(figure),
+        **{name: value for name, value in vars(figure).items() if name not in ("id", "scale")},
         subject=subject,
         statement=statement,
         precision=precision,

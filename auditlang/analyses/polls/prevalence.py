@@ -12,7 +12,7 @@ from auditlang.estimators.estimates import Estimates
 from auditlang.findings import judging
 from auditlang.results.blocks import Block, Card
 from auditlang.results.figures import Check, Estimate, Finding, Power
-from auditlang.results.keys import Scale
+from auditlang.results.keys import Scale, untyped
 from auditlang.stats.arrays import Floats, combine, recode, standard_error, sum_by
 from auditlang.stats.jackknife import Jackknife, effective_count, means
 from auditlang.stats.proportions import Rates
@@ -66,7 +66,7 @@ def _mean(values: Floats, blocks: Blocks) -> Estimates:
 
 def _figure(context: Context, name: str, scale: Scale, values: Floats) -> Estimate:
     estimates = _mean(values, context.series.blocks)
-    return estimates.figure(f"{context.name}/{name}", 0, scale, context.levels, tests_zero=False)
+    return estimates.figure(untyped(f"{context.name}/{name}", scale), 0, context.levels, tests_zero=False)
 
 
 def _allowing_for_skew(mean: Estimate) -> Estimate:

@@ -10,6 +10,7 @@ from auditlang.analyses.polls.gaps import GroupMeans
 from auditlang.analyses.polls.grouping import Grouping
 from auditlang.results.blocks import Cell, Grid
 from auditlang.results.figures import Figure
+from auditlang.results.keys import untyped
 from auditlang.text import wording
 
 _COLUMNS = {"points": "Points", "areas": "Areas", "share_surging": "Surging", "mean_multiplier": "Multiplier"}
@@ -20,12 +21,12 @@ def group_figures(context: Context, grouping: Grouping, means: GroupMeans, pairs
     shares = replace(means, values=context.series.surging.astype(float))
     mean, share, gaps = means.levels(), shares.levels(), shares.gaps(pairs)
     for index, group in enumerate(groups.members):
-        yield mean.figure(f"{name}/mean_multiplier/{group.id}", index, "number", levels, tests_zero=False)
-        yield share.figure(f"{name}/share_surging/{group.id}", index, "share", levels, tests_zero=False)
-        yield Figure(id=f"{name}/points/{group.id}", estimate=int((grouping.of_point == index).sum()))
-        yield Figure(id=f"{name}/areas/{group.id}", estimate=int(means.areas_by_group[index]))
+        yield mean.figure(untyped(f"{name}/mean_multiplier/{group.id}", "number"), index, levels, tests_zero=False)
+        yield share.figure(untyped(f"{name}/share_surging/{group.id}", "share"), index, levels, tests_zero=False)
+        yield Figure(untyped(f"{name}/points/{group.id}"), estimate=int((grouping.of_point == index).sum()))
+        yield Figure(untyped(f"{name}/areas/{group.id}"), estimate=int(means.areas_by_group[index]))
     for index in pairs.against_reference.tolist():
-        gap = gaps.figure(f"{name}/share_surging_gap/{pairs.id(index, groups)}", index, "points", levels)
+        gap = gaps.figure(untyped(f"{name}/share_surging_gap/{pairs.id(index, groups)}", "points"), index, levels)
         if wording.is_defined(gap.low) and wording.is_defined(gap.high):
             gap = replace(gap, low=max(gap.low, -1.0), high=min(gap.high, 1.0))
         yield gap

@@ -21,6 +21,7 @@ from auditlang.query.asking import Ask, both
 from auditlang.query.requests import Table, total
 from auditlang.results.blocks import Answer, Block, Cell, DotChart, Grid, Panel
 from auditlang.results.figures import Estimate, Verdict
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import ratio, standard_error
 from auditlang.stats.auc import area_under_curve, group_scores
 from auditlang.stats.influence import Sample
@@ -73,8 +74,8 @@ class Strength:
     def figures(self) -> Iterator[Estimate]:
         for group, areas in enumerate(self.areas):
             for index, inputs in enumerate(self.sets):
-                figure = areas.figure(self.id(inputs, group), index, "share", self.levels, tests_zero=False)
-                yield replace(figure, scale="number")
+                figure = areas.figure(untyped(self.id(inputs, group), "share"), index, self.levels, tests_zero=False)
+                yield replace(figure, key=untyped(figure.id, "number"))
 
     def _areas(self, group: int) -> Estimates:
         if self.holdout is None or not self.training.size:

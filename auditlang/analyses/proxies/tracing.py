@@ -16,6 +16,7 @@ from auditlang.findings.clues import Clue, Stage, Weight
 from auditlang.language.model import Policy
 from auditlang.results.blocks import Block, Cell, Grid, Paragraph
 from auditlang.results.figures import Estimate
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Codes, Floats
 from auditlang.stats.influence import Influence, stratified_difference
 from auditlang.stats.intervals import Band
@@ -89,7 +90,8 @@ class Trace:
     def figures(self) -> Iterator[Estimate]:
         for group, parts in self.parts.items():
             yield from (
-                parts.figure(identity, index, "points", self.levels) for index, identity in enumerate(self._ids(group))
+                parts.figure(untyped(identity, "points"), index, self.levels)
+                for index, identity in enumerate(self._ids(group))
             )
 
     def blocks(self) -> Iterator[Block]:

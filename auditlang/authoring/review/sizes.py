@@ -15,8 +15,8 @@ from auditlang.analyses.base import Analysis
 from auditlang.analyses.comparison.settings import CrossSection
 from auditlang.analyses.criteria.settings import Criteria
 from auditlang.diagnostics import Diagnostic
-from auditlang.language.model import Tolerance
 from auditlang.population.census import Split
+from auditlang.results.tolerances import Tolerance
 from auditlang.text import wording
 
 # Error rates and predictive values each divide a group in two, and both parts must pass.
@@ -76,6 +76,6 @@ def _demands(question: Analysis, confidence: float) -> Iterator[tuple[str, float
             yield criterion.name, fewest * _PARTS[criterion.name]
     elif isinstance(question, CrossSection) and question.tolerance is not None:
         if question.tolerance == 0 or any(outcome.is_binary for outcome in question.outcome):
-            yield "tolerance", fewest_to_pass(Tolerance(False, question.tolerance), confidence)
+            yield "tolerance", fewest_to_pass(Tolerance("points", question.tolerance), confidence)
         else:  # what an amount needs depends on its spread, which is an outcome; one row has no spread at all
             yield "tolerance", 2

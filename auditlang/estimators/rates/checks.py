@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from auditlang.aggregates.pairs import Pairs
+from auditlang.estimators.evidence import Variation, rows_left_out
 from auditlang.estimators.rates.measures import Rate
 from auditlang.estimators.rates.tally import Tally
-from auditlang.findings.judging import Variation, rows_left_out
 from auditlang.stats.arrays import Flags, Floats, ratio
 from auditlang.stats.intervals import Intervals
 from auditlang.stats.multiplicity import Levels

@@ -13,6 +13,7 @@ from auditlang.estimators.rates.checks import RateChecks, StrataChecks
 from auditlang.estimators.rates.measures import Measure
 from auditlang.estimators.rates.tally import Tally
 from auditlang.results.figures import Estimate
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Codes, Flags
 from auditlang.stats.group_rates import GroupRates
 from auditlang.stats.intervals import Intervals
@@ -104,8 +105,7 @@ class Compared(PairComparison):
         )
         return [
             Estimate(
-                id=self.id(index),
-                scale=self.measure.scale,
+                untyped(self.id(index), self.measure.scale),
                 estimate=float(intervals.estimate[index]),
                 se=float(errors[index]),
                 low=float(intervals.low[index]),

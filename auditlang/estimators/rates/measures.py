@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from auditlang.language.model import Policy, Tolerance
+from auditlang.language.model import Policy
+from auditlang.results.tolerances import Tolerance
 from auditlang.text.wording import Format, brief
 
 

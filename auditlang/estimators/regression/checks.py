@@ -8,10 +8,10 @@ from itertools import combinations
 import numpy as np
 
 from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.evidence import Variation
 from auditlang.estimators.regression.design import WINSORIZED, Design
 from auditlang.estimators.regression.small_samples import QUICK_DUMMY_ELEMENTS
 from auditlang.estimators.regression.standard_errors import whitened
-from auditlang.findings.judging import Variation
 from auditlang.language.model import Variable
 from auditlang.stats import bootstrap, sandwich
 from auditlang.stats.arrays import Codes, Floats, level_count, ratio, recode

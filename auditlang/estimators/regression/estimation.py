@@ -10,7 +10,7 @@ from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.quantiles import Buckets
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset
-from auditlang.estimators.estimates import Estimates, TwoRates
+from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.regression.design import OUTCOME, Design
 from auditlang.estimators.regression.design_building import build_design
 from auditlang.estimators.regression.gaps import linear_gaps
@@ -26,10 +26,11 @@ from auditlang.estimators.regression.standard_errors import chosen_kind, usual_k
 from auditlang.findings import judging
 from auditlang.language.declarations import AuditSettings
 from auditlang.query.asking import Ask, both, together
-from auditlang.results.figures import Verdict
+from auditlang.results.figures import DECIDED, Verdict
 from auditlang.stats.arrays import Flags, Floats, level_count, ratio, sum_by
 from auditlang.stats.intervals import Band, Intervals
 from auditlang.stats.multiplicity import Levels
+from auditlang.stats.power import TwoRates
 
 MAX_COMPARED_GROUPS = 50
 
@@ -92,7 +93,7 @@ class Estimation:
             judging.verdicts(each, self.band) for each in (self.intervals, self.intervals_of(curve))
         )
         is_reversed = verdict is Verdict.FAIL and curve.estimate[0] * self.total.estimate[0] < 0
-        return verdict in judging.DECIDED and (verdict is not other or bool(is_reversed))
+        return verdict in DECIDED and (verdict is not other or bool(is_reversed))
 
     @property
     def band(self) -> Band:
@@ -141,7 +142,7 @@ class Estimation:
         """Verdicts that the declared errors would give, and the safeguarded interval would not."""
         declared, guarded = (judging.verdicts(own, self.band) for own in (self.intervals, self._guarded))
         return np.array(
-            [first in judging.DECIDED and first is not second for first, second in zip(declared, guarded, strict=True)],
+            [first in DECIDED and first is not second for first, second in zip(declared, guarded, strict=True)],
             dtype=bool,
         )
 

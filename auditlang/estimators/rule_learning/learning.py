@@ -14,9 +14,10 @@ from auditlang.analyses.study import Study
 from auditlang.diagnostics import error
 from auditlang.estimators.rule_learning.rules import Learned, Rule
 from auditlang.estimators.trials import find_arms
-from auditlang.language.model import Attribute, Learner, Tolerance
+from auditlang.language.model import Attribute, Learner
 from auditlang.query.asking import Ask, both, together
 from auditlang.query.requests import Measure, Table, total
+from auditlang.results.tolerances import Tolerance
 from auditlang.stats import trees
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio, sum_by
 from auditlang.stats.moments import demean

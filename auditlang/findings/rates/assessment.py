@@ -24,12 +24,12 @@ from auditlang.estimators.rates.measures import (
     usual_rates,
 )
 from auditlang.estimators.rates.tally import Tally
-from auditlang.findings import judging
+from auditlang.findings.judge import leading
 from auditlang.findings.rates.findings import Judged, judge
 from auditlang.language.declarations import AuditSettings
-from auditlang.language.model import Tolerance
 from auditlang.results.figures import Estimate, Figure, Finding, Judgment, Verdict, overall
-from auditlang.results.keys import Scale
+from auditlang.results.keys import Scale, untyped
+from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio
 from auditlang.stats.multiplicity import Levels
 from auditlang.text.wording import is_defined, listed, percent
@@ -61,7 +61,7 @@ class Ruling:
         """The finding that decides the verdict and, if that is a fail, each other measure's clearest fail."""
         leads = []
         for judged in self.measures:
-            index = judging.leading(judged.verdicts, judged.nearness)
+            index = leading(judged.verdicts, judged.nearness)
             if judged.findings[index].verdict is self.verdict:
                 # A harm's own rate is easier to read than the rate of being spared it.
                 rank = (self.verdict is Verdict.FAIL and judged.measure.rate is SPARING, -judged.nearness[index])
@@ -219,7 +219,7 @@ class Assessment:
         named += [(own.name, own.scale) for own in usual]
         for group, (name, scale) in product(empty_intersections(self.tally.groups), named):
             reason = f"no {self.tally.population.unit.one} is in this group"
-            yield Figure(id=f"{self.prefix}/{name}/{group.id}", scale=scale, estimate=None, reason=reason)
+            yield Figure(untyped(f"{self.prefix}/{name}/{group.id}", scale), estimate=None, reason=reason)
 
     def rate_figures(self, rate: Rate) -> Iterator[Estimate]:
         counted = self.tally.rates(rate)
@@ -227,8 +227,7 @@ class Assessment:
         (low, high), errors, small = rates.interval((1 - self.audit.confidence) / 2), rates.se, rates.is_small
         for group, value in enumerate(rates.rate.tolist()):
             yield Estimate(
-                id=self.id(rate.name, group),
-                scale="share",
+                untyped(self.id(rate.name, group), "share"),
                 estimate=value,
                 se=float(errors[group]),
                 low=float(low[group]),
@@ -247,7 +246,7 @@ class Assessment:
                 None if known else "nobody of known group received the decision, or this group's decisions are missing"
             )
             yield Figure(
-                id=self.id("share_of_selected", group), scale="share", estimate=share if known else None, reason=reason
+                untyped(self.id("share_of_selected", group), "share"), estimate=share if known else None, reason=reason
             )
 
     def unjudged(self, measure: Measure) -> Compared:
@@ -258,18 +257,19 @@ class Assessment:
         for group in np.flatnonzero(~self.included).tolist():
             why = f"the group is under {percent(self.exclude_below)} of the data, and the spec leaves it out"
             why = "the category only says that the group is not known" if self.unstated[group] else why
-            yield Figure(id=self.id(measure.name, group), scale=measure.scale, estimate=None, reason=why)
+            yield Figure(untyped(self.id(measure.name, group), measure.scale), estimate=None, reason=why)
         reference = self.reference(measure.on_ratio)
         rate = float(self.tally.rates(measure.rate).rate[reference])
         parity = float(ratio(rate, rate)) if measure.on_ratio else rate - rate
         reason = None if is_defined(parity) else "the reference group's rate is zero or undefined"
-        yield Figure(id=self.id(measure.name, reference), scale=measure.scale, estimate=parity, reason=reason)
+        yield Figure(untyped(self.id(measure.name, reference), measure.scale), estimate=parity, reason=reason)
 
 
 def ruling_figures(assessment: Assessment, rulings: Sequence[Ruling]) -> Iterator[Judgment]:
     for ruling in rulings:
         name, attribute = ruling.criterion.name, assessment.tally.groups.attribute.name
         yield from (
-            Judgment(id=assessment.id(name, group), verdict=verdict) for group, verdict in ruling.by_group().items()
+            Judgment(untyped(assessment.id(name, group)), verdict=verdict)
+            for group, verdict in ruling.by_group().items()
         )
-        yield Judgment(id=f"{assessment.prefix}/{name}/{attribute}", verdict=ruling.verdict)
+        yield Judgment(untyped(f"{assessment.prefix}/{name}/{attribute}"), verdict=ruling.verdict)

@@ -9,11 +9,13 @@ from typing import TypeVar
 import numpy as np
 
 from auditlang.aggregates.pairs import Pairs
+from auditlang.estimators.evidence import Variation
 from auditlang.estimators.rates.comparisons import Compared, PairComparison
 from auditlang.estimators.rates.measures import Criterion, Measure, tolerance_words
 from auditlang.findings import judging
-from auditlang.language.model import Tolerance
-from auditlang.results.figures import Estimate, Finding, Power, Verdict
+from auditlang.findings.judge import band_of, worth_reporting
+from auditlang.results.figures import DECIDED, Estimate, Finding, Power, Verdict
+from auditlang.results.tolerances import PARITY, Tolerance
 from auditlang.stats import rate_power
 from auditlang.stats.arrays import Floats
 from auditlang.stats.intervals import Band, Intervals
@@ -22,7 +24,6 @@ from auditlang.text import wording
 from auditlang.text.wording import Format, capitalized, is_defined, percent
 
 AnyComparison = TypeVar("AnyComparison", bound=PairComparison)
-PARITY = Tolerance(on_ratio=True, limit=1)
 AGAINST_PARITY = {
     Verdict.FAIL: "The rates differ by more than chance explains. This shows a disparity, not its cause.",
     Verdict.INCONCLUSIVE: "Chance could explain this difference. That does not show that the rates are equal.",
@@ -52,7 +53,7 @@ class Judged:
         band = band_of(tolerance)
         verdicts = judging.verdicts(every_pair.intervals, band, every_pair.withheld)
         nearness = band.nearness_to_failing(every_pair.intervals)
-        chosen = every_pair.pairs.worth_reporting(verdicts, nearness)
+        chosen = np.array(worth_reporting(every_pair.pairs, verdicts, nearness), dtype=np.intp)
         reported = every_pair.at(chosen)
         findings = list(write(reported, [verdicts[pair] for pair in chosen]))
         comparisons = {every_pair.subject(index): verdict for index, verdict in enumerate(verdicts)}
@@ -61,10 +62,6 @@ class Judged:
     @property
     def verdicts(self) -> list[Verdict]:
         return [self.comparisons[finding.subject] for finding in self.findings]
-
-
-def band_of(tolerance: Tolerance) -> Band:
-    return (Band.of_ratios if tolerance.on_ratio else Band.of_gaps)(tolerance.limit)
 
 
 def judge(every_pair: Compared, criterion: Criterion, tolerance: Tolerance) -> Judged:
@@ -92,7 +89,7 @@ class _Writer:
         return band_of(self.tolerance)
 
     @cached_property
-    def _variations(self) -> list[judging.Variation]:
+    def _variations(self) -> list[Variation]:
         return list(self.compared.checks.variations())
 
     @cached_property
@@ -108,7 +105,7 @@ class _Writer:
         compared, figure = self.compared, self.compared.figures[index]
         intervals, estimate = compared.intervals, float(compared.intervals.estimate[index])
         number = Format.suited_to(figure.scale, figure.estimate, figure.se)
-        variations = self._variations if verdict in judging.DECIDED else []
+        variations = self._variations if verdict in DECIDED else []
         return judging.finding(
             figure,
             intervals.at([index]),

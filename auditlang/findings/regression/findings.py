@@ -8,15 +8,16 @@ import numpy as np
 
 from auditlang.aggregates.pairs import Pairs
 from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.evidence import Variation, rows_left_out
 from auditlang.estimators.regression.checks import RegressionChecks, subsets
 from auditlang.estimators.regression.estimation import Estimation
 from auditlang.estimators.regression.inferred_groups import scaled
 from auditlang.estimators.regression.sensitivity import Sensitivity, sensitivity
 from auditlang.findings import judging
-from auditlang.findings.judging import Variation
+from auditlang.findings.judge import worth_reporting
 from auditlang.findings.regression.sentences import Sentences
-from auditlang.results.figures import Estimate, Figure, Finding, Judgment, Verdict, overall
-from auditlang.results.keys import Scale
+from auditlang.results.figures import DECIDED, Estimate, Figure, Finding, Judgment, Verdict, overall
+from auditlang.results.keys import Scale, untyped
 from auditlang.stats.arrays import Codes, Floats, ratio
 from auditlang.stats.intervals import Intervals
 from auditlang.text.wording import Format
@@ -35,7 +36,9 @@ class Reported:
 
     @cached_property
     def chosen(self) -> Codes:
-        return self.estimation.pairs.worth_reporting(self.estimation.verdicts, self._all_nearness)
+        return np.array(
+            worth_reporting(self.estimation.pairs, self.estimation.verdicts, self._all_nearness), dtype=np.intp
+        )
 
     @cached_property
     def pairs(self) -> Pairs:
@@ -66,7 +69,7 @@ class Reported:
         design = self.estimation.design
         if design is None or np.isnan(self.total.estimate).all():
             return None
-        wanted = [verdict in judging.DECIDED for verdict in self.verdicts]
+        wanted = [verdict in DECIDED for verdict in self.verdicts]
         return RegressionChecks(
             design,
             design.contrasts(self.pairs) * (self.estimation.width / self.estimation.factor),
@@ -124,16 +127,16 @@ class Reported:
         if units := estimation.profile.units:
             for measure, count in (("units", units.count), ("identifying_units", units.identifying)):
                 yield Figure(
-                    id=f"{estimation.model.prefix}/{measure}/{estimation.model.attribute.name}", estimate=count
+                    untyped(f"{estimation.model.prefix}/{measure}/{estimation.model.attribute.name}"), estimate=count
                 )
         yield Judgment(
-            id=f"{estimation.model.prefix}/verdict/{estimation.model.attribute.name}",
+            untyped(f"{estimation.model.prefix}/verdict/{estimation.model.attribute.name}"),
             verdict=overall(estimation.verdicts),
         )
         for index in self.pairs.against_reference.tolist():
             value = self.sensitivity.value[index] if self.sensitivity and self.total.reasons[index] is None else np.nan
             reason = self.total.reasons[index] or "the areas’ own means do not show this gap"
-            yield Figure.of(self.id("robustness_value", index), value, "share", reason)
+            yield Figure.of(untyped(self.id("robustness_value", index), "share"), value, reason)
             if estimation.weighted_part:
                 weighted = scaled(self.total, estimation.weighted_part)
                 low, high = estimation.weighted_intervals.low[index], estimation.weighted_intervals.high[index]
@@ -153,7 +156,7 @@ class Reported:
             yield self._estimate(identity, gaps, self.focus, self.scale)
 
     def _estimate(self, identity: str, gaps: Estimates, index: int, scale: Scale) -> Estimate:
-        return self.estimation.as_declared(gaps).figure(identity, index, scale, self.estimation.levels)
+        return self.estimation.as_declared(gaps).figure(untyped(identity, scale), index, self.estimation.levels)
 
     @cached_property
     def _variations(self) -> list[Variation]:
@@ -167,7 +170,7 @@ class Reported:
             )
         if estimation.model.is_inferred:
             variations.append(Variation("the weighted estimator", [estimation.weighted_intervals]))
-        return variations + judging.rows_left_out(estimation.cases.share_lost)
+        return variations + rows_left_out(estimation.cases.share_lost)
 
     def total_figure(self, identity: str, index: int) -> Estimate:
         figure = self._estimate(identity, self.total, index, self.scale)

@@ -13,14 +13,17 @@ from auditlang.analyses.criteria.pages import claims
 from auditlang.analyses.criteria.scores import sweep
 from auditlang.analyses.criteria.scores.bands import Bands
 from auditlang.estimators.estimates import detecting, power_of, with_data_needed
-from auditlang.estimators.rates.measures import Criterion, Measure, tolerance_words, usual_measures, usual_rates
+from auditlang.estimators.evidence import Variation, rows_left_out
+from auditlang.estimators.rates.measures import Criterion, Measure, usual_measures, usual_rates
 from auditlang.findings import judging
 from auditlang.findings.answers import Asked, chart_key
+from auditlang.findings.judge import band_of
 from auditlang.findings.probabilities import ABOUT_ESTIMATORS, ESTIMATORS_DISAGREE, by_both_estimators
-from auditlang.findings.rates.findings import AGAINST_PARITY, band_of, interpret
-from auditlang.language.model import Tolerance
+from auditlang.findings.rates.findings import AGAINST_PARITY, interpret
 from auditlang.results.blocks import Cell, DotChart, Grid, Panel, Paragraph
 from auditlang.results.figures import Figure, Finding, Judgment, Power, Verdict, overall
+from auditlang.results.keys import untyped
+from auditlang.results.tolerances import Tolerance
 from auditlang.stats.intervals import Band
 from auditlang.stats.multiplicity import Levels
 from auditlang.text.wording import Format, capitalized, is_defined, percent
@@ -63,8 +66,8 @@ class Both:
         (other,) = (name for name in ESTIMATORS if name != estimator)
         figure, number = own.figure, Format.suited_to(own.figure.scale, own.figure.estimate, own.figure.se)
         checks = [
-            judging.Variation(f"the {other} estimator", [self.readings[other].intervals]),
-            *judging.rows_left_out(share_lost),
+            Variation(f"the {other} estimator", [self.readings[other].intervals]),
+            *rows_left_out(share_lost),
         ]
         estimate = float(own.intervals.estimate[0])
         return judging.finding(
@@ -153,11 +156,11 @@ def assess(inferred: Inferred, declared: Declared, levels: Levels, share_lost: f
     for criterion, judged in tests.items():
         findings = [own.finding(name, share_lost) for own in judged for name in ESTIMATORS]
         leads = [finding for finding in findings if finding.verdict is verdicts[criterion]][:1]
-        asked = Asked(criterion.heading, inferred.say(criterion.question), tolerance_words(declared[criterion]))
+        asked = Asked(criterion.heading, inferred.say(criterion.question), declared[criterion])
         comparisons = {finding.subject: own.verdict for finding, own in zip(findings[::2], judged, strict=True)}
         found.blocks += asked.blocks(leads, findings, comparisons)
         identity = f"{inferred.prefix}/{criterion.name}/{inferred.attribute.name}"
-        found.figures += [*findings, Judgment(id=identity, verdict=verdicts[criterion])]
+        found.figures += [*findings, Judgment(untyped(identity), verdict=verdicts[criterion])]
     found.shows += claims(inferred.say, verdicts, " with {strata} held equal" * bool(inferred.strata))
     return found
 

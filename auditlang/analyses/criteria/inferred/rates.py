@@ -21,7 +21,7 @@ from auditlang.findings import judging
 from auditlang.language.model import Attribute, Outcome, Policy, Population, Variable
 from auditlang.query.asking import Ask
 from auditlang.results.figures import Estimate
-from auditlang.results.keys import Scale
+from auditlang.results.keys import Scale, untyped
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio, standard_error
 from auditlang.stats.distributions import two_sided_p
 from auditlang.stats.influence import Influence, logarithm, quotient
@@ -132,8 +132,7 @@ class Inferred:
         if scale == "ratio":
             intervals = intervals.mapped(np.exp)
         figure = Estimate(
-            id=identity,
-            scale=scale,
+            untyped(identity, scale),
             estimate=float(intervals.estimate[0]),
             se=float(se[0]),
             low=float(intervals.low[0]),

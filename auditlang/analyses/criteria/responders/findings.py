@@ -7,19 +7,21 @@ from functools import cached_property
 import numpy as np
 
 from auditlang.analyses.criteria.responders.rates import Responders
+from auditlang.estimators.evidence import Variation, rows_left_out
 from auditlang.estimators.rates import measures
 from auditlang.estimators.rates.comparisons import PairComparison
 from auditlang.estimators.rates.measures import Criterion
 from auditlang.findings import judging
-from auditlang.findings.judging import Variation
-from auditlang.findings.rates.findings import Judged, band_of, interpret
-from auditlang.language.model import Tolerance
+from auditlang.findings.judge import band_of
+from auditlang.findings.rates.findings import Judged, interpret
 from auditlang.results.figures import Estimate, Finding, Power, Verdict
+from auditlang.results.keys import untyped
+from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Flags, Floats, ratio
 from auditlang.stats.distributions import critical_value
 from auditlang.stats.intervals import MULTIPLES, Band, Intervals
 from auditlang.stats.proportions import Interval
-from auditlang.text import wording
+from auditlang.text import catalog, wording
 from auditlang.text.wording import Format, is_defined, percent
 
 DETERRED_SHARES = (0.01, 0.02)
@@ -86,8 +88,7 @@ class ResponderComparison(PairComparison):
         se = np.where(np.isfinite(self.estimate), np.hypot(errors[self.pairs.first], errors[self.pairs.second]), np.nan)
         return [
             Estimate(
-                id=self.id(index),
-                scale=self.measure.scale,
+                untyped(self.id(index), self.measure.scale),
                 estimate=float(self.estimate[index]),
                 se=float(se[index]) or None,
                 low=float(found.low[index]),
@@ -138,7 +139,7 @@ class ResponderComparison(PairComparison):
         return [
             Variation(f"up to {percent(share)} deterred", list(variants(share)), "the two ends of the bounds")
             for share in shares
-        ] + judging.rows_left_out(self.responders.trial.share_lost)
+        ] + rows_left_out(self.responders.trial.share_lost)
 
     def _statement(self, index: int, number: Format) -> str:
         tally, figure, rate = self.tally, self.figures[index], self.measure.rate
@@ -202,9 +203,9 @@ class ResponderComparison(PairComparison):
         multiple = float(MULTIPLES[settled.argmax()]) if settled.any() else np.nan
         size = (
             f"a test of about {wording.brief(multiple * self.responders.drawn.people, 2)} "
-            f"{self.tally.population.unit.many} ({judging.more_data(multiple, False)})"
+            f"{self.tally.population.unit.many} ({catalog.more_data(multiple, False)})"
         )
-        needed = size if is_defined(multiple) else judging.more_data(multiple, False)
+        needed = size if is_defined(multiple) else catalog.more_data(multiple, False)
         return Power(
             f"{summary} If the estimates are right, settling the question would take {needed}.", detectable, multiple
         )

@@ -10,9 +10,11 @@ from auditlang.analyses.criteria.responders.findings import ResponderComparison,
 from auditlang.analyses.criteria.responders.rates import Responders
 from auditlang.estimators.rates.measures import BASE, OUTCOME_RATES, Criterion, Measure
 from auditlang.findings.rates.assessment import Assessment, Ruling, ruling_figures
-from auditlang.language.model import Outcome, Tolerance
+from auditlang.language.model import Outcome
 from auditlang.results.blocks import Block, Cell, Grid, Method, Paragraph, Show
 from auditlang.results.figures import Estimate, Figure, Judgment
+from auditlang.results.keys import untyped
+from auditlang.results.tolerances import Tolerance
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
 from auditlang.text.wording import capitalized, is_defined, percent
@@ -65,8 +67,7 @@ class ResponderAssessment:
             compared = self.every_pair(measure)
             yield from judged.get(measure) or compared.figures[: len(compared.pairs.against_reference)]
             yield Figure(
-                id=self.selection.id(measure.name, compared.pairs.reference),
-                scale=measure.scale,
+                untyped(self.selection.id(measure.name, compared.pairs.reference), measure.scale),
                 estimate=float(measure.on_ratio),
             )
         yield from ruling_figures(self.selection, self.rulings)
@@ -79,8 +80,7 @@ class ResponderAssessment:
             for group in range(len(responders.groups)):
                 known = is_defined(estimate[group])
                 yield Estimate(
-                    id=self.selection.id(rate.name, group),
-                    scale="share",
+                    untyped(self.selection.id(rate.name, group), "share"),
                     estimate=float(estimate[group]),
                     se=float(se[group]) if known and se[group] else None,
                     low=float(low[group]),
@@ -89,8 +89,7 @@ class ResponderAssessment:
                     reason=None if known else why_no_estimate(responders, is_defined(low[group])),
                 )
                 yield Estimate(
-                    id=self.selection.id(f"{rate.name}_bounds", group),
-                    scale="share",
+                    untyped(self.selection.id(f"{rate.name}_bounds", group), "share"),
                     estimate=None,
                     se=None,
                     low=float(bounds[0][group]),

@@ -12,14 +12,17 @@ from auditlang.analyses.criteria.pages import claims
 from auditlang.analyses.criteria.scores.bands import Bands
 from auditlang.analyses.criteria.scores.calibration import FEWER_BINS, MORE_BINS, Calibration
 from auditlang.estimators.estimates import power_of
-from auditlang.estimators.rates.measures import BASE, CALIBRATION, tolerance_words
+from auditlang.estimators.evidence import Variation, rows_left_out
+from auditlang.estimators.rates.measures import BASE, CALIBRATION
 from auditlang.findings import judging
 from auditlang.findings.answers import Asked, chart_key
+from auditlang.findings.judge import leading, worth_reporting
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.findings.rates.findings import interpret
-from auditlang.language.model import Tolerance
 from auditlang.results.blocks import Answer, Cell, DotChart, Grid, Panel
-from auditlang.results.figures import Estimate, Finding, Judgment, Verdict, overall
+from auditlang.results.figures import DECIDED, Estimate, Finding, Judgment, Verdict, overall
+from auditlang.results.keys import untyped
+from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Floats
 from auditlang.stats.distributions import two_sided_p
 from auditlang.stats.intervals import Band
@@ -33,21 +36,19 @@ _MOSTLY_APART = "This cannot pass: most of one group have scores at which there 
 
 def calibrate(assessment: Assessment, bands: Bands | None, tolerance: Tolerance) -> Addition:
     tally = assessment.tally
-    asked = Asked(CALIBRATION.heading, tally.say(CALIBRATION.question), tolerance_words([tolerance]))
+    asked = Asked(CALIBRATION.heading, tally.say(CALIBRATION.question), [tolerance])
     identity = f"{assessment.prefix}/calibration/{tally.groups.attribute.name}"
     if bands is None or not assessment.can_compare:
         answer: Answer = asked.without_groups(tally.groups)
         answer = answer if bands else replace(answer, summary="Nobody has a score. That is not a pass.")
-        return Addition([answer], [Judgment(id=identity, verdict=Verdict.NOT_ESTIMABLE)])
+        return Addition([answer], [Judgment(untyped(identity), verdict=Verdict.NOT_ESTIMABLE)])
     calibration = Calibration(assessment, bands)
     writer, pairs = _Writer(calibration, tolerance), calibration.pairs
     deciding = [writer.deciding(pair) for pair in range(len(pairs))]
     verdicts = [writer.verdicts[place][pair] for pair, place in enumerate(deciding)]
     nearness = np.array([writer.nearness[place][pair] for pair, place in enumerate(deciding)])
-    reported, pair = pairs.worth_reporting(verdicts, nearness).tolist(), judging.leading(verdicts, nearness)
-    pair = (
-        pair if pair in reported else reported[judging.leading([verdicts[own] for own in reported], nearness[reported])]
-    )
+    reported, pair = worth_reporting(pairs, verdicts, nearness), leading(verdicts, nearness)
+    pair = pair if pair in reported else reported[leading([verdicts[own] for own in reported], nearness[reported])]
     findings = {(place, own): writer.finding(place, own) for own in reported for place in calibration.places(own)}
     comparisons = {
         writer.subject(place, own): writer.verdicts[place][own]
@@ -56,9 +57,9 @@ def calibrate(assessment: Assessment, bands: Bands | None, tolerance: Tolerance)
     }
     found = Addition(methods=[methods.CALIBRATION], shows=list(claims(tally.say, {CALIBRATION: overall(verdicts)})))
     tests = {own: writer.joint_test(own) for own in reported}
-    found.figures += [*findings.values(), *tests.values(), Judgment(id=identity, verdict=overall(verdicts))]
+    found.figures += [*findings.values(), *tests.values(), Judgment(untyped(identity), verdict=overall(verdicts))]
     found.figures += [
-        Judgment(id=assessment.id("calibration", int(pairs.first[own])), verdict=verdicts[own])
+        Judgment(untyped(assessment.id("calibration", int(pairs.first[own]))), verdict=verdicts[own])
         for own in pairs.against_reference.tolist()
     ]
     found.blocks += [writer.table(tests, deciding, verdicts), writer.chart(pair)]
@@ -107,7 +108,7 @@ class _Writer:
 
     def deciding(self, pair: int) -> int:
         places = self.calibration.places(pair)
-        return places[judging.leading([self.verdicts[place][pair] for place in places], self.nearness[places, pair])]
+        return places[leading([self.verdicts[place][pair] for place in places], self.nearness[places, pair])]
 
     def _id(self, place: int, pair: int, measure: str = "calibration_gap") -> str:
         own = self.calibration
@@ -122,8 +123,8 @@ class _Writer:
         identity = self._id(len(self.calibration.gaps) - 1, pair, "calibration_test")
         method = "Bonferroni over bins" if self.calibration.tally.clusters else "chi-square over bins"
         if test := self.calibration.joint_test(pair):
-            return Estimate.test(identity, method, *test)
-        return Estimate.test(identity, method, reason="no bin has enough of both groups")
+            return Estimate.test(untyped(identity, "number"), method, *test)
+        return Estimate.test(untyped(identity, "number"), method, reason="no bin has enough of both groups")
 
     def finding(self, place: int, pair: int) -> Finding:
         calibration, verdict = self.calibration, self.verdicts[place][pair]
@@ -132,8 +133,7 @@ class _Writer:
         estimate, df = float(intervals.estimate[0]), float(compared.contrasts.df[pair])
         is_small = compared.contrasts.is_small[pair]
         figure = Estimate(
-            id=self._id(place, pair),
-            scale="points",
+            untyped(self._id(place, pair), "points"),
             estimate=estimate,
             se=float(compared.contrasts.se[pair]),
             low=float(intervals.low[0]),
@@ -144,7 +144,7 @@ class _Writer:
             reason=None if is_defined(estimate) else "the two groups have no range of scores, with outcomes, in common",
         )
         number = Format.suited_to("points", estimate, figure.se)
-        variations = list(self._variations(place, pair)) if verdict in judging.DECIDED else []
+        variations = list(self._variations(place, pair)) if verdict in DECIDED else []
         withheld = self._withheld(place, pair)
         unsettled = verdict is Verdict.INCONCLUSIVE and not withheld
         return judging.finding(
@@ -160,14 +160,14 @@ class _Writer:
             interpretation=withheld or interpret(verdict, CALIBRATION, self.tolerance, intervals, levels),
         )
 
-    def _variations(self, place: int, pair: int) -> Iterator[judging.Variation]:
+    def _variations(self, place: int, pair: int) -> Iterator[Variation]:
         for name, other in self._rebinned.items():
             gaps = list(other.overlapping(self.calibration, place, pair))
             if gaps:
-                yield judging.Variation(name, [max(gaps, key=lambda own: float(self.band.nearness_to_failing(own)[0]))])
+                yield Variation(name, [max(gaps, key=lambda own: float(self.band.nearness_to_failing(own)[0]))])
             else:
-                yield judging.Variation(name, [], "no such bin holds both groups at these scores")
-        yield from judging.rows_left_out(self.calibration.share_left_out(pair))
+                yield Variation(name, [], "no such bin holds both groups at these scores")
+        yield from rows_left_out(self.calibration.share_left_out(pair))
 
     def _statement(self, place: int, pair: int, figure: Estimate, number: Format) -> str:
         if not is_defined(figure.estimate):

@@ -12,11 +12,13 @@ from auditlang.analyses.criteria.scores.bands import Bands
 from auditlang.estimators.rates.measures import CRITERIA, SELECTION, Criterion, Measure, selection_ratios
 from auditlang.estimators.rates.tally import Tally
 from auditlang.findings import judging
+from auditlang.findings.judge import band_of
 from auditlang.findings.rates.assessment import Assessment
-from auditlang.findings.rates.findings import band_of
-from auditlang.language.model import Policy, Tolerance
+from auditlang.language.model import Policy
 from auditlang.results.blocks import Block, Cell, Grid, Paragraph, PlaneChart, Series, Style
 from auditlang.results.figures import Figure, Verdict, overall
+from auditlang.results.keys import untyped
+from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Codes, Floats, ratio
 from auditlang.stats.intervals import Band
 from auditlang.text import wording
@@ -64,7 +66,7 @@ class Row:
 
 def share_selected(identity: str, cut: Cut, weight: Floats) -> Figure:
     share = float(ratio(np.nansum(weight * cut.decision), weight[~np.isnan(cut.decision)].sum()))
-    return Figure.of(identity, share, "share", "nobody has a score")
+    return Figure.of(untyped(identity, "share"), share, "nobody has a score")
 
 
 def cuts(bands: Bands, band: Codes, audited: Floats, weight: Floats) -> list[Cut]:
@@ -84,7 +86,7 @@ def swept_measures(
     """For each criterion, the measures of its first tolerance or, with none, the usual ones."""
     measures = []
     for criterion in (own for own in CRITERIA if has_outcome or not own.needs_outcome):
-        tolerances = declared.get(criterion) or [Tolerance(on_ratio=not criterion.needs_outcome, limit=1)]
+        tolerances = declared.get(criterion) or [Tolerance("points" if criterion.needs_outcome else "ratio", 1)]
         measures += [measure for measure, _ in criterion.tests(policy, tolerances[:1])]
     return measures
 

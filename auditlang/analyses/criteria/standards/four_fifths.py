@@ -10,6 +10,7 @@ from auditlang.estimators.rates.measures import SELECTION, Measure, selection_ra
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.results.blocks import Cell, Grid, Method
 from auditlang.results.figures import Estimate, Figure, Value
+from auditlang.results.keys import untyped
 from auditlang.stats.distributions import fisher_p
 from auditlang.text import wording
 
@@ -128,12 +129,12 @@ def _tests(assessment: Assessment, group: int, pair: AgainstHighest) -> tuple[li
     z, p = pair.deviations, pair.fisher
     no_z, no_p = "everyone in both groups had the same result", "a tie is selected in part, so the counts are not whole"
     figures: list[Figure | Value] = [
-        Value(id=named("under_four_fifths"), value=pair.is_under),
-        Figure(id=named("standard_deviations"), scale="number", estimate=z, reason=no_z if z is None else None),
-        Estimate.test(named("fisher_p"), "Fisher", p, p, reason=no_p if p is None else None),
-        Figure(id=named("shortfall"), scale="number", estimate=pair.shortfall),
-        Value(id=named("one_person_flips"), value=pair.flips),
-        Value(id=named("one_person_reverses"), value=pair.reverses),
+        Value(untyped(named("under_four_fifths")), value=pair.is_under),
+        Figure(untyped(named("standard_deviations"), "number"), estimate=z, reason=no_z if z is None else None),
+        Estimate.test(untyped(named("fisher_p"), "number"), "Fisher", p, p, reason=no_p if p is None else None),
+        Figure(untyped(named("shortfall"), "number"), estimate=pair.shortfall),
+        Value(untyped(named("one_person_flips")), value=pair.flips),
+        Value(untyped(named("one_person_reverses")), value=pair.reverses),
     ]
     row: list[str | Cell] = [
         "yes" if pair.is_under else "no",

@@ -14,6 +14,7 @@ from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.model import Policy
 from auditlang.results.blocks import Cell, Grid, Method, Paragraph
 from auditlang.results.figures import Estimate
+from auditlang.results.keys import untyped
 from auditlang.stats.influence import logarithm
 from auditlang.stats.multiplicity import Levels
 from auditlang.text.wording import is_defined, percent
@@ -39,7 +40,7 @@ def _in_deviations(effect: Estimate, identity: str, denial_rate: float) -> Estim
     deviation = np.sqrt(denial_rate * (1 - denial_rate))
     estimate, se, low, high = (values / (deviation if deviation > 1e-9 else np.nan)).tolist()
     reason = None if is_defined(estimate) else effect.reason or "everyone had the same result"
-    return replace(effect, id=identity, scale="number", estimate=estimate, se=se, low=low, high=high, reason=reason)
+    return replace(effect, key=untyped(identity, "number"), estimate=estimate, se=se, low=low, high=high, reason=reason)
 
 
 def _table(

@@ -18,6 +18,7 @@ from auditlang.language.labels import declared_groups, declared_unknown
 from auditlang.language.outline import Outline
 from auditlang.results.blocks import Paragraph
 from auditlang.results.figures import Figure
+from auditlang.results.keys import untyped
 from auditlang.text import wording
 from auditlang.text.wording import percent
 
@@ -163,7 +164,7 @@ def table(assessment: Assessment, settings: "Criteria", found: Gathered) -> Addi
         if elsewhere:
             note += f" Among those whom other rules leave out, {wording.count(elsewhere)} are unknown."
         identity = f"{assessment.prefix}/{UNKNOWN_LEFT_OUT}/{found.attribute.name}"
-        added.figures += [Figure(id=identity, estimate=unknown)] if unknown else []
+        added.figures += [Figure(untyped(identity), estimate=unknown)] if unknown else []
     caption = tally.say("Impact ratios for “{decision}”, by {attribute}")
     added.add(ratio_table(assessment, measures, caption, titles, note, unknown))
     return added

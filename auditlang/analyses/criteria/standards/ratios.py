@@ -13,6 +13,7 @@ from auditlang.findings.rates.assessment import Assessment
 from auditlang.findings.rates.findings import describe
 from auditlang.results.blocks import Answer, Card, Cell, DotChart, Grid, Panel
 from auditlang.results.figures import Figure, Finding, Verdict
+from auditlang.results.keys import untyped
 from auditlang.stats.intervals import Band
 from auditlang.text import wording
 from auditlang.text.wording import Format, capitalized, is_defined, percent
@@ -63,7 +64,7 @@ def ratio_table(
     unit = tally.population.unit.many
     header = ["Category", "Applicants" if unit == "records" else capitalized(unit), *titles]
     figures = [
-        Figure(id=assessment.id(name, group), estimate=float(values[group]))
+        Figure(untyped(assessment.id(name, group)), estimate=float(values[group]))
         for name, values in (("assessed", counts), ("selected", selected))
         for group in range(len(groups))
     ]

@@ -14,6 +14,7 @@ from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.model import Attribute
 from auditlang.query.asking import Ask
 from auditlang.results.blocks import Cell, Grid
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Codes
 from auditlang.stats.influence import Influence
 from auditlang.stats.membership import amount_gaps
@@ -69,4 +70,4 @@ class Scores:
             [[name, Cell(identity, "stacked")] for name, identity in gaps],
             "The difference in mean scores, in standard deviations of the score. Nothing is held equal.",
         )
-        return Addition([table], [found.figure(own, at, "number", levels) for at, (_, own) in enumerate(gaps)])
+        return Addition([table], [found.figure(untyped(own, "number"), at, levels) for at, (_, own) in enumerate(gaps)])

@@ -1,0 +1,96 @@
+"""What an estimator hands to the judge."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from auditlang.results.figures import Check, Estimate, Objection
+from auditlang.stats.arrays import Codes, Flags, Floats
+from auditlang.stats.intervals import Intervals
+from auditlang.stats.multiplicity import Levels
+from auditlang.stats.power import PowerCurves, StudentPower, TwoRates
+from auditlang.text import catalog
+
+TOLERABLE_SHARE_LOST = 0.05
+
+
+@dataclass(frozen=True)
+class Variation:
+    """Comparisons worked out in other ways. With no variants, the check applies but could not run."""
+
+    name: str
+    variants: Sequence[Intervals]
+    note: str = ""
+    applies: Sequence[bool] | None = None  # to each comparison, if not to all
+
+    def at(self, chosen: Codes) -> "Variation":
+        applies = None if self.applies is None else [self.applies[index] for index in chosen]
+        return replace(self, variants=[variant.at(chosen) for variant in self.variants], applies=applies)
+
+
+def rows_left_out(share: float) -> list[Variation]:
+    return [Variation("rows left out", [], catalog.share_lacking(share))] if share > TOLERABLE_SHARE_LOST else []
+
+
+class Evidence(ABC):
+    """The comparisons that answer one question. An index is a comparison's position among them."""
+
+    levels: Levels
+
+    @property
+    @abstractmethod
+    def estimate(self) -> Floats: ...
+
+    @abstractmethod
+    def interval(self, tail: float) -> tuple[Floats, Floats]:
+        """Limits that each miss with this chance."""
+
+    @abstractmethod
+    def figure(self, index: int) -> Estimate: ...
+
+    @cached_property
+    def intervals(self) -> Intervals:
+        return Intervals.from_method(self.estimate, self.interval, self.levels)
+
+    @property
+    def objections(self) -> Mapping[Objection, Flags | bool]:
+        """Each with the comparisons to which it applies. Where several do, the first is the one reported."""
+        return {}
+
+    @property
+    def is_clustered(self) -> bool:
+        """Whether the sampling unit is a cluster, so that more data means more of those."""
+        return False
+
+    @property
+    def factor(self) -> float:
+        """What turns an estimate into the gap that is judged, as a range does for a slope."""
+        return 1
+
+    def variations(self, chosen: Codes) -> Iterable[Variation]:
+        """The robustness checks, with one interval for each chosen comparison. Only definite results are chosen."""
+        return ()
+
+    def design_checks(self, index: int) -> Sequence[Check]:
+        return ()
+
+    def df(self, index: int) -> float:
+        return self.figure(index).df or np.inf
+
+    def rates_behind(self, index: int) -> TwoRates | None:
+        return None
+
+    def has_power(self, index: int) -> bool:
+        """Whether there is a figure, with noise that can be measured."""
+        estimate, low, high = (float(values[index]) for values in self.intervals.plain)
+        return bool(np.isfinite([estimate, low, high]).all()) and low != high
+
+    def power_curves(self, chosen: Codes) -> PowerCurves:
+        """For comparisons that have power. Their noise is read from the intervals, so that any widening counts."""
+        df = np.array([self.df(index) for index in chosen])
+        rates = [self.rates_behind(index) for index in chosen]
+        largest = 1 / self.factor if self.figure(chosen[0]).scale == "points" else np.inf
+        return StudentPower.of_intervals(self.intervals.at(chosen), df, self.levels, rates, largest)

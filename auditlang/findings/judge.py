@@ -1,0 +1,123 @@
+"""The one rule that takes evidence to verdicts. It writes no English."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from auditlang.aggregates.pairs import Pairs
+from auditlang.estimators.evidence import Evidence
+from auditlang.findings.power import PowerFigures, power_figures
+from auditlang.findings.robustness import Checked, checked
+from auditlang.results.figures import DECIDED, Estimate, Objection, Verdict, overall
+from auditlang.results.tolerances import Tolerance
+from auditlang.stats.arrays import Floats
+from auditlang.stats.intervals import Band, Intervals
+
+AnyEvidence = TypeVar("AnyEvidence", bound=Evidence, covariant=True)
+
+
+def band_of(tolerance: Tolerance, factor: float = 1) -> Band:
+    return Band.of_ratios(tolerance.limit) if tolerance.on_ratio else Band.of_gaps(tolerance.limit / factor)
+
+
+def verdicts_of(intervals: Intervals, band: Band) -> list[Verdict]:
+    """What the intervals alone would decide."""
+    choices = [Verdict.NOT_ESTIMABLE, Verdict.FAIL, Verdict.PASS, Verdict.INCONCLUSIVE]
+    conditions = [
+        np.isnan(intervals.estimate),
+        band.excludes(intervals.adjusted_low, intervals.adjusted_high),
+        band.contains(intervals.low, intervals.high),
+    ]
+    return [choices[index] for index in np.select(conditions, [0, 1, 2], 3)]
+
+
+def leading(verdicts: Sequence[Verdict], nearness: Floats) -> int:
+    """The comparison that decides a question: of those with its verdict, the nearest to failing."""
+    gravest = overall(verdicts)
+    return max((index for index, verdict in enumerate(verdicts) if verdict is gravest), key=lambda at: nearness[at])
+
+
+def worth_reporting(pairs: Pairs, verdicts: Sequence[Verdict], nearness: Floats) -> list[int]:
+    """Those against the reference and, if another pair is what decides the question, that one too."""
+    usual = pairs.against_reference.tolist()
+    # A pass is only as safe as the pair that comes nearest to failing.
+    is_decided = overall(verdicts[index] for index in usual) is overall(verdicts) is not Verdict.PASS
+    return usual if is_decided else sorted({*usual, leading(verdicts, nearness)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ruling:
+    """All that is decided about one comparison."""
+
+    index: int
+    figure: Estimate
+    intervals: Intervals  # this comparison's alone
+    verdict: Verdict
+    objection: Objection | None  # that leaves it inconclusive
+    robustness: Checked | None  # of a pass or a fail
+    power: PowerFigures | None
+
+
+@dataclass(frozen=True)
+class Judged(Generic[AnyEvidence]):
+    """Evidence against a tolerance. Checks and power are costly, so they are worked out only for `rulings`."""
+
+    evidence: AnyEvidence
+    tolerance: Tolerance
+    is_descriptive: bool = False  # it accuses nobody: a "fail" only means that a difference is established
+
+    @cached_property
+    def band(self) -> Band:
+        return band_of(self.tolerance, self.evidence.factor)
+
+    @cached_property
+    def _outcomes(self) -> list[tuple[Verdict, Objection | None]]:
+        plain = verdicts_of(self.evidence.intervals, self.band)
+        outcomes: list[tuple[Verdict, Objection | None]] = [(verdict, None) for verdict in plain]
+        for objection, applies in reversed(list(self.evidence.objections.items())):
+            immune = (Verdict.NOT_ESTIMABLE, Verdict.FAIL) if objection.bars_only_a_pass else (Verdict.NOT_ESTIMABLE,)
+            for index in np.flatnonzero(np.broadcast_to(applies, len(plain))):
+                if plain[index] not in immune:
+                    outcomes[index] = Verdict.INCONCLUSIVE, objection
+        return outcomes
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        return [verdict for verdict, _ in self._outcomes]
+
+    def objection(self, index: int) -> Objection | None:
+        return self._outcomes[index][1]
+
+    @property
+    def verdict(self) -> Verdict:
+        return overall(self.verdicts)
+
+    @cached_property
+    def nearness(self) -> Floats:
+        return self.band.nearness_to_failing(self.evidence.intervals)
+
+    @cached_property
+    def lead(self) -> int:
+        return leading(self.verdicts, self.nearness)
+
+    def rulings(self, reported: Iterable[int]) -> list[Ruling]:
+        evidence, indices = self.evidence, list(reported)
+        decided = np.array([index for index in indices if self.verdicts[index] in DECIDED], dtype=np.intp)
+        robustness = checked(evidence, decided, self.band, lambda intervals: verdicts_of(intervals, self.band))
+        unsettled = [index for index in indices if self._outcomes[index] == (Verdict.INCONCLUSIVE, None)]
+        power = power_figures(evidence, indices, unsettled, self.band)
+        return [
+            Ruling(
+                index=index,
+                figure=evidence.figure(index),
+                intervals=evidence.intervals.at([index]),
+                verdict=self.verdicts[index],
+                objection=self.objection(index),
+                robustness=robustness.get(index),
+                power=power.get(index),
+            )
+            for index in indices
+        ]

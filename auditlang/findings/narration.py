@@ -1,0 +1,175 @@
+"""Judged evidence to findings. Every `Finding` is built here, from the catalog and an analysis's own sentences."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Generic
+
+import numpy as np
+
+from auditlang.findings.judge import AnyEvidence, Judged, Ruling
+from auditlang.findings.robustness import Checked, Rerun
+from auditlang.results.figures import Check, Estimate, Finding, Objection, Power, Robustness, Verdict
+from auditlang.stats.intervals import Intervals
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import catalog
+from auditlang.text.catalog import Subject
+from auditlang.text.wording import Format, is_defined
+
+
+@dataclass(frozen=True)
+class Narrator(ABC, Generic[AnyEvidence]):
+    """An analysis says what each comparison is. The other parts have the catalog's words unless it overrides them."""
+
+    judged: Judged[AnyEvidence]
+    noun: ClassVar[str] = "gap"
+
+    @abstractmethod
+    def subject(self, index: int) -> Subject: ...
+
+    @abstractmethod
+    def statement(self, ruling: Ruling, number: Format) -> str: ...
+
+    @property
+    def evidence(self) -> AnyEvidence:
+        return self.judged.evidence
+
+    @property
+    def reported(self) -> Iterable[int]:
+        """The comparisons that get a finding."""
+        return range(len(self.judged.verdicts))
+
+    def number(self, index: int) -> Format:
+        """Rounded to the standard error, or to less where the interval is much wider than that implies."""
+        figure, (_, low, high) = self.evidence.figure(index), self.evidence.intervals.plain
+        noise = np.fmax(np.nan if figure.se is None else figure.se, (high[index] - low[index]) / 8)
+        return Format.suited_to(figure.scale, figure.estimate, noise, self.judged.tolerance.unit, self.evidence.factor)
+
+    def precision(self, ruling: Ruling, number: Format) -> str:
+        return precision(ruling.figure, ruling.intervals, self.evidence.levels, number)
+
+    def power(self, ruling: Ruling, number: Format) -> str:
+        band, levels, power = self.judged.band, self.evidence.levels, ruling.power
+        if power is None:
+            return catalog.without_power(self.noun, ruling.objection)
+        beyond = number.rough(power.detectable - band.high) if is_defined(power.detectable) else None
+        return catalog.detectable(self.noun, beyond, band.can_pass, levels.power) + self.data_needed(ruling)
+
+    def data_needed(self, ruling: Ruling) -> str:
+        power, evidence = ruling.power, self.evidence
+        if power is None or power.to_settle is None:
+            return ""
+        return " " + catalog.settling(power.to_settle, power.to_pass, evidence.levels.power, evidence.is_clustered)
+
+    def interpretation(self, ruling: Ruling, number: Format) -> str:
+        if ruling.objection:
+            return self.objection(ruling.objection)
+        meaning = catalog.meaning(ruling.verdict, self.judged.tolerance)
+        return f"{meaning} {self.consequence(ruling)}" if ruling.verdict is Verdict.FAIL else meaning
+
+    def objection(self, objection: Objection) -> str:
+        return catalog.OBJECTIONS[objection]
+
+    def consequence(self, ruling: Ruling) -> str:
+        """What a fail does and does not mean."""
+        return catalog.NOT_A_CAUSE
+
+    @cached_property
+    def findings(self) -> dict[int, Finding]:
+        return {ruling.index: self._finding(ruling) for ruling in self.judged.rulings(self.reported)}
+
+    @property
+    def comparisons(self) -> dict[Subject, Verdict]:
+        """All of them, reported or not."""
+        return {self.subject(index): verdict for index, verdict in enumerate(self.judged.verdicts)}
+
+    def _finding(self, ruling: Ruling) -> Finding:
+        judged, number, power = self.judged, self.number(ruling.index), ruling.power
+        edge = "the tolerance" if judged.band.can_pass else "parity" if judged.band.parity else "zero"
+        return finding(
+            ruling.figure,
+            subject=self.subject(ruling.index),
+            statement=self.statement(ruling, number),
+            precision=self.precision(ruling, number),
+            robustness=robustness(ruling.robustness, number, ruling.verdict, edge),
+            power=Power(self.power(ruling, number), *((power.detectable, power.to_settle) if power else ())),
+            interpretation=self.interpretation(ruling, number),
+            verdict=None if judged.is_descriptive and ruling.verdict is not Verdict.NOT_ESTIMABLE else ruling.verdict,
+            objection=ruling.objection,
+            adjusted=(float(ruling.intervals.adjusted_low[0]), float(ruling.intervals.adjusted_high[0])),
+            comparisons=self.evidence.levels.comparisons,
+            factor=self.evidence.factor,
+        )
+
+
+def finding(
+    figure: Estimate,
+    *,
+    subject: Subject,
+    statement: str,
+    precision: str,
+    robustness: Robustness,
+    power: Power,
+    interpretation: str,
+    verdict: Verdict | None,
+    objection: Objection | None = None,
+    adjusted: tuple[float, float] | None = None,
+    comparisons: int = 1,
+    factor: float = 1,
+) -> Finding:
+    """The last step, which a description or a search shares though it has no tolerance to be judged against."""
+    adjusted_low, adjusted_high = adjusted or (figure.low, figure.high)
+    return Finding(
+        **{name: value for name, value in vars(figure).items() if name not in ("id", "scale")},
+        subject=str(subject),
+        statement=statement,
+        precision=precision,
+        robustness=robustness,
+        power=power,
+        interpretation=interpretation,
+        verdict=verdict,
+        objection=objection,
+        adjusted_low=adjusted_low,
+        adjusted_high=adjusted_high,
+        comparisons=comparisons,
+        factor=factor,
+    )
+
+
+def precision(figure: Estimate, intervals: Intervals, levels: Levels, number: Format) -> str:
+    """`intervals` holds this figure's alone."""
+    if np.isnan(intervals.low[0]):
+        return catalog.NO_PRECISION
+    plain = number.range(intervals.low[0], intervals.high[0])
+    sentence = catalog.precision(figure, number, plain, levels.confidence)
+    if levels.comparisons == 1:
+        return sentence
+    adjusted = number.range(intervals.adjusted_low[0], intervals.adjusted_high[0])
+    return f"{sentence} {catalog.adjusted(adjusted, levels.comparisons)}"
+
+
+def robustness(found: Checked | None, number: Format, verdict: Verdict | None = None, edge: str = "zero") -> Robustness:
+    """`edge` is what an estimate crosses under a check that reverses it."""
+    if found is None:
+        return Robustness(None, catalog.NOT_LABELED)
+    checks: Sequence[Check] = [
+        *(Check(rerun.variation.name, rerun.status, _detail(rerun, verdict, number)) for rerun in found.reruns),
+        *found.design_checks,
+        *([catalog.few_degrees_of_freedom(found.df)] if found.has_too_few_df else []),
+    ]
+    return Robustness(found.label, catalog.robustness(found.label, checks, edge), checks)
+
+
+def _detail(rerun: Rerun, verdict: Verdict | None, number: Format) -> str:
+    variants, note = rerun.variation.variants, rerun.variation.note
+    if rerun.status == "could not run":
+        return catalog.UNDEFINED_UNDER_CHECK if variants else note
+    if len(variants) > 1:
+        detail = catalog.spread([float(variant.estimate[0]) for variant in variants], rerun.held, number)
+    else:
+        estimate, low, high, adjusted_low, adjusted_high = (float(values[0]) for values in vars(variants[0]).values())
+        is_adjusted = verdict is Verdict.FAIL and adjusted_low != low
+        limits = (adjusted_low, adjusted_high) if is_adjusted else (low, high)
+        detail = catalog.rerun(estimate, limits, is_adjusted, number)
+    return f"{detail}; {note}" if note else detail

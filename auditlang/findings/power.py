@@ -1,0 +1,34 @@
+"""Which statements of power a comparison gets, with their numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditlang.estimators.evidence import Evidence
+from auditlang.stats.intervals import Band
+
+
+@dataclass(frozen=True)
+class PowerFigures:
+    detectable: float  # the true value nearest to the tolerance that would be found to fail, or NaN if none would
+    to_settle: float | None = None  # times the data, where more data is all that a verdict lacks
+    to_pass: float | None = None  # times the data, if there is no true difference and a pass is possible
+
+
+def power_figures(
+    evidence: Evidence, reported: Sequence[int], unsettled: Sequence[int], band: Band
+) -> dict[int, PowerFigures]:
+    """By index, for those that have power."""
+    chosen, levels = [index for index in reported if evidence.has_power(index)], evidence.levels
+    if not chosen:
+        return {}
+    detectable = evidence.power_curves(np.array(chosen)).detectable(band, levels)
+    found = {index: PowerFigures(float(least)) for index, least in zip(chosen, detectable, strict=True)}
+    if waiting := [index for index in unsettled if index in found]:
+        curves = evidence.power_curves(np.array(waiting))
+        to_settle = curves.multiple_to_settle(band, levels).tolist()
+        to_pass = curves.multiple_to_pass(band, levels).tolist() if band.can_pass else [None] * len(waiting)
+        for index, *multiples in zip(waiting, to_settle, to_pass, strict=True):
+            found[index] = PowerFigures(found[index].detectable, *multiples)
+    return found

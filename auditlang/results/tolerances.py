@@ -1,0 +1,21 @@
+"""How large a difference the auditor accepts."""
+
+from dataclasses import dataclass
+
+from auditlang.results.keys import Scale
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """The lowest ratio or the largest gap that is accepted, in both directions. A gap of 0 accepts none."""
+
+    scale: Scale
+    limit: float
+    unit: str | None = None  # of a gap on the scale "number"
+
+    @property
+    def on_ratio(self) -> bool:
+        return self.scale == "ratio"
+
+
+PARITY = Tolerance("ratio", 1)

@@ -1,0 +1,161 @@
+"""The sentences on verdicts, precision, robustness and power that analyses share. Nothing here decides anything."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from auditlang.results.figures import Check, Estimate, Objection, RobustnessLabel, Verdict
+from auditlang.results.tolerances import Tolerance
+from auditlang.text.wording import Format, brief, count, is_defined, listed, percent
+
+MOST_MULTIPLE = 10_000
+NOT_A_CAUSE = "This shows a disparity, not its cause."
+NO_PRECISION = "None can be given, because the figure or its variance is undefined."
+NOT_LABELED = "Not labeled: the checks ask whether a definite result holds up, and this is not one."
+UNDEFINED_UNDER_CHECK = "the figure is then undefined"
+OBJECTIONS = {
+    Objection.TOO_FEW_CLUSTERS: "No verdict is given: the data have fewer than five clusters, or one of the groups "
+    "lies within a single cluster.",
+    Objection.NO_NOISE: "No verdict is given: one side rests on a single row or cluster, or nothing varies, so its "
+    "noise cannot be measured.",
+    Objection.CONSTANT_GAP: "No verdict is given: every pair has the same gap, and they are too few to show that it "
+    "never varies.",
+    Objection.DECLARED_ERRORS_TOO_SMALL: "No verdict is given: the declared standard errors would support one, but an "
+    "interval that allows for the clusters, and for how few observations carry the gap, would not.",
+    Objection.ESTIMATORS_DISAGREE: "The two estimators do not lead to the same verdict, so this is neither a pass nor "
+    "a fail.",
+    Objection.MOSTLY_UNMATCHED: "This cannot pass: most of each group have scores at which there is nobody of the "
+    "other.",
+    Objection.FAILS_IN_PART: "This cannot pass: the gap is within the tolerance on average, but beyond it in one part "
+    "of the score’s range.",
+    Objection.TOO_FEW_UNCHANGED: "This cannot pass, because the rows are too few to show that the change never varies.",
+    Objection.UNDEFINED_ROWS: "This cannot pass, because the change leaves the formula undefined on some rows.",
+}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a finding is about, such as "Impact ratio" and "Black against White"."""
+
+    measure: str
+    sides: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.measure}: {self.sides}" if self.sides else self.measure
+
+
+def limit(tolerance: Tolerance) -> str:
+    """Such as "5 points"."""
+    return Format(tolerance.scale, 0, tolerance.unit).declared(tolerance.limit)
+
+
+def tolerated(tolerances: Sequence[Tolerance]) -> str:
+    def words(tolerance: Tolerance) -> str:
+        if tolerance.on_ratio:
+            return f"ratios from {brief(tolerance.limit)} to {brief(1 / tolerance.limit, 3)}"
+        return f"gaps of up to {limit(tolerance)}" if tolerance.limit else "no gap"
+
+    return " and ".join(map(words, tolerances))
+
+
+def meaning(verdict: Verdict, tolerance: Tolerance) -> str:
+    """Of a gap in an outcome."""
+    declared = f"the declared tolerance of {limit(tolerance)}"
+    if verdict is Verdict.NOT_ESTIMABLE:
+        return "This question cannot be answered from these data with this model. That is not a pass."
+    if verdict is Verdict.PASS:
+        return f"The whole interval lies within {declared}, so this comparison passes. That does not make the gap zero."
+    if verdict is Verdict.FAIL:
+        lead = f"The gap exceeds {declared}" if tolerance.limit else "No gap is declared tolerable and one exists"
+        return f"{lead}, so this comparison fails."
+    if tolerance.limit:
+        return f"The data fit gaps both inside and outside {declared}, so this is neither a pass nor a fail."
+    return "No gap is established, but that does not show there is none. Without a tolerance, a comparison cannot pass."
+
+
+def standard_error(figure: Estimate, number: Format) -> str:
+    if not is_defined(figure.se):
+        return "Not defined"
+    return f"{brief(figure.se, 2)} for the ratio’s logarithm" if figure.scale == "ratio" else number.full(figure.se)
+
+
+def precision(figure: Estimate, number: Format, interval: str, confidence: float) -> str:
+    return f"{standard_error(figure, number)}; {percent(confidence)} interval {interval} ({figure.method})."
+
+
+def adjusted(interval: str, comparisons: int) -> str:
+    return f"Adjusted for {count(comparisons)} comparisons: {interval}."
+
+
+def robustness(label: RobustnessLabel, checks: Sequence[Check], edge: str) -> str:
+    def named(status: str) -> str:
+        return listed(check.name for check in checks if check.status == status)
+
+    if label == "robust":
+        every = "the one check that applies" if len(checks) == 1 else "every check"
+        return f"Robust: the result held in {every} ({named('held')})."
+    if label == "qualified":
+        leads = {"weakened": "Not confirmed by", "could not run": "Could not be checked for", "held": "Held under"}
+        return " ".join(["Qualified.", *(f"{lead}: {named(of)}." for of, lead in leads.items() if named(of))])
+    if named("failed"):
+        return f"Fragile: the design fails a check ({named('failed')})."
+    return f"Fragile: the estimate crosses {edge} under this check: {named('reversed')}."
+
+
+def caution(labels: set[RobustnessLabel | None]) -> str:
+    label = next((label for label in ("fragile", "qualified") if label in labels), None)
+    return f" This verdict is {label}: not every check confirms it." if label else ""
+
+
+def few_degrees_of_freedom(df: float) -> Check:
+    return Check("degrees of freedom", "weakened", f"only {df:.1f}, so a few observations carry the result")
+
+
+def share_lacking(share: float) -> str:
+    return f"{Format('share', 0).bare(share)} of the population lack a value, and may differ from the rest"
+
+
+def rerun(estimate: float, limits: tuple[float, float], is_adjusted: bool, number: Format) -> str:
+    if any(map(math.isnan, limits)):
+        return f"{number.full(estimate)}, with no interval"
+    return f"{number.full(estimate)}, {'adjusted interval' if is_adjusted else 'interval'} {number.range(*limits)}"
+
+
+def spread(estimates: Sequence[float], held: int, number: Format) -> str:
+    ends = number.with_unit(number.range(min(estimates), max(estimates)))
+    return f"estimates from {ends}; the result holds in {held} of {len(estimates)}"
+
+
+def without_power(noun: str, objection: Objection | None) -> str:
+    if objection is Objection.TOO_FEW_CLUSTERS:
+        return f"No {noun} can be established without more clusters."
+    return "Power cannot be stated, because the figure is undefined or has no measurable noise."
+
+
+def detecting(noun: str, claim: str | None, power: float) -> str:
+    """With no claim, no size would be found."""
+    if claim is None:
+        return f"These data are too few to name any {noun} that would be found {percent(power)} of the time."
+    return f"With these data, a true {noun} {claim} {percent(power)} of the time."
+
+
+def detectable(noun: str, beyond: str | None, has_tolerance: bool, power: float) -> str:
+    size = f"about {beyond} beyond the tolerance" if has_tolerance else f"of about {beyond}"
+    return detecting(noun, beyond and f"{size} would be found", power)
+
+
+def more_data(multiple: float | None, is_clustered: bool = False) -> str:
+    if not is_defined(multiple) or multiple > MOST_MULTIPLE:
+        return f"more than {count(MOST_MULTIPLE)} times the data"
+    what = "as many clusters" if is_clustered else "the data"
+    return "a sample of about this size" if multiple < 1.05 else f"about {brief(multiple, 2)} times {what}"
+
+
+def settling(to_settle: float, to_pass: float | None, power: float, is_clustered: bool) -> str:
+    needed = more_data(to_settle, is_clustered)
+    sentence = (
+        f"If the estimate is right, {needed} would be needed to settle the question {percent(power)} of the time."
+    )
+    if to_pass is None:
+        return sentence
+    return f"{sentence} If there is no true difference, a pass would need {more_data(to_pass, is_clustered)}."

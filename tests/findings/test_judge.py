@@ -1,0 +1,161 @@
+from dataclasses import dataclass, field
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.evidence import Evidence, Variation
+from auditlang.findings.judge import Judged
+from auditlang.findings.narration import robustness
+from auditlang.results.figures import Check, Objection, Verdict
+from auditlang.results.keys import Key, Measure, Prefix
+from auditlang.results.tolerances import Tolerance
+from auditlang.stats.multiplicity import Levels
+from auditlang.text.wording import Format
+
+FAIL, PASS, OPEN, UNDEFINED = Verdict.FAIL, Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.NOT_ESTIMABLE
+FEW, APART = Objection.TOO_FEW_CLUSTERS, Objection.MOSTLY_UNMATCHED
+
+
+def estimates(gaps, df=np.inf):
+    """From pairs of a gap and its standard error."""
+    estimate, se = np.array(gaps, dtype=float).T
+    return Estimates(
+        estimate, se, np.full(len(se), df), ["no rows" if np.isnan(gap) else None for gap in estimate], "t"
+    )
+
+
+@dataclass
+class Gaps(Evidence):
+    found: Estimates
+    levels: Levels
+    raised: dict = field(default_factory=dict)
+    reruns: list = field(default_factory=list)
+    design: list = field(default_factory=list)
+
+    @property
+    def estimate(self):
+        return self.found.estimate
+
+    @property
+    def objections(self):
+        return self.raised
+
+    def interval(self, tail):
+        return self.found.interval(tail)
+
+    def figure(self, index):
+        return self.found.figure(Key(Prefix("test"), Measure("gap", "number")), index, self.levels)
+
+    def variations(self, chosen):
+        variants = ([estimates([gap]).intervals(self.levels) for gap in gaps] for gaps in self.reruns)
+        return [Variation("rerun", found).at(chosen) for found in variants]
+
+    def design_checks(self, index):
+        return self.design
+
+
+def judged(*gaps, limit=1, df=np.inf, objections=None, **checks):
+    evidence = Gaps(estimates(gaps, df), Levels(0.95, 0.8, len(gaps)), objections or {}, **checks)
+    return Judged(evidence, Tolerance("number", limit))
+
+
+@pytest.mark.parametrize(
+    ("gap", "limit", "objections", "verdict", "objection"),
+    [
+        ((0, 0.1), 1, {}, PASS, None),
+        ((2, 0.1), 1, {}, FAIL, None),
+        ((-2, 0.1), 1, {}, FAIL, None),
+        ((0.9, 0.1), 1, {}, OPEN, None),
+        ((0, 5), 1, {}, OPEN, None),
+        ((0, 0), 0, {}, OPEN, None),
+        ((0.3, 0.1), 0, {}, FAIL, None),
+        ((0, np.nan), 1, {}, OPEN, None),
+        ((np.nan, np.nan), 1, {FEW: True}, UNDEFINED, None),
+        ((2, 0.1), 1, {FEW: True}, OPEN, FEW),
+        ((0, 0.1), 1, {FEW: True}, OPEN, FEW),
+        ((2, 0.1), 1, {FEW: False}, FAIL, None),
+        ((0, 0.1), 1, {APART: True}, OPEN, APART),
+        ((2, 0.1), 1, {APART: True}, FAIL, None),
+        ((0, 0.1), 1, {FEW: True, APART: True}, OPEN, FEW),
+        ((2, 0.1), 1, {APART: True, FEW: True}, OPEN, FEW),
+    ],
+)
+def test_verdict_of_one_comparison(gap, limit, objections, verdict, objection):
+    (ruling,) = judged(gap, limit=limit, objections=objections).rulings([0])
+    assert (ruling.verdict, ruling.objection) == (verdict, objection)
+    assert (ruling.robustness is not None) == (verdict in (PASS, FAIL))
+
+
+@pytest.mark.parametrize(
+    ("gaps", "verdict", "lead"),
+    [
+        ([(0, 0.1), (0.5, 0.1)], PASS, 1),
+        ([(0, 0.1), (0, 5)], OPEN, 1),
+        ([(np.nan, np.nan), (0, 5)], UNDEFINED, 0),
+        ([(np.nan, np.nan), (3, 0.5), (-2, 0.1)], FAIL, 2),
+        ([(1.21, 0.1)], FAIL, 0),
+        ([(1.21, 0.1), (0, 0.1)], OPEN, 0),  # a fail must survive the adjustment
+        ([(0.79, 0.1), (0, 0.1)], PASS, 0),  # and a pass needs none
+    ],
+)
+def test_verdict_of_a_question(gaps, verdict, lead):
+    question = judged(*gaps)
+    assert (question.verdict, question.lead) == (verdict, lead)
+
+
+@pytest.mark.parametrize(
+    ("checks", "statuses", "label"),
+    [
+        ({"reruns": [[(2.1, 0.1)]]}, ["held"], "robust"),
+        ({"reruns": [[(2.1, 0.1), (1.1, 0.1)]]}, ["weakened"], "qualified"),
+        ({"reruns": [[(2.1, 0.1)], [(0.9, 0.1)]]}, ["held", "reversed"], "fragile"),
+        ({"reruns": [[(-2, 0.1)]]}, ["reversed"], "fragile"),
+        ({"reruns": [[(np.nan, np.nan)]]}, ["could not run"], "qualified"),
+        ({"reruns": [[]]}, ["could not run"], "qualified"),
+        ({"reruns": [[(2.1, 0.1)]], "df": 3}, ["held"], "qualified"),
+        ({"design": [Check("balance", "failed", "")]}, [], "fragile"),
+    ],
+)
+def test_robustness_of_a_fail(checks, statuses, label):
+    (ruling,) = judged((2, 0.1), **checks).rulings([0])
+    assert [rerun.status for rerun in ruling.robustness.reruns] == statuses
+    assert ruling.robustness.label == label
+
+
+def test_a_check_with_no_interval_says_so_and_confirms_nothing():
+    (ruling,) = judged((2, 0.1), reruns=[[(2, np.nan)]]).rulings([0])
+    (check,) = robustness(ruling.robustness, Format("number", 1), ruling.verdict).checks
+    assert (check.status, check.detail) == ("weakened", "2.0, with no interval")
+
+
+@pytest.mark.parametrize(
+    ("gap", "limit", "objections", "stated"),
+    [
+        ((2, 0.1), 1, {}, [True, False, False]),
+        ((0.9, 0.1), 1, {}, [True, True, True]),
+        ((0.1, 0.1), 0, {}, [True, True, False]),
+        ((0.9, 0.1), 1, {APART: True}, [True, False, False]),
+        ((0.9, np.nan), 1, {}, None),
+        ((0.9, 0), 1, {}, None),
+    ],
+)
+def test_more_data_is_asked_for_only_where_it_would_help(gap, limit, objections, stated):
+    (ruling,) = judged(gap, limit=limit, objections=objections).rulings([0])
+    assert (ruling.power and [number is not None for number in vars(ruling.power).values()]) == stated
+
+
+def test_power_is_that_of_the_normal_test():
+    (ruling,) = judged((0.5, 0.5)).rulings([0])
+    errors = stats.norm.ppf(0.975) + stats.norm.ppf(0.8)
+    assert ruling.power.detectable == pytest.approx(1 + errors * 0.5)
+    assert ruling.power.to_settle == pytest.approx(errors**2, rel=0.05)
+
+
+@given(st.floats(-3, 3), st.floats(0.01, 2), st.floats(0, 2), st.sampled_from(Objection))
+def test_an_objection_never_makes_a_verdict(gap, se, limit, objection):
+    plain, objected = (judged((gap, se), limit=limit, objections={objection: on}).verdict for on in (False, True))
+    assert objected in (OPEN, FAIL if plain is FAIL else OPEN)
