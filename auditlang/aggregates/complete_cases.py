@@ -8,6 +8,7 @@ from auditlang.aggregates.subsets import Need, Subset
 from auditlang.expressions import choose
 from auditlang.language.model import Attribute, Unit
 from auditlang.query.asking import Ask, ask
+from auditlang.results.keys import Key
 from auditlang.text import wording
 
 _LEARNED_FROM = "a part in learning the rule"
@@ -15,7 +16,7 @@ _LEARNED_FROM = "a part in learning the rule"
 
 @dataclass(frozen=True)
 class CompleteCases:
-    id: str
+    key: Key
     title: str
     population: str
     attribute: Attribute
@@ -40,7 +41,7 @@ class CompleteCases:
 
 
 def complete_cases(
-    identity: str, title: str, attribute: Attribute, kept: Subset, needs: Sequence[Need], part: Subset | None = None
+    key: Key, title: str, attribute: Attribute, kept: Subset, needs: Sequence[Need], part: Subset | None = None
 ) -> Ask[CompleteCases]:
     """`part` is the holdout, if only that is analyzed."""
     kept = replace(kept, merged_by=part.merged_by) if part else kept
@@ -49,14 +50,14 @@ def complete_cases(
     table = yield from ask(kept.request([kept.people, used], (*attribute.keys, lack)))
     by_group: dict[tuple[Any, ...], float] = {}
     lost = dict.fromkeys([*(reason for reason, _ in needs), _LEARNED_FROM], 0.0)
-    for (*key, lacking), size, own in zip(
+    for (*group, lacking), size, usable in zip(
         table.tuples((*attribute.keys, lack)), table[kept.people].tolist(), table[used].tolist(), strict=True
     ):
         if lacking < 0:
-            by_group[tuple(key)] = own
-        lost[_LEARNED_FROM if lacking < 0 else needs[int(lacking)][0]] += size - own * (lacking < 0)
+            by_group[tuple(group)] = usable
+        lost[_LEARNED_FROM if lacking < 0 else needs[int(lacking)][0]] += size - usable if lacking < 0 else size
     return CompleteCases(
-        identity,
+        key,
         title,
         kept.population.name,
         attribute,

@@ -51,7 +51,7 @@ def _figures(census: Census, case_counts: Sequence[CompleteCases]) -> Iterator[F
     for attribute, unknown in census.unknown.items():
         yield Figure(untyped(f"{name}/unknown/{attribute.name}"), estimate=unknown)
     for cases in case_counts:
-        yield Figure(untyped(cases.id), estimate=cases.used)
+        yield Figure(cases.key, estimate=cases.used)
 
 
 def _flow(census: Census, case_counts: Sequence[CompleteCases], empty_rows: int) -> Grid:

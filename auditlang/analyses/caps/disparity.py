@@ -16,6 +16,7 @@ from auditlang.estimators.regression.estimation import MAX_COMPARED_GROUPS
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute
 from auditlang.query.asking import Ask, both, together
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import ratio
 from auditlang.stats.multiplicity import Levels
 
@@ -48,7 +49,7 @@ def find_disparity(settings: Caps, attribute: Attribute, earning: Subset, audit:
     identity = f"{settings.name}/rows/{attribute.name}"
     (cases, (groups, _)), numbers = yield from both(
         both(
-            complete_cases(identity, f"capped “{settings.outcome.label}”", attribute, kept, needs),
+            complete_cases(untyped(identity), f"capped “{settings.outcome.label}”", attribute, kept, needs),
             groups_or_halves(attribute, kept.having(settings.needs), MAX_COMPARED_GROUPS),
         ),
         together(

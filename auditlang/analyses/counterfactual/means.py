@@ -20,6 +20,7 @@ from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Cluster, Outcome
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.figures import Check
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Flags, ratio, sum_by
 from auditlang.stats.influence import Influence
 from auditlang.stats.intervals import Intervals
@@ -69,7 +70,10 @@ def mean_changes(
     subset = kept.within(attribute.known).having(needs)
     identity = f"{prefix}/rows" + (f"/{by.name}" if by else "")
     (cases, numbers), found = yield from both(
-        both(complete_cases(identity, f"“{outcome.label}”", attribute, kept, needs), find_numbers(subset, difference)),
+        both(
+            complete_cases(untyped(identity), f"“{outcome.label}”", attribute, kept, needs),
+            find_numbers(subset, difference),
+        ),
         together([groups_or_halves(by, kept, MAX_COMPARED_GROUPS)] if by else []),
     )
     groups = found[0][0] if found else None

@@ -18,6 +18,7 @@ from auditlang.estimators.rates.tally import Tally, strata_need, take_tally, tal
 from auditlang.expressions import all_of
 from auditlang.language.model import Attribute, Outcome, Policy, Treatment
 from auditlang.query.asking import Ask, both, together
+from auditlang.results.keys import untyped
 
 if TYPE_CHECKING:
     from auditlang.analyses.criteria.settings import Criteria
@@ -132,7 +133,9 @@ def _usages(
             scored = [*needs[:-1], known, ("no score", policy.score.is_known())]
             uses.append(("rows_with_score", f"the score for {label}", scored, unseen))
     first, *others = yield from together(
-        complete_cases(f"{settings.name}/{policy.name}/{name}/{attribute.name}", title, attribute, kept, own, rows)
+        complete_cases(
+            untyped(f"{settings.name}/{policy.name}/{name}/{attribute.name}"), title, attribute, kept, own, rows
+        )
         for name, title, own, rows in uses
     )
     return [first, *(own for own in others if treatment or own.used != first.used)]

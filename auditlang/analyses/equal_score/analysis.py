@@ -152,7 +152,9 @@ def _prepare(settings: EqualScore, policy: Policy, outcome: Outcome, attribute: 
     identity = f"{settings.name}/{policy.name}/rows/{outcome.name}/{attribute.name}"
     numbers, cases = yield from both(
         find_numbers(kept.within(score.known), outcome, [score]),
-        complete_cases(identity, f"“{outcome.label}” at the same “{policy.label}” score", attribute, kept, needs),
+        complete_cases(
+            untyped(identity), f"“{outcome.label}” at the same “{policy.label}” score", attribute, kept, needs
+        ),
     )
     if outcome in settings.outcome:
         settings.require_unit_tolerance(outcome, numbers.limits)

@@ -23,6 +23,7 @@ from auditlang.language.model import Attribute, Outcome
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Table, total
 from auditlang.results.blocks import Method, Paragraph, Section, Topic
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Floats, ratio, sum_by
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
@@ -64,7 +65,7 @@ def conclude(settings: "Experiment", audit: AuditSettings) -> Ask[Conclusion]:
     subjects = list(product(settings.outcome, (None, *settings.by)))
     cases = (
         complete_cases(
-            f"{settings.name}/{own.name}/rows/{attribute.name}",
+            untyped(f"{settings.name}/{own.name}/rows/{attribute.name}"),
             f"“{own.label}”",
             attribute,
             kept,

@@ -22,6 +22,7 @@ from auditlang.diagnostics import error, shown
 from auditlang.expressions import ONE, Expr, all_known, all_of, any_of
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import total
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import sum_by
 from auditlang.stats.multiplicity import Levels
 
@@ -53,7 +54,7 @@ def conclude(settings: Frontier, study: Study) -> Ask[Conclusion]:
     sample_split = study.sample_split(subset, clusters)
     tally, cases = yield from both(
         take_tally(settings, study, sample_split, groups, chances, rows.sum(total(ONE))),
-        complete_cases(f"{settings.name}/rows/{settings.by.name}", "frontier", settings.by, kept, needs),
+        complete_cases(untyped(f"{settings.name}/rows/{settings.by.name}"), "frontier", settings.by, kept, needs),
     )
     _refuse_faults(settings, groups, tally)
     holdouts = [sample_split.holdout(split) for split in range(len(tally.halves))]

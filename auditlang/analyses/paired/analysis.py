@@ -22,6 +22,7 @@ from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Outcome
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.blocks import Block, Cell, Grid, Method, Paragraph, Section, Topic
+from auditlang.results.keys import untyped
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
 from auditlang.text.caveats import ABOUT_AREAS
@@ -93,7 +94,9 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, audit: Au
     usable = kept.within(attribute.known).having(needs)
     (cases, numbers), groups = yield from both(
         both(
-            complete_cases(f"{prefix}/rows/{attribute.name}", f"“{outcome.label}” in pairs", attribute, kept, needs),
+            complete_cases(
+                untyped(f"{prefix}/rows/{attribute.name}"), f"“{outcome.label}” in pairs", attribute, kept, needs
+            ),
             find_numbers(usable, outcome),
         ),
         find_groups(attribute, kept, MAX_PAIRED_GROUPS),

@@ -31,6 +31,7 @@ from auditlang.language.model import Policy
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Table, total
 from auditlang.results.blocks import Paragraph, Section, Topic
+from auditlang.results.keys import untyped
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
 from auditlang.text.caveats import ABOUT_AREAS, about_a_trial
@@ -152,7 +153,7 @@ def _usages(settings: "Policies", contenders: Sequence[Contender]) -> Ask[list[C
     )
     gains = (
         complete_cases(
-            f"{settings.name}/{own.name}/rows/{arms.name}",
+            untyped(f"{settings.name}/{own.name}/rows/{arms.name}"),
             f"gains in “{own.label}”",
             arms,
             tested,
@@ -162,7 +163,7 @@ def _usages(settings: "Policies", contenders: Sequence[Contender]) -> Ask[list[C
     )
     reached = (
         complete_cases(
-            f"{settings.name}/{own.tested.name}/rows/{attribute.name}",
+            untyped(f"{settings.name}/{own.tested.name}/rows/{attribute.name}"),
             f"“{own.tested.label}”",
             attribute,
             audience,

@@ -13,6 +13,7 @@ from auditlang.expressions import Expr
 from auditlang.language.model import Attribute, Facet
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Table
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Codes
 from auditlang.text import wording
 
@@ -42,7 +43,11 @@ def group_points(name: str, attribute: Attribute, polled: Polled) -> Ask[Groupin
         both(
             find_groups(attribute, subset, MAX_GROUPS),
             complete_cases(
-                f"{name}/rows/{attribute.name}", "surge", attribute, Subset.kept(subset.population), polled.needs
+                untyped(f"{name}/rows/{attribute.name}"),
+                "surge",
+                attribute,
+                Subset.kept(subset.population),
+                polled.needs,
             ),
         ),
         together(map(by_point, [attribute.keys, *(cluster.keys for cluster in clusters)])),

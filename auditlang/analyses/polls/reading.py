@@ -15,6 +15,7 @@ from auditlang.expressions import apply
 from auditlang.language.model import Attribute, Facet
 from auditlang.query.asking import Ask, ask, both
 from auditlang.query.requests import Table, highest, lowest, total
+from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Floats, ratio
 from auditlang.text import wording
 
@@ -47,7 +48,7 @@ def read_polls(settings: "Polls") -> Ask[Polled]:
     (points, cases), places = yield from both(
         both(
             find_groups(place, subset, MAX_POINTS),
-            complete_cases(f"{settings.name}/rows", "polls", everywhere, kept, needs),
+            complete_cases(untyped(f"{settings.name}/rows"), "polls", everywhere, kept, needs),
         ),
         ask(subset.request([subset.people, *measures], place.keys)),
     )

@@ -17,6 +17,7 @@ from auditlang.findings.clues import Clue
 from auditlang.language.model import Policy
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.blocks import Method, Paragraph, Section, Topic
+from auditlang.results.keys import untyped
 from auditlang.text import wording
 
 if TYPE_CHECKING:
@@ -41,7 +42,11 @@ def conclude(settings: "Proxies", study: Study) -> Ask[Conclusion]:
     kept, declared = Subset.kept(settings.population), settings.population.clusters
     cases = (
         complete_cases(
-            f"{settings.name}/rows/{own.name}", "proxies", own, kept, kept.sampling_needs(clusters_for(own, declared))
+            untyped(f"{settings.name}/rows/{own.name}"),
+            "proxies",
+            own,
+            kept,
+            kept.sampling_needs(clusters_for(own, declared)),
         )
         for own in settings.by
     )

@@ -9,6 +9,7 @@ from auditlang.language.amounts import as_logarithm, is_logarithmic
 from auditlang.language.model import Attribute, Cluster, Outcome, Population, Variable
 from auditlang.language.variables import Probability
 from auditlang.query.asking import Ask
+from auditlang.results.keys import untyped
 from auditlang.text import wording
 
 
@@ -56,7 +57,7 @@ class Model:
 
     def cases(self) -> Ask[CompleteCases]:
         identity, title = f"{self.prefix}/rows/{self.attribute.name}", f"“{self.outcome.label}”"
-        return complete_cases(identity, title, self.attribute, Subset.kept(self.population), self.needs)
+        return complete_cases(untyped(identity), title, self.attribute, Subset.kept(self.population), self.needs)
 
     @property
     def held_equal(self) -> str:
