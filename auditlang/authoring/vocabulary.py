@@ -136,7 +136,9 @@ def _help(held: Field[Any]) -> KeyHelp:
     read = key.read
     takes, choices = (read.takes, read.choices) if isinstance(read, Described) else _READERS.get(read, ("", ()))
     takes, choices = _NARROWER.get(held.name, (takes, choices))
-    how_many = {1: "", None: "; a list"}.get(key.most, f"; up to {key.most}") + "; repeatable" * key.repeatable
+    how_many = {1: "", None: "; a list"}.get(key.most, f"; up to {key.most}") + (
+        "; repeatable" if key.repeatable else ""
+    )
     return KeyHelp(key.meaning, (takes or "an expression") + how_many, _default(held.default, takes, choices), choices)
 
 

@@ -36,7 +36,7 @@ def term_at(cursor: Cursor, draft: Draft) -> Term | None:
 def terms_at(cursor: Cursor, draft: Draft) -> Iterator[Term]:
     """Everything that may stand at the cursor. Where two share a name, the one that the name means comes first."""
     if cursor.role == "kind":
-        yield from (Term(kind, "keyword", PURPOSES[kind]) for kind in dict.fromkeys(own.kind for own in blocks()))
+        yield from (Term(kind, "keyword", PURPOSES[kind]) for kind in dict.fromkeys(block.kind for block in blocks()))
     elif cursor.role == "key":
         for name, key in cursor.keys.items():
             if name not in cursor.settings or name == cursor.key or key.takes.endswith("repeatable"):
@@ -52,7 +52,9 @@ def _values(cursor: Cursor, draft: Draft) -> Iterator[Term]:
     if cursor.table:
         yield from _columns(draft, cursor.table)
     elif key and key.choices:
-        yield from (Term(own, "choice", PURPOSES[own] if cursor.key == "design" else "") for own in key.choices)
+        yield from (
+            Term(choice, "choice", PURPOSES[choice] if cursor.key == "design" else "") for choice in key.choices
+        )
     elif cursor.key in ("from", "population", "deploy"):
         yield from _declared(outline, "data" if cursor.key == "from" else "population")
     elif cursor.key in _NAMES_ONLY:

@@ -28,15 +28,15 @@ class Cursor:
     @property
     def _blocks(self) -> list[Block]:
         """One, or every design of the kind until one is chosen."""
-        own = [block for block in blocks() if block.kind == self.kind]
-        return [block for block in own if block.design == self.settings.get("design")] or own
+        of_kind = [block for block in blocks() if block.kind == self.kind]
+        return [block for block in of_kind if block.design == self.settings.get("design")] or of_kind
 
 
 def cursor_at(text: str, offset: int) -> Cursor:
     line_start = text.rfind("\n", 0, offset) + 1
     line = text[line_start:].partition("\n")[0]
     words = (Span(line_start + at.start(), line_start + at.end()) for at in re.finditer(r"`[^`]*`|\w+", line))
-    span = next((own for own in words if own.start <= offset <= own.end), Span(offset, offset))
+    span = next((place for place in words if place.start <= offset <= place.end), Span(offset, offset))
     # A stand-in for the word, so that there is a token even where nothing has been typed yet.
     marked = f"{text[: span.start]}x{text[span.end :]}"
     tokens = [token for token, _ in with_roles(marked)]

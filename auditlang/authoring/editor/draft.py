@@ -55,7 +55,9 @@ class Draft:
         self.errors: tuple[Diagnostic, ...] = ()
         self.warnings: list[Diagnostic] = []
         try:
-            self.outline = read_outline(decode_spec("", text.encode(errors="replace")), (own.kind for own in ANALYSES))
+            self.outline = read_outline(
+                decode_spec("", text.encode(errors="replace")), (analysis.kind for analysis in ANALYSES)
+            )
             for name, source in self.outline.sources.items():
                 with self.outline.problems.caught():
                     if source and not source.is_elsewhere:  # the others need an engine

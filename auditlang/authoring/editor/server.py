@@ -58,7 +58,7 @@ class _Document:
         codec, units, column = server.workspace.position_codec, 0, 0
         while column < len(line) and units < position.character:
             units, column = units + codec.client_num_units(line[column]), column + 1
-        return cursor_at(self.draft.text, sum(len(own) + 1 for own in self._lines[: position.line]) + column)
+        return cursor_at(self.draft.text, sum(len(above) + 1 for above in self._lines[: position.line]) + column)
 
     def range(self, span: Span) -> types.Range:
         return types.Range(self._position(span.start), self._position(span.end))
@@ -72,13 +72,13 @@ class _Document:
         graded = [(errors, types.DiagnosticSeverity.Error), (warnings, types.DiagnosticSeverity.Warning)]
         found = [
             types.Diagnostic(
-                self.range(own.span or Span(0, 0)),
-                f"{own.place + ': ' if own.place else ''}{own.cause}\nfix: {own.fix}",
+                self.range(diagnostic.span or Span(0, 0)),
+                f"{diagnostic.place + ': ' if diagnostic.place else ''}{diagnostic.cause}\nfix: {diagnostic.fix}",
                 severity,
                 source="auditlang",
             )
             for diagnostics, severity in graded
-            for own in diagnostics
+            for diagnostic in diagnostics
         ]
         server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(self.uri, found))
 
@@ -132,7 +132,8 @@ def complete(params: types.CompletionParams) -> types.CompletionList:
 
 def _insertion(term: Term, cursor: Cursor, text: str) -> str:
     needs_colon = term.sort == "key" and not re.match(" *:", text[cursor.span.end :])
-    return " " * text.endswith(":", 0, cursor.span.start) + term.text + ": " * needs_colon
+    space = " " if text.endswith(":", 0, cursor.span.start) else ""
+    return space + term.text + (": " if needs_colon else "")
 
 
 @server.feature(types.TEXT_DOCUMENT_HOVER)

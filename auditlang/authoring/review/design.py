@@ -42,7 +42,9 @@ def _dependence_and_timing(plan: Plan) -> Ask[list[Diagnostic]]:
 
 
 def _sizes(plan: Plan, censuses: list[Census]) -> list[Diagnostic]:
-    splits = {(own.population.name, split.groups.attribute.name): split for own in censuses for split in own.splits}
+    splits = {
+        (census.population.name, split.groups.attribute.name): split for census in censuses for split in census.splits
+    }
     return [
         remark
         for question in plan.audit.questions

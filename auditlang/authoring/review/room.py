@@ -23,4 +23,6 @@ def _measure(model: Model) -> Ask[None]:
     subset = model.subset
     table = yield from ask(Request(subset.rows, (subset.people,), by, tuple(fine), where=subset.where))
     if table.size:
-        require_room(model, table.size, sum(level_count(table.codes(own.keys)) for own in variables if own.facets))
+        require_room(
+            model, table.size, sum(level_count(table.codes(variable.keys)) for variable in variables if variable.facets)
+        )

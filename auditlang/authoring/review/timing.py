@@ -24,7 +24,9 @@ def late_controls(question: Analysis, outline: Outline) -> Iterator[Diagnostic]:
     for node, control in _controls(question):
         sources = _sources(node, outline)
         declared = [outline.definitions[key] for key in sources if key in outline.definitions]
-        if later := next((own for own in declared if own.kind in ("outcome", "policy", "treatment")), None):
+        if later := next(
+            (definition for definition in declared if definition.kind in ("outcome", "policy", "treatment")), None
+        ):
             relation = "is" if later.name.key == control.name else f"is computed from `{later.name.key}`, which is"
             yield _warning(control, f"it {relation} a declared {later.kind}")
         elif any(map(_SOUNDS_LATER.search, sources)):
@@ -66,11 +68,11 @@ def _sources(node: Node, outline: Outline) -> list[str]:
 
 def _decisions(question: Analysis) -> Iterator[tuple[str, Expr]]:
     """The policies that it judges or, if it names none, its yes-or-no outcomes."""
-    listed = [own for held in vars(question).values() if isinstance(held, tuple) for own in held]
-    policies = [own for own in listed if isinstance(own, Policy)]
-    yield from ((own.name, own.decision) for own in policies if own.budget is None and row_columns(own.decision))
+    listed = [item for held in vars(question).values() if isinstance(held, tuple) for item in held]
+    policies = [item for item in listed if isinstance(item, Policy)]
+    yield from ((item.name, item.decision) for item in policies if item.budget is None and row_columns(item.decision))
     if not policies:
-        yield from ((own.name, own.value) for own in listed if isinstance(own, Outcome) and own.is_binary)
+        yield from ((item.name, item.value) for item in listed if isinstance(item, Outcome) and item.is_binary)
 
 
 def _one_sided(control: Variable, name: str, decision: Expr, kept: Subset) -> Ask[Diagnostic | None]:

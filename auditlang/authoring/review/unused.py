@@ -10,13 +10,15 @@ from auditlang.syntax.tree import Declaration
 def unused(outline: Outline) -> Iterator[Diagnostic]:
     """A protected attribute or a population is still counted, so a `because` on it says that this is its purpose."""
     populations, questions = list(outline.populations.values()), list(outline.questions.values())
-    tables = {name.table or name.key for own in populations for name in own.names("from", "join")}
+    tables = {name.table or name.key for population in populations for name in population.names("from", "join")}
     for declaration in outline.declarations:
         if declaration.kind.key == "data" and declaration.name and declaration.name.key not in tables:
             cause = f"no population reads the data `{declaration.name.text}`"
             yield Diagnostic(cause, "name it in a population's `from` or `join`, or remove it", declaration.span)
 
-    protected = [own.declaration for own in outline.definitions.values() if own.kind == "protected"]
+    protected = [
+        definition.declaration for definition in outline.definitions.values() if definition.kind == "protected"
+    ]
     asked, counted = _reached(outline, [*populations, *questions]), _reached(outline, protected)
     for key, definition in outline.definitions.items():
         name = definition.name
@@ -27,7 +29,7 @@ def unused(outline: Outline) -> Iterator[Diagnostic]:
             cause = f"the protected attribute `{name.text}` is never used by an analysis, so it is only counted"
             yield Diagnostic(cause, 'add it to a `by`, or say why not with `because "…"`', name.span)
 
-    analyzed = {name.key for own in questions for name in own.names("population", "deploy")}
+    analyzed = {name.key for question in questions for name in question.names("population", "deploy")}
     for key, declaration in list(outline.populations.items())[1:] if questions else ():
         if key not in analyzed and not declaration.reason:
             cause = f"the population `{key}` is never used by an analysis, so it is only counted"

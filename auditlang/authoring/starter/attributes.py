@@ -59,7 +59,7 @@ def _groups(sheet: Sheet, column: Seen) -> Attribute:
         f"{column.name} is a protected attribute",
         f"It holds {wording.listed(map(shown, sorted(column.values)), 7)}. {_ADVICE}",
         f"protected {column.name}",
-        "kind: groups" * column.is_number,
+        "kind: groups" if column.is_number else "",
         _LABEL * ("_" in column.name),
         f"# reference: {quoted(first) if first.isprintable() else '…'}",
     )
@@ -68,8 +68,10 @@ def _groups(sheet: Sheet, column: Seen) -> Attribute:
 
 def _age(sheet: Sheet, limit: int) -> list[Attribute]:
     column = sheet.take(
-        lambda own: own.says("age") and own.has_groups and not own.is_number,
-        lambda own: own.says("age") and own.is_number and not own.says(f"{_DERIVED}|account|car|vehicle|days|months"),
+        lambda seen: seen.says("age") and seen.has_groups and not seen.is_number,
+        lambda seen: (
+            seen.says("age") and seen.is_number and not seen.says(f"{_DERIVED}|account|car|vehicle|days|months")
+        ),
     )
     if column is None or not column.is_number:
         return [_groups(sheet, column)] if column else []
@@ -82,9 +84,11 @@ def _age(sheet: Sheet, limit: int) -> list[Attribute]:
 
 
 def _share(sheet: Sheet) -> list[Attribute]:
-    shares = [own for own in sheet.free if own.is_number and own.says(f"{_SHARE}|{_CHANCE}") and not own.says(_DERIVED)]
-    ranked = [own for members in _MEMBERS.split("|") for own in shares if own.says(members)]
-    column = sheet.take(lambda own: own in ranked[:1])
+    shares = [
+        seen for seen in sheet.free if seen.is_number and seen.says(f"{_SHARE}|{_CHANCE}") and not seen.says(_DERIVED)
+    ]
+    ranked = [seen for members in _MEMBERS.split("|") for seen in shares if seen.says(members)]
+    column = sheet.take(lambda seen: seen in ranked[:1])
     if column is None:
         return []
     if column.says(_CHANCE) and all(0 <= number <= 1 for number in column.numbers):
@@ -104,9 +108,9 @@ def stand_in(sheet: Sheet, is_needed: bool) -> list[Attribute]:
         "kind: area  # if it describes a place; leave this out for a person's group",
     )
     column = sheet.take(
-        lambda own: own.has_groups and not own.is_number and own.says("group|region|area|zip|county|state"),
-        lambda own: own.has_groups and own.looks is Type.TEXT,
-        lambda own: own.is_flag,
+        lambda seen: seen.has_groups and not seen.is_number and seen.says("group|region|area|zip|county|state"),
+        lambda seen: seen.has_groups and seen.looks is Type.TEXT,
+        lambda seen: seen.is_flag,
     )
     if column is None or not is_needed:
         return []

@@ -62,7 +62,7 @@ def _path_from(spec: Path, data: Path) -> str:
 
 def _table_name(path: str) -> str:
     name = normal_name(Path(path).name.partition(".")[0])
-    short = (own for own in (name, name.partition("_")[0]) if is_plain_name(own) and len(own) <= 24)
+    short = (form for form in (name, name.partition("_")[0]) if is_plain_name(form) and len(form) <= 24)
     return next(short, "rows")
 
 
@@ -82,11 +82,11 @@ def _compose(path: str, columns: Sequence[Seen], barred: Mapping[Seen, str], nam
     template, sheet, table = TEMPLATES[chosen], Sheet(columns, list(barred)), _table_name(path)
     if not named:
         sheet.guesses.append(f"the {chosen} template suits this file (`--template` chooses another)")
-    count = sheet.take(lambda own: own.is_number and own.name in ("count", "n", "freq", "frequency"))
+    count = sheet.take(lambda seen: seen.is_number and seen.name in ("count", "n", "freq", "frequency"))
     if count:
         sheet.guesses.append(f"{count.name} says how many each row stands for")
     template.fill(sheet)
-    listing = wording.listed((f"{own.name} ({_sort(own)})" for own in columns), _MOST_LISTED)
+    listing = wording.listed((f"{seen.name} ({_sort(seen)})" for seen in columns), _MOST_LISTED)
     paragraphs = [
         comment(
             f"A starter spec from the {chosen} template. Each GUESS rests on a column's name and first rows, so "

@@ -49,7 +49,7 @@ def _deciding_values(column: Seen) -> list[str]:
 
 
 def declare_decision(sheet: Sheet) -> str | None:
-    if column := sheet.take(lambda own: own.is_flag and own.says(f"{BENEFITS}|{HARMS}"), is_named_decision):
+    if column := sheet.take(lambda seen: seen.is_flag and seen.says(f"{BENEFITS}|{HARMS}"), is_named_decision):
         if column.is_flag:
             return _policy(sheet, f"{column.name} is the decision", column.name, "", column.says(HARMS))
         values = _deciding_values(column)
@@ -70,7 +70,7 @@ def declare_cutoff(sheet: Sheet, is_harm: bool) -> str | None:
 
 
 def declare_any_decision(sheet: Sheet) -> str | None:
-    column = sheet.take(lambda own: own.is_flag and not own.says(_TRUTHS), lambda own: own.is_flag)
+    column = sheet.take(lambda seen: seen.is_flag and not seen.says(_TRUTHS), lambda seen: seen.is_flag)
     if column is None:
         return None
     return _policy(sheet, f"{column.name}, being a yes or no, is the decision", column.name, "", False)
@@ -87,8 +87,8 @@ def _policy(sheet: Sheet, claim: str, name: str, rule: str, is_harm: bool, *sett
 def declare_event(sheet: Sheet) -> str | None:
     """An event with a time limit is preferred, since everybody has had the same chance of it."""
     column = sheet.take(
-        lambda own: own.is_flag and own.says(_TRUTHS) and own.says("years?|months?|days?"),
-        lambda own: own.is_flag and own.says(_TRUTHS) and not own.says(_NOT_AMOUNTS),
+        lambda seen: seen.is_flag and seen.says(_TRUTHS) and seen.says("years?|months?|days?"),
+        lambda seen: seen.is_flag and seen.says(_TRUTHS) and not seen.says(_NOT_AMOUNTS),
     )
     if column is None:
         return None
@@ -101,10 +101,10 @@ def declare_event(sheet: Sheet) -> str | None:
 
 def declare_amount(sheet: Sheet, words: str, better: str | None, any_will_do: bool = False) -> str | None:
     """Earlier words are preferred."""
-    ranked = [own for word in words.split("|") for own in sheet.free if is_amount(own, word)]
+    ranked = [seen for word in words.split("|") for seen in sheet.free if is_amount(seen, word)]
     column = sheet.take(
-        lambda own: own in ranked[:1],
-        lambda own: any_will_do and own.looks is Type.NUMBER and not own.says(f"{_NOT_AMOUNTS}|latitude|longitude"),
+        lambda seen: seen in ranked[:1],
+        lambda seen: any_will_do and seen.looks is Type.NUMBER and not seen.says(f"{_NOT_AMOUNTS}|latitude|longitude"),
     )
     if column is None:
         return None
@@ -114,8 +114,8 @@ def declare_amount(sheet: Sheet, words: str, better: str | None, any_will_do: bo
 
 
 def declare_treatment(sheet: Sheet) -> str | None:
-    column = sheet.take(is_treatment, lambda own: own.has_groups and own.says("group"))
-    column = column or sheet.take(lambda own: own.is_flag and not own.says(_TRUTHS))
+    column = sheet.take(is_treatment, lambda seen: seen.has_groups and seen.says("group"))
+    column = column or sheet.take(lambda seen: seen.is_flag and not seen.says(_TRUTHS))
     if column is None:
         return None
     control = next(iter(column.holding(_CONTROL) or column.holding(_UNTREATED)), min(column.values))

@@ -51,7 +51,7 @@ def _risk_score(sheet: Sheet) -> None:
             "If an amount shows what the score should measure, ask whether one group is needier at the same score:",
             "comparison need",
             *["design: equal_score", f"policies: {decision}", "outcome: COLUMN"],
-            f"by: {', '.join(own.as_groups for own in by) or 'COLUMN'}",
+            f"by: {', '.join(seen.as_groups for seen in by) or 'COLUMN'}",
         )
 
 
@@ -68,28 +68,28 @@ def _experiment(sheet: Sheet) -> None:
         "design: experiment",
         f"treatment: {treatment or 'TREATMENT'}",
         f"outcome: {outcomes or 'COLUMN'}",
-        f"by: {', '.join(own.as_groups for own in by)}" * bool(by),
+        f"by: {', '.join(seen.as_groups for seen in by)}" if by else "",
         "# controls: COLUMN, COLUMN  # only what was known before the treatment",
     )
 
 
 def _pricing(sheet: Sheet) -> None:
     by = declare_attributes(sheet, 40)
-    prices = f"{roles.PRICES}|{_LOAN_PRICES}|cost|total" + "|multiplier" * bool(by)
+    prices = f"{roles.PRICES}|{_LOAN_PRICES}|cost|total" + ("|multiplier" if by else "")
     price = roles.declare_amount(sheet, prices, "lower", any_will_do=bool(by))
     by = by or stand_in(sheet, bool(price))
     _gap(sheet, price, by)
-    multiplier = sheet.take(lambda own: roles.is_amount(own, "multiplier"))
+    multiplier = sheet.take(lambda seen: roles.is_amount(seen, "multiplier"))
     if multiplier and price and by:
         sheet.guess(
             f"{multiplier.name} is a surge multiplier that is part of the price",
             "What would capping it do?",
             "surge caps",
             *["design: caps", f"outcome: {price}", f"multiplier: {multiplier.name}"],
-            *[f"by: {', '.join(own.name for own in by)}", "caps: 2, 1.5"],
+            *[f"by: {', '.join(seen.name for seen in by)}", "caps: 2, 1.5"],
         )
-    elif multiplier and (time := sheet.take(lambda own: own.looks is Type.DATE)):
-        cell = sheet.take(lambda own: own.says("point|cell|location|place|zone"))
+    elif multiplier and (time := sheet.take(lambda seen: seen.looks is Type.DATE)):
+        cell = sheet.take(lambda seen: seen.says("point|cell|location|place|zone"))
         sheet.guess(
             f"each row is a poll of {multiplier.name} at {time.name}" + (f", for one {cell.name}" if cell else ""),
             "How often and how long do prices surge?",
@@ -107,8 +107,8 @@ def _criteria(sheet: Sheet, decision: str | None, by: list[Attribute], event: st
         f"Are groups selected alike{', and are errors as common in each' if event else ''}? {_TOLERANCES}",
         "criteria fairness",
         f"policy: {decision or 'selected'}",
-        f"outcome: {event}" * bool(event),
-        f"by: {', '.join(own.as_groups for own in by) or 'COLUMN'}",
+        f"outcome: {event}" if event else "",
+        f"by: {', '.join(seen.as_groups for seen in by) or 'COLUMN'}",
         _FOUR_FIFTHS,
         *(["separation: gap <= 5%", *further] if event else []),
     )
@@ -120,7 +120,7 @@ def _gap(sheet: Sheet, amount: str | None, by: list[Attribute]) -> None:
         "comparison gap",
         "design: cross_section",
         f"outcome: {amount or 'COLUMN'}",
-        f"by: {', '.join(own.name for own in by) or 'COLUMN'}",
+        f"by: {', '.join(seen.name for seen in by) or 'COLUMN'}",
         "# controls: COLUMN, COLUMN  # what may rightly explain a gap, and was known beforehand",
         "# tolerance: AMOUNT",
     )
@@ -138,10 +138,10 @@ TEMPLATES = {
 def likeliest_template(columns: Sequence[Seen]) -> str:
     signs: list[tuple[str, Callable[[Seen], bool]]] = [
         ("experiment", roles.is_treatment),
-        ("lending", lambda own: own.says("loan|lender|mortgage|apr|credit|dti|ltv|repaid")),
-        ("risk-score", lambda own: roles.is_score(own) and own.says("risk|decile")),
-        ("hiring", lambda own: roles.is_named_decision(own) or roles.is_amount(own, roles.PAY)),
-        ("pricing", lambda own: roles.is_amount(own, f"{roles.PRICES}|multiplier")),
+        ("lending", lambda seen: seen.says("loan|lender|mortgage|apr|credit|dti|ltv|repaid")),
+        ("risk-score", lambda seen: roles.is_score(seen) and seen.says("risk|decile")),
+        ("hiring", lambda seen: roles.is_named_decision(seen) or roles.is_amount(seen, roles.PAY)),
+        ("pricing", lambda seen: roles.is_amount(seen, f"{roles.PRICES}|multiplier")),
         ("risk-score", roles.is_score),
     ]
     return next((name for name, sign in signs if any(map(sign, columns))), "hiring")
