@@ -1,16 +1,42 @@
 """What a figure is of. A key's string is the figure's id, and nothing parses it."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
+from enum import Enum, auto
 from typing import Literal, TypeAlias
 
 # A share is a fraction of people, and points are a difference of shares. Both are stored as fractions of 1.
 Scale: TypeAlias = Literal["count", "share", "points", "ratio", "number"]
 
 
+class Counts(Enum):
+    """The counts of people that a figure is made from."""
+
+    CELLS = auto()  # any that a model rests on: its groups by arm, decision and outcome. It is published rounded.
+    RATE = auto()  # those of a group for whom an event held, and those for whom it did not
+    TWO_RATES = auto()  # the same, for a group and its reference
+    TEST = auto()  # the same four counts, in a figure that exists only where both rates are defined
+    ASSESSED = auto()  # a rate's denominator
+    SELECTED = auto()  # its numerator
+    SHARE_OF_SELECTED = auto()
+    UNKNOWN_LEFT_OUT = auto()  # those of unknown group whom the population's rules leave out
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    """What a reader could work out from a figure. The public version withholds it if any of that is a small count."""
+
+    counts: Counts
+    rate: str | None = None  # by name, for the counts of a rate
+
+
+CELLS = Disclosure(Counts.CELLS)
+
+
 @dataclass(frozen=True)
 class Measure:
     name: str
     scale: Scale = "count"
+    discloses: Disclosure | None = field(default=None, compare=False)  # without it, no public version has the figure
 
 
 @dataclass(frozen=True)
