@@ -8,9 +8,10 @@ from auditlang.aggregates.subsets import Need, Subset
 from auditlang.expressions import choose
 from auditlang.language.model import Attribute, Unit
 from auditlang.query.asking import Ask, ask
-from auditlang.results.keys import Key
+from auditlang.results.keys import Key, Measure
 from auditlang.text import wording
 
+ROWS = Measure("rows")
 _LEARNED_FROM = "a part in learning the rule"
 
 

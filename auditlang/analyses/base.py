@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from auditlang.aggregates.complete_cases import CompleteCases
 from auditlang.analyses.study import Study
 from auditlang.findings.clues import Clue
-from auditlang.language.model import Attribute, Population, Question
+from auditlang.language.model import Attribute, Policy, Population, Question
 from auditlang.query.asking import Ask
+from auditlang.results.tolerances import Tolerance
 
 if TYPE_CHECKING:  # slow to load, and `check` has no results
     from auditlang.results.blocks import Section
@@ -33,6 +34,10 @@ class Analysis(Question, ABC):
     @abstractmethod
     def describe(self) -> list[str]:
         """The plan in words."""
+
+    def selection_tolerances(self, _policy: Policy) -> Sequence[Tolerance]:
+        """What it holds a policy's selection rates to, for another analysis that looks for a fairer rule."""
+        return ()
 
     def run(self, study: Study) -> Ask[Conclusion]:
         """Hands over to `conclude` in the `analysis` module beside the settings, which `check` never has to load."""

@@ -14,7 +14,7 @@ from auditlang.language.model import Facet, Policy, Population, Treatment, Varia
 from auditlang.query.asking import Ask, both
 from auditlang.results.blocks import Block, Grid, Method, Paragraph
 from auditlang.results.figures import Check, Estimate
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats import least_squares
 from auditlang.stats.arrays import Codes, Floats, is_nested, ratio, sum_by
 from auditlang.stats.distributions import binomial_p, chi_square_p
@@ -25,6 +25,11 @@ MAX_ARMS = 10
 BLOCKING_P = 0.001
 _FEWEST_EXPECTED = 5
 _LOSSES = "missing outcomes"
+_MEASURES = {
+    "sample ratio": Measure("sample_ratio", "number"),
+    "balance": Measure("balance", "number"),
+    _LOSSES: Measure("missing_outcomes", "number"),
+}
 METHOD = Method(
     "Design checks",
     "Arm sizes are tested against the planned share (exact binomial, or chi-square for several arms). Balance is one "
@@ -70,12 +75,10 @@ class Trial:
         """An arm in a sentence."""
         return f"the treatment “{self.arms[index].name}”" if index else "the control"
 
-    def figures(self, prefix: str) -> list[Estimate]:
+    def figures(self, analysis: str) -> list[Estimate]:
         methods = {"sample ratio": "chi-square, with the exact binomial p"} if len(self.arms) == 2 else {}
         return [
-            Estimate.test(
-                untyped(f"{prefix}/{name.replace(' ', '_')}", "number"), methods.get(name, "chi-square"), *test
-            )
+            Estimate.test(Key(Prefix(analysis) / "design", _MEASURES[name]), methods.get(name, "chi-square"), *test)
             for name, test in self.tests.items()
         ]
 

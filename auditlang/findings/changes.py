@@ -18,7 +18,7 @@ from auditlang.findings.tolerances import OutcomeTolerance
 from auditlang.language.model import Outcome
 from auditlang.results.blocks import Answer, Panel
 from auditlang.results.figures import Check, Finding, Verdict, overall
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key
 from auditlang.results.stored import gravity
 from auditlang.stats.intervals import Band, Intervals
 from auditlang.stats.multiplicity import Levels
@@ -38,11 +38,15 @@ class Evidence(Protocol):
 
 @dataclass(frozen=True)
 class Change:
-    id: str
+    key: Key
     subject: str
     agent: str  # what does the changing, as a sentence's subject
     against: str
     scope: str = ""  # such as " in the Rural group"
+
+    @property
+    def id(self) -> str:
+        return self.key.id
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,7 @@ class Changes(OutcomeTolerance):
 
     def _finding(self, index: int) -> Finding:
         change, result, number = self.changes[index], self.results[index], self.number(index)
-        figure = self.estimates.figure(untyped(change.id, self.scale), index, self.levels)
+        figure = self.estimates.figure(change.key, index, self.levels)
         unsettled = result is Verdict.INCONCLUSIVE and not self.has_too_few_clusters
         unsettled &= index not in self.bars_to_passing
         rates = self.rates[index] if self.rates else None

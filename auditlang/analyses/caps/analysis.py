@@ -7,13 +7,13 @@ from auditlang.analyses.base import Conclusion
 from auditlang.analyses.caps import pages
 from auditlang.analyses.caps.curve import Curve, elasticities
 from auditlang.analyses.caps.disparity import find_disparity
-from auditlang.analyses.caps.revenue import revenues
+from auditlang.analyses.caps.revenue import REVENUE_CHANGE, revenues
 from auditlang.analyses.caps.settings import Caps
 from auditlang.language.declarations import AuditSettings
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.blocks import Method, Paragraph, Section, Topic
 from auditlang.results.figures import Figure
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
 from auditlang.text.caveats import ABOUT_AREAS
@@ -69,7 +69,7 @@ def _scenarios(settings: Caps, curve: Curve) -> Iterator[Figure]:
         for elasticity in elasticities(settings):
             change = curve.revenue_change(cap, elasticity)
             yield Figure.of(
-                untyped(f"{settings.prefix(cap)}/revenue_change/elasticity={elasticity:.15g}", "points"),
+                Key(settings.prefix(cap), REVENUE_CHANGE, detail=f"elasticity={elasticity:.15g}"),
                 change,
                 "there is no revenue",
             )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
+from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.median_split import groups_or_halves
 from auditlang.aggregates.samples import draw, find_numbers
@@ -16,7 +16,7 @@ from auditlang.estimators.regression.estimation import MAX_COMPARED_GROUPS
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute
 from auditlang.query.asking import Ask, both, together
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Prefix
 from auditlang.stats.arrays import ratio
 from auditlang.stats.multiplicity import Levels
 
@@ -46,10 +46,10 @@ def find_disparity(settings: Caps, attribute: Attribute, earning: Subset, audit:
     clusters = clusters_for(attribute, (*settings.cluster, *settings.population.clusters))
     needs = [*settings.needs, *kept.sampling_needs(clusters)]
     subset = kept.within(attribute.known).having(needs)
-    identity = f"{settings.name}/rows/{attribute.name}"
+    rows = Key(Prefix(settings.name), ROWS, attribute=attribute.name)
     (cases, (groups, _)), numbers = yield from both(
         both(
-            complete_cases(untyped(identity), f"capped “{settings.outcome.label}”", attribute, kept, needs),
+            complete_cases(rows, f"capped “{settings.outcome.label}”", attribute, kept, needs),
             groups_or_halves(attribute, kept.having(settings.needs), MAX_COMPARED_GROUPS),
         ),
         together(

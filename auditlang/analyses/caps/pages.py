@@ -6,10 +6,12 @@ import numpy as np
 
 from auditlang.analyses.caps.curve import Curve, elasticities
 from auditlang.analyses.caps.disparity import Disparity
+from auditlang.analyses.caps.revenue import REVENUE, REVENUE_CHANGE
 from auditlang.analyses.caps.settings import Caps, named
 from auditlang.findings.answers import Asked
 from auditlang.results.blocks import Answer, Block, Card, Cell, Grid, Paragraph, PlaneChart, Series
 from auditlang.results.figures import Estimate, Verdict
+from auditlang.results.keys import Key
 from auditlang.text import wording
 from auditlang.text.wording import Format, brief, capitalized, is_defined, percent
 
@@ -93,13 +95,13 @@ def _table(settings: Caps, disparity: Disparity, revenues: Mapping[str, Estimate
     rows: list[list[str | Cell]] = []
     for own in disparity.ratios:
         prefix = settings.prefix(own.cap)
-        change = revenues.get(f"{prefix}/revenue_change")
+        change = revenues.get(Key(prefix, REVENUE_CHANGE).id)
         rows.append(
             [
                 "No cap" if own.cap is None else brief(own.cap),
                 "" if own.cap is None else _share(disparity.curve.share_capped(own.cap)),
                 Cell(own.findings[disparity.focus].id, "stacked"),
-                Cell(f"{prefix}/revenue", "stacked"),
+                Cell(Key(prefix, REVENUE).id, "stacked"),
                 Cell(change.id, "stacked") if change else "",
             ]
         )

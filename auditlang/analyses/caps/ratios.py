@@ -13,13 +13,14 @@ from auditlang.estimators.estimates import Estimates, power_of
 from auditlang.estimators.evidence import Variation
 from auditlang.findings import judging
 from auditlang.results.figures import DECIDED, Finding, Power, Verdict
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Measure
 from auditlang.stats.arrays import Codes, Flags
 from auditlang.stats.influence import Influence, logarithm
 from auditlang.stats.intervals import Band, Intervals
 from auditlang.stats.multiplicity import Levels
 from auditlang.text.wording import Format, capitalized, is_defined, percent
 
+PRICE_RATIO = Measure("price_ratio", "ratio")
 _PARITY = Band.of_ratios(1)
 _ROUNDING = 1e-9  # prices that a cap makes equal differ by less than this share
 _UNDEFINED = "a group has fewer than two usable rows or clusters, or a mean price that is not above zero"
@@ -104,8 +105,8 @@ class Ratios:
         group, intervals = self.others[position], self._intervals(self._logs)
         too_few = bool(self.drawn and self.drawn.has_too_few_clusters)
         result = judging.verdicts(intervals, _PARITY, too_few)[position]
-        identity = f"{self.settings.prefix(self.cap)}/price_ratio/{self.groups[group].id}"
-        log = self._logs.figure(untyped(identity, "ratio"), position, self.levels)
+        key = self.groups.key_of(self.settings.prefix(self.cap), PRICE_RATIO, group)
+        log = self._logs.figure(replace(key, reference=self.groups[self.reference].id), position, self.levels)
         estimate, low, high = (float(own[position]) for own in (intervals.estimate, intervals.low, intervals.high))
         figure = replace(log, estimate=estimate, low=low, high=high)
         number = Format("ratio", min(Format.suited_to("ratio", estimate, figure.se).decimals, 4))

@@ -11,10 +11,12 @@ from auditlang.estimators.estimates import Estimates
 from auditlang.language.model import Cluster
 from auditlang.query.asking import Ask, together
 from auditlang.results.figures import Estimate
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure
 from auditlang.stats.influence import quotient
 from auditlang.stats.multiplicity import Levels
 
+REVENUE = Measure("revenue", "number")
+REVENUE_CHANGE = Measure("revenue_change", "points")
 _UNDEFINED = "there are fewer than two usable rows or clusters, or no revenue"
 
 
@@ -26,9 +28,9 @@ def revenues(settings: Caps, subset: Subset, clusters: list[Cluster], levels: Le
     figures = []
     for cap, drawn in zip(settings.options, samples, strict=True):
         found, prefix = _estimates(drawn), settings.prefix(cap)
-        figures.append(found.figure(untyped(f"{prefix}/revenue", "number"), 0, levels, tests_zero=False))
+        figures.append(found.figure(Key(prefix, REVENUE), 0, levels, tests_zero=False))
         if cap is not None:
-            figures.append(found.figure(untyped(f"{prefix}/revenue_change", "points"), 1, levels))
+            figures.append(found.figure(Key(prefix, REVENUE_CHANGE), 1, levels))
     return figures
 
 

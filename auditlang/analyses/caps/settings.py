@@ -14,6 +14,7 @@ from auditlang.language.model import Attribute, Cluster, Outcome, Population, Qu
 from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
 from auditlang.query.asking import Ask
+from auditlang.results.keys import Prefix
 from auditlang.syntax.tree import Node
 from auditlang.text import wording
 
@@ -75,8 +76,8 @@ class Caps(Analysis):
     def _scaling(self, cap: float | None) -> Expr:
         return ONE if cap is None else apply("least", self.multiplier.value, cap) / self.multiplier.value
 
-    def prefix(self, cap: float | None) -> str:
-        return f"{self.name}/cap={'none' if cap is None else f'{cap:.15g}'}"
+    def prefix(self, cap: float | None) -> Prefix:
+        return Prefix(self.name) / ("cap=none" if cap is None else f"cap={cap:.15g}")
 
     def problems(self) -> Iterator[Diagnostic]:
         yield from self.repeats("by")

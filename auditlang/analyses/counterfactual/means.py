@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
+from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.median_split import groups_or_halves
 from auditlang.aggregates.samples import draw, find_numbers
@@ -20,7 +20,7 @@ from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Cluster, Outcome
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.figures import Check
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats.arrays import Flags, ratio, sum_by
 from auditlang.stats.influence import Influence
 from auditlang.stats.intervals import Intervals
@@ -59,7 +59,7 @@ def clusters_of(settings: Counterfactual, *attributes: Attribute) -> list[Cluste
 def mean_changes(
     settings: Counterfactual, outcome: Outcome, difference: Outcome, by: Attribute | None, audit: AuditSettings
 ) -> Ask[Means]:
-    kept, prefix = Subset.kept(settings.population), f"{settings.name}/{outcome.name}"
+    kept, prefix = Subset.kept(settings.population), Prefix(settings.name) / outcome.name
     clusters = clusters_of(settings, *([by] if by else settings.by))
     attribute = by or Attribute(settings.change.name, settings.change.label, settings.change.span, number=ONE)
     needs: list[Need] = [
@@ -68,10 +68,10 @@ def mean_changes(
         *kept.sampling_needs(clusters),
     ]
     subset = kept.within(attribute.known).having(needs)
-    identity = f"{prefix}/rows" + (f"/{by.name}" if by else "")
+    rows = Key(prefix, ROWS, attribute=by.name if by else None)
     (cases, numbers), found = yield from both(
         both(
-            complete_cases(untyped(identity), f"“{outcome.label}”", attribute, kept, needs),
+            complete_cases(rows, f"“{outcome.label}”", attribute, kept, needs),
             find_numbers(subset, difference),
         ),
         together([groups_or_halves(by, kept, MAX_COMPARED_GROUPS)] if by else []),
@@ -79,11 +79,14 @@ def mean_changes(
     groups = found[0][0] if found else None
     subject = f"Change in {outcome.label}"
     agent, against = f"the change to {settings.change.label}", "the actual inputs"
-    changes = [Change(f"{prefix}/change", subject, agent, against)]
+    key = Key(prefix, Measure("change", "points" if outcome.is_binary else "number"))
+    changes = [Change(key, subject, agent, against)]
     if groups is not None:
         changes = [
             Change(
-                f"{prefix}/change/{group.id}" + "=high" * (group.id == attribute.name),
+                replace(
+                    key, attribute=attribute.name, group=f"{group.id}=high" if group.id == attribute.name else group.id
+                ),
                 f"{subject}: {group.name}",
                 agent,
                 against,

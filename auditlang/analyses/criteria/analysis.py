@@ -60,7 +60,7 @@ def conclude(settings: "Criteria", study: Study) -> Ask[Conclusion]:
                 f"{len(trial.arms)} arms"
             )
             raise error(cause, "use a population that keeps the control and one arm", settings.span_of("treatment"))
-        section.figures += trial.figures(f"{settings.name}/design")
+        section.figures += trial.figures(settings.name)
         section.topics.append(Topic("The design", trial.blocks(settings.population.unit.many)))
         section.methods += [trials.METHOD, responder_pages.METHOD]
         section.does_not_show.append(about_a_trial(trial.doubt))

@@ -94,6 +94,9 @@ class Criteria(Analysis):
     def declared(self) -> dict[Criterion, tuple[Tolerance, ...]]:
         return {criterion: tolerances for criterion in CRITERIA if (tolerances := getattr(self, criterion.name))}
 
+    def selection_tolerances(self, policy: Policy) -> Sequence[Tolerance]:
+        return self.independence if any(judged.name == policy.name for judged in self.policy) else ()
+
     def problems(self) -> Iterator[Diagnostic]:
         yield from self.repeats("policy", "by", "strata")
         yield from conflicts(self)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from auditlang.aggregates.complete_cases import complete_cases
+from auditlang.aggregates.complete_cases import ROWS, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.samples import CellSample, Numbers, draw, find_numbers
 from auditlang.aggregates.subsets import Need, Subset, clusters_for
@@ -23,7 +23,7 @@ from auditlang.language.model import Attribute, Outcome
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Table, total
 from auditlang.results.blocks import Method, Paragraph, Section, Topic
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats.arrays import Floats, ratio, sum_by
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
@@ -65,7 +65,7 @@ def conclude(settings: "Experiment", audit: AuditSettings) -> Ask[Conclusion]:
     subjects = list(product(settings.outcome, (None, *settings.by)))
     cases = (
         complete_cases(
-            untyped(f"{settings.name}/{own.name}/rows/{attribute.name}"),
+            Key(Prefix(settings.name) / own.name, ROWS, attribute=attribute.name),
             f"“{own.label}”",
             attribute,
             kept,
@@ -84,7 +84,7 @@ def conclude(settings: "Experiment", audit: AuditSettings) -> Ask[Conclusion]:
     )
     section.framing.append(Paragraph(" ".join(_framing(settings))))
     section.topics.append(Topic("The design", trial.blocks(population.unit.many)))
-    section.figures += trial.figures(f"{settings.name}/design")
+    section.figures += trial.figures(settings.name)
     for outcome in settings.outcome:
         parts = [
             _part(settings, audit, trial, own, found)
@@ -140,11 +140,12 @@ def _gather(settings: "Experiment", outcome: Outcome, attribute: Attribute | Non
 
 
 def _part(settings: "Experiment", audit: AuditSettings, trial: Trial, outcome: Outcome, found: _Gathered) -> pages.Part:
-    groups, drawn, prefix = found.groups, found.drawn, f"{settings.name}/{outcome.name}"
+    groups, drawn, prefix = found.groups, found.drawn, Prefix(settings.name) / outcome.name
+    effect = Measure("effect", "points" if outcome.is_binary else "number")
     changes = []
     for group, arm in product(range(1 if groups is None else len(groups)), range(1, len(trial.arms))):
         change = Change(
-            f"{prefix}/effect/{trial.arms[arm].id}",
+            Key(prefix, effect, arm=trial.arms[arm].id),
             f"Change in {outcome.label}: {trial.arms[arm].name}",
             trial.arm(arm),
             trial.arm(0),
@@ -152,7 +153,7 @@ def _part(settings: "Experiment", audit: AuditSettings, trial: Trial, outcome: O
         if groups is not None:
             change = replace(
                 change,
-                id=f"{change.id}/{groups[group].id}",
+                key=replace(change.key, attribute=groups.attribute.name, group=groups[group].id),
                 subject=f"{change.subject} in {groups.phrase(group)}",
                 scope=f" in {groups.phrase(group)}",
             )

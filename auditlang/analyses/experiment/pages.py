@@ -13,16 +13,17 @@ from auditlang.findings.answers import MOST_CHART_ROWS, chart_key
 from auditlang.findings.changes import Changes
 from auditlang.results.blocks import Block, Card, Cell, DotChart, Grid
 from auditlang.results.figures import Estimate, Figure, Verdict
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.text import wording
 from auditlang.text.wording import capitalized, percent
 
 _MOST_CARDS = 3
+HETEROGENEITY = Measure("heterogeneity", "number")
 
 
 @dataclass(frozen=True)
 class Part:
-    prefix: str
+    prefix: Prefix
     trial: Trial
     groups: Groups | None
     effects: Effects | None
@@ -46,7 +47,7 @@ class Part:
         means, changes = self.effects.means(), self.changes
         return [
             means.figure(
-                untyped(f"{self.prefix}/mean/{arm.id}", "share" if changes.outcome.is_binary else "number"),
+                Key(self.prefix, Measure("mean", "share" if changes.outcome.is_binary else "number"), arm=arm.id),
                 index,
                 changes.levels,
                 tests_zero=False,
@@ -59,15 +60,15 @@ class Part:
         return [] if self.groups is None else [self._test(arm, self.groups.attribute.name) for arm in self._treated]
 
     def _test(self, arm: int, attribute: str) -> Estimate:
-        identity = f"{self.prefix}/heterogeneity/{self.trial.arms[arm].id}/{attribute}"
+        key = Key(self.prefix, HETEROGENEITY, arm=self.trial.arms[arm].id, attribute=attribute)
         found = self.effects.heterogeneity(arm) if self.effects and not self.changes.has_too_few_clusters else None
         if found is None:
             return Estimate.test(
-                untyped(identity, "number"),
+                key,
                 "Wald",
                 reason="fewer than two groups have enough rows or clusters, and noise to measure, in both arms",
             )
-        return Estimate.test(untyped(identity, "number"), "Wald", *found)
+        return Estimate.test(key, "Wald", *found)
 
     def _overall(self) -> Iterator[Block]:
         changes, trial, label = self.changes, self.trial, self.changes.outcome.label

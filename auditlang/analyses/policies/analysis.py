@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import TYPE_CHECKING
 
-from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
+from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.base import Conclusion
@@ -31,7 +31,7 @@ from auditlang.language.model import Policy
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Table, total
 from auditlang.results.blocks import Paragraph, Section, Topic
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Prefix
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
 from auditlang.text.caveats import ABOUT_AREAS, about_a_trial
@@ -86,7 +86,7 @@ def conclude(settings: "Policies", study: Study) -> Ask[Conclusion]:
 
     section = Section(settings.name, f"Rules for assigning {settings.treatment.arms.label}")
     section.framing.append(Paragraph(_framing(settings, trial.doubt)))
-    section.figures += [*trial.figures(f"{settings.name}/design"), *reach.overall_figures(settings.name, counts)]
+    section.figures += [*trial.figures(settings.name), *reach.overall_figures(settings.name, counts)]
     section.topics.append(
         Topic("The design", [*trial.blocks(settings.population.unit.many), *pages.learned_rules(rankings[0], counts)])
     )
@@ -153,7 +153,7 @@ def _usages(settings: "Policies", contenders: Sequence[Contender]) -> Ask[list[C
     )
     gains = (
         complete_cases(
-            untyped(f"{settings.name}/{own.name}/rows/{arms.name}"),
+            Key(Prefix(settings.name) / own.name, ROWS, attribute=arms.name),
             f"gains in “{own.label}”",
             arms,
             tested,
@@ -163,7 +163,7 @@ def _usages(settings: "Policies", contenders: Sequence[Contender]) -> Ask[list[C
     )
     reached = (
         complete_cases(
-            untyped(f"{settings.name}/{own.tested.name}/rows/{attribute.name}"),
+            Key(Prefix(settings.name) / own.tested.name, ROWS, attribute=attribute.name),
             f"“{own.tested.label}”",
             attribute,
             audience,

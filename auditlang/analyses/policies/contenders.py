@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from auditlang.analyses.criteria.settings import Criteria
+from auditlang.analyses.base import Analysis
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import error
 from auditlang.estimators.rule_learning.learning import learn_within
@@ -78,10 +78,8 @@ def _listed(tested: Policy, reaching: Policy, settings: "Policies", study: Study
 
 
 def _fairer(index: int, original: Contender, settings: "Policies", study: Study) -> Ask[Contender | None]:
-    judges = (question for question in study.questions if isinstance(question, Criteria) and question.independence)
-    declared = (
-        judge.independence for judge in judges if original.tested.name in (policy.name for policy in judge.policy)
-    )
+    analyses = (question for question in study.questions if isinstance(question, Analysis))
+    declared = filter(None, (analysis.selection_tolerances(original.tested) for analysis in analyses))
     tolerances, learner = settings.independence or next(declared, ()), original.learner
     if learner is None or not tolerances or not settings.tested_by or learner.population is not settings.population:
         return None

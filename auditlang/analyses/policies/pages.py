@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from auditlang.analyses.policies.contenders import Contender
 from auditlang.analyses.policies.ranking import Ranking
+from auditlang.analyses.policies.reach import reach_key
 from auditlang.estimators.rates.measures import tolerance_words
 from auditlang.estimators.rule_learning.gains import Deployed
 from auditlang.estimators.rule_learning.learning import SMALLEST_GROUP
@@ -106,9 +107,9 @@ def _table(ranking: Ranking) -> Grid:
     rows: list[list[str | Cell]] = [
         [
             ranking.contenders[index].tested.label,
-            Cell(f"{ranking.settings.name}/{ranking.contenders[index].tested.name}/selection_rate"),
+            Cell(reach_key(ranking.settings.name, ranking.contenders[index].tested.name).id),
             *(
-                "–" if measure == "against_best" and not rank else Cell(ranking.id(index, measure), "stacked")
+                "–" if measure == "against_best" and not rank else Cell(ranking.gain_key(index, measure).id, "stacked")
                 for measure in columns.values()
             ),
         ]

@@ -19,13 +19,14 @@ from auditlang.expressions import Expr
 from auditlang.findings.changes import Change, Changes
 from auditlang.language.model import Outcome, Policy
 from auditlang.results.figures import Estimate, Figure
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats.intervals import Band
 from auditlang.stats.multiplicity import Levels
 
 if TYPE_CHECKING:
     from auditlang.analyses.policies.settings import Policies
 
+SHARE_UNTESTED = Measure("share_untested", "share")
 _NO_ROWS = "no row has all the values that it needs"
 
 
@@ -44,8 +45,11 @@ class Ranking:
     def sign(self) -> int:
         return -1 if self.outcome.better == "lower" else 1
 
-    def id(self, index: int, measure: str) -> str:
-        return f"{self.settings.name}/{self.contenders[index].tested.name}/{measure}/{self.outcome.name}"
+    def key(self, index: int, measure: Measure) -> Key:
+        return Key(Prefix(self.settings.name) / self.contenders[index].tested.name, measure, of=self.outcome.name)
+
+    def gain_key(self, index: int, name: str) -> Key:
+        return self.key(index, Measure(name, "points" if self.outcome.is_binary else "number"))
 
     def cost(self, contender: Contender) -> float:
         """A cost is in the unit of one outcome: the one that a rule was learned for, or else the first."""
@@ -57,7 +61,7 @@ class Ranking:
     def changes(self) -> Changes:
         changes = [
             Change(
-                self.id(index, "gain"),
+                self.gain_key(index, "gain"),
                 f"Gain in {self.outcome.label}: {own.tested.label}",
                 f"the rule “{own.tested.label}”",
                 "treating nobody",
@@ -128,17 +132,19 @@ class Ranking:
     def figures(self) -> Iterator[Figure]:
         yield from self.changes.findings
         for index, own in enumerate(self.contenders):
-            yield self._figure(self.difference(index, self.order[0]), self.id(index, "against_best"))
+            yield self._figure(self.difference(index, self.order[0]), self.gain_key(index, "against_best"))
             if self.evidence.holdout is not self.evidence.everyone:
-                yield self._figure(self.on_holdout.at(np.array([index])), self.id(index, "holdout_gain"))
+                yield self._figure(self.on_holdout.at(np.array([index])), self.gain_key(index, "holdout_gain"))
             if own.fairer_than is not None:
-                yield self._figure(self.difference(index, own.fairer_than), self.id(index, "against_unconstrained"))
+                yield self._figure(
+                    self.difference(index, own.fairer_than), self.gain_key(index, "against_unconstrained")
+                )
         for index, (projection, unmatched) in enumerate(self.projections):
-            yield self._figure(projection, self.id(index, "projected_gain"))
-            yield Figure.of(untyped(self.id(index, "share_untested"), "share"), unmatched, _NO_ROWS)
+            yield self._figure(projection, self.gain_key(index, "projected_gain"))
+            yield Figure.of(self.key(index, SHARE_UNTESTED), unmatched, _NO_ROWS)
 
-    def _figure(self, estimates: Estimates, identity: str) -> Estimate:
-        return estimates.figure(untyped(identity, self.changes.scale), 0, self.levels)
+    def _figure(self, estimates: Estimates, key: Key) -> Estimate:
+        return estimates.figure(key, 0, self.levels)
 
     def _rows(self, contender: Contender) -> CellSample | None:
         return self.evidence.holdout if contender.is_learned else self.evidence.everyone

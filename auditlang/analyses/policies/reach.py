@@ -10,30 +10,37 @@ from auditlang.estimators.rule_learning.gains import Deployed
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.results.blocks import Answer, Block, Cell, Grid, PlaneChart, Series
 from auditlang.results.figures import Figure, Judgment
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats.arrays import ratio
 from auditlang.text import wording
 from auditlang.text.wording import Format, is_defined, percent
 
+SELECTION_RATE = Measure("selection_rate", "share")
+SHARE_OF_POPULATION = Measure("share_of_population", "share")
+LOWEST_TO_HIGHEST = Measure("lowest_to_highest", "ratio")
 _RULES_PER_TABLE = 5
 _share = Format("share", 1).bare
 _NOBODY = "nobody has a decision"
 
 
+def reach_key(analysis: str, policy: str) -> Key:
+    return Key(Prefix(analysis) / policy, SELECTION_RATE)
+
+
 def overall_figures(name: str, counts: Mapping[str, Deployed]) -> Iterator[Figure]:
     for policy, counted in counts.items():
-        yield Figure.of(untyped(f"{name}/{policy}/selection_rate", "share"), counted.share_treated, _NOBODY)
+        yield Figure.of(reach_key(name, policy), counted.share_treated, _NOBODY)
 
 
 def figures(name: str, assessments: Sequence[Assessment]) -> Iterator[Figure | Judgment]:
     tally = assessments[0].tally
     sizes = tally.groups.sums(tally.group, tally.weight)[:-1]
-    for group, share in zip(tally.groups.members, ratio(sizes, float(sizes.sum())).tolist(), strict=True):
-        yield Figure.of(untyped(f"{name}/share_of_population/{group.id}", "share"), share, _NOBODY)
+    for group, share in enumerate(ratio(sizes, float(sizes.sum())).tolist()):
+        yield Figure.of(tally.groups.key_of(Prefix(name), SHARE_OF_POPULATION, group), share, _NOBODY)
     for assessment in assessments:
         yield from assessment.figures()
-        identity = f"{assessment.prefix}/lowest_to_highest/{tally.groups.attribute.name}"
-        yield Figure.of(untyped(identity, "ratio"), _evenness(assessment), "the rule reaches nobody of known group")
+        key = Key(Prefix(name) / assessment.tally.policy.name, LOWEST_TO_HIGHEST, attribute=tally.groups.attribute.name)
+        yield Figure.of(key, _evenness(assessment), "the rule reaches nobody of known group")
 
 
 def blocks(ranking: Ranking, assessments: Sequence[Assessment]) -> Iterator[Block]:
@@ -80,7 +87,7 @@ def _tables(ranking: Ranking, assessments: Sequence[Assessment]) -> Iterator[Gri
     shares: list[list[str | Cell]] = []
     for index, group in enumerate(groups.members):
         rates.append([group.name, *(Cell(own.id("selection_rate", index), "stacked") for own in assessments)])
-        whole = Cell(f"{ranking.settings.name}/share_of_population/{group.id}")
+        whole = Cell(groups.key_of(Prefix(ranking.settings.name), SHARE_OF_POPULATION, index).id)
         shares.append([group.name, whole, *(Cell(own.id("share_of_selected", index)) for own in assessments)])
     caption = f"Selection rates by {groups.attribute.label}, with {percent(ranking.levels.confidence)} intervals"
     yield Grid(caption, ["Group", *labels], rates, "The share of each group that a rule reaches.")
