@@ -9,7 +9,6 @@ from auditlang.analyses.frontier.placing import Placed
 from auditlang.analyses.frontier.rules import Rule
 from auditlang.results.blocks import Answer, Block, Card, Cell, Grid, Listing, Paragraph
 from auditlang.results.figures import Figure, Finding, Value
-from auditlang.results.keys import untyped
 from auditlang.text import catalog, wording
 from auditlang.text.wording import Format, percent
 
@@ -33,7 +32,7 @@ class Alternative:
         yield from self.placed.figures()
         yield self.finding
         if self._rule_text:
-            yield Value(untyped(self.placed.id("alternative_rule")), value=self._rule_text)
+            yield Value(self.placed.rule_key, value=self._rule_text)
 
     def _answer(self) -> Answer:
         placed, finding = self.placed, self.finding
@@ -66,8 +65,8 @@ class Alternative:
                     "Change" + " (points)" * inquiry.settings.loss.counts_errors,
                 ],
                 [
-                    [group.name, *(Cell(placed.id(name, group.id), "stacked") for name in columns)]
-                    for group in inquiry.groups.members
+                    [group.name, *(Cell(placed.keys(name)[at].id, "stacked") for name in columns)]
+                    for at, group in enumerate(inquiry.groups.members)
                 ],
             )
         if placed.alternative:
@@ -86,5 +85,5 @@ class Alternative:
         if self._rule_text and len(self._rule_text) <= _LONGEST_PRINTED_RULE:
             yield Listing(self._rule_text)
         else:
-            identity = placed.id("alternative_rule")
+            identity = placed.rule_key.id
             yield Paragraph(f"The rule is too long to print. It stands in results.json as {identity}.")

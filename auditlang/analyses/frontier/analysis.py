@@ -22,7 +22,7 @@ from auditlang.diagnostics import error, shown
 from auditlang.expressions import ONE, Expr, all_known, all_of, any_of
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import total
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats.arrays import sum_by
 from auditlang.stats.multiplicity import Levels
 
@@ -52,9 +52,10 @@ def conclude(settings: Frontier, study: Study) -> Ask[Conclusion]:
         needs.insert(0, ("a group that is not compared", listed.is_true()))
     subset = kept.within(settings.by.known).having(needs)
     sample_split = study.sample_split(subset, clusters)
+    rows_key = Key(Prefix(settings.name, settings.part), Measure("rows"), attribute=settings.by.name)
     tally, cases = yield from both(
         take_tally(settings, study, sample_split, groups, chances, rows.sum(total(ONE))),
-        complete_cases(untyped(f"{settings.name}/rows/{settings.by.name}"), "frontier", settings.by, kept, needs),
+        complete_cases(rows_key, "frontier", settings.by, kept, needs),
     )
     _refuse_faults(settings, groups, tally)
     holdouts = [sample_split.holdout(split) for split in range(len(tally.halves))]

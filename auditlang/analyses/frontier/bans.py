@@ -14,7 +14,7 @@ from auditlang.language.model import Attribute
 from auditlang.query.asking import Ask
 from auditlang.results.blocks import Block, Cell, Grid, Paragraph
 from auditlang.results.figures import Figure, Value
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key
 from auditlang.stats.polygon import Polygon
 from auditlang.text import wording
 
@@ -25,8 +25,13 @@ class Ban:
     banned: CodedInput
     trial: Trial | None  # the most accurate rule with the input, then without it
 
-    def name(self, *parts: str) -> str:
-        return "/".join(["without", self.banned.attribute.name, *parts])
+    @property
+    def scope(self) -> tuple[str, str]:
+        return "without", self.banned.attribute.name
+
+    @property
+    def cost_keys(self) -> list[Key]:
+        return self.inquiry.group_keys("cost", self.scope, is_change=True)
 
     @cached_property
     def polygon(self) -> Polygon | None:
@@ -43,15 +48,13 @@ class Ban:
         for point in titles(inquiry):
             goal = goal_of(point, inquiry.tally.whole.shares)
             errors = polygon.at(places_of(polygon)[point]) if polygon else best_errors(inquiry, goal, self.banned)
-            yield from inquiry.point(self.name(point), errors)
+            yield from inquiry.point(point, errors, self.scope)
         if polygon:
-            yield outline(inquiry.id(self.name("frontier")), polygon.at(polygon.frontier))
+            yield outline(inquiry.key("frontier", within=self.scope), polygon.at(polygon.frontier))
         if self.harms_uniformly is not None:
-            yield Value(untyped(inquiry.id(self.name("harms_uniformly"))), value=self.harms_uniformly)
-        for at, group in enumerate(inquiry.groups.members if self.trial else ()):
-            assert self.trial
-            identity = inquiry.id(self.name("cost", group.id))
-            yield self.trial.changes().figure(untyped(identity, inquiry.settings.loss.gap_scale), at, inquiry.levels)
+            yield Value(inquiry.key("harms_uniformly", within=self.scope), value=self.harms_uniformly)
+        if self.trial:
+            yield from (self.trial.changes().figure(key, at, inquiry.levels) for at, key in enumerate(self.cost_keys))
 
 
 def try_ban(inquiry: Inquiry, attribute: Attribute) -> Ask[Ban]:
@@ -80,9 +83,9 @@ def ban_blocks(inquiry: Inquiry, bans: Sequence[Ban]) -> Iterator[Block]:
             f"What a ban adds to the {loss.noun} of the most accurate rule{', in points' * loss.counts_errors}",
             ["Banned input", "Group", "Rise"],
             [
-                [ban.banned.attribute.label, group.name, Cell(inquiry.id(ban.name("cost", group.id)), "stacked")]
+                [ban.banned.attribute.label, group.name, Cell(key.id, "stacked")]
                 for ban in bans
-                for group in inquiry.groups.members
+                for group, key in zip(inquiry.groups.members, ban.cost_keys, strict=True)
             ],
             "Both rules are learned on one half of the rows and scored on the other, with "
             f"{wording.percent(inquiry.levels.confidence)} intervals.",
@@ -90,7 +93,7 @@ def ban_blocks(inquiry: Inquiry, bans: Sequence[Ban]) -> Iterator[Block]:
     choices = (("most accurate", "utilitarian"), ("fairest", "F"))
     rows = [inquiry.point_row(f"No ban: {title}", point) for title, point in choices]
     rows += [
-        inquiry.point_row(f"No {ban.banned.attribute.label}: {title}", ban.name(point))
+        inquiry.point_row(f"No {ban.banned.attribute.label}: {title}", point, ban.scope)
         for ban in bans
         for title, point in choices
     ]

@@ -11,7 +11,6 @@ from auditlang.analyses.frontier.search import Attempt
 from auditlang.estimators.evidence import rows_left_out
 from auditlang.findings import judging
 from auditlang.results.figures import Check, Estimate, Finding, Power, Verdict
-from auditlang.results.keys import untyped
 from auditlang.stats.goals import gaps
 from auditlang.stats.intervals import Band
 from auditlang.text import wording
@@ -31,7 +30,7 @@ def finding_of(placed: Placed) -> Finding:
         checks, df = _checks(placed), figure.df or np.inf
     else:
         figure = Estimate(
-            untyped(placed.id("alternative"), loss.gap_scale),
+            placed.key,
             estimate=float(np.ptp(old) - np.ptp(new)),
             se=None,
             low=None,
@@ -68,7 +67,7 @@ def _narrowing(placed: Placed, attempt: Attempt) -> Estimate:
     inquiry, pairs = placed.inquiry, gaps(len(placed.inquiry.groups))
     seen = attempt.trial.combined(pairs[np.argmax(pairs @ placed.compared[0])] - pairs, -pairs)
     least = seen.figure(
-        untyped(placed.id("alternative"), inquiry.settings.loss.gap_scale),
+        placed.key,
         int(np.argmin(seen.estimate)),
         inquiry.levels,
     )

@@ -11,7 +11,6 @@ from auditlang.analyses.frontier.rules import CellRule, Rule
 from auditlang.analyses.frontier.shape import outline, places_of
 from auditlang.results.blocks import Block, Grid, Paragraph
 from auditlang.results.figures import Figure, Value
-from auditlang.results.keys import untyped
 from auditlang.stats.goals import Goal
 from auditlang.stats.polygon import Polygon
 from auditlang.text import wording
@@ -46,14 +45,10 @@ class Garbling:
     def figures(self) -> Iterator[Figure | Value]:
         inquiry, polygon = self.inquiry, self.polygon
         yield from inquiry.point("input_design_fairest", polygon.at(polygon.fairest_obeyed))
-        yield Figure(
-            untyped(inquiry.id("no_information"), inquiry.settings.loss.scale), estimate=polygon.no_information
-        )
-        yield outline(inquiry.id("input_design_frontier"), polygon.at(polygon.obeyed_frontier))
+        yield Figure(inquiry.key("no_information", inquiry.settings.loss.scale), estimate=polygon.no_information)
+        yield outline(inquiry.key("input_design_frontier"), polygon.at(polygon.obeyed_frontier))
         reason = None if self.rule else "the decision-maker would ignore the signal"
-        yield Value(
-            untyped(inquiry.id("garbling")), value=self.rule.written("signal") if self.rule else None, reason=reason
-        )
+        yield Value(inquiry.key("garbling"), value=self.rule.written("signal") if self.rule else None, reason=reason)
 
     def blocks(self, titles: Mapping[str, str]) -> Iterator[Block]:
         inquiry, polygon, noun = self.inquiry, self.polygon, self.inquiry.settings.loss.noun
@@ -75,7 +70,7 @@ class Garbling:
         if lots is None or sum(len(text) for _, text in lots) > _LONGEST_CONDITION:
             yield Paragraph(
                 f"A signal that aims at {chosen} gives {reached}. Its rule is long, and stands in results.json as "
-                f"{inquiry.id('garbling')}."
+                f"{inquiry.key('garbling').id}."
             )
             return
         rows = [

@@ -16,7 +16,7 @@ from auditlang.analyses.frontier.tally import Part, Tally
 from auditlang.analyses.frontier.trials import Evaluator
 from auditlang.results.blocks import Cell
 from auditlang.results.figures import Figure
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure, Prefix, Scale
 from auditlang.stats.arrays import Codes, Floats, level_count
 from auditlang.stats.multiplicity import Levels
 from auditlang.stats.polygon import Polygon
@@ -41,8 +41,14 @@ class Inquiry:
     levels: Levels
     _families: dict[object, Family] = field(default_factory=dict)
 
-    def id(self, *parts: str) -> str:
-        return "/".join([self.settings.name, *parts])
+    def key(self, name: str, scale: Scale = "number", within: Sequence[str] = ()) -> Key:
+        """Of a result that is about no single group."""
+        return Key(Prefix(self.settings.name, (*self.settings.part, *within)), Measure(name, scale))
+
+    def group_keys(self, name: str, within: Sequence[str] = (), is_change: bool = False) -> list[Key]:
+        """Of each group's error under one rule, or of the change in it."""
+        key = self.key(name, self.settings.loss.gap_scale if is_change else self.settings.loss.scale, within)
+        return [self.groups.key_of(key.prefix, key.measure, group) for group in range(len(self.groups))]
 
     @cached_property
     def cells(self) -> CellRules:
@@ -112,21 +118,19 @@ class Inquiry:
     def gap_number(self) -> Format:
         return Format(self.settings.loss.gap_scale, self.number.decimals)
 
-    def point(self, name: str, errors: Floats) -> list[Figure]:
+    def _point_keys(self, name: str, within: Sequence[str]) -> list[Key]:
         """Each group's error, then the largest gap and the population's error."""
-        loss = self.settings.loss
-        return [
-            *(
-                Figure(untyped(self.id(name, group.id), loss.scale), estimate=float(error))
-                for group, error in zip(self.groups.members, errors, strict=True)
-            ),
-            Figure(untyped(self.id(name, "gap"), loss.gap_scale), estimate=round(float(np.ptp(errors)), 12)),
-            Figure(untyped(self.id(name, "overall"), loss.scale), estimate=float(errors @ self.tally.whole.shares)),
-        ]
+        loss, point = self.settings.loss, (*within, name)
+        gap, overall = self.key("gap", loss.gap_scale, point), self.key("overall", loss.scale, point)
+        return [*self.group_keys(name, within), gap, overall]
 
-    def point_row(self, title: str, name: str) -> list[str | Cell]:
-        shown = [group.id for group in self.groups.members] if len(self.groups) <= 4 else []
-        return [title, *(Cell(self.id(name, part)) for part in (*shown, "gap", "overall"))]
+    def point(self, name: str, errors: Floats, within: Sequence[str] = ()) -> list[Figure]:
+        values = [*errors.tolist(), round(float(np.ptp(errors)), 12), float(errors @ self.tally.whole.shares)]
+        return [Figure(key, estimate=value) for key, value in zip(self._point_keys(name, within), values, strict=True)]
+
+    def point_row(self, title: str, name: str, within: Sequence[str] = ()) -> list[str | Cell]:
+        keys = self._point_keys(name, within)
+        return [title, *(Cell(key.id) for key in (keys if len(self.groups) <= 4 else keys[-2:]))]
 
     def point_header(self, first: str) -> list[str]:
         shown = [group.name for group in self.groups.members] if len(self.groups) <= 4 else []

@@ -15,7 +15,6 @@ from auditlang.analyses.frontier.trace import Trace
 from auditlang.analyses.frontier.trials import Trial
 from auditlang.results.blocks import Block, Grid, Method, Paragraph, Section, Topic
 from auditlang.results.figures import Value
-from auditlang.results.keys import untyped
 from auditlang.text import wording
 from auditlang.text.methods import ROBUSTNESS_METHOD
 
@@ -65,7 +64,7 @@ def section_of(
     section.framing.append(Paragraph(f"{_framing(inquiry)} {cases.sentence(settings.population.unit)}"))
     section.figures += [
         *held_out_figures(inquiry, points),
-        Value(untyped(inquiry.id("reveals_group")), value=bool(inquiry.revealing)),
+        Value(inquiry.key("reveals_group"), value=bool(inquiry.revealing)),
     ]
     alternatives = [Alternative(own) for own in placed]
     section.figures += [figure for own in alternatives for figure in own.figures()]

@@ -12,7 +12,7 @@ from auditlang.analyses.frontier.search import Attempt
 from auditlang.analyses.frontier.trials import Trial
 from auditlang.language.model import Policy
 from auditlang.results.figures import Figure
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key
 from auditlang.stats.arrays import Floats
 
 
@@ -28,8 +28,20 @@ class Placed:
     alternative: Rule | None
     share_lost: float
 
-    def id(self, *parts: str) -> str:
-        return self.inquiry.id(self.policy.name, *parts)
+    @property
+    def scope(self) -> tuple[str]:
+        return (self.policy.name,)
+
+    @property
+    def key(self) -> Key:
+        return self.inquiry.key("alternative", self.inquiry.settings.loss.gap_scale, self.scope)
+
+    @property
+    def rule_key(self) -> Key:
+        return self.inquiry.key("alternative_rule", within=self.scope)
+
+    def keys(self, name: str) -> list[Key]:
+        return self.inquiry.group_keys(name, self.scope, is_change=name == "error_change")
 
     @property
     def errors(self) -> Floats:
@@ -47,21 +59,17 @@ class Placed:
         return self.errors, self.errors
 
     def figures(self) -> Iterator[Figure]:
-        inquiry, loss = self.inquiry, self.inquiry.settings.loss
+        inquiry = self.inquiry
         if self.measured is None:
-            yield from inquiry.point(f"{self.policy.name}/error", self.errors)
-            yield from (
-                inquiry.point(f"{self.policy.name}/alternative_error", self.compared[1]) if self.alternative else ()
-            )
-        else:
-            trial, unit = self.attempts[0].trial, np.eye(len(inquiry.groups))
-            for name, found, scale in (
-                ("error", self.measured.errors(), loss.scale),
-                ("held_out_error", trial.errors(), loss.scale),
-                ("alternative_error", trial.combined(unit, unit), loss.scale),
-                ("error_change", trial.changes(), loss.gap_scale),
-            ):
-                for at, group in enumerate(inquiry.groups.members):
-                    yield found.figure(
-                        untyped(self.id(name, group.id), scale), at, inquiry.levels, tests_zero=name == "error_change"
-                    )
+            yield from inquiry.point("error", self.errors, self.scope)
+            yield from inquiry.point("alternative_error", self.compared[1], self.scope) if self.alternative else ()
+            return
+        trial, unit = self.attempts[0].trial, np.eye(len(inquiry.groups))
+        for name, found in (
+            ("error", self.measured.errors()),
+            ("held_out_error", trial.errors()),
+            ("alternative_error", trial.combined(unit, unit)),
+            ("error_change", trial.changes()),
+        ):
+            for at, key in enumerate(self.keys(name)):
+                yield found.figure(key, at, inquiry.levels, tests_zero=name == "error_change")

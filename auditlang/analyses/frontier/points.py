@@ -10,11 +10,11 @@ from auditlang.analyses.frontier.trials import Trial
 from auditlang.query.asking import Ask, together
 from auditlang.results.blocks import Cell, Grid
 from auditlang.results.figures import Figure
-from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Floats
 from auditlang.stats.goals import Goal, gaps
 from auditlang.text import wording
 
+HELD_OUT = ("held_out",)
 _ACCURACY_IN_F = 0.1
 
 
@@ -54,11 +54,8 @@ def try_points(inquiry: Inquiry) -> Ask[dict[str, Trial]]:
 
 def held_out_figures(inquiry: Inquiry, trials: Mapping[str, Trial]) -> Iterator[Figure]:
     for name, trial in trials.items():
-        for at, group in enumerate(inquiry.groups.members):
-            identity = inquiry.id("held_out", name, group.id)
-            yield trial.errors().figure(
-                untyped(identity, inquiry.settings.loss.scale), at, inquiry.levels, tests_zero=False
-            )
+        for at, key in enumerate(inquiry.group_keys(name, HELD_OUT)):
+            yield trial.errors().figure(key, at, inquiry.levels, tests_zero=False)
 
 
 def held_out_table(inquiry: Inquiry) -> Grid:
@@ -68,8 +65,8 @@ def held_out_table(inquiry: Inquiry) -> Grid:
         f"{wording.percent(inquiry.levels.confidence)} intervals",
         ["Group", *(title.partition(":")[0] for title in names.values())],
         [
-            [group.name, *(Cell(inquiry.id("held_out", name, group.id), "stacked") for name in names)]
-            for group in inquiry.groups.members
+            [group.name, *(Cell(inquiry.group_keys(name, HELD_OUT)[at].id, "stacked") for name in names)]
+            for at, group in enumerate(inquiry.groups.members)
         ],
         "Each rule is learned on one half of the rows and scored on the other, so these figures are not flattered.",
     )

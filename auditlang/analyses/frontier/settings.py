@@ -47,6 +47,7 @@ class Frontier(Analysis):
     margin: float = setting(_margin, "how much an alternative may add to a group's error", default=0.0)
     target: str = setting(_target, "the point for which a garbling is printed", default="fairest")
     exact: bool = setting(constants.flag, "whether the counts are the distribution itself", default=False)
+    part: tuple[str, ...] = ()  # which one it is, of several that another block asks for under its own name
 
     @classmethod
     def build(cls, scope: Scope, **values: Any) -> Self:

@@ -10,13 +10,14 @@ from auditlang.analyses.frontier.inquiry import Inquiry
 from auditlang.analyses.frontier.trials import Trial
 from auditlang.results.blocks import Answer, Block, Grid, Paragraph
 from auditlang.results.figures import Figure, Value
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key
 from auditlang.stats.arrays import Floats
 from auditlang.stats.distributions import critical_value
 from auditlang.stats.polygon import Polygon, Skew
 from auditlang.text import wording
 
 MOST_CORNERS = 400  # that the record keeps of an outline
+WITH_GROUP = ("with_group",)
 _GAP = np.array([[1.0, -1.0]])
 _UNSETTLED = "the intervals do not settle which group has the higher error at R and at B"
 
@@ -35,9 +36,9 @@ def thinned(corners: Floats) -> Floats:
     return corners[np.unique(np.linspace(0, len(corners) - 1, MOST_CORNERS).round().astype(int))]
 
 
-def outline(identity: str, corners: Floats) -> Value:
+def outline(key: Key, corners: Floats) -> Value:
     note = f"only {MOST_CORNERS} of its {len(corners):,} corners are kept" if len(corners) > MOST_CORNERS else None
-    return Value(untyped(identity), value=thinned(corners).tolist(), reason=note)
+    return Value(key, value=thinned(corners).tolist(), reason=note)
 
 
 @dataclass(frozen=True)
@@ -86,19 +87,17 @@ class Shape:
         for name, place in places_of(polygon).items():
             yield from inquiry.point(name, polygon.at(place))
         for name in ("R", "F"):
-            yield from inquiry.point(f"with_group/{name}", seeing.at(places_of(seeing)[name]))
+            yield from inquiry.point(name, seeing.at(places_of(seeing)[name]), WITH_GROUP)
         reason = _UNSETTLED if self.skew is None else None
-        yield Value(untyped(inquiry.id("class")), value=self.skew or "undetermined", reason=reason)
+        yield Value(inquiry.key("class"), value=self.skew or "undetermined", reason=reason)
         yield Value(
-            untyped(inquiry.id("strong_conflict")), value=None if reason else polygon.has_strong_conflict, reason=reason
+            inquiry.key("strong_conflict"), value=None if reason else polygon.has_strong_conflict, reason=reason
         )
         improves = self.adding_group_improves
-        yield Value(
-            untyped(inquiry.id("adding_group_improves")), value=improves, reason=reason if improves is None else None
-        )
-        yield outline(inquiry.id("vertices"), polygon.vertices)
-        yield outline(inquiry.id("frontier"), polygon.at(polygon.frontier))
-        yield outline(inquiry.id("with_group", "frontier"), seeing.at(seeing.frontier))
+        yield Value(inquiry.key("adding_group_improves"), value=improves, reason=reason if improves is None else None)
+        yield outline(inquiry.key("vertices"), polygon.vertices)
+        yield outline(inquiry.key("frontier"), polygon.at(polygon.frontier))
+        yield outline(inquiry.key("frontier", within=WITH_GROUP), seeing.at(seeing.frontier))
 
     def answer(self) -> Answer:
         inquiry, attribute = self.inquiry, self.inquiry.groups.attribute.label
@@ -161,6 +160,6 @@ class Shape:
         yield Grid(
             f"{wording.capitalized(inquiry.settings.loss.noun)}s of rules that read {attribute}",
             inquiry.point_header("Rule"),
-            [inquiry.point_row("Best for both groups", "with_group/R"), inquiry.point_row("Fairest", "with_group/F")],
+            [inquiry.point_row("Best for both groups", "R", WITH_GROUP), inquiry.point_row("Fairest", "F", WITH_GROUP)],
             inquiry.caution,
         )

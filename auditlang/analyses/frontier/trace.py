@@ -11,7 +11,6 @@ from auditlang.analyses.frontier.inquiry import Inquiry
 from auditlang.analyses.frontier.points import goal_of, titles
 from auditlang.results.blocks import Answer
 from auditlang.results.figures import Figure, Value
-from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Floats
 from auditlang.stats.goals import Goal, gaps
 
@@ -50,7 +49,7 @@ class Trace:
     def figures(self) -> Iterator[Figure | Value]:
         for name, errors in self.points.items():
             yield from self.inquiry.point(name, errors)
-        yield Value(untyped(self.inquiry.id("trace")), value=self.curve.tolist())
+        yield Value(self.inquiry.key("trace"), value=self.curve.tolist())
 
     def answer(self) -> Answer:
         inquiry, noun = self.inquiry, self.inquiry.settings.loss.noun

@@ -17,7 +17,7 @@ from auditlang.findings.clues import Clue
 from auditlang.language.model import Policy
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.blocks import Method, Paragraph, Section, Topic
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.text import wording
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def conclude(settings: "Proxies", study: Study) -> Ask[Conclusion]:
     kept, declared = Subset.kept(settings.population), settings.population.clusters
     cases = (
         complete_cases(
-            untyped(f"{settings.name}/rows/{own.name}"),
+            Key(Prefix(settings.name), Measure("rows"), attribute=own.name),
             "proxies",
             own,
             kept,
@@ -93,13 +93,13 @@ def _examine(
             rows, numbers, keys, clusters, [key for own in read for key in strata_keys(policy, own)]
         )
         return (
-            Trace(f"{settings.name}/{policy.name}", policy, groups, read, drawn, study.settings.confidence)
+            Trace(Prefix(settings.name) / policy.name, policy, groups, read, drawn, study.settings.confidence)
             if drawn
             else None
         )
 
     strength, traces = yield from both(
-        measure(settings.name, groups, binned, subset, clusters, study),
+        measure(Prefix(settings.name), groups, binned, subset, clusters, study),
         together(trace(study.settled(policy)) for policy in settings.policies),
     )
     return strength, [found for found in traces if found]

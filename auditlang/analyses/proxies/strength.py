@@ -21,7 +21,7 @@ from auditlang.query.asking import Ask, both
 from auditlang.query.requests import Table, total
 from auditlang.results.blocks import Answer, Block, Cell, DotChart, Grid, Panel
 from auditlang.results.figures import Estimate, Verdict
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats.arrays import ratio, standard_error
 from auditlang.stats.auc import area_under_curve, group_scores
 from auditlang.stats.influence import Sample
@@ -30,13 +30,14 @@ from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
 from auditlang.text.wording import fixed, percent
 
+AUC = Measure("auc", "number")
 _GROUPS_PER_TABLE = 5
 _TOO_FEW = "half of the rows hold too few of this group, or of the others"
 
 
 @dataclass(frozen=True)
 class Strength:
-    name: str
+    prefix: Prefix
     groups: Groups
     binned: Sequence[Binned]
     training: Table
@@ -64,8 +65,8 @@ class Strength:
         reference = self.groups.declared_reference
         return [int(self.groups[1].size <= self.groups[0].size) if reference is None else 1 - reference]
 
-    def id(self, inputs: str, group: int) -> str:
-        return f"{self.name}/{inputs}/auc/{self.groups[group].id}"
+    def key(self, inputs: str, group: int) -> Key:
+        return self.groups.key_of(self.prefix / inputs, AUC, group)
 
     @cached_property
     def areas(self) -> list[Estimates]:
@@ -74,8 +75,9 @@ class Strength:
     def figures(self) -> Iterator[Estimate]:
         for group, areas in enumerate(self.areas):
             for index, inputs in enumerate(self.sets):
-                figure = areas.figure(untyped(self.id(inputs, group), "share"), index, self.levels, tests_zero=False)
-                yield replace(figure, key=untyped(figure.id, "number"))
+                figure = areas.figure(self.key(inputs, group), index, self.levels, tests_zero=False)
+                low, high = np.clip(np.array([figure.low, figure.high]), 0, 1).tolist()
+                yield replace(figure, low=low, high=high)
 
     def _areas(self, group: int) -> Estimates:
         if self.holdout is None or not self.training.size:
@@ -116,7 +118,7 @@ class Strength:
         for start in range(0, len(self._shown), _GROUPS_PER_TABLE):
             shown = self._shown[start : start + _GROUPS_PER_TABLE]
             rows: list[list[str | Cell]] = [
-                [label, *(Cell(self.id(inputs, group), "stacked") for group in shown)]
+                [label, *(Cell(self.key(inputs, group).id, "stacked") for group in shown)]
                 for inputs, (label, _) in self.sets.items()
             ]
             yield Grid(
@@ -128,7 +130,7 @@ class Strength:
         charted = list(self.sets)[: min(len(self.binned) + 1, MOST_CHART_ROWS)]
         largest = sorted(sorted(self._shown, key=lambda group: -self.groups[group].size)[:4])
         panels = [
-            Panel(f"AUC for {self.groups[group].name}", [self.id(inputs, group) for inputs in charted], 0.5)
+            Panel(f"AUC for {self.groups[group].name}", [self.key(inputs, group).id for inputs in charted], 0.5)
             for group in largest
         ]
         yield DotChart(
@@ -193,7 +195,7 @@ class Strength:
 
 
 def measure(
-    name: str, groups: Groups, binned: Sequence[Binned], subset: Subset, clusters: Sequence[Cluster], study: Study
+    prefix: Prefix, groups: Groups, binned: Sequence[Binned], subset: Subset, clusters: Sequence[Cluster], study: Study
 ) -> Ask[Strength]:
     keys, fine = groups.attribute.keys, tuple(own.key for own in binned)
     if clusters or subset.population.weight:
@@ -205,7 +207,7 @@ def measure(
         )
     else:
         table, drawn = _halves((yield from Cells(subset, keys, fine, ()).sums([])), study.settings.seed)
-    return Strength(name, groups, binned, table, drawn, study.settings.confidence)
+    return Strength(prefix, groups, binned, table, drawn, study.settings.confidence)
 
 
 def _halves(table: Table, seed: int) -> tuple[Table, CellSample | None]:

@@ -16,7 +16,7 @@ from auditlang.findings.clues import Clue, Stage, Weight
 from auditlang.language.model import Policy
 from auditlang.results.blocks import Block, Cell, Grid, Paragraph
 from auditlang.results.figures import Estimate
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats.arrays import Codes, Floats
 from auditlang.stats.influence import Influence, stratified_difference
 from auditlang.stats.intervals import Band
@@ -24,6 +24,7 @@ from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
 from auditlang.text.wording import Format, percent
 
+WHOLE_GAP, THROUGH = Measure("selection_rate_gap", "points"), Measure("through", "points")
 _TOO_FEW = "the two groups have too few rows alike in this input"
 
 
@@ -36,7 +37,7 @@ def strata_keys(policy: Policy, binned: Binned) -> list[Expr]:
 
 @dataclass(frozen=True)
 class Trace:
-    prefix: str
+    prefix: Prefix
     policy: Policy
     groups: Groups
     inputs: Sequence[Binned]
@@ -80,27 +81,20 @@ class Trace:
             sample, strata, first & shared, second & shared, (first | second) & shared, decision
         )
 
-    def _ids(self, group: int) -> list[str]:
-        own = self.groups[group].id
-        return [
-            f"{self.prefix}/selection_rate_gap/{own}",
-            *(f"{self.prefix}/through/{own}/{binned.input.name}" for binned in self.inputs),
-        ]
+    def _keys(self, group: int) -> list[Key]:
+        whole = replace(self.groups.key_of(self.prefix, WHOLE_GAP, group), reference=self.groups[self.reference].id)
+        return [whole, *(replace(whole, measure=THROUGH, detail=binned.input.name) for binned in self.inputs)]
 
     def figures(self) -> Iterator[Estimate]:
         for group, parts in self.parts.items():
-            yield from (
-                parts.figure(untyped(identity, "points"), index, self.levels)
-                for index, identity in enumerate(self._ids(group))
-            )
+            yield from (parts.figure(key, index, self.levels) for index, key in enumerate(self._keys(group)))
 
     def blocks(self) -> Iterator[Block]:
         if not self.parts:
             return
         yield Paragraph(self._sentence(), f"Which input carries the gap in “{self.policy.label}”")
         rows: list[list[str | Cell]] = [
-            [self.groups[group].name, *(Cell(identity, "stacked") for identity in self._ids(group))]
-            for group in self.parts
+            [self.groups[group].name, *(Cell(key.id, "stacked") for key in self._keys(group))] for group in self.parts
         ]
         caption = (
             f"Selection rate gaps against {self.groups[self.reference].name} (points), with {percent(self.confidence)} "

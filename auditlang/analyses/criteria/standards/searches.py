@@ -21,7 +21,8 @@ def searches(settings: "Criteria") -> list[Frontier]:
     loss = Loss(deserved, literal(1) - deserved * 2, text, counts_errors=True, is_default=is_matched)
     return [
         Frontier(
-            name=settings.name if len(grouped) == 1 else f"{settings.name}/{attribute.name}",
+            name=settings.name,
+            part=() if len(grouped) == 1 else (attribute.name,),
             population=settings.population,
             declaration=settings.declaration,
             outcome=outcome,
