@@ -31,6 +31,14 @@ class Variation:
         return replace(self, variants=[variant.at(chosen) for variant in self.variants], applies=applies)
 
 
+@dataclass(frozen=True)
+class SecondEstimator:
+    """The same comparisons under other assumptions. A verdict needs the two estimators to agree."""
+
+    intervals: Intervals
+    part: Floats  # of each comparison's size and noise, that this estimator sees
+
+
 def rows_left_out(share: float) -> list[Variation]:
     return [Variation("rows left out", [], catalog.share_lacking(share))] if share > TOLERABLE_SHARE_LOST else []
 
@@ -59,6 +67,10 @@ class Evidence(ABC):
     def objections(self) -> Mapping[Objection, Flags | bool]:
         """Each with the comparisons to which it applies. Where several do, the first is the one reported."""
         return {}
+
+    @property
+    def second_estimator(self) -> SecondEstimator | None:
+        return None
 
     @property
     def is_clustered(self) -> bool:

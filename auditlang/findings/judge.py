@@ -77,6 +77,12 @@ class Judged(Generic[AnyEvidence]):
     def _outcomes(self) -> list[tuple[Verdict, Objection | None]]:
         plain = verdicts_of(self.evidence.intervals, self.band)
         outcomes: list[tuple[Verdict, Objection | None]] = [(verdict, None) for verdict in plain]
+        if second := self.evidence.second_estimator:
+            for index, other in enumerate(verdicts_of(second.intervals, self.band)):
+                sides = {self.band.side(found.estimate[index]) for found in (self.evidence.intervals, second.intervals)}
+                if other is not plain[index] or (other is Verdict.FAIL and len(sides) > 1):
+                    plain[index] = Verdict.INCONCLUSIVE
+                    outcomes[index] = Verdict.INCONCLUSIVE, Objection.ESTIMATORS_DISAGREE
         for objection, applies in reversed(list(self.evidence.objections.items())):
             immune = (Verdict.NOT_ESTIMABLE, Verdict.FAIL) if objection.bars_only_a_pass else (Verdict.NOT_ESTIMABLE,)
             for index in np.flatnonzero(np.broadcast_to(applies, len(plain))):

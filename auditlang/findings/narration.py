@@ -53,6 +53,8 @@ class Narrator(ABC, Generic[AnyEvidence]):
         band, levels, power = self.judged.band, self.evidence.levels, ruling.power
         if power is None:
             return catalog.without_power(self.noun, ruling.objection)
+        if power.is_by_both and is_defined(power.detectable):
+            return catalog.detectable_by_both(self.noun, number.rough(power.detectable), levels.power)
         beyond = number.rough(power.detectable - band.high) if is_defined(power.detectable) else None
         return catalog.detectable(self.noun, beyond, band.can_pass, levels.power) + self.data_needed(ruling)
 

@@ -44,6 +44,7 @@ class Objection(StrEnum):
     CONSTANT_GAP = auto()
     DECLARED_ERRORS_TOO_SMALL = auto()
     ESTIMATORS_DISAGREE = auto()
+    TOO_LITTLE_INFORMATION = auto()  # in the probabilities of belonging to a group
     UNSOUND_TRIAL = auto()
     MOSTLY_UNMATCHED = auto()
     FAILS_IN_PART = auto()

@@ -90,6 +90,10 @@ class Band:
     def can_pass(self) -> bool:
         return self.low < self.high
 
+    def widened(self, times: float) -> "Band":
+        """For ratios, on the scale of their logarithms."""
+        return Band.of_ratios(self.low**times) if self.parity else Band.of_gaps(self.high * times)
+
     def excludes(self, low: Floats, high: Floats) -> Flags:
         return (high < self.low) | (low > self.high)
 

@@ -24,6 +24,8 @@ OBJECTIONS = {
     "interval that allows for the clusters, and for how few observations carry the gap, would not.",
     Objection.ESTIMATORS_DISAGREE: "The two estimators do not lead to the same verdict, so this is neither a pass nor "
     "a fail.",
+    Objection.TOO_LITTLE_INFORMATION: "No verdict is given: with probabilities this uncertain, the rarer result rests "
+    "on fewer than five people’s worth of information.",
     Objection.MOSTLY_UNMATCHED: "This cannot pass: most of each group have scores at which there is nobody of the "
     "other.",
     Objection.FAILS_IN_PART: "This cannot pass: the gap is within the tolerance on average, but beyond it in one part "
@@ -142,6 +144,10 @@ def detecting(noun: str, claim: str | None, power: float) -> str:
 def detectable(noun: str, beyond: str | None, has_tolerance: bool, power: float) -> str:
     size = f"about {beyond} beyond the tolerance" if has_tolerance else f"of about {beyond}"
     return detecting(noun, beyond and f"{size} would be found", power)
+
+
+def detectable_by_both(noun: str, size: str, power: float) -> str:
+    return detecting(noun, f"of about {size} by this estimator would fail by both", power)
 
 
 def more_data(multiple: float | None, is_clustered: bool = False) -> str:

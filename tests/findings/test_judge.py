@@ -1,4 +1,4 @@
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.evidence import Evidence, Variation
+from auditlang.estimators.evidence import Evidence, SecondEstimator, Variation
 from auditlang.findings.judge import Judged
 from auditlang.findings.narration import robustness
 from auditlang.results.figures import Check, Objection, Verdict
@@ -35,6 +35,7 @@ class Gaps(Evidence):
     raised: dict = field(default_factory=dict)
     reruns: list = field(default_factory=list)
     design: list = field(default_factory=list)
+    second_estimator: SecondEstimator | None = None
 
     @property
     def estimate(self):
@@ -145,7 +146,7 @@ def test_a_check_with_no_interval_says_so_and_confirms_nothing():
 )
 def test_more_data_is_asked_for_only_where_it_would_help(gap, limit, objections, stated):
     (ruling,) = judged(gap, limit=limit, objections=objections).rulings([0])
-    assert (ruling.power and [number is not None for number in vars(ruling.power).values()]) == stated
+    assert (ruling.power and [number is not None for number in astuple(ruling.power)[:3]]) == stated
 
 
 def test_power_is_that_of_the_normal_test():
@@ -153,6 +154,34 @@ def test_power_is_that_of_the_normal_test():
     errors = stats.norm.ppf(0.975) + stats.norm.ppf(0.8)
     assert ruling.power.detectable == pytest.approx(1 + errors * 0.5)
     assert ruling.power.to_settle == pytest.approx(errors**2, rel=0.05)
+
+
+def by_two_estimators(gap, other, objections=None):
+    second = SecondEstimator(estimates([other]).intervals(Levels(0.95, 0.8)), np.array([other[1] / gap[1]]))
+    return judged(gap, objections=objections, second_estimator=second).rulings([0])[0]
+
+
+@pytest.mark.parametrize(
+    ("gap", "other", "objections", "verdict", "objection"),
+    [
+        ((4, 0.2), (2, 0.1), {}, FAIL, None),
+        ((0.2, 0.2), (0.1, 0.1), {}, PASS, None),
+        ((1.6, 0.2), (0.8, 0.1), {}, OPEN, Objection.ESTIMATORS_DISAGREE),
+        ((4, 0.2), (-2, 0.1), {}, OPEN, Objection.ESTIMATORS_DISAGREE),
+        ((np.nan, np.nan), (2, 0.1), {}, OPEN, Objection.ESTIMATORS_DISAGREE),
+        ((np.nan, np.nan), (2, 0.1), {FEW: True}, OPEN, FEW),
+        ((np.nan, np.nan), (np.nan, np.nan), {FEW: True}, UNDEFINED, None),
+    ],
+)
+def test_a_verdict_needs_both_estimators(gap, other, objections, verdict, objection):
+    ruling = by_two_estimators(gap, other, objections)
+    assert (ruling.verdict, ruling.objection) == (verdict, objection)
+
+
+def test_power_is_that_of_the_estimator_that_sees_less():
+    errors = stats.norm.ppf(0.975) + stats.norm.ppf(0.8)
+    assert by_two_estimators((4, 0.2), (2, 0.1)).power.detectable == pytest.approx(2 * (1 + errors * 0.1))
+    assert by_two_estimators((2, 0.1), (4, 0.2)).power.detectable == pytest.approx(1 + errors * 0.1)
 
 
 @given(st.floats(-3, 3), st.floats(0.01, 2), st.floats(0, 2), st.sampled_from(Objection))
