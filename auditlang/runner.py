@@ -80,13 +80,13 @@ class Run:
         self._statistics: dict[Rows, dict[Expr, float | None]] = {}
         self.scans = 0
         self._outline = outline = read_outline(spec, (analysis.kind for analysis in ANALYSES))
-        given = {normal_name(name): own for name, own in data.items()}
+        given = {normal_name(name): supplied for name, supplied in data.items()}
         for name in given.keys() - outline.sources.keys():
             raise error(f"the spec declares no data named `{name}`", suggest(name, outline.sources, "it declares"))
         origins: dict[str, object] = {}
-        for name, own in given.items():
+        for name, supplied in given.items():
             if source := outline.sources[name]:
-                outline.sources[name], origins[name] = substituted(source, own)
+                outline.sources[name], origins[name] = substituted(source, supplied)
         for name, source in outline.sources.items():
             with outline.problems.caught():
                 if source:

@@ -59,12 +59,12 @@ def bin_of(score: Expr, cuts: Sequence[float], start: int = 0) -> Expr:
 
 def bin_inputs(inputs: Sequence[Attribute], subset: Subset) -> Ask[list[Binned]]:
     found = yield from together(
-        _levels(own, subset, [level / MOST_BINS for level in range(MOST_BINS + 1)]) for own in inputs
+        _levels(attribute, subset, [level / MOST_BINS for level in range(MOST_BINS + 1)]) for attribute in inputs
     )
-    numeric = [own for own in found if own.groups is None]
-    room = _CELLS_AIMED_AT / math.prod(max(len(own.groups), 1) for own in found if own.groups is not None)
+    numeric = [binned for binned in found if binned.groups is None]
+    room = _CELLS_AIMED_AT / math.prod(max(len(binned.groups), 1) for binned in found if binned.groups is not None)
     step = next((step for step in (1, 2, 4) if (MOST_BINS / step) ** len(numeric) <= room), 4)
-    return [own if own.groups is not None else Binned(own.input, cuts=_cuts(own, step)) for own in found]
+    return [binned if binned.groups is not None else Binned(binned.input, cuts=_cuts(binned, step)) for binned in found]
 
 
 def find_cuts(number: Attribute, subset: Subset, levels: Sequence[float]) -> Ask[tuple[float, ...]]:
@@ -76,14 +76,14 @@ def _cuts(marked: Binned, step: int) -> tuple[float, ...]:
     return tuple(sorted({*marked.around_mode, *_distinct(marked.cuts, step)}))
 
 
-def _levels(own: Attribute, subset: Subset, levels: Sequence[float]) -> Ask[Binned]:
-    if own.number is None:
-        return Binned(own, (yield from find_groups(own, subset, MAX_INPUT_GROUPS)))
-    number = own.number
+def _levels(attribute: Attribute, subset: Subset, levels: Sequence[float]) -> Ask[Binned]:
+    if attribute.number is None:
+        return Binned(attribute, (yield from find_groups(attribute, subset, MAX_INPUT_GROUPS)))
+    number = attribute.number
     marks = (yield from subset.values(number).quantiles(levels, _SLACK)) or []
     mode = max(marks, key=marks.count, default=0.0)
     if marks.count(mode) < len(levels) // 2:
-        return Binned(own, cuts=tuple(marks))
+        return Binned(attribute, cuts=tuple(marks))
     # Such as an amount that is mostly zero. Its quantiles would hide all the other values.
     neighbors = (highest(number.only_if(number < mode)), lowest(number.only_if(number > mode)))
     others, table = yield from both(
@@ -91,7 +91,7 @@ def _levels(own: Attribute, subset: Subset, levels: Sequence[float]) -> Ask[Binn
     )
     below, above = (float(table[measure][0]) for measure in neighbors)
     around = [_readable(low, high) for low, high in ((below, mode), (mode, above)) if low < high]
-    return Binned(own, cuts=tuple(others or ()), around_mode=tuple(around))
+    return Binned(attribute, cuts=tuple(others or ()), around_mode=tuple(around))
 
 
 def _readable(low: float, high: float) -> float:

@@ -66,10 +66,12 @@ def find_centers(subset: Subset, spans: Mapping[Expr, Span]) -> Ask[dict[Expr, f
     measures = {
         value: (total(subset.mass * value), total(known_mass(value)), lowest(value), highest(value)) for value in spans
     }
-    table = yield from ask(subset.request([subset.people, *(measure for own in measures.values() for measure in own)]))
+    table = yield from ask(
+        subset.request([subset.people, *(measure for summary in measures.values() for measure in summary)])
+    )
     centers = {}
-    for value, own in measures.items():
-        amount, mass, low, high = (float(table[measure][0]) for measure in own)
+    for value, summary in measures.items():
+        amount, mass, low, high = (float(table[measure][0]) for measure in summary)
         if mass > 0 and not max(-low, high) < _LARGEST_VALUE:
             raise error(f"this reaches {max(low, high, key=abs):g}, too large to analyze", "rescale it", spans[value])
         # Rounded, so that analyses whose sums differ in the last digit go on to share their products.

@@ -155,8 +155,10 @@ def find_groups(attribute: Attribute, subset: Subset, most: int = MAX_GROUPS) ->
         if None in key:
             unknown += size
         else:
-            own = tuple(found[value] for found, value in zip(levels, key, strict=True))
-            members.append(Group(f"{attribute.name}={' & '.join(level.label for level in own)}", own, size))
+            combination = tuple(found[value] for found, value in zip(levels, key, strict=True))
+            members.append(
+                Group(f"{attribute.name}={' & '.join(level.label for level in combination)}", combination, size)
+            )
     if len(members) > most:
         raise error(too_many.cause, too_many.fix, too_many.span)
     if len({group.id for group in members}) < len(members):

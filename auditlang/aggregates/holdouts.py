@@ -49,8 +49,10 @@ class SampleSplit:
 
         Only text can tell apart what another reading of its column cannot, so the others count once.
         """
-        readings = sorted(self.columns, key=lambda own: (own.detail.name, own.detail, _PREFERRED.index(own.type)))
-        return [next(alike) for _, alike in groupby(readings, lambda own: (own.detail, own.type is Type.TEXT))]
+        readings = sorted(
+            self.columns, key=lambda column: (column.detail.name, column.detail, _PREFERRED.index(column.type))
+        )
+        return [next(alike) for _, alike in groupby(readings, lambda column: (column.detail, column.type is Type.TEXT))]
 
     @property
     def _sampled(self) -> Expr:

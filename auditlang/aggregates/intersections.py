@@ -14,8 +14,8 @@ def empty_intersections(groups: Groups) -> list[Group]:
         return []
     held, taken = {group.levels for group in groups.members}, {group.id for group in groups.members}
     empty = {
-        f"{groups.attribute.name}={' & '.join(level.label for level in own)}": own
-        for own in product(*levels)
-        if own not in held
+        f"{groups.attribute.name}={' & '.join(level.label for level in combination)}": combination
+        for combination in product(*levels)
+        if combination not in held
     }
-    return [Group(identity, own, 0.0) for identity, own in empty.items() if identity not in taken]
+    return [Group(identity, combination, 0.0) for identity, combination in empty.items() if identity not in taken]

@@ -131,7 +131,7 @@ class Values:
         while True:
             down_to = np.cumsum(buckets.count[::-1])[::-1]
             at = max(int(np.count_nonzero(down_to >= places * (1 - 1e-12))) - 1, 0)
-            low, high, count = (float(own[at]) for own in vars(buckets).values())
+            low, high, count = (float(array[at]) for array in vars(buckets).values())
             places -= float(down_to[at]) - count
             below = float(buckets.high[at - 1]) if at else below
             if low == high:

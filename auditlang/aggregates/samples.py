@@ -41,7 +41,11 @@ def find_numbers(subset: Subset, outcome: Outcome | None, covariates: Sequence[V
     center = 0 if outcome.is_binary else centers[value]
     outcomes = [value - center, *([clamped(value, *limits) - center] if limits else [])]
     return Numbers(
-        (*outcomes, *(own - centers[own] for own in spans)), tuple(covariates), outcome.is_binary, center, limits
+        (*outcomes, *(number - centers[number] for number in spans)),
+        tuple(covariates),
+        outcome.is_binary,
+        center,
+        limits,
     )
 
 
@@ -76,7 +80,7 @@ def draw(
     cells = Cells(subset, keys, (*cluster_keys(clusters), *fine), numbers.values)
     weights = (subset.mass, subset.mass * subset.weight)
     table = yield from cells.sums(
-        [own for weight in weights for own in (*cells.first_order(weight), *cells.second_order(weight))]
+        [measure for weight in weights for measure in (*cells.first_order(weight), *cells.second_order(weight))]
     )
     if not table.sum(subset.people):
         return None

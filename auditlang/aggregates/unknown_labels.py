@@ -115,8 +115,8 @@ def _familiar(words: dict[str, list[str]]) -> set[str]:
     bands = {label for label in words if re.search("[0-9]", label)}
     codes = {label for label in words if len(label) <= 3 and label.isupper()}
     # "Veteran" and "Not a veteran" leave room for nobody else.
-    opposed = {frozenset(own) - _FILLERS for own in words.values() if _NEGATIONS.intersection(own)}
-    opposed &= {frozenset(own) - _FILLERS for own in words.values() if _NEGATIONS.isdisjoint(own)}
+    opposed = {frozenset(phrase) - _FILLERS for phrase in words.values() if _NEGATIONS.intersection(phrase)}
+    opposed &= {frozenset(phrase) - _FILLERS for phrase in words.values() if _NEGATIONS.isdisjoint(phrase)}
     sides = {label for label in words if any(subject and subject <= set(words[label]) for subject in opposed)}
     if len(bands) > 1 and 2 * len(bands) >= len(words):
         return bands

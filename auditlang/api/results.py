@@ -87,7 +87,8 @@ class Results(Mapping[str, Result]):
         import pandas
 
         rows = [
-            vars(result) | {part: own["summary"] for part in ("robustness", "power") if (own := getattr(result, part))}
+            vars(result)
+            | {part: detail["summary"] for part in ("robustness", "power") if (detail := getattr(result, part))}
             for result in self.values()
         ]
         columns = [part.name for part in fields(Result)]

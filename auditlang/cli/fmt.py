@@ -24,7 +24,7 @@ def fmt(specs: tuple[Path, ...], check: bool) -> None:
     """
     worst = 0
     with reporting_failures("Each spec is either formatted or as it was."):
-        for path in (own for spec in specs for own in _specs_in(spec)):
+        for path in (file for spec in specs for file in _specs_in(spec)):
             try:
                 worst = max(worst, NOT_ALL_PASS if _format(path, check) and check else 0)
             except AuditError as problem:
@@ -36,8 +36,8 @@ def fmt(specs: tuple[Path, ...], check: bool) -> None:
 def _specs_in(path: Path) -> list[Path]:
     if not os.path.isdir(path):  # noqa: PTH112, for Path.is_dir raises on a name that is too long
         return [path]
-    found = (own for own in path.rglob("*.audit") if own.is_file())
-    return sorted(own for own in found if not any(part.startswith(".") for part in own.relative_to(path).parts))
+    found = (file for file in path.rglob("*.audit") if file.is_file())
+    return sorted(file for file in found if not any(part.startswith(".") for part in file.relative_to(path).parts))
 
 
 def _format(path: Path, check: bool) -> bool:

@@ -66,7 +66,7 @@ def _start_from(datafile: Path, out: Path, template: str | None) -> None:
     if starter.fault:
         say("It will not pass `check` until this is put right:\n", err=True)
         raise starter.fault
-    say("\n".join(["", "Open it, and confirm or correct each guess:", *(f"  - {own}" for own in starter.guesses)]))
+    say("\n".join(["", "Open it, and confirm or correct each guess:", *(f"  - {guess}" for guess in starter.guesses)]))
     if not starter.asks:
         say("\nIt only counts the rows so far. Its comments say what to add for an analysis.")
 

@@ -36,7 +36,7 @@ def sign(report: Path, key: Path, password_file: Path | None, reason: str | None
     with reporting_failures("Nothing was signed."):
         if target.exists() and not out:
             raise error(f"{target} is already here", f"choose another name with `--out`; `--out {target}` replaces it")
-        if target.exists() and any(target.samefile(own) for own in (key, password_file) if own):
+        if target.exists() and any(target.samefile(secret) for secret in (key, password_file) if secret):
             raise error(f"writing {target} would destroy the key or its password", "choose another name with `--out`")
         pdf = report.read_bytes()
         attachments.attachments_of(pdf)  # refuses what is not a report

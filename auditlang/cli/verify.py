@@ -51,7 +51,7 @@ def verify(
 
     parts = [value.partition("=") for value in data]
     named = paths_by_name([(name, path) for name, _, path in parts if path and not set(name) & set("/\\")])
-    places = [Path("".join(own)) for own in parts if own[0] not in named]
+    places = [Path("".join(part)) for part in parts if part[0] not in named]
     evidence = Evidence(spec, named, places, engine, previous, trust, brand, accept_templates)
     with reporting_failures("Nothing was verified."), closing(TerminalProgress()) as progress:
         outcome = verifying.verify(record, evidence, progress)

@@ -19,7 +19,11 @@ def choose_engine(wanted: object, on_progress: Callable[[float], None]) -> DuckE
         from auditlang.engines.postgres import Postgres
 
         return RemoteEngine(Postgres(text), on_progress)
-    if text == "spark" or text.startswith("sc://") or "SparkSession" in (own.__name__ for own in type(wanted).__mro__):
+    if (
+        text == "spark"
+        or text.startswith("sc://")
+        or "SparkSession" in (ancestor.__name__ for ancestor in type(wanted).__mro__)
+    ):
         _require("Spark", "spark", "pyspark", *(["grpc", "grpc_status"] if text.startswith("sc://") else []))
         from auditlang.engines.spark import Spark
 

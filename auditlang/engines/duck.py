@@ -93,10 +93,10 @@ class DuckEngine:
 
     def load(self, name: str, columns: Iterable[Expr]) -> bool:
         """Makes a table ready for scans. False if its schema has changed."""
-        own = columns_of(name, columns)
-        self._condensers[name] = Condenser(self._connection, name, own)
+        wanted = columns_of(name, columns)
+        self._condensers[name] = Condenser(self._connection, name, wanted)
         self._merged.discard(name)
-        return self.tables[name].load(own)
+        return self.tables[name].load(wanted)
 
     def loading_sql(self, name: str, columns: Iterable[Expr]) -> str:
         return self.tables[name].statement(columns_of(name, columns)).sql(pretty=True)
@@ -118,5 +118,5 @@ class DuckEngine:
 
 
 def columns_of(table: str, columns: Iterable[Expr]) -> list[Expr]:
-    own = {column for column in columns if column.detail.table == table}
-    return sorted(own, key=lambda column: (column.detail, column.type.name))
+    found = {column for column in columns if column.detail.table == table}
+    return sorted(found, key=lambda column: (column.detail, column.type.name))

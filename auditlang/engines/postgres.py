@@ -141,7 +141,7 @@ class Postgres(Server):
         while rows := cursor.fetchmany(_CELLS_AT_A_TIME):
             for (name, kind), values in zip(kinds.items(), zip(*rows, strict=True), strict=True):
                 parts[name].append(_array(values, kind))
-        whole = {name: map(np.concatenate, zip(*own, strict=True)) for name, own in parts.items()}
+        whole = {name: map(np.concatenate, zip(*batches, strict=True)) for name, batches in parts.items()}
         return {name: np.ma.masked_array(values, missing) for name, (values, missing) in whole.items()}
 
     def _stored_as(self, oid: int) -> str:
@@ -153,7 +153,9 @@ class Postgres(Server):
             _TABLES + "nspname NOT IN ('pg_catalog', 'information_schema') AND has_table_privilege(c.oid, 'SELECT')"
         )
         names = {".".join(parts).casefold(): ".".join(map(_as_written, parts)) for parts in readable}
-        similar = closest(table, names) or next((own for own in names if own.endswith(f".{table.casefold()}")), None)
+        similar = closest(table, names) or next(
+            (listed for listed in names if listed.endswith(f".{table.casefold()}")), None
+        )
         fix = (
             f"did you mean `{names[similar]}`?" if similar else "write it as SCHEMA.TABLE, and check the URL's database"
         )

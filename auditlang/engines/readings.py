@@ -37,7 +37,7 @@ class Habits:
     percent_signs: str | None = None
 
     @property
-    def has_own_blanks(self) -> bool:
+    def has_custom_blanks(self) -> bool:
         return bool(set(self.blanks) - {"", *notation.BLANKS})
 
 
@@ -77,7 +77,7 @@ def read(cell: Expr, storage: Storage, wanted: Type, sample: Collection[str], ha
     if wanted is Type.TEXT and any("\0" in value for value in sample):  # as pads the fields of some exports
         cell = cell.as_text().replaced(r"\x00", "")
     # A declared blank, such as -99, is matched as text. A stored number's text always has a point for its mark.
-    native = None if is_number and habits.has_own_blanks else _native(cell, storage, wanted, habits.blanks)
+    native = None if is_number and habits.has_custom_blanks else _native(cell, storage, wanted, habits.blanks)
     reading = native or _from_text(
         cell.as_text(), wanted, sample, replace(habits, decimal=".") if is_number else habits
     )
@@ -121,7 +121,7 @@ def _from_text(cell: Expr, wanted: Type, sample: Collection[str], habits: Habits
             value = value.only_if(~cell.has_leading_zero())
     else:
         value = _flag(cell)
-    if habits.has_own_blanks:
+    if habits.has_custom_blanks:
         value = value.only_if(~_is_blank(cell, habits.blanks))
     return Reading(value, _is_blank(cell, blanks), doubt)
 

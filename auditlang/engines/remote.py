@@ -55,12 +55,12 @@ class RemoteEngine(DuckEngine):
             yield confirmed
 
     def load(self, name: str, columns: Iterable[Expr]) -> bool:
-        own = columns_of(name, columns)
-        if not super().load(name, own):
+        wanted = columns_of(name, columns)
+        if not super().load(name, wanted):
             return False
-        if name not in self._read_there and self._sent.get(name) != own:
-            self._send(name, own)
-            self._sent[name] = own
+        if name not in self._read_there and self._sent.get(name) != wanted:
+            self._send(name, wanted)
+            self._sent[name] = wanted
         return True
 
     def loading_sql(self, name: str, columns: Iterable[Expr]) -> str:

@@ -38,7 +38,7 @@ class ServerTable(DataFile):
         texts = {name: text or cell.as_text() for name, (cell, _, text) in stored.items()}
         # A decimal may be a code with more digits than a number holds.
         exact = {name: self._texts[name] for name, sql_type in found.types.items() if sql_type == "DECIMAL"}
-        samples = self._sample({name: own for name, own in (texts | exact).items() if normal_name(name) in mentioned})
+        samples = self._sample({name: cell for name, cell in (texts | exact).items() if normal_name(name) in mentioned})
         self.columns = [
             StoredColumn(trimmed(name), cell, storage, samples.get(name, []), exact.get(name, text))
             for name, (cell, storage, text) in stored.items()
@@ -74,4 +74,4 @@ class ServerTable(DataFile):
             for position, value in zip(found["position"].tolist(), found["value"].tolist(), strict=True):
                 columns[position].append(value or "")
         # In an order that is the same on every server, and favors no range of values.
-        return {name: sorted(own, key=lambda value: zlib.crc32(value.encode())) for name, own in samples.items()}
+        return {name: sorted(values, key=lambda value: zlib.crc32(value.encode())) for name, values in samples.items()}

@@ -82,7 +82,9 @@ class Staging:
             first = next(iter(typed))
             layers.append(typed | {first: first_try.giving_up(first, any_of(fault.shows for fault in found))})
         else:
-            culprits = [(FAULT.equals(index), trim(cells[own.position].as_text())) for index, own in enumerate(found)]
+            culprits = [
+                (FAULT.equals(index), trim(cells[fault.position].as_text())) for index, fault in enumerate(found)
+            ]
             layers += [
                 texts | typed | {FAULT: choose((fault.shows, index) for index, fault in enumerate(found)).as_number()},
                 typed | {FAULT: FAULT, FAULTY_VALUE: choose(culprits).only_if(FAULT.is_known()).as_text()},
@@ -102,7 +104,7 @@ class Staging:
 
     @property
     def _leading(self) -> range:
-        first_named = next((at for at, own in enumerate(self.columns) if own.header), 0)
+        first_named = next((at for at, column in enumerate(self.columns) if column.header), 0)
         return range(min(first_named + _LEADING_COLUMNS, len(self.columns)))[-_LEADING_COLUMNS - 1 :]
 
     def _faulty_rows(self, cells: Mapping[int, Expr], rest: Sequence[Expr]) -> list[Fault]:
@@ -110,7 +112,7 @@ class Staging:
         texts = {at: cell for at, cell in cells.items() if cell.type is Type.TEXT}
         found = [faults.empty_row([*cells.values(), *rest])]
         if len(texts) == len(cells):
-            found.append(faults.repeated_header(cells, [own.header for own in self.columns]))
+            found.append(faults.repeated_header(cells, [column.header for column in self.columns]))
         if self.source.settings.totals == "refuse":
             worded = [at for at in texts if at in self._leading or self.looks[at] is Type.TEXT]
             found += [faults.total_row(at, cells[at], cells.values()) for at in worded]

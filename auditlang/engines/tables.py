@@ -88,7 +88,9 @@ class SourceTable:
     def remarks(self) -> list[str]:
         """What a reader of the report should know about how the files were read."""
         several = len(self.files) > 1
-        return [f"{file.name}: {own}" if several else own for file in self.files for own in file.remarks.values()]
+        return [
+            f"{file.name}: {remark}" if several else remark for file in self.files for remark in file.remarks.values()
+        ]
 
     def statement(self, columns: Collection[Expr]) -> Statement:
         return self._plan(columns)[0]

@@ -49,7 +49,7 @@ def _arithmetic(symbol: str, left: Placed, right: Placed) -> Expr:
         return (apply("epoch", left.moment()) - apply("epoch", right.moment())) / 86400
     if symbol == "-" and Type.DATE in (left.natural_type, right.natural_type):
         are_instants = left.has_offsets and right.has_offsets
-        later, earlier = (own.instant() if are_instants else own.to(Type.DATE) for own in (left, right))
+        later, earlier = (side.instant() if are_instants else side.to(Type.DATE) for side in (left, right))
         return (apply("epoch", later) - apply("epoch", earlier)) / 86400
     result: Expr = _ARITHMETIC[symbol](left.to(Type.NUMBER), right.to(Type.NUMBER))
     return result

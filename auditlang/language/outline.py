@@ -92,7 +92,12 @@ class Outline:
     @property
     def words(self) -> set[str]:
         """Whatever could be a column's name."""
-        return {normal_name(name.text) for own in self.declarations for name in (own.name, *own.names()) if name}
+        return {
+            normal_name(name.text)
+            for declaration in self.declarations
+            for name in (declaration.name, *declaration.names())
+            if name
+        }
 
 
 def read_outline(spec: SpecFile, question_kinds: Iterable[str]) -> Outline:

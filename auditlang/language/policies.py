@@ -153,7 +153,7 @@ def hindsight(found: Policy, given: Treatment, outcomes: Sequence[Expr], scope: 
         with suppress(AuditError):  # an outcome of another population
             if definition.kind == "outcome":
                 later[f"the outcome `{definition.name.key}`"] = [scope.apart().value(definition.name).natural()]
-    reads = [found.arm or found.decision, *(value for own in found.inputs for value in own.values)]
+    reads = [found.arm or found.decision, *(value for feature in found.inputs for value in feature.values)]
     culprits = [
         what
         for what, values in later.items()

@@ -87,7 +87,7 @@ class Scope:
         settings, name = definition.settings, definition.name
         if definition.kind != "policy" or not settings.score or settings.budget or definition.declaration.expression:
             return False
-        return not self.columns.named(name) or any(own.key == name.key for own in names_in(settings.score))
+        return not self.columns.named(name) or any(used.key == name.key for used in names_in(settings.score))
 
     def _scale(self, node: Node, value: Value) -> units.Scale:
         """Its operands, or its definition, have been read by now."""

@@ -98,20 +98,20 @@ def attribute_or_probability(node: Node, scope: Scope) -> Attribute:
     """What an analysis compares by. It inherits areas and mediators from the protected attributes in it."""
     definition = scope.definition(node)
     if definition and definition.kind == "protected":
-        own = replace(protected(definition, scope), span=node.span)
+        compared = replace(protected(definition, scope), span=node.span)
     else:
         base = named_variable(node, scope)
-        own = Attribute(**vars(base), reference=_reference_of_parts(base, node, scope))
-    columns = set(row_columns(*own.values))
-    parts = [own, *(other for other in scope.protected.values() if set(row_columns(*other.values)) <= columns)]
+        compared = Attribute(**vars(base), reference=_reference_of_parts(base, node, scope))
+    columns = set(row_columns(*compared.values))
+    parts = [compared, *(other for other in scope.protected.values() if set(row_columns(*other.values)) <= columns)]
     for part in parts[1:]:
-        if own.facets and isinstance(part, Probability) and is_computed_from(own.keys, part.values):
+        if compared.facets and isinstance(part, Probability) and is_computed_from(compared.keys, part.values):
             cause = f"this cuts the probability `{part.name}` into groups, which misplaces people and distorts the gap"
             raise error(
                 cause, f"write `by: {part.name}` in a `criteria` block or a regression, to use it whole", node.span
             )
     return replace(
-        own,
+        compared,
         areas=tuple({area.keys: area for part in parts for area in part.areas}.values()),
         mediators=tuple({mediator.values: mediator for part in parts for mediator in part.mediators}.values()),
     )

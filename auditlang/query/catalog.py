@@ -45,7 +45,7 @@ def self_contained(tree: Sql, known: Mapping[str, Statement], dialect: Dialect) 
     definitions: dict[str, exp.CTE] = {}
 
     def define_names_in(query: Sql) -> None:
-        for used in dict.fromkeys(own.name for own in query.find_all(exp.Table) if not own.db):
+        for used in dict.fromkeys(table.name for table in query.find_all(exp.Table) if not table.db):
             if used in known and used not in definitions:
                 body = known[used].build(dialect).tree
                 define_names_in(body)

@@ -19,12 +19,14 @@ def source_of(rows: Rows, is_condensed: bool) -> str:
 
 def condense(table: str, columns: Sequence[Expr]) -> Statement:
     """Merges only what is identical, so that any scan gives the same answer if it weights its sums by the copies."""
-    return _merged(source_of(Rows(table), is_condensed=True), table, {own: own for own in columns}, is_condensed=False)
+    return _merged(
+        source_of(Rows(table), is_condensed=True), table, {column: column for column in columns}, is_condensed=False
+    )
 
 
 def merge_alike(rows: Rows, is_condensed: bool) -> Statement:
     """Texts that compare as equal are alike, however they are spelled."""
-    keys = {own: own.folded() if own.type is Type.TEXT else own for own in rows.merged_by}
+    keys = {column: column.folded() if column.type is Type.TEXT else column for column in rows.merged_by}
     return _merged(source_of(rows, is_condensed), source_of(Rows(rows.table), is_condensed), keys, is_condensed)
 
 

@@ -60,7 +60,7 @@ def _digits(number: Expr) -> Expr:
     coarse = apply("floor", apply("least", apply("sqrt", apply("sqrt", size)), _LARGEST_ROOT) * 2.0**40)
     square = coarse * coarse * 2.0**-80
     fine = coalesce(apply("floor", (ONE - square * square / size) * 2.0**60), 0)
-    return _whole("+", *(Expr("cast", Type.WHOLE, (own,)) for own in (apply("sign", number) * coarse, fine)))
+    return _whole("+", *(Expr("cast", Type.WHOLE, (part,)) for part in (apply("sign", number) * coarse, fine)))
 
 
 def _constant(name: str) -> int:

@@ -109,7 +109,9 @@ class Relation:
 def _by_keys(lookups: Iterable[Expr]) -> list[list[Expr]]:
     groups: list[list[Expr]] = []
     for node in lookups:
-        alike = (own for own in groups if own[0].args == node.args and own[0].detail[0].has_keys_of(node.detail[0]))
+        alike = (
+            group for group in groups if group[0].args == node.args and group[0].detail[0].has_keys_of(node.detail[0])
+        )
         if (group := next(alike, None)) is None:
             groups.append(group := [])
         group.append(node)

@@ -41,10 +41,10 @@ class RollUp:
         return select
 
     def _select(self, request: Request, measured: Callable[[Measure], Sql], where: Sql | None) -> exp.Select:
-        own = slots_of(request)
+        slots = slots_of(request)
         outputs = [named(_number(self._scan.requests.index(request)), "request")]
         for key_slot, slot_type in self._scan.key_slots.items():
-            key = self._key(own[key_slot]) if key_slot in own else cast(exp.Null(), slot_type)
+            key = self._key(slots[key_slot]) if key_slot in slots else cast(exp.Null(), slot_type)
             outputs.append(named(key, key_slot))
         for slot in self._scan.measure_slots:
             value = measured(request.measures[slot]) if slot < len(request.measures) else exp.Null()
@@ -56,11 +56,13 @@ class RollUp:
         requests = self._scan.requests
         outputs = [field("request")]
         for key_slot in self._scan.key_slots:
-            keys = (self._key(own[key_slot]) if key_slot in own else None for own in map(slots_of, requests))
+            keys = (self._key(slots[key_slot]) if key_slot in slots else None for slots in map(slots_of, requests))
             outputs.append(named(_by_request(keys), key_slot))
         key_count = len(outputs)
         for slot in self._scan.measure_slots:
-            values = (self._rolled(own.measures[slot]) if slot < len(own.measures) else None for own in requests)
+            values = (
+                self._rolled(request.measures[slot]) if slot < len(request.measures) else None for request in requests
+            )
             outputs.append(named(cast(_by_request(values), Type.NUMBER), f"measure_{slot}"))
         select = grouped(
             select_from(self._cells, outputs, _by_request(map(self._filter, requests), exp.true())), key_count

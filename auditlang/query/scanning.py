@@ -31,12 +31,12 @@ def _query(scan: Scan, steps: Steps, is_condensed: bool) -> Query:
         rows, copies = _pool(rows, scan, copies), ONE
 
     aggregations = [_Aggregation.of(grouping, copies) for grouping in scan.groupings]
-    values = iter(rows.compute([value for own in aggregations for value in own.inputs]))
+    values = iter(rows.compute([value for aggregation in aggregations for value in aggregation.inputs]))
     shared = rows.share() if len(aggregations) > 1 else None
     selects = [
         select
-        for grouping, own in zip(scan.groupings, aggregations, strict=True)
-        for select in RollUp(scan, grouping, own.over(rows, values, "grouped rows")).selects()
+        for grouping, aggregation in zip(scan.groupings, aggregations, strict=True)
+        for select in RollUp(scan, grouping, aggregation.over(rows, values, "grouped rows")).selects()
     ]
     return Query(with_steps(union_all(selects), steps.tables, shared), steps.lookups)
 
@@ -60,8 +60,10 @@ class _Aggregation:
     @classmethod
     def of(cls, grouping: Grouping, copies: Expr) -> "_Aggregation":
         measures = [
-            Measure(own.function, own.of.as_number()) if own.of.type in (Type.FLAG, Type.MISSING) else own
-            for own in grouping.measures
+            Measure(measure.function, measure.of.as_number())
+            if measure.of.type in (Type.FLAG, Type.MISSING)
+            else measure
+            for measure in grouping.measures
         ]
         return cls(grouping.where, grouping.row_keys, measures, copies)
 
@@ -74,8 +76,10 @@ class _Aggregation:
         where = next(inputs)
         outputs = [named(next(inputs), f"group_{index}") for index in range(len(self.keys))]
         outputs += [
-            named(aggregate(own.function, self._measured(own), next(inputs), rows.steps.dialect), f"cell_{index}")
-            for index, own in enumerate(self.measures)
+            named(
+                aggregate(measure.function, self._measured(measure), next(inputs), rows.steps.dialect), f"cell_{index}"
+            )
+            for index, measure in enumerate(self.measures)
         ]
         select = grouped(select_from(rows.name, outputs, None if self.where is TRUE else where), len(self.keys))
         cells = Relation(rows.steps, rows.steps.add(select, title))

@@ -45,10 +45,10 @@ class Scan:
         together = [*self.groupings, grouping]
         return (
             self.rows == grouping.requests[0].rows
-            and not any(request.is_large for own in together for request in own.requests)
+            and not any(request.is_large for member in together for request in member.requests)
             and len(together) <= _MOST_GROUPINGS
-            and sum(len(own.requests) for own in together) <= MAX_SHARED_REQUESTS
-            and sum(len(own.measures) for own in together) <= MAX_SHARED_MEASURES
+            and sum(len(member.requests) for member in together) <= MAX_SHARED_REQUESTS
+            and sum(len(member.measures) for member in together) <= MAX_SHARED_MEASURES
         )
 
     def split(self, result: Mapping[str, NDArray[Any]]) -> dict[Request, Table]:
@@ -56,7 +56,9 @@ class Scan:
         for number, request in enumerate(self.requests):
             cells = np.flatnonzero(result["request"] == number)
             if not len(cells) and not request.keys:  # a total of nothing is still one cell
-                blanks = {own: np.array([0.0 if own.function == "sum" else np.nan]) for own in request.measures}
+                blanks = {
+                    measure: np.array([0.0 if measure.function == "sum" else np.nan]) for measure in request.measures
+                }
                 tables[request] = Table(1, {}, blanks)
                 continue
             if len(cells) > request.limit and request.too_many:
@@ -86,7 +88,7 @@ def scans_for(requests: Iterable[Request], fans_out: bool = False) -> list[Scan]
     """`fans_out` is whether the engine can stream one reading of the rows to several groupings."""
     groupings: list[Grouping] = []
     for request in dict.fromkeys(requests):
-        grouping = next((own for own in groupings if own.has_room_for(request)), None)
+        grouping = next((other for other in groupings if other.has_room_for(request)), None)
         if grouping is None:
             groupings.append(grouping := Grouping())
         grouping.requests.append(request)

@@ -113,7 +113,9 @@ def translate(node: Expr, ready: Mapping[Expr, Callable[[], Sql]], dialect: Dial
         return cast(exp.Null(), node.type)
     if dialect is not DUCKDB:
         if node.op == "try_strptime":
-            return translate(dates.from_formats(node.args[0], [own.detail for own in node.args[1:]]), ready, dialect)
+            return translate(
+                dates.from_formats(node.args[0], [argument.detail for argument in node.args[1:]]), ready, dialect
+            )
         if (node.op, node.type) == ("try cast", Type.DATE):
             return translate(dates.from_iso(node.args[0]), ready, dialect)
         node = _restated(node, dialect)
@@ -128,10 +130,10 @@ def _restated(node: Expr, dialect: Dialect) -> Expr:
     if node.op in ("matches", "replace"):
         pattern = others[0].detail
         op = "replace letters" if node.op == "replace" and "(?i)" in pattern and not pattern.isascii() else node.op
-        written = [dialect.pattern(pattern), *(dialect.replacement(own.detail) for own in others[1:])]
+        written = [dialect.pattern(pattern), *(dialect.replacement(argument.detail) for argument in others[1:])]
         return Expr(op if op in dialect.formulas else node.op, node.type, (first, *written))
     if node.op == "concat":
-        return Expr(node.op, node.type, (coalesce(own.as_text(), "") for own in node.args))
+        return Expr(node.op, node.type, (coalesce(argument.as_text(), "") for argument in node.args))
     return node
 
 

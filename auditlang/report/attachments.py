@@ -42,7 +42,7 @@ def to_attach(record: dict[str, Any], spec: bytes | None, style: Style) -> list[
     ]
     if style != STANDARD:
         attachments += [Attachment(STYLE_NAME, style.to_bytes(), "application/json", "Supplement", "Paper and brand")]
-    return sorted(attachments, key=lambda own: own.name.encode())  # as a PDF's name tree must be
+    return sorted(attachments, key=lambda attachment: attachment.name.encode())  # as a PDF's name tree must be
 
 
 @contextmanager

@@ -17,26 +17,26 @@ _MOST_QUOTED = 5
 
 
 def check_overrides(record: dict[str, Any], style: Style, checked: Checked) -> None:
-    standard, branded = (passages(render_html(record, own)) for own in (replace(style, templates={}), style))
+    standard, branded = (passages(render_html(record, look)) for look in (replace(style, templates={}), style))
     dropped, added = _not_in(standard, branded), _not_in(branded, standard)
-    binding = [own for own in dropped if own.section in _BINDING_SECTIONS and _states_a_result(own)]
+    binding = [passage for passage in dropped if passage.section in _BINDING_SECTIONS and _states_a_result(passage)]
     if binding:
         checked.changed.append(f"The firm’s templates leave out or alter what the record says: {_quoted(binding)}")
     checked.changed += [
-        f"Page {own.page} gives a verdict that the record does not: {_quoted([own])}"
-        for own in added
-        if _contradicts(own, record)
+        f"Page {passage.page} gives a verdict that the record does not: {_quoted([passage])}"
+        for passage in added
+        if _contradicts(passage, record)
     ]
-    for page in sorted({own.page for own in added}):
-        words = _quoted([own for own in added if own.page == page])
+    for page in sorted({passage.page for passage in added}):
+        words = _quoted([passage for passage in added if passage.page == page])
         checked.unchecked.append(f"The words that the firm’s templates add to page {page}: {words}")
-    if others := [own for own in dropped if own not in binding and own.section != "nav"]:
+    if others := [passage for passage in dropped if passage not in binding and passage.section != "nav"]:
         checked.unchecked.append(f"Whether it matters that the firm’s templates leave out {_quoted(others)}")
 
 
 def _not_in(these: list[Passage], those: list[Passage]) -> list[Passage]:
-    whole = "".join(_squeezed(own.text) for own in those)
-    return [own for own in these if own.section != "nav" and _squeezed(own.text) not in whole]
+    whole = "".join(_squeezed(passage.text) for passage in those)
+    return [passage for passage in these if passage.section != "nav" and _squeezed(passage.text) not in whole]
 
 
 def _squeezed(text: str) -> str:
@@ -57,5 +57,5 @@ def _contradicts(passage: Passage, record: dict[str, Any]) -> bool:
 
 
 def _quoted(found: list[Passage]) -> str:
-    texts = (printable(" ".join(own.text.split())) for own in found)
+    texts = (printable(" ".join(passage.text.split())) for passage in found)
     return some_of((f"“{text[:200]}{'…' if text[200:] else ''}”" for text in texts), _MOST_QUOTED) + "."

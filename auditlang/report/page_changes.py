@@ -61,8 +61,8 @@ def _sources(given: list[list[str]], expected: list[list[str]]) -> dict[int, int
     """For each given page, the expected page that it is most like, or else the one whose place it takes."""
     ours, theirs = ([set(pairwise(words)) for words in pages] for pages in (given, expected))
     pairs = sorted(
-        (-len(own & other) / (len(own | other) or 1), abs(index - source), index, source)
-        for index, own in enumerate(ours)
+        (-len(bigrams & other) / (len(bigrams | other) or 1), abs(index - source), index, source)
+        for index, bigrams in enumerate(ours)
         for source, other in enumerate(theirs)
     )
     sources: dict[int, int] = {}
@@ -91,7 +91,7 @@ def _quoted(words: list[str]) -> str:
 
 
 def _redrawing(given: Any, expected: Any) -> list[str]:
-    if any(abs(own - other) > 0.01 for own, other in zip(given.get_size(), expected.get_size(), strict=True)):
+    if any(abs(length - other) > 0.01 for length, other in zip(given.get_size(), expected.get_size(), strict=True)):
         return ["was cropped, turned or resized"]
     ours, theirs = (page.render(scale=_PIXELS_TO_A_POINT).to_pil().convert("RGB") for page in (given, expected))
     area = ImageChops.difference(ours, theirs).point(lambda level: 255 * (level >= _FAINTEST_CHANGE)).getbbox()

@@ -170,7 +170,7 @@ def _certificates(path: Path) -> list[Any]:
     from pyhanko.keys import load_certs_from_pemder_data
 
     try:
-        found = [own for own in load_certs_from_pemder_data(_read(path)) if own.subject.native]
+        found = [certificate for certificate in load_certs_from_pemder_data(_read(path)) if certificate.subject.native]
     except (ValueError, TypeError):
         found = []
     if not found:

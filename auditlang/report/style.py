@@ -72,7 +72,7 @@ STANDARD = Style()
 
 
 def standard_templates() -> dict[str, str]:
-    return {own.name: own.read_text(encoding="utf-8") for own in (files("auditlang") / "templates").iterdir()}
+    return {file.name: file.read_text(encoding="utf-8") for file in (files("auditlang") / "templates").iterdir()}
 
 
 def load_style(paper: str | None = None, brand: Path | None = None) -> Style:
@@ -88,7 +88,9 @@ def _read_brand(folder: Path) -> Style:
         return Style(**settings, templates=_read_templates(folder))
     except AuditError as problem:
         place = str(folder / SETTINGS_FILE)
-        raise AuditError(*(replace(own, place=own.place or place) for own in problem.diagnostics)) from None
+        raise AuditError(
+            *(replace(diagnostic, place=diagnostic.place or place) for diagnostic in problem.diagnostics)
+        ) from None
 
 
 def _read_settings(folder: Path) -> dict[str, str]:

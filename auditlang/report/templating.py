@@ -79,7 +79,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset({"*", "**"})
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
-        numbers = [own for own in (left, right) if isinstance(own, int | float)]
+        numbers = [operand for operand in (left, right) if isinstance(operand, int | float)]
         if max(numbers, default=0) > 100 and (operator == "**" or len(numbers) == 1):
             raise OverflowError("a power or a repetition is too large")
         return super().call_binop(context, operator, left, right)

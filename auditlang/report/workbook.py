@@ -46,8 +46,13 @@ def render_workbook(record: dict[str, Any]) -> bytes:
     labels = {part.partition("=")[2] for identity in figures for part in identity.split("/")}
     tables = [_table(number, block, figures, labels) for number, block in enumerate(_grids(record), 1)]
     asked = [
-        [(own["verdict"] or "estimated").replace("_", " "), own["question"], own["tolerance"], own["summary"]]
-        for own in answers(record)
+        [
+            (answer["verdict"] or "estimated").replace("_", " "),
+            answer["question"],
+            answer["tolerance"],
+            answer["summary"],
+        ]
+        for answer in answers(record)
     ]
     about = [
         ["Audit", record["audit"]["title"] + (" (public version)" if "public" in record else "")],
@@ -67,7 +72,7 @@ def render_workbook(record: dict[str, Any]) -> bytes:
 
 def _grids(record: Stored) -> Iterator[Stored]:
     """In the report's order, so that they have its numbers."""
-    terms = [[own["subject"], own["choice"], own["reason"] or ""] for own in record["choices"]]
+    terms = [[choice["subject"], choice["choice"], choice["reason"] or ""] for choice in record["choices"]]
     blocks = [block for section in record["analyses"] for block in section["framing"]]
     blocks += (
         [to_plain(Grid("Definitions", ["Term", "As the spec defines it", "Reason given"], terms))] if terms else []
@@ -159,7 +164,7 @@ def _write(sheets: Iterable[Sheet], title: str) -> bytes:
     }
     for sheet in sheets:
         page = book.add_worksheet(sheet.name)
-        notes = [[own] for own in sheet.notes if own]
+        notes = [[note] for note in sheet.notes if note]
         for y, row in enumerate([sheet.header, *sheet.rows, [], *notes]):
             for x, content in enumerate(row):
                 if isinstance(content, Number):
@@ -170,7 +175,7 @@ def _write(sheets: Iterable[Sheet], title: str) -> bytes:
                     look = heading if y == 0 else text if y <= len(sheet.rows) else note
                     page.write_string(y, x, printable(content)[:_LONGEST_TEXT], look)
         for x, title in enumerate(sheet.header):
-            longest = max((len(own) for row in sheet.rows if isinstance(own := row[x], str)), default=0)
+            longest = max((len(cell) for row in sheet.rows if isinstance(cell := row[x], str)), default=0)
             page.set_column(x, x, min(max(longest, min(len(title), 20), 10) + 2, _WIDEST_COLUMN))
         page.freeze_panes(1, 1)
     book.close()

@@ -67,9 +67,9 @@ def spans_clusters(group: Codes, groups: int, dimensions: list[Codes]) -> Flags:
     """Whether each group lies in more than one cluster, in every way of clustering."""
     spans = np.ones(groups, dtype=bool)
     for clusters in dimensions:
-        one_of_its_own = np.zeros(groups, dtype=np.intp)
-        one_of_its_own[group] = clusters
-        spans &= np.bincount(group, clusters != one_of_its_own[group], groups) > 0
+        any_cluster = np.zeros(groups, dtype=np.intp)
+        any_cluster[group] = clusters
+        spans &= np.bincount(group, clusters != any_cluster[group], groups) > 0
     return spans
 
 

@@ -16,9 +16,9 @@ def group_scores(levels: Sequence[Codes], member: Flags, weight: Floats, people:
     cell, share = combine(*levels), member.astype(float)
     overall = float(weight @ share / weight.sum())
     additive = share - demean((share - overall)[:, None], weight, levels)[:, 0]
-    own = np.nan_to_num(ratio(sum_by(cell, weight * share), sum_by(cell, weight)))[cell]
+    observed = np.nan_to_num(ratio(sum_by(cell, weight * share), sum_by(cell, weight)))[cell]
     seen = sum_by(cell, people)[cell]
-    return ((own * seen + additive * _PRIOR_PEOPLE) / (seen + _PRIOR_PEOPLE)).round(9)
+    return ((observed * seen + additive * _PRIOR_PEOPLE) / (seen + _PRIOR_PEOPLE)).round(9)
 
 
 def area_under_curve(sample: Sample, scores: Floats, member: Flags) -> Influence:

@@ -82,7 +82,8 @@ class GroupRates:
         scale = np.outer(self.rate, self.rate) if on_ratio else 1.0
         covariances = (ratio(spread.covariance, scale) for spread in self._spreads)
         variance = np.max(
-            [own[first, first] + own[second, second] - 2 * own[first, second] for own in covariances], axis=0
+            [matrix[first, first] + matrix[second, second] - 2 * matrix[first, second] for matrix in covariances],
+            axis=0,
         )
         design_effect = ratio(np.maximum(variance, 0), np.add(*plain.variances))
         if on_ratio:  # with no events in one group, the gap still has a design effect to borrow
@@ -96,10 +97,10 @@ class GroupRates:
 
     def without_each_cluster(self, group: int) -> tuple[Floats, Floats]:
         """A group's rate, and the share of it that remains, with each cluster left out in turn."""
-        own, clusters = self.group == group, self.clusters[0]
+        inside, clusters = self.group == group, self.clusters[0]
         size = level_count(clusters)
-        weights = sum_by(clusters[own], self.weight[own], size)
-        hits = sum_by(clusters[own], (self.weight * self.hit)[own], size)
+        weights = sum_by(clusters[inside], self.weight[inside], size)
+        hits = sum_by(clusters[inside], (self.weight * self.hit)[inside], size)
         remaining = weights.sum() - weights
         return np.clip(ratio(hits.sum() - hits, remaining), 0, 1), ratio(remaining, weights.sum())
 
@@ -173,8 +174,10 @@ def _bell_mccaffrey(variances: Any) -> Floats:
     """Degrees of freedom for each pair of groups, from each cluster's part in the variance of each group's rate."""
     totals = np.asarray(variances.sum(axis=0))
     shares = (variances * np.nan_to_num(ratio(1, totals), posinf=0)).tocsr()
-    # In each group, the adjusted scores have the variance matrix diag(own + shared**2) - shared shared'.
-    own, shared = variances * (_inflation(shares) > 0), shares * _inflation(shares) * np.sqrt(totals)
-    squares = (own.T @ own).toarray() + (shared.T @ shared).toarray() ** 2 - ((shared**2).T @ shared**2).toarray()
-    traces, alone = np.asarray(own.sum(axis=0)), np.diag(squares)
+    # In each group, the adjusted scores have the variance matrix diag(diagonal + shared**2) - shared shared'.
+    diagonal, shared = variances * (_inflation(shares) > 0), shares * _inflation(shares) * np.sqrt(totals)
+    squares = (
+        (diagonal.T @ diagonal).toarray() + (shared.T @ shared).toarray() ** 2 - ((shared**2).T @ shared**2).toarray()
+    )
+    traces, alone = np.asarray(diagonal.sum(axis=0)), np.diag(squares)
     return np.fmax(ratio(np.add.outer(traces, traces) ** 2, np.add.outer(alone, alone) + 2 * squares), 1)

@@ -102,8 +102,8 @@ class Sample:
         weight, people = sum_by(strata, self.moments.weight * cells), sum_by(strata, self.people * cells)
         scale = np.where(cells, ratio(shares, weight)[strata], 0.0)
         if self.clusters:
-            own = combine(strata, self.clusters[0])
-            leverage = ratio(sum_by(own, self.moments.weight * cells)[own], weight[strata])
+            stratum_cluster = combine(strata, self.clusters[0])
+            leverage = ratio(sum_by(stratum_cluster, self.moments.weight * cells)[stratum_cluster], weight[strata])
         else:
             leverage = ratio(1 + fitted, people)[strata]
         inflated = scale / np.sqrt(1 - np.where(cells, leverage, 0.0))
@@ -127,11 +127,11 @@ class Sample:
             return np.where(
                 np.minimum(rate, 1 - rate) * people < SMALL_CELL, padded * (1 - padded) - rate * (1 - rate), 0
             ).clip(0)
-        own = ratio(
+        within = ratio(
             sum_by(strata, cells * (self.moments.scatter[:, 0, 0] + weight * (first - mean[strata]) ** 2)), total
         )
         everywhere = self.moments.absorbing([]).gram[0, 0] / weight.sum() if (people < 30).any() else 0.0
-        return np.where((people < 30) & ~(own > 1e-9 * everywhere), everywhere, 0.0)
+        return np.where((people < 30) & ~(within > 1e-9 * everywhere), everywhere, 0.0)
 
     def covariance(self, estimates: Sequence[Influence], cautious: bool = False) -> Floats:
         centers = np.column_stack([estimate.center for estimate in estimates])
@@ -161,17 +161,18 @@ class Sample:
         if not pull.any():  # it varies only between cells
             pull = (estimate.center != 0).astype(float)
         for part in np.unique(parts[pull > 0]):
-            own = parts == part
+            inside = parts == part
             variances.append(
                 self.variance(
-                    Influence(0, estimate.center * own, estimate.slopes * own[:, None], estimate.doubt * own), True
+                    Influence(0, estimate.center * inside, estimate.slopes * inside[:, None], estimate.doubt * inside),
+                    True,
                 )
             )
             if self.clusters:
-                squares = sum_by(self.clusters[0], pull * own * self.moments.weight) ** 2
+                squares = sum_by(self.clusters[0], pull * inside * self.moments.weight) ** 2
                 counts.append(squares.sum() ** 2 / (squares**2).sum())
             else:
-                squares = (pull * own) ** 2 * self.squared.weight
+                squares = (pull * inside) ** 2 * self.squared.weight
                 counts.append(squares.sum() ** 2 / (squares**2 / self.people).sum())
         spread = np.array(variances)
         welch = ratio(spread.sum() ** 2, (spread**2 / np.maximum(np.array(counts) - 1, 1)).sum())

@@ -39,7 +39,7 @@ class Steps:
 
     def sets(self, agreement: float) -> Sets:
         """The series with the most telling observations founds a set, and takes all that agree with it. And so on."""
-        sizes = np.array([len(own) for own in self._telling])
+        sizes = np.array([len(observations) for observations in self._telling])
         member_of, waiting = np.full(len(sizes), -1), sizes >= FEWEST_TELLING
         strangers, founders = np.zeros(len(sizes), dtype=bool), list[int]()
         for founder in np.argsort(-sizes, kind="stable").tolist():
@@ -68,8 +68,8 @@ class Steps:
         return self.series * len(self.time) + self._moment
 
     def _plausible(self, founder: int, others: Codes, least: float) -> Codes:
-        own = self._telling[founder]
-        spread = own[np.unique(np.linspace(0, len(own) - 1, _SCREEN).astype(np.intp))]
+        observations = self._telling[founder]
+        spread = observations[np.unique(np.linspace(0, len(observations) - 1, _SCREEN).astype(np.intp))]
         compared, matched = (found.sum(axis=1) for found in self._compare(spread[None, :], others[:, None]))
         return others[(compared < _SCREEN / 2) | (matched >= compared * least)]
 
@@ -78,7 +78,7 @@ class Steps:
         if not len(others):
             return np.zeros((2, 0))
         theirs = [self._telling[other] for other in others]
-        owner = np.repeat(np.arange(len(others)), [len(own) for own in theirs])
+        owner = np.repeat(np.arange(len(others)), [len(observations) for observations in theirs])
         outward = self._compare(self._telling[founder][None, :], others[:, None])
         inward = self._compare(np.concatenate(theirs), np.array([founder]))
         return np.array([out.sum(axis=1) + np.bincount(owner, back) for out, back in zip(outward, inward, strict=True)])

@@ -153,7 +153,9 @@ class Polygon:
 
     def shares_frontier_with(self, other: "Polygon") -> bool:
         """Along a frontier the gap only rises, so each is a function of it."""
-        mine, theirs = ((own.gap(own.frontier), own.at(own.frontier).sum(axis=1)) for own in (self, other))
+        mine, theirs = (
+            (polygon.gap(polygon.frontier), polygon.at(polygon.frontier).sum(axis=1)) for polygon in (self, other)
+        )
         gaps, slack = np.append(mine[0], theirs[0]), 100 * self.slack
         gaps = gaps[(gaps >= max(mine[0][0], theirs[0][0]) - slack) & (gaps <= min(mine[0][-1], theirs[0][-1]) + slack)]
         return bool((np.abs(np.interp(gaps, *mine) - np.interp(gaps, *theirs)) <= slack).any())

@@ -57,7 +57,7 @@ class SameScore:
     def _score_products(self, column: int) -> Floats:
         """For each bin, the sum of the score times a column, both about their group's mean in the bin."""
         moments = self.sample.moments
-        score, other = (self._less_means(moments.mean[:, own], self._stratum) for own in (-1, column))
+        score, other = (self._less_means(moments.mean[:, at], self._stratum) for at in (-1, column))
         return sum_by(self.bin, self.used * moments.scatter[:, -1, column] + self._weight * score * other)
 
     @cached_property
@@ -114,10 +114,10 @@ class SameScore:
     @cached_property
     def _leverage(self) -> Floats:
         reach = self._mix @ self._inverse
-        own = np.diag(self._inverse)[self.group] - 2 * reach[self.bin, self.group]
-        own += ((reach * self._mix).sum(axis=1) + _quotient(1, self._table.sum(axis=1)))[self.bin]
+        quadratic = np.diag(self._inverse)[self.group] - 2 * reach[self.bin, self.group]
+        quadratic += ((reach * self._mix).sum(axis=1) + _quotient(1, self._table.sum(axis=1)))[self.bin]
         slope = _quotient(1, self._people) * (self._score_spread > 0)
-        return np.asarray(own * self._weight / self.sample.people + slope[self.bin])
+        return np.asarray(quadratic * self._weight / self.sample.people + slope[self.bin])
 
     def are_mostly_apart(self, first: int, second: int) -> bool:
         """Whether most of each group lie in bins that lack the other."""

@@ -87,7 +87,7 @@ class Whitened:
         moments, whitening = self.moments, self.fit.whitening
         sizes = np.bincount(self.clusters)
         cells_in_order, starts = np.argsort(self.clusters, kind="stable"), np.cumsum(sizes) - sizes
-        own, varying = whitening.shape[1], whitening[: moments.varying]
+        regressors, varying = whitening.shape[1], whitening[: moments.varying]
         for size in np.unique(sizes):
             alike = np.flatnonzero(sizes == size)
             width = max(self.rank, moments.columns, 8)
@@ -97,7 +97,7 @@ class Whitened:
                 cells = cells_in_order[starts[batch][:, None] + np.arange(size)]
                 rows = np.concatenate([moments.mean[cells] @ whitening, self.effects[cells]], axis=2)
                 grams = rows.transpose(0, 2, 1) @ (rows * moments.weight[cells][:, :, None])
-                grams[:, :own, :own] += varying.T @ moments.scatter[cells].sum(axis=1) @ varying
+                grams[:, :regressors, :regressors] += varying.T @ moments.scatter[cells].sum(axis=1) @ varying
                 yield batch, grams
 
 
@@ -113,9 +113,9 @@ def cr2(model: Whitened, contrasts: Floats) -> tuple[Floats, Floats]:
         variance += (np.einsum("gk,gkt->gt", scores[batch], adjusted) ** 2).sum(axis=0)
         reach = grams @ adjusted
         overlap = (reach**2).sum(axis=1)
-        own = (adjusted * reach).sum(axis=1) - overlap
-        trace += own.sum(axis=0)
-        squares += (own**2 - overlap**2).sum(axis=0)
+        diagonal = (adjusted * reach).sum(axis=1) - overlap
+        trace += diagonal.sum(axis=0)
+        squares += (diagonal**2 - overlap**2).sum(axis=0)
         shared += reach.transpose(2, 1, 0) @ reach.transpose(2, 0, 1)
     # If it would miss much of the noise even among independent rows, one cluster alone determines the contrast.
     variance[trace < 0.8 * (directions**2).sum(axis=0)] = np.nan

@@ -28,5 +28,5 @@ def fit_points(
     differences = np.diff(np.eye(starts[-1]), axis=0)[has_next[:-1]]
     gram += _TOWARD_ZERO * np.eye(len(gram)) + _TOWARD_NEIGHBOR * differences.T @ differences
     centered = sums - np.outer(weight, sums.sum(axis=0) / weight.sum())
-    by_level = np.vstack([sum_by(own, centered, count) for own, count in zip(levels, counts, strict=True)])
+    by_level = np.vstack([sum_by(codes, centered, count) for codes, count in zip(levels, counts, strict=True)])
     return np.split(np.linalg.solve(gram, by_level), starts[1:-1])

@@ -76,15 +76,15 @@ class Tables:
         self._opposing = self.x0 * (self.n1 - self.x1) / self.n
 
     def _sums(self, values: Sequence[Floats]) -> list[Floats]:
-        return [sum_by(codes, own, self.strata) for codes, own in zip(self._codes, values, strict=True)]
+        return [sum_by(codes, value, self.strata) for codes, value in zip(self._codes, values, strict=True)]
 
     @cached_property
     def sizes(self) -> list[float]:
         """Kish's effective size behind each standardized rate."""
         squares = self._sums([side.squared_weight for side in self.sides])
         return [
-            float(ratio(self.pull.sum() ** 2, (self.pull / n) ** 2 @ own))
-            for n, own in zip((self.n1, self.n0), squares, strict=True)
+            float(ratio(self.pull.sum() ** 2, (self.pull / n) ** 2 @ square))
+            for n, square in zip((self.n1, self.n0), squares, strict=True)
         ]
 
     @cached_property
@@ -96,7 +96,7 @@ class Tables:
     @cached_property
     def clusters(self) -> list[Codes]:
         """Of the first side's cells and then the second's."""
-        return [recode(np.concatenate(own)) for own in zip(*(side.clusters for side in self.sides), strict=True)]
+        return [recode(np.concatenate(square)) for square in zip(*(side.clusters for side in self.sides), strict=True)]
 
     @property
     def cluster_count(self) -> float:
@@ -134,8 +134,8 @@ class Tables:
         p1, p0 = self.x1 / self.n1, self.x0 / self.n0
         excess = p1 - lever * p0 - (self.rate - lever * self.other_rate)
         parts = [
-            (sign * (side.hit - own[codes]) + (others / self.n * excess)[codes]) * (others / self.n)[codes]
-            for side, codes, sign, own, others in zip(
+            (sign * (side.hit - rate[codes]) + (others / self.n * excess)[codes]) * (others / self.n)[codes]
+            for side, codes, sign, rate, others in zip(
                 self.sides, self._codes, (1.0, -lever), (p1, p0), (self.n0, self.n1), strict=True
             )
         ]
@@ -150,7 +150,9 @@ class Tables:
         concentration = sum_by(strata, share)[strata]
         pull = weight * self.pull[strata] / np.where(side, self.n0[strata], self.n1[strata]) / self.pull.sum()
         hidden = (concentration, sum_by(in_side, pull)[in_side])
-        return np.asarray((1 - np.maximum(*(np.where(own < 1 - 1e-9, own, 0) for own in hidden))) ** -0.5)
+        return np.asarray(
+            (1 - np.maximum(*(np.where(leverage < 1 - 1e-9, leverage, 0) for leverage in hidden))) ** -0.5
+        )
 
     def cluster_scores(self, on_ratio: bool) -> tuple[Codes, Floats]:
         """The clusters of the first way of clustering, and about how far each moves the estimate."""
@@ -197,15 +199,22 @@ class Tables:
 def standardized(tables: Sequence[Tables], df: Floats, on_ratio: bool) -> Standardized:
     rate, other_rate, size, other_size, gap_variance, variance, clusters = np.reshape(
         [
-            (own.rate, own.other_rate, *own.sizes, own.variance(False), own.variance(on_ratio), own.cluster_count)
-            for own in tables
+            (
+                table.rate,
+                table.other_rate,
+                *table.sizes,
+                table.variance(False),
+                table.variance(on_ratio),
+                table.cluster_count,
+            )
+            for table in tables
         ],
         (-1, 7),
     ).T
-    is_sparse, ones = np.array([own.is_sparse for own in tables], dtype=bool), np.ones(len(tables))
+    is_sparse, ones = np.array([table.is_sparse for table in tables], dtype=bool), np.ones(len(tables))
     effect, gap_effect = (
-        ratio(own, np.add(*Contrasts(rate, size, other_rate, other_size, ones, df, scale).variances))
-        for own, scale in ((variance, on_ratio), (gap_variance, False))
+        ratio(observed, np.add(*Contrasts(rate, size, other_rate, other_size, ones, df, scale).variances))
+        for observed, scale in ((variance, on_ratio), (gap_variance, False))
     )
     effect = np.where(np.isfinite(effect), effect, gap_effect)
     # Where nothing varies, each cluster counts as one observation.

@@ -37,9 +37,9 @@ def formatted(text: str) -> str:
     lines: list[str] = []
     run = None  # the kind of the declarations just above, if they take a line each
     for head, *block in _declarations(pieces):
-        own = _layout(head, block)
-        kind = head.words[0].text if len(own) == 1 else None
-        lines += [*(head.above or [""] * (kind is None or kind != run)), *own]
+        laid_out = _layout(head, block)
+        kind = head.words[0].text if len(laid_out) == 1 else None
+        lines += [*(head.above or [""] * (kind is None or kind != run)), *laid_out]
         run = kind
     whole = "\n".join([*lines, *end.above]).strip("\n")
     return whole and whole + "\n"

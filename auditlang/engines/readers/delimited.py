@@ -164,7 +164,7 @@ class DelimitedFile(DataFile):
                     if len(held) < layout.MOST_NOTES:
                         continue
                     line, cells = held.pop()
-                yield from ((at, self._fitted(at, own)) for at, own in held)
+                yield from ((at, self._fitted(at, held_cells)) for at, held_cells in held)
                 held.clear()
                 yield line, cells if len(cells) == width else self._fitted(line, cells)
         if lines := [line for line, cells in held if any(map(trimmed, cells))]:

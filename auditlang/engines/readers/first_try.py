@@ -40,7 +40,7 @@ def plain_numbers(files: Sequence[DataFile], columns: Collection[Expr], habits: 
             values
             and not notation.is_number(header)
             and header.lower() not in ("", "inf", *notation.BLANKS)
-            and all(re.fullmatch(notation.PLAIN_NUMBER, own) for own in values)
+            and all(re.fullmatch(notation.PLAIN_NUMBER, value) for value in values)
         ):
             plain.add(position)
     return plain
@@ -48,7 +48,7 @@ def plain_numbers(files: Sequence[DataFile], columns: Collection[Expr], habits: 
 
 def parsing(file: DataFile, positions: Collection[int]) -> FileReader:
     assert isinstance(file.reader, FileReader)
-    types = {own.cell.detail: "DOUBLE" if at in positions else "VARCHAR" for at, own in enumerate(file.columns)}
+    types = {column.cell.detail: "DOUBLE" if at in positions else "VARCHAR" for at, column in enumerate(file.columns)}
     blanks = {value for at in positions for value in file.columns[at].sample if value.lower() in notation.BLANKS}
     return replace(file.reader, options={**file.reader.options, "columns": types, "nullstr": ["", *sorted(blanks)]})
 

@@ -43,13 +43,13 @@ class MemoryFrame(TypedFile):
         connection.register(str(self.reader), self._table)
         self._describe(connection.column_types(select(self.reader, limit=0)), table.column_names, table.schema.types)
         # The engine would tidy an Arrow dictionary's text anew on every row.
-        for at, (column, own) in enumerate(zip(columns, self.columns, strict=True)):
-            blanks = blanks_in(source, own.header, own.sample)
+        for at, (column, stored) in enumerate(zip(columns, self.columns, strict=True)):
+            blanks = blanks_in(source, stored.header, stored.sample)
             if pa.types.is_dictionary(column.type) and (text := _tidied(column, blanks)) is not None:
                 self._table = self._table.append_column(f"text {at + 1}", text)
-                self.columns[at] = replace(own, text=raw(f"text {at + 1}", Type.TEXT))
-            elif own.storage is Storage.DICTIONARY:
-                self.columns[at] = replace(own, storage=Storage.TEXT)
+                self.columns[at] = replace(stored, text=raw(f"text {at + 1}", Type.TEXT))
+            elif stored.storage is Storage.DICTIONARY:
+                self.columns[at] = replace(stored, storage=Storage.TEXT)
         connection.register(str(self.reader), self._table)
 
     @property
@@ -121,7 +121,9 @@ def _for_engine(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _tidied(column: pa.ChunkedArray, blanks: Collection[str]) -> pa.ChunkedArray | None:
     """The same codes with a tidy dictionary, unless that is very long."""
-    chunks = column.unify_dictionaries().chunks if not any(own.dictionary.null_count for own in column.chunks) else []
+    chunks = (
+        column.unify_dictionaries().chunks if not any(chunk.dictionary.null_count for chunk in column.chunks) else []
+    )
     if not chunks or len(chunks[0].dictionary) > _MOST_TIDIED:
         return None
     texts = pa.array([tidied(text, blanks) for text in chunks[0].dictionary.to_pylist()], pa.large_string())

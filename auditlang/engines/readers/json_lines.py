@@ -114,8 +114,8 @@ class JsonFile(DataFile):
             found = self._connection.fetch(select(self.reader, {"key": key}, limit=MAX_COLUMNS + 1, distinct=True))
             paths = [(*parent, key) for key in sorted(found["key"].tolist())]
             refuse_too_wide(len(leaves) + len(parents) + len(paths), self.name)
-            holders = [own for row in self._first_rows if isinstance(own := _at(row, parent), dict)]
-            inner = {key for own in holders for key, value in own.items() if isinstance(value, dict)}
+            holders = [holder for row in self._first_rows if isinstance(holder := _at(row, parent), dict)]
+            inner = {key for holder in holders for key, value in holder.items() if isinstance(value, dict)}
             nested = {(*parent, key) for key in inner} if len(parent) < _DEEPEST else set()
             parents += [keys for keys in paths if keys in nested]
             leaves += [keys for keys in paths if keys not in nested]

@@ -25,7 +25,7 @@ class ParquetFile(TypedFile):
             select(FileReader("parquet_schema", self._pattern, {}), {"name": raw("name", Type.TEXT)})
         )
         headers = schema["name"][1:].tolist() if len(schema["name"]) == len(types) + 1 else list(types)
-        may_hide = any(own == "BIGINT" or "TIME" in own for own in types.values())
+        may_hide = any(type_name == "BIGINT" or "TIME" in type_name for type_name in types.values())
         origins = self._arrow_types() if may_hide else []
         self._describe(types, headers, origins if len(origins) == len(types) else [None] * len(types))
 

@@ -92,9 +92,9 @@ class Text:
         line = 1
         with self._bytes() as stream:
             while chunk := stream.read(HEAD_BYTES) + stream.readline(HEAD_BYTES):
-                for number, own in enumerate(() if chunk.isascii() else chunk.split(b"\n"), line):
-                    if not own.isascii():
-                        examples.setdefault(own.decode(errors="ignore").encode() == own, (number, own))
+                for number, content in enumerate(() if chunk.isascii() else chunk.split(b"\n"), line):
+                    if not content.isascii():
+                        examples.setdefault(content.decode(errors="ignore").encode() == content, (number, content))
                 line += chunk.count(b"\n")
                 if len(chunk) == 2 * HEAD_BYTES and b"\n" not in chunk and b"\r" not in chunk:
                     break  # a line this long is about to be refused

@@ -83,7 +83,7 @@ def _rows(
         cells += [""] * (width - len(cells))
         for column in marks.get(number, ()):
             cells[column] = "#UNCALCULATED!"
-        carried = {column: own for column, own in carried.items() if own[1] >= number}
+        carried = {column: merged for column, merged in carried.items() if merged[1] >= number}
         for column, (text, _) in carried.items():
             cells[column] = text
         carried |= {column: (cells[column], last) for column, last in starts.get(number, ()) if column < width}
@@ -109,8 +109,8 @@ def _part_of(archive: ZipFile, sheet: str) -> str:
     book, links = (
         ElementTree.fromstring(archive.read(part)) for part in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
     )
-    link = next(own.get(_RELATION) for own in book.iterfind(".//{*}sheet") if own.get("name") == sheet)
-    target = next((own.get("Target", "") for own in links if own.get("Id") == link), "")
+    link = next(element.get(_RELATION) for element in book.iterfind(".//{*}sheet") if element.get("name") == sheet)
+    target = next((element.get("Target", "") for element in links if element.get("Id") == link), "")
     return target[1:] if target.startswith("/") else f"xl/{target}"
 
 

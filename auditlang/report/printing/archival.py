@@ -39,9 +39,13 @@ def write(document: Any, attachments: Sequence[Attachment]) -> bytes:
     )
     document.metadata.attachments = [
         weasyprint.Attachment(
-            string=own.content, name=own.name, description=own.description, created=_NO_DATE, modified=_NO_DATE
+            string=attachment.content,
+            name=attachment.name,
+            description=attachment.description,
+            created=_NO_DATE,
+            modified=_NO_DATE,
         )
-        for own in attachments
+        for attachment in attachments
     ]
     with _undated_fonts():
         return document.write_pdf(pdf_variant="pdf/a-3a", finisher=partial(_finish, attachments))

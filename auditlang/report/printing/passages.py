@@ -27,9 +27,13 @@ def passages(html: str) -> list[Passage]:
         for number, page in enumerate(document.pages, 1):
             for text, path in _texts(page._page_box.children[0], ()):
                 holder = _holder(path)
-                section = next((own.get("id") or own.tag for own in path if own.tag in ("section", "nav")), "")
+                section = next(
+                    (ancestor.get("id") or ancestor.tag for ancestor in path if ancestor.tag in ("section", "nav")), ""
+                )
                 passage = found.get(holder) or Passage("", holder.tag, section, number)
-                if not (passage.page < number and any(own.tag == "thead" for own in path)):  # which is repeated
+                if not (
+                    passage.page < number and any(ancestor.tag == "thead" for ancestor in path)
+                ):  # which is repeated
                     found[holder] = replace(passage, text=f"{passage.text} {text}")
     return [passage for passage in found.values() if passage.text.strip()]
 
@@ -44,6 +48,6 @@ def _texts(box: Any, path: tuple[Any, ...]) -> Iterator[tuple[str, tuple[Any, ..
 
 
 def _holder(path: tuple[Any, ...]) -> Any:
-    in_finding = any(own.get("class") == "finding" for own in path)
+    in_finding = any(ancestor.get("class") == "finding" for ancestor in path)
     tags = _WHOLE | ({"td", "th"} if in_finding else {"tr"})
-    return next((own for own in path if own.tag in tags), path[-1])
+    return next((ancestor for ancestor in path if ancestor.tag in tags), path[-1])
