@@ -15,7 +15,7 @@ from auditlang.analyses.registry import ANALYSES
 from auditlang.diagnostics import AuditError, SpecFile, error, suggest
 from auditlang.engines.choice import choose_engine
 from auditlang.engines.duck import DuckEngine
-from auditlang.engines.substitutes import substituted
+from auditlang.engines.sources import substituted
 from auditlang.expressions import Expr, walk, within_row
 from auditlang.language.checker import check
 from auditlang.language.outline import read_outline

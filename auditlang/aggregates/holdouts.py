@@ -1,4 +1,4 @@
-"""Random halves of a frame: one to learn from, and one held out. Neither depends on the order of the rows."""
+"""Random halves of a subset: one to learn from, and one held out. Neither depends on the order of the rows."""
 
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -6,7 +6,7 @@ from itertools import groupby
 from auditlang.aggregates.subsets import Subset
 from auditlang.expressions import Expr, Type, apply
 from auditlang.language.model import Cluster
-from auditlang.query.random_draws import heads, lot
+from auditlang.query.random_draws import binomial, uniform
 from auditlang.query.requests import COPIES
 
 SPLITS = 5  # ways of halving the rows: the first decides, and the others are a check
@@ -56,9 +56,9 @@ class SampleSplit:
 
     @property
     def _sampled(self) -> Expr:
-        return apply("floor", COPIES * self.share + lot(self._content, self.seed, -1)) / COPIES
+        return apply("floor", COPIES * self.share + uniform(self._content, self.seed, -1)) / COPIES
 
     def _held(self, split: int) -> Expr:
         if self.cluster:
-            return self._rows.count * (lot(self.cluster.keys, self.seed, split) < 0.5).as_number()
-        return heads(self._rows.count, self._content, self.seed, split)
+            return self._rows.count * (uniform(self.cluster.keys, self.seed, split) < 0.5).as_number()
+        return binomial(self._rows.count, self._content, self.seed, split)

@@ -1,4 +1,4 @@
-"""A frame's rows as a sample, from which estimates and their influence are worked out."""
+"""A subset's rows as a sample, from which estimates and their influence are worked out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -74,7 +74,7 @@ class CellSample:
 def draw(
     subset: Subset, numbers: Numbers, by: Sequence[Expr], clusters: Sequence[Cluster], fine: Sequence[Expr] = ()
 ) -> Ask[CellSample | None]:
-    """None if the frame has no rows. Covariates that are groups become dummies."""
+    """None if the subset has no rows. Covariates that are groups become dummies."""
     grouped = [covariate for covariate in numbers.covariates if covariate.facets]
     keys = (*by, *(key for covariate in grouped for key in covariate.keys))
     cells = Cells(subset, keys, (*cluster_keys(clusters), *fine), numbers.values)

@@ -31,7 +31,7 @@ class Condenser:
         self.is_condensed = True
 
     def _is_repetitive(self) -> bool:
-        """The share of rows with no twin estimates the chance that a further row is new (Good and Turing)."""
+        """The share of rows with no duplicate estimates the chance that a further row is new (Good and Turing)."""
         if (
             not self._columns
             or self._connection.fetch(loading.count(self._table, FEWEST_ROWS))["rows"][0] < FEWEST_ROWS

@@ -12,7 +12,7 @@ from auditlang.engines.condensing import Condenser
 from auditlang.engines.connection import Connection, Fetcher, UnreadableFile
 from auditlang.engines.readers.delimited import DelimitedFile
 from auditlang.engines.readers.files import DataFile
-from auditlang.engines.readers.margins import refuse_stored_labels
+from auditlang.engines.readers.headers import refuse_stored_labels
 from auditlang.engines.scratch import refuse_if_out_of_room, scratch_folder
 from auditlang.engines.sources import open_files
 from auditlang.engines.tables import SourceTable
@@ -53,8 +53,8 @@ class DuckEngine:
     def confirm_unchanged(self, names: Iterable[str]) -> None:
         for name in names:
             for file in self.tables[name].files:
-                if file.stamp:
-                    file.stamp.confirm()
+                if file.version:
+                    file.version.confirm()
 
     def open(self, source: Source, origin: Path | object, mentioned: Collection[str] = ()) -> None:
         """`origin` is the folder from which the source's path starts, or a table in memory.

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from auditlang.diagnostics import Diagnostic, shown
+from auditlang.engines.readers.conversion import starts_visibly, starts_with, trim
 from auditlang.engines.readers.layout import LOOSE_TOTAL, Notes
-from auditlang.engines.readings import starts_visibly, starts_with, trim
 from auditlang.expressions import FALSE, Expr, Type, all_of, any_of, choose, coalesce
 
 _TOTAL = r"(?i)\s*(?:grand |sub-? ?)?totals?:?\s*"
@@ -27,11 +27,11 @@ _DOUBTS = {
 class Fault:
     """Something that no row should show."""
 
-    kind: Literal["misfit", "total", "header", "empty", "note", "twin"]
+    kind: Literal["misfit", "total", "header", "empty", "note", "duplicate"]
     position: int
     shows: Expr
     wanted: Type = Type.TEXT
-    doubt: str | None = None
+    ambiguity: str | None = None
 
     def explain(self, header: str, data: str, value: str, place: str) -> Diagnostic:
         where = f"{shown(value)} in column {self.position + 1} ({shown(header)})"
@@ -49,7 +49,7 @@ class Fault:
         if is_sheet_error(value):
             fix = "correct the formula; if the value means “missing”, list it in the data's `blanks`"
             return Diagnostic(f"{where} is a spreadsheet's error, not a value", fix, place=place)
-        if self.doubt and re.fullmatch(self.doubt, value):
+        if self.ambiguity and re.fullmatch(self.ambiguity, value):
             why, settings = _DOUBTS[self.wanted]
             cause = f"{where} is ambiguous: {why}, and no row settles it"
             return Diagnostic(cause, f"add {settings} to `data {data}`", place=place)

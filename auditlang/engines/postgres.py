@@ -14,7 +14,7 @@ from psycopg.adapt import PyFormat, Transformer
 from psycopg.conninfo import conninfo_to_dict
 
 from auditlang.diagnostics import AuditError, closest, error, shown
-from auditlang.engines.server import Columns, Found, Server
+from auditlang.engines.server import Columns, FoundTable, Server
 from auditlang.expressions import Type
 from auditlang.language.outline import Source
 from auditlang.query.catalog import table_on_server, unnested
@@ -97,7 +97,7 @@ class Postgres(Server):
         if "_connection" in vars(self):
             self._connection.close()
 
-    def find(self, source: Source, origin: object) -> Found | None:
+    def find(self, source: Source, origin: object) -> FoundTable | None:
         if source.table is None:
             return None
         with _explained(self._connection, source):
@@ -110,7 +110,7 @@ class Postgres(Server):
                 raise self._missing(source.table, source)
             rows = table_on_server(*found)
             described = self._connection.execute(rows.sql(dialect=self.dialect) + " LIMIT 0").description or []
-        return Found(rows, {column.name: self._stored_as(column.type_code) for column in described})
+        return FoundTable(rows, {column.name: self._stored_as(column.type_code) for column in described})
 
     def send(self, columns: Columns) -> Statement:
         dumper = Transformer(self._connection).get_dumper([""], PyFormat.TEXT)

@@ -17,7 +17,7 @@ Columns = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundTable:
     """A table on the server."""
 
     rows: Statement
@@ -41,7 +41,7 @@ class Server(ABC):
     def close(self) -> None: ...
 
     @abstractmethod
-    def find(self, source: Source, origin: object) -> Found | None:
+    def find(self, source: Source, origin: object) -> FoundTable | None:
         """The table that a source names, or None if the source is on this machine."""
 
     @abstractmethod

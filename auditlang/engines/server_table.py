@@ -8,10 +8,10 @@ from pathlib import Path
 from threading import Event
 
 from auditlang.diagnostics import error
+from auditlang.engines.readers.conversion import trimmed
 from auditlang.engines.readers.files import SAMPLE_ROWS, DataFile, StoredColumn
 from auditlang.engines.readers.typed import stored_as
-from auditlang.engines.readings import trimmed
-from auditlang.engines.server import Found, Server
+from auditlang.engines.server import FoundTable, Server
 from auditlang.expressions import Expr, Type
 from auditlang.language.outline import Source
 from auditlang.query import loading
@@ -26,7 +26,7 @@ class ServerTable(DataFile):
     reader: str
     rows: int  # known once it has been fingerprinted
 
-    def __init__(self, source: Source, found: Found, server: Server, mentioned: Collection[str]) -> None:
+    def __init__(self, source: Source, found: FoundTable, server: Server, mentioned: Collection[str]) -> None:
         """No value of a column leaves the server unless the spec mentions that column."""
         super().__init__(Path(), source.path)
         if not found.types:

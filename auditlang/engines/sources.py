@@ -1,7 +1,9 @@
-"""A `data` declaration to the files that it names."""
+"""A `data` declaration to the files that it names, or to the data given in their place."""
 
 import glob
+import os
 import re
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from tempfile import mkdtemp
@@ -9,10 +11,9 @@ from tempfile import mkdtemp
 from auditlang.diagnostics import Span, closest, error, shown
 from auditlang.engines.connection import Connection, UnreadableFile
 from auditlang.engines.readers.delimited import DelimitedFile
-from auditlang.engines.readers.files import DataFile
+from auditlang.engines.readers.files import DataFile, FileVersion
 from auditlang.engines.readers.json_lines import JsonFile, is_json
 from auditlang.engines.readers.parquet import ParquetFile
-from auditlang.engines.readers.stamps import Stamp
 from auditlang.engines.readers.text import Text
 from auditlang.engines.scratch import refuse_if_out_of_room
 from auditlang.language.outline import Source
@@ -41,10 +42,10 @@ def open_files(source: Source, origin: Path | object, connection: Connection, sc
     files: list[DataFile] = []
     for name in _file_names(source, folder):
         path = (folder / name).absolute()
-        stamp = Stamp(path, name)
+        version = FileVersion(path, name)
         try:
             files.append(_open(path, name, source, connection, Path(mkdtemp(dir=scratch))))
-            files[-1].stamp = stamp
+            files[-1].version = version
         except OSError as problem:
             refuse_if_out_of_room(problem)
             cause = f"{name} cannot be read: {problem.strerror}"
@@ -113,3 +114,17 @@ def _matches(pattern: str, folder: Path, span: Span | None) -> list[str]:
         if not names:
             break
     return sorted(name for name in names if not Path(name).name.startswith("~$"))  # Excel's mark on an open workbook
+
+
+def substituted(source: Source, given: object) -> tuple[Source, Path | object]:
+    """The source as the record names it, and the folder in which to look for it or else the frame itself."""
+    if not isinstance(given, str | os.PathLike):
+        return replace(source, path=f"{source.name} (in memory)"), given
+    if isinstance(given, str) and (named := replace(source, path=given)).is_elsewhere:
+        return named, Path()
+    path = Path(os.path.expanduser(given))  # noqa: PTH111 (pathlib fails on a name such as `~draft`)
+    if not (path.is_file() or next(glob.iglob(str(path)), None)):  # noqa: PTH207
+        hint = f", or name a table as `{source.name}=table:SCHEMA.TABLE`" if source.table is not None else ""
+        raise error(f"there is no file {path.absolute()}", f"correct the path given with `--data`{hint}")
+    # Only the file's name is kept, so that no path of one machine enters the record.
+    return replace(source, path=path.name), path.parent

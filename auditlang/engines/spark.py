@@ -16,7 +16,7 @@ from pyspark.errors import AnalysisException, PySparkException
 from auditlang.diagnostics import AuditError, error, shown
 from auditlang.engines.readers.files import DataFile
 from auditlang.engines.readers.parquet import ParquetFile
-from auditlang.engines.server import Columns, Found, Server
+from auditlang.engines.server import Columns, FoundTable, Server
 from auditlang.engines.spark_session import FAILURES, explained, session_for
 from auditlang.language.outline import Source
 from auditlang.query.catalog import table_on_server
@@ -89,7 +89,7 @@ class Spark(Server):
             if isinstance(self._wanted, str) and self._wanted.startswith("sc://"):
                 self._session.stop()
 
-    def find(self, source: Source, origin: object) -> Found | None:
+    def find(self, source: Source, origin: object) -> FoundTable | None:
         with explained():
             try:
                 if type(origin).__module__.startswith("pyspark."):
@@ -101,7 +101,7 @@ class Spark(Server):
                 else:
                     return None
                 types = {name: _STORED_AS.get(kind.partition("(")[0], "VARCHAR") for name, kind in frame.dtypes}
-                return Found(self._view(frame), types)
+                return FoundTable(self._view(frame), types)
             except AnalysisException as problem:
                 raise _not_found(source, problem) from None
 

@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from auditlang.engines import faults
-from auditlang.engines.blanks import blanks_in
 from auditlang.engines.faults import Fault
-from auditlang.engines.readers import first_try, twins
+from auditlang.engines.readers import duplicate_columns, first_try
+from auditlang.engines.readers.conversion import Conventions, read, trim
 from auditlang.engines.readers.files import DataFile, StoredColumn
-from auditlang.engines.readings import Habits, read, trim
+from auditlang.engines.readers.missing_values import blanks_in
 from auditlang.expressions import Expr, Type, any_of, choose, substitute, walk
 from auditlang.language.outline import Source
 from auditlang.query import loading
@@ -28,10 +28,10 @@ class Staging:
     columns: Sequence[StoredColumn]
     samples: Sequence[Collection[str]]
     looks: Sequence[Type]
-    habits: Habits
+    conventions: Conventions
     reads_whole_rows: bool
     seeks_notes: bool
-    twins: Mapping[int, Sequence[int]]
+    duplicates: Mapping[int, Sequence[int]]
 
     def plan(
         self, wanted: Collection[Expr], reaching: Mapping[Expr, Expr], parsed: Collection[int] = ()
@@ -43,9 +43,9 @@ class Staging:
         others = [at for at in range(len(self.columns)) if self.reads_whole_rows and at not in cells]
         rest = [_REST] if others else []
         found = self._faulty_rows(cells, rest) if is_text else []
-        doubled = sorted({column.detail.position for column in wanted} & self.twins.keys())
+        doubled = sorted({column.detail.position for column in wanted} & self.duplicates.keys())
         differing = {at: raw(f"twins of {at + 1} differ", Type.FLAG) for at in doubled}
-        found += [Fault("twin", at, flag) for at, flag in differing.items()]
+        found += [Fault("duplicate", at, flag) for at, flag in differing.items()]
         values, spelled = {}, {}
         for column in wanted:
             at, name = column.detail.position, stored(column)
@@ -56,7 +56,7 @@ class Staging:
                 values[name] = spelled[at] = raw(f"text {at + 1}", Type.TEXT)
             else:
                 reading = read(
-                    cells[at], self.columns[at].storage, column.type, self.samples[at], self._habits_for(column)
+                    cells[at], self.columns[at].storage, column.type, self.samples[at], self._conventions_for(column)
                 )
                 values[name] = reading.value
                 if is_text and column.type is Type.TEXT:
@@ -66,7 +66,7 @@ class Staging:
                     if column in reaching:
                         is_reached = substitute(reaching[column], {other: stored(other) for other in wanted})
                         is_misfit = choose([(is_misfit, is_reached)], False)
-                    found.append(Fault("misfit", at, is_misfit, column.type, reading.doubt))
+                    found.append(Fault("misfit", at, is_misfit, column.type, reading.ambiguity))
         # A cast is slow and a reading may look at its result several times, so casts get a step of their own.
         casts = [node for node in walk(values.values()) if node.op == "try cast" and node.args[0].op == "field"]
         casts_named = {cast: raw(f"{cast.args[0].detail} as {cast.type.name.lower()}", cast.type) for cast in casts}
@@ -93,14 +93,16 @@ class Staging:
         files = [_outputs(*part, cells, spelled, parsed, others) for part in self.parts]
         for (file, positions), (_, outputs) in zip(self.parts, files, strict=True):
             for at, flag in differing.items():
-                outputs[flag.detail] = twins.differ([file.columns[positions[twin]] for twin in self.twins[at]])
+                outputs[flag.detail] = duplicate_columns.differ(
+                    [file.columns[positions[duplicate]] for duplicate in self.duplicates[at]]
+                )
         return loading.create(self.source.name, files, steps, copy=is_text), [] if parsed else found
 
-    def _habits_for(self, column: Expr) -> Habits:
+    def _conventions_for(self, column: Expr) -> Conventions:
         if column.type is not Type.TEXT:
-            return self.habits
+            return self.conventions
         held, sample = self.columns[column.detail.position], self.samples[column.detail.position]
-        return replace(self.habits, blanks=blanks_in(self.source, held.header, held.labels or sample))
+        return replace(self.conventions, blanks=blanks_in(self.source, held.header, held.labels or sample))
 
     @property
     def _leading(self) -> range:

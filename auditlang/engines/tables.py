@@ -8,13 +8,13 @@ from itertools import islice
 from typing import Any
 
 from auditlang.diagnostics import AuditError, Diagnostic, error, shown, suggest
-from auditlang.engines.blanks import doubts_na
 from auditlang.engines.connection import Fetcher, UnreadableFile
 from auditlang.engines.faults import Fault, is_sheet_error, mixed_percent_signs
 from auditlang.engines.readers import first_try, notation
+from auditlang.engines.readers.conversion import Conventions, Storage, trimmed
+from auditlang.engines.readers.duplicate_columns import apparent_duplicates
 from auditlang.engines.readers.files import DataFile
-from auditlang.engines.readers.twins import apparent_twins
-from auditlang.engines.readings import Habits, Storage, trimmed
+from auditlang.engines.readers.missing_values import doubts_na
 from auditlang.engines.staging import FAULT, FAULTY_VALUE, Staging
 from auditlang.expressions import ColumnId, Expr, Type, any_of, coalesce
 from auditlang.language.model import Column, Sizes
@@ -49,7 +49,7 @@ class SourceTable:
         self._samples = [self._distinct(column.sample) for column in self._stored]
         self._looks = [self._apparent_type(position) for position in range(len(self._stored))]
         self._needs_care = self._reads_whole_rows = self._has_dropped_notes = self._has_checked_quotes = False
-        self._twins = apparent_twins(self._stored)
+        self._duplicates = apparent_duplicates(self._stored)
         self._unprepared = list(files)
         self._loaded = ""
         self._failed: set[object] = set()
@@ -77,7 +77,7 @@ class SourceTable:
                     holds_digits=bool(digits),
                     has_leading_zeros=any(map(notation.has_leading_zero, digits)),
                     sizes=cache(partial(self._sizes, position)),
-                    twins=frozenset(self._twins.get(position, ())),
+                    duplicates=frozenset(self._duplicates.get(position, ())),
                     doubts_na=doubts_na(self.source, column.header, column.labels or sample),
                     few_values=frozenset(sample if len(sample) <= _FEW_VALUES else ()),
                 )
@@ -121,8 +121,12 @@ class SourceTable:
                 file.repair()
             self._has_dropped_notes = True
             return self.load(columns)
-        if unlike := {twin for fault in found if fault.kind == "twin" for twin in self._twins[fault.position]}:
-            self._twins = {position: twins for position, twins in self._twins.items() if position not in unlike}
+        if unlike := {
+            duplicate for fault in found if fault.kind == "duplicate" for duplicate in self._duplicates[fault.position]
+        }:
+            self._duplicates = {
+                position: duplicates for position, duplicates in self._duplicates.items() if position not in unlike
+            }
             return False
         if serious := {fault: values for fault, values in found.items() if fault.kind != "empty"}:
             self._failed.add((sql, *self._looks))
@@ -180,11 +184,11 @@ class SourceTable:
         return dict.fromkeys(islice(filled, SAMPLE_VALUES))
 
     @cached_property
-    def _habits(self) -> Habits:
+    def _conventions(self) -> Conventions:
         numbers = (sample for sample, looks in zip(self._samples, self._looks, strict=True) if looks is Type.NUMBER)
         marks = notation.decimal_marks(value for sample in numbers for value in islice(sample, 50))
         settings, usual = self.source.settings, marks[0] if len(marks) == 1 else None
-        return Habits(
+        return Conventions(
             settings.decimal,
             usual,
             self.files[0].separator == ";",
@@ -197,17 +201,19 @@ class SourceTable:
         while self._unprepared:
             self._unprepared.pop(0).prepare()
         parts = list(zip(self.files, self._positions, strict=True))
-        known = (self._stored, self._samples, self._looks, self._habits)
-        staging = Staging(self.source, parts, *known, self._reads_whole_rows, not self._has_dropped_notes, self._twins)
-        parsed = () if self._needs_care else first_try.plain_numbers(self.files, columns, self._habits)
+        known = (self._stored, self._samples, self._looks, self._conventions)
+        staging = Staging(
+            self.source, parts, *known, self._reads_whole_rows, not self._has_dropped_notes, self._duplicates
+        )
+        parsed = () if self._needs_care else first_try.plain_numbers(self.files, columns, self._conventions)
 
-        return staging.plan(columns, self.reaching, set(parsed) - self._twins.keys())
+        return staging.plan(columns, self.reaching, set(parsed) - self._duplicates.keys())
 
     def _faulty_values(self, faults: list[Fault]) -> dict[Fault, list[str]]:
         """Some values that show each fault. Those that could settle a doubt come first."""
         if not faults:
             return {}
-        doubtful = any_of(FAULTY_VALUE.matches(fault.doubt) for fault in faults if fault.doubt)
+        doubtful = any_of(FAULTY_VALUE.matches(fault.ambiguity) for fault in faults if fault.ambiguity)
         outputs = {"doubtful": doubtful.is_true(), "which": FAULT, "value": coalesce(FAULTY_VALUE, "")}
         query = loading.select(self.source.name, outputs, FAULT.is_known(), list(outputs), SAMPLE_VALUES, distinct=True)
         result = self._connection.fetch(query)

@@ -40,8 +40,10 @@ class Columns:
         identities = {column.id for column in matches}
         repeats = {right for left, right in self.joined_keys if left in identities}
         keys = [column for column in matches if column.id in repeats]
-        matches = [column for column in matches if not any(column is key or _are_twins(key, column) for key in keys)]
-        if matches and all(_are_twins(matches[0], other) for other in matches[1:]):
+        matches = [
+            column for column in matches if not any(column is key or _are_duplicates(key, column) for key in keys)
+        ]
+        if matches and all(_are_duplicates(matches[0], other) for other in matches[1:]):
             return matches[0]
         raise _ambiguous(name, matches) if matches else self._absent(name, declared)
 
@@ -59,8 +61,8 @@ class Columns:
         return error(cause, fix, name.span)
 
 
-def _are_twins(column: Column, other: Column) -> bool:
-    return column.id.table == other.id.table and other.id.position in column.twins
+def _are_duplicates(column: Column, other: Column) -> bool:
+    return column.id.table == other.id.table and other.id.position in column.duplicates
 
 
 def _ambiguous(name: Name, matches: list[Column]) -> AuditError:

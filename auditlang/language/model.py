@@ -59,7 +59,7 @@ class Column:
     holds_digits: bool = False  # as text, and so perhaps with leading zeros
     has_leading_zeros: bool = False
     sizes: Callable[[], Sizes | None] = field(default=lambda: None, compare=False)  # slow, and few columns need it
-    twins: frozenset[int] = frozenset()  # the positions of those that share its name and its values
+    duplicates: frozenset[int] = frozenset()  # the positions of those that share its name and its values
     doubts_na: bool = False  # it holds codes, among which `NA` could be one or could mean missing
     few_values: frozenset[str] = frozenset()  # those of its sample, unless they are many
 

@@ -93,10 +93,10 @@ def _joined(scope: Scope, node: Node, schemas: Mapping[str, Schema]) -> Scope:
     matches = node.operands if isinstance(node, Chain) and node.operators[0] == "and" else (node,)
     pairs = each(matches, lambda match: _key_pair(match, table, scope, joined))
     left, right = zip(*pairs, strict=True)
-    twins = [(sides[0], sides[1]) for pair in pairs if len(sides := row_columns(*pair)) == 2]
+    key_pairs = [(sides[0], sides[1]) for pair in pairs if len(sides := row_columns(*pair)) == 2]
     return replace(
         scope,
-        columns=Columns({**scope.columns.tables, table: schemas.get(table)}, [*scope.columns.joined_keys, *twins]),
+        columns=Columns({**scope.columns.tables, table: schemas.get(table)}, [*scope.columns.joined_keys, *key_pairs]),
         joins=(*scope.joins, Join(table, left, right, scope.outline.spec.excerpt(node.span), node.span)),
     )
 

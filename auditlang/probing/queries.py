@@ -10,9 +10,9 @@ from pathlib import Path
 from auditlang.decoding import decode
 from auditlang.diagnostics import error, shown, some_of
 from auditlang.engines.readers import layout
-from auditlang.engines.readers.likeness import Likeness
+from auditlang.engines.readers.column_profiles import ColumnProfiles
+from auditlang.engines.readers.conversion import trimmed
 from auditlang.engines.readers.quoting import swallows_rows
-from auditlang.engines.readings import trimmed
 from auditlang.probing.redaction import names_a_credential
 from auditlang.text.wording import counted
 
@@ -85,13 +85,13 @@ def _read_lines(path: Path) -> tuple[list[Line], str]:
 def _refuse_swallowed_rows(lines: list[Line], text: str, separator: str, path: Path) -> None:
     """Two stray quotes make one query of several. A row whose every cell is quoted is meant as it stands."""
     width = len(lines[-1][1])
-    likeness = Likeness([cells for _, cells in lines[1:] if len(cells) == width], width, ())
+    profiles = ColumnProfiles([cells for _, cells in lines[1:] if len(cells) == width], width, ())
     written = re.split(r"\r\n?|\n", text)
     for line, cells in lines if width > 1 else ():
         is_quoted = written[line - 1].startswith('"') and f'"{separator}"' in "".join(
             written[line - 1 : line + sum(cell.count("\n") + cell.count("\r") for cell in cells)]
         )
-        if not is_quoted and swallows_rows(cells, separator, likeness):
+        if not is_quoted and swallows_rows(cells, separator, profiles):
             cause = "a double quote here makes one cell of several lines, though those lines read as queries"
             fix = 'write a quote as "" inside a quoted cell; if the cell is meant, quote every cell of its row'
             raise error(cause, fix, place=f"{path}:{line}")

@@ -40,7 +40,7 @@ def _merged(name: str, source: str, keys: dict[Expr, Expr], is_condensed: bool) 
 
 
 def count_alone(table: str, columns: Sequence[Expr], rows: int) -> Statement:
-    """How many of the first rows have no twin among them."""
+    """How many of the first rows have no duplicate among them."""
 
     def build(dialect: Dialect) -> Query:
         head = select_from(table, [named(translate(apply("hash", *columns), {}, dialect), "content")]).limit(rows)

@@ -1,4 +1,4 @@
-"""Drawing lots: a number from 0 to 1 that follows from a seed and some values, the same on every engine.
+"""Random numbers that follow from a seed and some values, the same on every engine.
 
 Only exact operations are used: square roots, MD5, and whole numbers that stay within 64 bits. The manual specifies
 the function, and a change to it changes the results of every audit that has a holdout.
@@ -16,13 +16,13 @@ _LARGEST_ROOT = 2.0**22
 _MIXER = 0x45D9F3B
 
 
-def lot(values: Sequence[Expr], *seed: int) -> Expr:
-    """Equal values draw equal lots. Texts must be `folded` already, as keys and merged rows are."""
+def uniform(values: Sequence[Expr], *seed: int) -> Expr:
+    """From 0 to 1, and equal for equal values. Texts must be `folded` already, as keys and merged rows are."""
     return _bits(values, seed).as_number() / 2.0**_BITS
 
 
-def heads(coins: Expr, values: Sequence[Expr], *seed: int) -> Expr:
-    """Of some number of tosses, for which the lot's bits are the coins. Past those, by the normal approximation."""
+def binomial(coins: Expr, values: Sequence[Expr], *seed: int) -> Expr:
+    """The heads in some tosses, with the hash's bits as the coins. Past those, by the normal approximation."""
     bits, tossed = _bits(values, seed), apply("greatest", apply("least", coins, _BITS), 0)
     mask = _whole("shift right", whole(2**_BITS - 1), Expr("cast", Type.WHOLE, (-tossed + _BITS,)))
     seen = Expr("bit_count", Type.WHOLE, (_whole("bit and", bits, mask),)).as_number()

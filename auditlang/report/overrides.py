@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from auditlang.diagnostics import printable, some_of
-from auditlang.report.checked import Checked
 from auditlang.report.pages import render_html
+from auditlang.report.pdf_check import PdfCheck
 from auditlang.report.printing.passages import Passage, passages
 from auditlang.report.style import Style
 from auditlang.results.figures import Verdict
@@ -16,7 +16,7 @@ _BINDING_SECTIONS = ("data", "findings", "limits")
 _MOST_QUOTED = 5
 
 
-def check_overrides(record: dict[str, Any], style: Style, checked: Checked) -> None:
+def check_overrides(record: dict[str, Any], style: Style, checked: PdfCheck) -> None:
     standard, branded = (passages(render_html(record, look)) for look in (replace(style, templates={}), style))
     dropped, added = _not_in(standard, branded), _not_in(branded, standard)
     binding = [passage for passage in dropped if passage.section in _BINDING_SECTIONS and _states_a_result(passage)]

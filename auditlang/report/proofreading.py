@@ -6,10 +6,10 @@ from typing import Any
 
 from auditlang.diagnostics import AuditError, printable, shown
 from auditlang.report.attachments import attachments_of, opened, to_attach
-from auditlang.report.checked import Checked
 from auditlang.report.page_changes import overlaid_pages, page_changes, property_changes
 from auditlang.report.pages import render_html
 from auditlang.report.pdf import PangoMissing, render_pdf
+from auditlang.report.pdf_check import PdfCheck
 from auditlang.report.style import STANDARD, Style
 from auditlang.results.releases import other_release
 from auditlang.text import wording
@@ -19,9 +19,9 @@ _FAITHFUL = "say what the attached record says"
 
 def proofread(
     pdf: bytes, record: dict[str, Any], templates: Mapping[str, str] | None = None, accept_templates: bool = False
-) -> Checked:
+) -> PdfCheck:
     """`templates` is the verifier's own copy of the firm's. Those in the PDF are the auditor's word, and no more."""
-    attached, checked = attachments_of(pdf), Checked()
+    attached, checked = attachments_of(pdf), PdfCheck()
     style = STANDARD if attached.style is None else Style.from_bytes(attached.style)
     is_overridden = False
     try:
@@ -33,7 +33,7 @@ def proofread(
             raise
         checked.changed.append(f"They cannot be set again: {problem.diagnostics[0].cause}.")
     if checked.changed and other_release(record):
-        checked = Checked(unsettled=[f"The pages. The first difference:\n{checked.changed[0]}"])
+        checked = PdfCheck(unsettled=[f"The pages. The first difference:\n{checked.changed[0]}"])
 
     # The rest holds whichever release set the pages.
     with opened(pdf) as given:
@@ -57,7 +57,7 @@ def proofread(
     return checked
 
 
-def _set_again(pdf: bytes, record: dict[str, Any], spec: bytes | None, style: Style, checked: Checked) -> bool:
+def _set_again(pdf: bytes, record: dict[str, Any], spec: bytes | None, style: Style, checked: PdfCheck) -> bool:
     """Adds how the PDF differs from this release's, and tells whether a firm's templates shape it."""
     html = render_html(record, style)
     is_overridden = bool(style.templates) and html != render_html(record, replace(style, templates={}))
@@ -78,7 +78,7 @@ def _set_again(pdf: bytes, record: dict[str, Any], spec: bytes | None, style: St
     return is_overridden
 
 
-def _compare_templates(attached: Mapping[str, str], trusted: Mapping[str, str], checked: Checked) -> None:
+def _compare_templates(attached: Mapping[str, str], trusted: Mapping[str, str], checked: PdfCheck) -> None:
     if unlike := sorted(name for name in {*attached, *trusted} if attached.get(name) != trusted.get(name)):
         checked.changed.append(f"The PDF’s templates are not those of `--brand`: they differ in {_names(unlike)}.")
     else:

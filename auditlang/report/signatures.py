@@ -12,7 +12,7 @@ from typing import Any
 
 from auditlang.diagnostics import error, shown
 from auditlang.report.attachments import opened
-from auditlang.report.checked import Checked
+from auditlang.report.pdf_check import PdfCheck
 
 INSTALL_PYHANKO = 'add the extra auditlang[sign] with `pip install ".[sign]"` in a checkout'
 _SET_BY_SIGNING = ("Producer", "ModDate", "ModifyDate", "MetadataDate")
@@ -71,17 +71,17 @@ def is_signed(pdf: bytes) -> bool:
         return raw.FPDF_GetSignatureCount(document) > 0 or b"/ByteRange" in pdf
 
 
-def check_signatures(pdf: bytes, trusted: Sequence[Path] = ()) -> Checked:
+def check_signatures(pdf: bytes, trusted: Sequence[Path] = ()) -> PdfCheck:
     """Only the certificates in `trusted` vouch for a signer. Nothing is fetched, so revocation goes unchecked."""
     if not is_signed(pdf):
-        return Checked(changed=["The PDF has no signature, and `--trust` asks for one."] if trusted else [])
+        return PdfCheck(changed=["The PDF has no signature, and `--trust` asks for one."] if trusted else [])
     if not _load_pyhanko():
         if trusted:
             raise error("checking a signature needs pyHanko, which is not installed", INSTALL_PYHANKO)
-        return Checked(lacking=[f"The signature, because pyHanko is not installed: {INSTALL_PYHANKO}"])
+        return PdfCheck(lacking=[f"The signature, because pyHanko is not installed: {INSTALL_PYHANKO}"])
     from pyhanko.pdf_utils.reader import PdfFileReader
 
-    roots, checked = [root for path in trusted for root in _certificates(path)], Checked()
+    roots, checked = [root for path in trusted for root in _certificates(path)], PdfCheck()
     try:
         signatures = PdfFileReader(io.BytesIO(pdf), strict=False).embedded_regular_signatures
         vouched = [_check(signature, roots, checked) for signature in signatures]
@@ -94,7 +94,7 @@ def check_signatures(pdf: bytes, trusted: Sequence[Path] = ()) -> Checked:
     return checked
 
 
-def _check(signature: Any, roots: list[Any], checked: Checked) -> bool:
+def _check(signature: Any, roots: list[Any], checked: PdfCheck) -> bool:
     """Adds what is found to `checked`, and tells whether the signer is vouched for."""
     from pyhanko.sign.validation import validate_pdf_signature
     from pyhanko.sign.validation.settings import KeyUsageConstraints

@@ -12,7 +12,7 @@ from auditlang.stats.sandwich import cluster_terms, inflation
 
 
 @dataclass(frozen=True)
-class Spread:
+class RateCovariance:
     """The covariance of the groups' rates, and the degrees of freedom of each rate (diagonal) and each pair."""
 
     covariance: Floats
@@ -128,7 +128,7 @@ class GroupRates:
         return np.nan_to_num(ratio(1, self.size), posinf=0)
 
     @cached_property
-    def _spreads(self) -> list[Spread]:
+    def _spreads(self) -> list[RateCovariance]:
         """Each figure takes the largest variance among these, and the fewest degrees of freedom.
 
         The multiway variance alone is too small when clusters are few or unequal.
@@ -145,13 +145,13 @@ class GroupRates:
             squares = self._sum(self.squared_weight * self._residual**2)
             covariance = np.diag(np.nan_to_num(ratio(squares, self.total**2)))
         df = max(units - 1, 1)
-        return [*spreads, Spread(covariance * units / df, np.full((self.groups, self.groups), df))]
+        return [*spreads, RateCovariance(covariance * units / df, np.full((self.groups, self.groups), df))]
 
     @cached_property
     def _df(self) -> Floats:
         return np.min([spread.df for spread in self._spreads], axis=0)
 
-    def _cr2(self, clusters: Codes) -> Spread:
+    def _cr2(self, clusters: Codes) -> RateCovariance:
         """For group means, CR2 and its Bell-McCaffrey degrees of freedom need no matrix roots."""
         shares = self._by_cluster(clusters, self.weight)
         adjusted = self._by_cluster(clusters, self.weight * self._residual) * _inflation(shares)
@@ -161,7 +161,9 @@ class GroupRates:
         most = self.rate * (1 - self.rate) * np.asarray((shares**2).sum(axis=0))
         likeness = np.clip(ratio(np.nansum(np.diag(covariance) - independent), np.nansum(most - independent)), 0, 1)
         likeness = np.nan_to_num(likeness)
-        return Spread(covariance, _bell_mccaffrey(shares**2 * likeness + shares * self._per_person * (1 - likeness)))
+        return RateCovariance(
+            covariance, _bell_mccaffrey(shares**2 * likeness + shares * self._per_person * (1 - likeness))
+        )
 
 
 def _inflation(shares: Any) -> Any:

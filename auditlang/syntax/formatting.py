@@ -39,7 +39,7 @@ def formatted(text: str) -> str:
     for head, *block in _declarations(pieces):
         laid_out = _layout(head, block)
         kind = head.words[0].text if len(laid_out) == 1 else None
-        lines += [*(head.above or [""] * (kind is None or kind != run)), *laid_out]
+        lines += [*(head.above or ([""] if kind is None or kind != run else [])), *laid_out]
         run = kind
     whole = "\n".join([*lines, *end.above]).strip("\n")
     return whole and whole + "\n"

@@ -50,7 +50,7 @@ def _spelling(token: Token, role: str) -> str:
 
 
 def joined(words: Sequence[Word]) -> str:
-    return "".join(" " * word.spaced + word.text for word in words).lstrip(" ")
+    return "".join(f" {word.text}" if word.spaced else word.text for word in words).lstrip(" ")
 
 
 def on_one_line(expression: str) -> str:

@@ -5,7 +5,7 @@ import re
 
 def quoted(text: str) -> str:
     """A last backslash would escape the closing quote, so it gets a space, which comparisons ignore."""
-    return '"' + text.replace('"', '\\"') + " " * text.endswith("\\") + '"'
+    return '"' + text.replace('"', '\\"') + (" " if text.endswith("\\") else "") + '"'
 
 
 def number_text(value: float) -> str:

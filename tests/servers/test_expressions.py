@@ -14,7 +14,7 @@ import auditlang
 from auditlang.engines.choice import choose_engine
 from auditlang.engines.connection import Connection
 from auditlang.engines.readers import notation
-from auditlang.engines.readings import Habits, Storage, read, trim
+from auditlang.engines.readers.conversion import Conventions, Storage, read, trim
 from auditlang.expressions import Expr, Type, apply, choose, coalesce, literal, walk, whole
 from auditlang.query import random_draws
 from auditlang.query.loading import raw, select
@@ -43,11 +43,11 @@ WHOLES = [0, 7, -7, 2**32 - 5, 2**53 + 1, -(2**62), None]
 
 x, y, text = raw("x", Type.NUMBER), raw("y", Type.NUMBER), raw("text", Type.TEXT)
 p, q, when, n = raw("p", Type.FLAG), raw("q", Type.FLAG), raw("when", Type.DATE), raw("n", Type.WHOLE)
-_HABITS = Habits(None, None, False, None, (*notation.BLANKS, "néant"))
+_CONVENTIONS = Conventions(None, None, False, None, (*notation.BLANKS, "néant"))
 
 
 def _read(wanted, *sample, storage=Storage.TEXT, cell=text):
-    reading = read(cell, storage, wanted, sample, _HABITS)
+    reading = read(cell, storage, wanted, sample, _CONVENTIONS)
     return [reading.value, *filter(None, [reading.blank])]
 
 
@@ -75,7 +75,7 @@ SUITES = {
     ],
     "whole numbers": [
         *(n.as_text(), n.as_number(), n.equals(7), Expr("bit_count", Type.WHOLE, (n,))),
-        *(random_draws.lot([value], 3, -1) for value in (n, x, p, when, text)),
+        *(random_draws.uniform([value], 3, -1) for value in (n, x, p, when, text)),
     ],
     "text": [
         text.folded(),

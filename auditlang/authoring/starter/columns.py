@@ -11,7 +11,7 @@ from auditlang.authoring.spelling import written_names
 from auditlang.diagnostics import Span
 from auditlang.engines.duck import DuckEngine
 from auditlang.engines.readers import notation
-from auditlang.engines.readings import trimmed
+from auditlang.engines.readers.conversion import trimmed
 from auditlang.expressions import Type
 from auditlang.language.declarations import DataSettings
 from auditlang.language.outline import Source
@@ -21,7 +21,7 @@ MOST_GROUPS = 12
 
 
 @dataclass(frozen=True)
-class Seen:
+class SampledColumn:
     name: str  # as a spec writes it
     header: str
     looks: Type
@@ -59,13 +59,13 @@ class Seen:
         return [value for value in self.values if re.fullmatch(pattern, value, re.IGNORECASE)]
 
 
-def look_at(data: Path) -> list[Seen]:
+def look_at(data: Path) -> list[SampledColumn]:
     source = Source("data", data.name, Span(0, 0), DataSettings())
     with DuckEngine(lambda _: None) as engine:
         engine.open(source, data.parent)
         stored = engine.tables[source.name].files[0].columns
         return [
-            Seen(name, column.header, column.looks, _distinct(stored[column.id.position].sample))
+            SampledColumn(name, column.header, column.looks, _distinct(stored[column.id.position].sample))
             for name, column in written_names(engine.schemas[source.name]).items()
         ]
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from auditlang.authoring.review.design import QUICK_CHECK_BYTES
 from auditlang.authoring.spelling import is_plain_name
-from auditlang.authoring.starter.columns import Seen, look_at
-from auditlang.authoring.starter.sheet import Sheet, block, comment
+from auditlang.authoring.starter.builder import SpecBuilder, block, comment
+from auditlang.authoring.starter.columns import SampledColumn, look_at
 from auditlang.authoring.starter.templates import TEMPLATES, likeliest_template
 from auditlang.diagnostics import AuditError, SpecFile, error, shown
 from auditlang.runner import open_audit
@@ -25,7 +25,7 @@ _MOST_LISTED = 80
 class Starter:
     text: str
     guesses: list[str]
-    used: list[Seen]
+    used: list[SampledColumn]
     asks: bool  # whether it holds an analysis
     fault: AuditError | None = None  # in the data, which no choice of columns avoids
 
@@ -34,7 +34,7 @@ def draft(data: Path, spec: Path, template: str | None) -> Starter:
     """A column on which the check fails is left out, with a note, and the guessing starts again."""
     if not (path := _path_from(spec, data)).isprintable():
         raise error("a spec cannot hold this file's name", "rename the file", place=str(data))
-    columns, barred = look_at(data), dict[Seen, str]()
+    columns, barred = look_at(data), dict[SampledColumn, str]()
     first = None
     while True:
         starter = _compose(path, columns, barred, template)
@@ -77,15 +77,17 @@ def _fault_in(text: str, data: Path) -> AuditError | None:
     return None
 
 
-def _compose(path: str, columns: Sequence[Seen], barred: Mapping[Seen, str], named: str | None) -> Starter:
+def _compose(
+    path: str, columns: Sequence[SampledColumn], barred: Mapping[SampledColumn, str], named: str | None
+) -> Starter:
     chosen = named or likeliest_template(columns)
-    template, sheet, table = TEMPLATES[chosen], Sheet(columns, list(barred)), _table_name(path)
+    template, builder, table = TEMPLATES[chosen], SpecBuilder(columns, list(barred)), _table_name(path)
     if not named:
-        sheet.guesses.append(f"the {chosen} template suits this file (`--template` chooses another)")
-    count = sheet.take(lambda seen: seen.is_number and seen.name in ("count", "n", "freq", "frequency"))
+        builder.guesses.append(f"the {chosen} template suits this file (`--template` chooses another)")
+    count = builder.take(lambda seen: seen.is_number and seen.name in ("count", "n", "freq", "frequency"))
     if count:
-        sheet.guesses.append(f"{count.name} says how many each row stands for")
-    template.fill(sheet)
+        builder.guesses.append(f"{count.name} says how many each row stands for")
+    template.fill(builder)
     listing = wording.listed((f"{seen.name} ({_sort(seen)})" for seen in columns), _MOST_LISTED)
     paragraphs = [
         comment(
@@ -109,13 +111,13 @@ def _compose(path: str, columns: Sequence[Seen], barred: Mapping[Seen, str], nam
             "# join: COLUMN == OTHER_DATA.COLUMN",
             "# cluster: COLUMN  # if rows share a person or a place",
         ),
-        *sheet.paragraphs,
+        *builder.paragraphs,
     ]
     omissions = [f"{column.name} is best left out, because {cause}" for column, cause in barred.items()]
     text = formatted("\n\n".join(paragraphs))
     asks = bool(re.search("^(criteria|comparison|surge) ", text, re.MULTILINE))
-    return Starter(text, [*sheet.guesses, *omissions], sheet.used, asks)
+    return Starter(text, [*builder.guesses, *omissions], builder.used, asks)
 
 
-def _sort(column: Seen) -> str:
+def _sort(column: SampledColumn) -> str:
     return "empty" if not column.values else "number" if column.is_number else column.looks.value.removeprefix("a ")

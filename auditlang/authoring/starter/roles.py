@@ -1,7 +1,7 @@
 """Guessing the decision, the treatment and the outcomes. Each function declares what it finds, and gives its name."""
 
-from auditlang.authoring.starter.columns import Seen
-from auditlang.authoring.starter.sheet import Sheet
+from auditlang.authoring.starter.builder import SpecBuilder
+from auditlang.authoring.starter.columns import SampledColumn
 from auditlang.expressions import Type
 from auditlang.syntax.writing import quoted
 
@@ -22,19 +22,19 @@ _CONTROL = "control.*|placebo|hold.?out|untreated"
 _UNTREATED = f"{_CONTROL}|none|no|no .*|false|0|0.0|n|f|baseline|a"
 
 
-def is_named_decision(column: Seen) -> bool:
+def is_named_decision(column: SampledColumn) -> bool:
     return (column.is_flag and column.says(f"{BENEFITS}|{HARMS}|{_DECISIONS}")) or bool(_deciding_values(column))
 
 
-def is_score(column: Seen) -> bool:
+def is_score(column: SampledColumn) -> bool:
     return column.is_number and column.says(SCORES) and not column.says(_NOT_AMOUNTS)
 
 
-def is_amount(column: Seen, words: str) -> bool:
+def is_amount(column: SampledColumn, words: str) -> bool:
     return column.is_number and column.says(words) and not column.says(_NOT_AMOUNTS)
 
 
-def is_treatment(column: Seen) -> bool:
+def is_treatment(column: SampledColumn) -> bool:
     return column.has_groups and bool(
         column.holding(_CONTROL)
         or (column.says("treat(ed|ment)?|arm|variant|coupon|assign(ed|ment)") and column.holding(_UNTREATED))
@@ -42,51 +42,51 @@ def is_treatment(column: Seen) -> bool:
     )
 
 
-def _deciding_values(column: Seen) -> list[str]:
+def _deciding_values(column: SampledColumn) -> list[str]:
     if not (column.has_groups and column.looks is Type.TEXT):
         return []
     return column.holding(f"(loan )?({BENEFITS})") or column.holding(HARMS)
 
 
-def declare_decision(sheet: Sheet) -> str | None:
-    if column := sheet.take(lambda seen: seen.is_flag and seen.says(f"{BENEFITS}|{HARMS}"), is_named_decision):
+def declare_decision(builder: SpecBuilder) -> str | None:
+    if column := builder.take(lambda seen: seen.is_flag and seen.says(f"{BENEFITS}|{HARMS}"), is_named_decision):
         if column.is_flag:
-            return _policy(sheet, f"{column.name} is the decision", column.name, "", column.says(HARMS))
+            return _policy(builder, f"{column.name} is the decision", column.name, "", column.says(HARMS))
         values = _deciding_values(column)
         rule = f"{column.name} in ({', '.join(map(quoted, sorted(values)))})"
         is_harm = values == column.holding(HARMS)
-        name = sheet.new_name("turned_down" if is_harm else "selected")
-        return _policy(sheet, f"{column.name} records the decision", name, rule, is_harm)
+        name = builder.new_name("turned_down" if is_harm else "selected")
+        return _policy(builder, f"{column.name} records the decision", name, rule, is_harm)
     return None
 
 
-def declare_cutoff(sheet: Sheet, is_harm: bool) -> str | None:
-    column = sheet.take(is_score)
+def declare_cutoff(builder: SpecBuilder, is_harm: bool) -> str | None:
+    column = builder.take(is_score)
     if column is None:
         return None
     claim = f"a yes goes to those whose {column.name} is above the median (put in the real cutoff)"
     rule = f"{column.name} > median({column.name})"
-    return _policy(sheet, claim, sheet.new_name("high_score"), rule, is_harm, f"score: {column.name}")
+    return _policy(builder, claim, builder.new_name("high_score"), rule, is_harm, f"score: {column.name}")
 
 
-def declare_any_decision(sheet: Sheet) -> str | None:
-    column = sheet.take(lambda seen: seen.is_flag and not seen.says(_TRUTHS), lambda seen: seen.is_flag)
+def declare_any_decision(builder: SpecBuilder) -> str | None:
+    column = builder.take(lambda seen: seen.is_flag and not seen.says(_TRUTHS), lambda seen: seen.is_flag)
     if column is None:
         return None
-    return _policy(sheet, f"{column.name}, being a yes or no, is the decision", column.name, "", False)
+    return _policy(builder, f"{column.name}, being a yes or no, is the decision", column.name, "", False)
 
 
-def _policy(sheet: Sheet, claim: str, name: str, rule: str, is_harm: bool, *settings: str) -> str:
+def _policy(builder: SpecBuilder, claim: str, name: str, rule: str, is_harm: bool, *settings: str) -> str:
     effect, other = ("harm", "benefit") if is_harm else ("benefit", "harm")
     head = f"policy {name} = {rule}" if rule else f"policy {name}"
     advice = f"If a yes is a {other} to the person, write `effect: {other}`."
-    sheet.guess(f"{claim}, and a yes is a {effect}", advice, head, f"effect: {effect}", *settings)
+    builder.guess(f"{claim}, and a yes is a {effect}", advice, head, f"effect: {effect}", *settings)
     return name
 
 
-def declare_event(sheet: Sheet) -> str | None:
+def declare_event(builder: SpecBuilder) -> str | None:
     """An event with a time limit is preferred, since everybody has had the same chance of it."""
-    column = sheet.take(
+    column = builder.take(
         lambda seen: seen.is_flag and seen.says(_TRUTHS) and seen.says("years?|months?|days?"),
         lambda seen: seen.is_flag and seen.says(_TRUTHS) and not seen.says(_NOT_AMOUNTS),
     )
@@ -95,32 +95,32 @@ def declare_event(sheet: Sheet) -> str | None:
     better = "lower" if column.says(_BAD_EVENTS) else "higher" if column.says(_GOOD_EVENTS) else None
     advice = "It must be recorded for everybody."
     head = f"outcome {column.name}"
-    sheet.guess(f"{column.name} is an outcome, known afterward", advice, head, f"better: {better}" if better else "")
+    builder.guess(f"{column.name} is an outcome, known afterward", advice, head, f"better: {better}" if better else "")
     return column.name
 
 
-def declare_amount(sheet: Sheet, words: str, better: str | None, any_will_do: bool = False) -> str | None:
+def declare_amount(builder: SpecBuilder, words: str, better: str | None, any_will_do: bool = False) -> str | None:
     """Earlier words are preferred."""
-    ranked = [seen for word in words.split("|") for seen in sheet.free if is_amount(seen, word)]
-    column = sheet.take(
+    ranked = [seen for word in words.split("|") for seen in builder.free if is_amount(seen, word)]
+    column = builder.take(
         lambda seen: seen in ranked[:1],
         lambda seen: any_will_do and seen.looks is Type.NUMBER and not seen.says(f"{_NOT_AMOUNTS}|latitude|longitude"),
     )
     if column is None:
         return None
     claim = f"{column.name} is an outcome" + (f", and {better} is better" if better else "")
-    sheet.guess(claim, "", f"outcome {column.name}", f"better: {better}" if better else "", '# unit: "dollars"')
+    builder.guess(claim, "", f"outcome {column.name}", f"better: {better}" if better else "", '# unit: "dollars"')
     return column.name
 
 
-def declare_treatment(sheet: Sheet) -> str | None:
-    column = sheet.take(is_treatment, lambda seen: seen.has_groups and seen.says("group"))
-    column = column or sheet.take(lambda seen: seen.is_flag and not seen.says(_TRUTHS))
+def declare_treatment(builder: SpecBuilder) -> str | None:
+    column = builder.take(is_treatment, lambda seen: seen.has_groups and seen.says("group"))
+    column = column or builder.take(lambda seen: seen.is_flag and not seen.says(_TRUTHS))
     if column is None:
         return None
     control = next(iter(column.holding(_CONTROL) or column.holding(_UNTREATED)), min(column.values))
     written = "0" if column.is_flag else quoted(control)
-    sheet.guess(
+    builder.guess(
         f"{column.name} is the treatment, and {written} is the arm that got nothing",
         "Write `assignment: randomized` only if arms were drawn by lot; until then the report claims no cause.",
         f"treatment {column.name}",

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from auditlang.authoring.starter import roles
 from auditlang.authoring.starter.attributes import Attribute, declare_attributes, stand_in
-from auditlang.authoring.starter.columns import Seen
-from auditlang.authoring.starter.sheet import Sheet
+from auditlang.authoring.starter.builder import SpecBuilder
+from auditlang.authoring.starter.columns import SampledColumn
 from auditlang.expressions import Type
 
 _LOAN_PRICES = "apr|interest_rate|rate_spread|interest"
@@ -18,36 +18,36 @@ _TOLERANCES = "A tolerance is the largest disparity that you accept. Choose it b
 class Template:
     title: str
     unit: str
-    fill: Callable[[Sheet], None]
+    fill: Callable[[SpecBuilder], None]
 
 
-def _hiring(sheet: Sheet) -> None:
-    _selection(sheet, 40, roles.PAY, "higher")
+def _hiring(builder: SpecBuilder) -> None:
+    _selection(builder, 40, roles.PAY, "higher")
 
 
-def _lending(sheet: Sheet) -> None:
-    _selection(sheet, 62, _LOAN_PRICES, "lower")
+def _lending(builder: SpecBuilder) -> None:
+    _selection(builder, 62, _LOAN_PRICES, "lower")
 
 
-def _selection(sheet: Sheet, protected_age: int, amounts: str, better: str) -> None:
-    decision = roles.declare_decision(sheet) or roles.declare_cutoff(sheet, is_harm=False)
-    by = declare_attributes(sheet, protected_age)
-    decision, amount = decision or roles.declare_any_decision(sheet), roles.declare_amount(sheet, amounts, better)
-    event = roles.declare_event(sheet) if decision else None
-    by = by or stand_in(sheet, bool(decision or amount))
-    _criteria(sheet, decision, by, event)
+def _selection(builder: SpecBuilder, protected_age: int, amounts: str, better: str) -> None:
+    decision = roles.declare_decision(builder) or roles.declare_cutoff(builder, is_harm=False)
+    by = declare_attributes(builder, protected_age)
+    decision, amount = decision or roles.declare_any_decision(builder), roles.declare_amount(builder, amounts, better)
+    event = roles.declare_event(builder) if decision else None
+    by = by or stand_in(builder, bool(decision or amount))
+    _criteria(builder, decision, by, event)
     if amount:
-        _gap(sheet, amount, by)
+        _gap(builder, amount, by)
 
 
-def _risk_score(sheet: Sheet) -> None:
-    decision = roles.declare_cutoff(sheet, is_harm=True) or roles.declare_decision(sheet)
-    by = declare_attributes(sheet, 40)
-    decision = decision or roles.declare_any_decision(sheet)
-    event = roles.declare_event(sheet) if decision else None
-    _criteria(sheet, decision, by or stand_in(sheet, bool(decision)), event, "sufficiency: gap <= 5%")
+def _risk_score(builder: SpecBuilder) -> None:
+    decision = roles.declare_cutoff(builder, is_harm=True) or roles.declare_decision(builder)
+    by = declare_attributes(builder, 40)
+    decision = decision or roles.declare_any_decision(builder)
+    event = roles.declare_event(builder) if decision else None
+    _criteria(builder, decision, by or stand_in(builder, bool(decision)), event, "sufficiency: gap <= 5%")
     if decision and not event:
-        sheet.suggest(
+        builder.suggest(
             "If an amount shows what the score should measure, ask whether one group is needier at the same score:",
             "comparison need",
             *["design: equal_score", f"policies: {decision}", "outcome: COLUMN"],
@@ -55,14 +55,14 @@ def _risk_score(sheet: Sheet) -> None:
         )
 
 
-def _experiment(sheet: Sheet) -> None:
-    treatment = roles.declare_treatment(sheet)
-    events = [roles.declare_event(sheet) for _ in range(2)] if treatment else []
-    amount = treatment and roles.declare_amount(sheet, "revenue|spend|sales|profit", "higher")
-    amount = amount or (treatment and roles.declare_amount(sheet, "outcome|y", None, any_will_do=not any(events)))
+def _experiment(builder: SpecBuilder) -> None:
+    treatment = roles.declare_treatment(builder)
+    events = [roles.declare_event(builder) for _ in range(2)] if treatment else []
+    amount = treatment and roles.declare_amount(builder, "revenue|spend|sales|profit", "higher")
+    amount = amount or (treatment and roles.declare_amount(builder, "outcome|y", None, any_will_do=not any(events)))
     outcomes = ", ".join(filter(None, [*events, amount]))
-    by = declare_attributes(sheet, 40) or stand_in(sheet, bool(outcomes))
-    (sheet.declare if outcomes else sheet.suggest)(
+    by = declare_attributes(builder, 40) or stand_in(builder, bool(outcomes))
+    (builder.declare if outcomes else builder.suggest)(
         "What did the treatment do, and for whom?" + ("" if outcomes else " This needs a treatment and an outcome:"),
         "comparison effect",
         "design: experiment",
@@ -73,24 +73,24 @@ def _experiment(sheet: Sheet) -> None:
     )
 
 
-def _pricing(sheet: Sheet) -> None:
-    by = declare_attributes(sheet, 40)
+def _pricing(builder: SpecBuilder) -> None:
+    by = declare_attributes(builder, 40)
     prices = f"{roles.PRICES}|{_LOAN_PRICES}|cost|total" + ("|multiplier" if by else "")
-    price = roles.declare_amount(sheet, prices, "lower", any_will_do=bool(by))
-    by = by or stand_in(sheet, bool(price))
-    _gap(sheet, price, by)
-    multiplier = sheet.take(lambda seen: roles.is_amount(seen, "multiplier"))
+    price = roles.declare_amount(builder, prices, "lower", any_will_do=bool(by))
+    by = by or stand_in(builder, bool(price))
+    _gap(builder, price, by)
+    multiplier = builder.take(lambda seen: roles.is_amount(seen, "multiplier"))
     if multiplier and price and by:
-        sheet.guess(
+        builder.guess(
             f"{multiplier.name} is a surge multiplier that is part of the price",
             "What would capping it do?",
             "surge caps",
             *["design: caps", f"outcome: {price}", f"multiplier: {multiplier.name}"],
             *[f"by: {', '.join(seen.name for seen in by)}", "caps: 2, 1.5"],
         )
-    elif multiplier and (time := sheet.take(lambda seen: seen.looks is Type.DATE)):
-        cell = sheet.take(lambda seen: seen.says("point|cell|location|place|zone"))
-        sheet.guess(
+    elif multiplier and (time := builder.take(lambda seen: seen.looks is Type.DATE)):
+        cell = builder.take(lambda seen: seen.says("point|cell|location|place|zone"))
+        builder.guess(
             f"each row is a poll of {multiplier.name} at {time.name}" + (f", for one {cell.name}" if cell else ""),
             "How often and how long do prices surge?",
             "surge polls",
@@ -99,11 +99,13 @@ def _pricing(sheet: Sheet) -> None:
         )
 
 
-def _criteria(sheet: Sheet, decision: str | None, by: list[Attribute], event: str | None, *further: str) -> None:
+def _criteria(
+    builder: SpecBuilder, decision: str | None, by: list[Attribute], event: str | None, *further: str
+) -> None:
     if not decision:
         note = "No column looks like a decision. Declare it as a yes-or-no column, or as a rule:"
-        sheet.suggest(note, 'policy selected = COLUMN == "VALUE"', "effect: benefit")
-    (sheet.declare if decision and by else sheet.suggest)(
+        builder.suggest(note, 'policy selected = COLUMN == "VALUE"', "effect: benefit")
+    (builder.declare if decision and by else builder.suggest)(
         f"Are groups selected alike{', and are errors as common in each' if event else ''}? {_TOLERANCES}",
         "criteria fairness",
         f"policy: {decision or 'selected'}",
@@ -114,8 +116,8 @@ def _criteria(sheet: Sheet, decision: str | None, by: list[Attribute], event: st
     )
 
 
-def _gap(sheet: Sheet, amount: str | None, by: list[Attribute]) -> None:
-    (sheet.declare if amount and by else sheet.suggest)(
+def _gap(builder: SpecBuilder, amount: str | None, by: list[Attribute]) -> None:
+    (builder.declare if amount and by else builder.suggest)(
         "Is there a gap? Without a tolerance, in the outcome's unit, the answer can fail but never pass.",
         "comparison gap",
         "design: cross_section",
@@ -135,8 +137,8 @@ TEMPLATES = {
 }
 
 
-def likeliest_template(columns: Sequence[Seen]) -> str:
-    signs: list[tuple[str, Callable[[Seen], bool]]] = [
+def likeliest_template(columns: Sequence[SampledColumn]) -> str:
+    signs: list[tuple[str, Callable[[SampledColumn], bool]]] = [
         ("experiment", roles.is_treatment),
         ("lending", lambda seen: seen.says("loan|lender|mortgage|apr|credit|dti|ltv|repaid")),
         ("risk-score", lambda seen: roles.is_score(seen) and seen.says("risk|decile")),

@@ -16,12 +16,12 @@ from pathlib import Path
 from auditlang.diagnostics import AuditError, error, shown
 from auditlang.engines.connection import Fetcher
 from auditlang.engines.readers import layout, quoting
+from auditlang.engines.readers.column_profiles import ColumnProfiles
+from auditlang.engines.readers.conversion import Storage, trimmed
 from auditlang.engines.readers.files import MAX_ROW_BYTES, SAMPLE_ROWS, DataFile, StoredColumn
-from auditlang.engines.readers.likeness import Likeness
-from auditlang.engines.readers.margins import Record, find_margin
+from auditlang.engines.readers.headers import Record, find_header_block
 from auditlang.engines.readers.notation import blanks_of
 from auditlang.engines.readers.text import Text, bounded_lines
-from auditlang.engines.readings import Storage, trimmed
 from auditlang.expressions import TRUE, Type
 from auditlang.language.outline import Source
 from auditlang.query.loading import FileReader, raw, select
@@ -38,7 +38,7 @@ class DelimitedFile(DataFile):
         self._source, self._text, self._copy = source, text, scratch / "rows.csv"
         self._is_rewritten = False
         self._quotes = source.settings.quotes
-        self._likeness: Likeness | None = None  # known once the head is read, and only where a quote may be astray
+        self._profiles: ColumnProfiles | None = None  # once the head is read, and only where a quote may be astray
         declared = layout.declared_separator(text.head)
         named = len(source.settings.columns or ())
         self.separator = self._given_separator() or declared or layout.find_separator(text.head, self._quotes, named)
@@ -47,10 +47,10 @@ class DelimitedFile(DataFile):
         has_row_names = not source.settings.columns and layout.has_row_names(
             [cells for _, cells in records], text.head, self.separator
         )
-        margin = find_margin(records, has_row_names, source, name, self._place)
-        self._above = head[: bool(declared) + margin.length]
-        self.remarks |= {"labels": margin.remark} if margin.remark else {}
-        headers, body = margin.headers, records[margin.length :]
+        block = find_header_block(records, has_row_names, source, name, self._place)
+        self._above = head[: bool(declared) + block.length]
+        self.remarks |= {"labels": block.remark} if block.remark else {}
+        headers, body = block.headers, records[block.length :]
         self._first_line = body[0][0] if body else 1
         rows = [cells for _, cells in body if len(cells) == len(headers)]
         self.notes = layout.Notes.under(headers, rows)
@@ -60,7 +60,7 @@ class DelimitedFile(DataFile):
             for at, header in enumerate(headers)
         ]
         if self._quotes is None:
-            self._likeness = Likeness(rows, len(headers), blanks_of(source.settings.blanks))
+            self._profiles = ColumnProfiles(rows, len(headers), blanks_of(source.settings.blanks))
         self.reader = self._reader(text.path, self.separator, text.is_gzipped, has_header=bool(self._above))
         is_wrapped = any(end in cell for cell in head[0][1] for end in "\r\n")
         self._needs_copy = len(self._above) > 1 or has_row_names or is_wrapped or not text.is_utf8
@@ -68,16 +68,16 @@ class DelimitedFile(DataFile):
         self._needs_rewriting = self._quotes == "backslash" or (is_wrapped and not self._above)
 
     def prepare(self) -> None:
-        if self._needs_rewriting or self._text.survey.has_vast_line:  # which the engine passes over in silence
+        if self._needs_rewriting or self._text.summary.has_vast_line:  # which the engine passes over in silence
             self.repair()
         elif self._needs_copy:
             self._copy_rows()
 
     @property
     def unchecked_lines(self) -> int | None:
-        if self._is_rewritten or self._likeness is None or not self._text.survey.has_quote:
+        if self._is_rewritten or self._profiles is None or not self._text.summary.has_quote:
             return None
-        return self._text.survey.lines - self._first_line + 1
+        return self._text.summary.lines - self._first_line + 1
 
     def refuse_swallowed_rows(self, connection: Fetcher) -> None:
         may_be = quoting.may_swallow_rows([column.cell for column in self.columns], str(self.separator))
@@ -105,7 +105,7 @@ class DelimitedFile(DataFile):
     def _given_separator(self) -> str | None:
         given = self._source.settings.separator
         separator = "\t" if given in ("\\t", "tab") else given
-        reserved = '"\r\n' + "\\" * (self._quotes == "backslash")
+        reserved = '"\r\n' + ("\\" if self._quotes == "backslash" else "")
         if separator is not None and (len(separator) != 1 or separator in reserved):
             fix = 'give one character, such as `separator: ";"`, or `separator: "tab"`'
             raise error(f"{shown(given)} cannot separate cells", fix, self._source.span)
@@ -203,7 +203,7 @@ class DelimitedFile(DataFile):
             raise error(f"this row cannot be split into cells ({problem})", fix, place=self._place(line)) from None
 
     def _refuse_if_swallowing(self, cells: list[str], first: int, last: int) -> None:
-        if self._likeness and quoting.swallows_rows(cells, str(self.separator), self._likeness):
+        if self._profiles and quoting.swallows_rows(cells, str(self.separator), self._profiles):
             cause = f"a double quote here makes one cell of all up to line {last}, though those lines read as rows"
             fix = (
                 f"add `{{ quotes: none }}` to `data {self._source.name}` if the file's quotes are only text, or "

@@ -9,9 +9,8 @@ from threading import Event
 
 from auditlang.diagnostics import error
 from auditlang.engines.connection import Fetcher
+from auditlang.engines.readers.conversion import Storage
 from auditlang.engines.readers.layout import Notes
-from auditlang.engines.readers.stamps import Stamp
-from auditlang.engines.readings import Storage
 from auditlang.expressions import Expr
 from auditlang.query.loading import FileReader
 
@@ -33,12 +32,36 @@ class StoredColumn:
         return self.text or self.cell.as_text()
 
 
+class FileVersion:
+    """Whether a file is still the one that was opened. Its rows and its fingerprint are read at different times."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        self._path, self._name = path, name
+        self._opened = self._state()
+
+    def confirm(self) -> None:
+        if (state := self._state()) != self._opened:
+            cause = f"{self._name} was {'changed' if state else 'removed'} during the audit"
+            fix = (
+                "run the audit again on a copy that nothing writes to, so that figures and fingerprint are of one file"
+            )
+            raise error(cause, fix) from None
+
+    def _state(self) -> tuple[int, ...] | None:
+        """A program can put back a file's time of modification, but not its time of change."""
+        try:
+            about = self._path.stat()
+        except OSError:
+            return None
+        return about.st_dev, about.st_ino, about.st_size, about.st_mtime_ns, about.st_ctime_ns
+
+
 class DataFile(ABC):
     is_text = False  # parsed once into a table; may hold empty rows and totals
     hides_percent_signs = False
     separator: str | None = None
     notes: Notes | None = None  # how a footnote would look
-    stamp: Stamp | None = None  # of a file on disk, from before its first byte was read
+    version: FileVersion | None = None  # of a file on disk, from before its first byte was read
     columns: list[StoredColumn]
     reader: FileReader | str  # or the name under which the engine knows a table
 

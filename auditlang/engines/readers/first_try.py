@@ -8,15 +8,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from auditlang.engines.readers import notation
+from auditlang.engines.readers.conversion import Conventions
 from auditlang.engines.readers.files import DataFile
-from auditlang.engines.readings import Habits
 from auditlang.expressions import Expr, Type, choose
 from auditlang.query.loading import FileReader
 
 WORTH_TRYING_BYTES = 4_000_000
 
 
-def plain_numbers(files: Sequence[DataFile], columns: Collection[Expr], habits: Habits) -> set[int]:
+def plain_numbers(files: Sequence[DataFile], columns: Collection[Expr], conventions: Conventions) -> set[int]:
     """The columns that the spec uses only as numbers, and that show nothing but digits, points and usual blanks.
 
     A key is none of them, since parsing would hide its leading zeros.
@@ -25,9 +25,9 @@ def plain_numbers(files: Sequence[DataFile], columns: Collection[Expr], habits: 
     if (
         not all(isinstance(file.reader, FileReader) and file.reader.function == "read_csv" for file in files)
         or sum(file.size for file in files) < WORTH_TRYING_BYTES
-        or habits.blanks != notation.BLANKS
-        or "," in (habits.decimal, habits.usual_decimal)
-        or habits.point_is_doubtful
+        or conventions.blanks != notation.BLANKS
+        or "," in (conventions.decimal, conventions.usual_decimal)
+        or conventions.point_is_doubtful
     ):
         return set()
     used = {column.detail.position for column in columns}

@@ -13,11 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from auditlang.diagnostics import error
-from auditlang.engines.blanks import blanks_in
 from auditlang.engines.connection import Connection
+from auditlang.engines.readers.conversion import Storage, tidied
 from auditlang.engines.readers.files import SAMPLE_ROWS
+from auditlang.engines.readers.missing_values import blanks_in
 from auditlang.engines.readers.typed import ROW_NUMBER, TypedFile
-from auditlang.engines.readings import Storage, tidied
 from auditlang.expressions import Type
 from auditlang.language.outline import Source
 from auditlang.query.loading import raw, select

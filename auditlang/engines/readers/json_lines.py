@@ -11,6 +11,7 @@ from typing import Any
 
 from auditlang.diagnostics import error
 from auditlang.engines.connection import Connection, UnreadableFile
+from auditlang.engines.readers.conversion import Storage, trimmed
 from auditlang.engines.readers.files import (
     MAX_COLUMNS,
     MAX_ROW_BYTES,
@@ -20,7 +21,6 @@ from auditlang.engines.readers.files import (
     refuse_too_wide,
 )
 from auditlang.engines.readers.text import Text, bounded_lines
-from auditlang.engines.readings import Storage, trimmed
 from auditlang.expressions import Expr, Type, coalesce
 from auditlang.query.loading import FileReader, raw, select
 
@@ -41,7 +41,7 @@ class JsonFile(DataFile):
         super().__init__(path, name)
         self._text, self._connection, self._copy = text, connection, scratch / "rows.json"
         self._is_array, self._is_copied = text.head.lstrip().startswith("["), False
-        if self._is_array and text.survey.last_byte != b"]":  # the engine would take a comma for its end
+        if self._is_array and text.summary.last_byte != b"]":  # the engine would take a comma for its end
             cause = "the JSON array does not end with `]`, so the file may have been cut short"
             raise error(cause, "copy or export it again", place=name)
         self.reader = self._reader(path, text.is_gzipped)

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from auditlang.engines.readers.conversion import trimmed
 from auditlang.engines.readers.notation import is_number
 from auditlang.engines.readers.quoting import split
-from auditlang.engines.readings import trimmed
 
 SEPARATORS = (",", "\t", ";", "|")
 _LOOKAHEAD = 200

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from auditlang.engines.readers.likeness import Likeness
-from auditlang.engines.readings import trimmed
+from auditlang.engines.readers.column_profiles import ColumnProfiles
+from auditlang.engines.readers.conversion import trimmed
 from auditlang.expressions import Expr, Type, any_of, choose
 
 if TYPE_CHECKING:
@@ -37,12 +37,12 @@ def _with_plain_escapes(lines: Iterable[str], separator: str) -> Iterable[str]:
     return (escape.sub(plain, line) if "\\" in line else line for line in lines)
 
 
-def swallows_rows(cells: Sequence[str], separator: str, likeness: Likeness) -> bool:
+def swallows_rows(cells: Sequence[str], separator: str, profiles: ColumnProfiles) -> bool:
     """Whether most of the lines that a row spans would be rows themselves, if its quotes were only text."""
     spanning = {at for at, cell in enumerate(cells) if "\n" in cell or "\r" in cell}
     text = separator.join(cell if at in spanning else cell.replace(separator, "_") for at, cell in enumerate(cells))
     lines = [line for line in re.split("[\r\n]+", text) if trimmed(line)]
-    rows = sum(likeness.could_be_row(line.split(separator), spanning) for line in lines)
+    rows = sum(profiles.could_be_row(line.split(separator), spanning) for line in lines)
     return rows > max(1, len(lines) / 2)
 
 

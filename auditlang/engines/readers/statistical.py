@@ -13,10 +13,10 @@ import pyarrow.parquet as pq
 import pyreadstat
 
 from auditlang.diagnostics import error
-from auditlang.engines.blanks import blanks_in
 from auditlang.engines.connection import Connection
 from auditlang.engines.readers import display_formats, value_labels
 from auditlang.engines.readers.files import refuse_too_wide
+from auditlang.engines.readers.missing_values import blanks_in
 from auditlang.engines.readers.parquet import ParquetFile
 from auditlang.language.outline import Source
 

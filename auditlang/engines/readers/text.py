@@ -24,7 +24,7 @@ FORMATS = "CSV, Parquet, JSON Lines, xlsx, xls, ods, Stata, SAS or SPSS"
 
 
 @dataclass(frozen=True)
-class Survey:
+class TextSummary:
     lines: int  # up to the last that is not blank
     has_quote: bool
     has_vast_line: bool  # as a download has that was cut short and left filled with zeros
@@ -59,7 +59,7 @@ class Text:
         return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig", "ascii")
 
     @cached_property
-    def survey(self) -> Survey:
+    def summary(self) -> TextSummary:
         """One pass over the bytes, at the speed of the disk. It also finds a compressed file that is cut short."""
         breaks = lines = 0
         has_quote, has_vast_line, last_byte = False, False, b""
@@ -71,7 +71,7 @@ class Text:
                     lines, last_byte = breaks - chunk.count(b"\n", end) + 1, chunk[end - 1 : end]
                 if len(chunk) == _VAST_LINE_BYTES and b"\n" not in chunk and b"\r" not in chunk:
                     has_vast_line = True
-        return Survey(lines, has_quote, has_vast_line, last_byte)
+        return TextSummary(lines, has_quote, has_vast_line, last_byte)
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:

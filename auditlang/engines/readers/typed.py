@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from auditlang.engines.connection import Connection
+from auditlang.engines.readers.conversion import Storage, trim, trimmed
 from auditlang.engines.readers.files import SAMPLE_ROWS, DataFile, StoredColumn
-from auditlang.engines.readings import Storage, trim, trimmed
 from auditlang.expressions import Expr, Type, apply, choose
 from auditlang.query.loading import FileReader, raw, select
 

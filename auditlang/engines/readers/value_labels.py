@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from auditlang.engines.readers import notation
-from auditlang.engines.readings import tidied
+from auditlang.engines.readers.conversion import tidied
 from auditlang.expressions import FLAG_WORDS
 from auditlang.lookalikes import comparable
 

@@ -14,7 +14,7 @@ from zipfile import BadZipFile, ZipFile, is_zipfile
 from auditlang.diagnostics import error, shown, some_of
 from auditlang.engines.readers import layout
 from auditlang.engines.readers.delimited import DelimitedFile
-from auditlang.engines.readers.margins import Record
+from auditlang.engines.readers.headers import Record
 from auditlang.engines.readers.text import FORMATS, Text
 from auditlang.engines.scratch import refuse_if_out_of_room
 from auditlang.language.outline import Source
@@ -75,7 +75,7 @@ def _refuse_too_large(path: Path, name: str) -> None:
 
 def _unpack(path: Path, name: str, source: Source, scratch: Path) -> list[_Sheet]:
     task = json.dumps([str(path), str(scratch), source.settings.sheet or "", source.settings.decimal or "."])
-    command = [sys.executable, "-P", str(Path(__file__).with_name("unpacking.py"))]
+    command = [sys.executable, "-P", str(Path(__file__).with_name("sheets_to_csv.py"))]
     done = subprocess.run(command, input=task, capture_output=True, text=True, errors="replace")
     if re.search("memory allocation|MemoryError|Cell limit", done.stderr) or done.returncode < 0:
         cause = "a sheet is past the limit of 1.5 GB in memory, which counts the empty cells between the filled ones"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass
-class Checked:
+class PdfCheck:
     """Whole sentences, ready to print."""
 
     agreed: list[str] = field(default_factory=list)

@@ -26,7 +26,7 @@ class Storage(Enum):
 
 
 @dataclass(frozen=True)
-class Habits:
+class Conventions:
     """What is declared or known about how a file writes its values."""
 
     decimal: str | None  # declared
@@ -45,7 +45,7 @@ class Habits:
 class Reading:
     value: Expr  # missing where the cell is blank, and where it does not fit
     blank: Expr | None  # None where every cell fits
-    doubt: str | None = None  # a pattern for cells that could be read in two ways, and so are not read
+    ambiguity: str | None = None  # a pattern for cells that could be read in two ways, and so are not read
     safe: tuple[float, float] | None = None  # a range within which every stored number fits
 
 
@@ -72,19 +72,19 @@ def starts_visibly(text: Expr) -> Expr:
     return starts_with(text, "!", "~")
 
 
-def read(cell: Expr, storage: Storage, wanted: Type, sample: Collection[str], habits: Habits) -> Reading:
+def read(cell: Expr, storage: Storage, wanted: Type, sample: Collection[str], conventions: Conventions) -> Reading:
     is_number = storage in (Storage.INTEGER, Storage.REAL)
     if wanted is Type.TEXT and any("\0" in value for value in sample):  # as pads the fields of some exports
         cell = cell.as_text().replaced(r"\x00", "")
     # A declared blank, such as -99, is matched as text. A stored number's text always has a point for its mark.
-    native = None if is_number and habits.has_custom_blanks else _native(cell, storage, wanted, habits.blanks)
+    native = None if is_number and conventions.has_custom_blanks else _native(cell, storage, wanted, conventions.blanks)
     reading = native or _from_text(
-        cell.as_text(), wanted, sample, replace(habits, decimal=".") if is_number else habits
+        cell.as_text(), wanted, sample, replace(conventions, decimal=".") if is_number else conventions
     )
     if sample:
         return reading
     # Nothing is known about this column yet, so whatever it holds must first join the sample.
-    return Reading(Expr("cast", wanted, (None,)), reading.blank or _is_blank(cell.as_text(), habits.blanks))
+    return Reading(Expr("cast", wanted, (None,)), reading.blank or _is_blank(cell.as_text(), conventions.blanks))
 
 
 def _native(cell: Expr, storage: Storage, wanted: Type, blanks: Sequence[str]) -> Reading | None:
@@ -105,25 +105,25 @@ def _native(cell: Expr, storage: Storage, wanted: Type, blanks: Sequence[str]) -
     return None
 
 
-def _from_text(cell: Expr, wanted: Type, sample: Collection[str], habits: Habits) -> Reading:
+def _from_text(cell: Expr, wanted: Type, sample: Collection[str], conventions: Conventions) -> Reading:
     if wanted is Type.TEXT:
-        return Reading(_text(cell, habits.blanks), None)
+        return Reading(_text(cell, conventions.blanks), None)
     holds_numbers = wanted is not Type.FLAG or bool(notation.numbers_only(sample))
-    blanks = [*habits.blanks, *(notation.BLANKS_AMONG_NUMBERS if holds_numbers else ())]
-    doubt = None
+    blanks = [*conventions.blanks, *(notation.BLANKS_AMONG_NUMBERS if holds_numbers else ())]
+    ambiguity = None
     if wanted is Type.NUMBER:
-        value, doubt = _number(cell, sample, habits)
+        value, ambiguity = _number(cell, sample, conventions)
     elif wanted is Type.DATE:
-        value, doubt = _date(trim(cell), sample, habits)
+        value, ambiguity = _date(trim(cell), sample, conventions)
     elif wanted is Type.WHOLE:
         value = _whole(_try(Type.NUMBER, cell))
         if not any(map(notation.has_leading_zero, sample)):  # a late 007 must join the sample, as 7 may be another code
             value = value.only_if(~cell.has_leading_zero())
     else:
         value = _flag(cell)
-    if habits.has_custom_blanks:
-        value = value.only_if(~_is_blank(cell, habits.blanks))
-    return Reading(value, _is_blank(cell, blanks), doubt)
+    if conventions.has_custom_blanks:
+        value = value.only_if(~_is_blank(cell, conventions.blanks))
+    return Reading(value, _is_blank(cell, blanks), ambiguity)
 
 
 def _tidied(cell: Expr, blanks: Sequence[str]) -> Expr:
@@ -170,21 +170,21 @@ def _flag(cell: Expr) -> Expr:
     return choose([(cell.equals("1"), True), (cell.equals("0"), False), *spelled])
 
 
-def _number(cell: Expr, sample: Collection[str], habits: Habits) -> tuple[Expr, str | None]:
-    mark = habits.decimal or next(iter(notation.decimal_marks(sample)), habits.usual_decimal)
+def _number(cell: Expr, sample: Collection[str], conventions: Conventions) -> tuple[Expr, str | None]:
+    mark = conventions.decimal or next(iter(notation.decimal_marks(sample)), conventions.usual_decimal)
     all_plain = all(re.fullmatch(notation.PLAIN_NUMBER, value) for value in sample if notation.is_number(value))
-    if all_plain and (mark == "." or (mark is None and not habits.point_is_doubtful)):
+    if all_plain and (mark == "." or (mark is None and not conventions.point_is_doubtful)):
         return _try(Type.NUMBER, cell).finite(), notation.EITHER_MARK if mark is None else None
     text = trim(cell)
-    number = _written_number(text, mark or ".", habits.percent_signs)
-    if habits.percent_signs is None:  # 6.12 beside 6.12% may be the same, or a hundred times as much
+    number = _written_number(text, mark or ".", conventions.percent_signs)
+    if conventions.percent_signs is None:  # 6.12 beside 6.12% may be the same, or a hundred times as much
         has_sign = text.matches(notation.PERCENTAGE)
         is_usual = has_sign if notation.has_percent_signs(sample) else ~has_sign
         number = number.only_if(is_usual | ~text.matches(".*[1-9].*"))
     if mark is not None:
         return number, None
-    doubt = notation.EITHER_MARK if habits.point_is_doubtful else notation.EITHER_MARK.replace("[.,]", ",")
-    return number.only_if(~text.matches(doubt)), doubt
+    ambiguity = notation.EITHER_MARK if conventions.point_is_doubtful else notation.EITHER_MARK.replace("[.,]", ",")
+    return number.only_if(~text.matches(ambiguity)), ambiguity
 
 
 def _written_number(text: Expr, mark: str, percent_signs: str | None) -> Expr:
@@ -197,7 +197,7 @@ def _written_number(text: Expr, mark: str, percent_signs: str | None) -> Expr:
     return signed.only_if(text.matches(notation.number_pattern(mark))).finite()
 
 
-def _date(text: Expr, sample: Collection[str], habits: Habits) -> tuple[Expr, str | None]:
+def _date(text: Expr, sample: Collection[str], conventions: Conventions) -> tuple[Expr, str | None]:
     if notation.are_times_of_day(sample):
         text = text.only_if(text.matches(notation.CLOCK))
     for pattern, replacement in notation.completions(sample):
@@ -215,7 +215,7 @@ def _date(text: Expr, sample: Collection[str], habits: Habits) -> tuple[Expr, st
 
     # The engine's own cast is used only for ISO dates: it ignores "PM", and reads 12/08/26 as the year 12.
     unambiguous = coalesce(_try(Type.DATE, text).only_if(text.matches(notation.ISO_TIME)), parsed(None))
-    if order := habits.dates or forms.order:
+    if order := conventions.dates or forms.order:
         return coalesce(unambiguous, parsed(order)), None
     agreed = parsed(DAY_FIRST).only_if(parsed(DAY_FIRST).equals(parsed(MONTH_FIRST)))
     return coalesce(unambiguous, agreed), notation.EITHER_ORDER

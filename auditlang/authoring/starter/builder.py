@@ -3,23 +3,23 @@
 import textwrap
 from collections.abc import Callable, Sequence
 
-from auditlang.authoring.starter.columns import Seen
+from auditlang.authoring.starter.columns import SampledColumn
 from auditlang.diagnostics import printable
 from auditlang.syntax.tree import normal_name
 from auditlang.syntax.wrapping import WIDTH
 
-Test = Callable[[Seen], object]
+Test = Callable[[SampledColumn], object]
 
 
-class Sheet:
-    def __init__(self, columns: Sequence[Seen], barred: Sequence[Seen]) -> None:
+class SpecBuilder:
+    def __init__(self, columns: Sequence[SampledColumn], barred: Sequence[SampledColumn]) -> None:
         self._names = {normal_name(column.header) for column in columns}
         self.free = [column for column in columns if column.values and column not in barred]
-        self.used: list[Seen] = []
+        self.used: list[SampledColumn] = []
         self.guesses: list[str] = []
         self.paragraphs: list[str] = []
 
-    def take(self, *tests: Test) -> Seen | None:
+    def take(self, *tests: Test) -> SampledColumn | None:
         """The first free column to meet the first test that any meets."""
         found = next((column for test in tests for column in self.free if test(column)), None)
         if found:

@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import pairwise
 from string import ascii_lowercase
 
+from auditlang.engines.readers.conversion import trimmed
 from auditlang.engines.readers.notation import BLANKS_AMONG_NUMBERS, is_number
-from auditlang.engines.readings import trimmed
 
 Row = Sequence[str]
 _ROWS_COMPARED = 500
@@ -16,7 +16,7 @@ _UNITS = frozenset("$€£¥%")
 _CENSUS_LABELS = {("geo_id", "geography"), ("geo_id", "id"), ("geo.id", "id")}
 
 
-class Likeness:
+class ColumnProfiles:
     def __init__(self, rows: Sequence[Row], width: int, blanks: Collection[str]) -> None:
         rows, blanks = rows[:_ROWS_COMPARED], {"", *blanks, *BLANKS_AMONG_NUMBERS}
         self._columns = [_Column(rows, position, blanks) for position in range(width)]
@@ -69,7 +69,7 @@ def known_label_rows(headers: Row, rows: Sequence[Row]) -> int:
 
 def likely_label_rows(rows: Sequence[Row], blanks: Collection[str]) -> int:
     count = 0
-    while count < min(3, len(rows)) and Likeness(rows[count + 1 :], len(rows[0]), blanks).are_labels(rows[count]):
+    while count < min(3, len(rows)) and ColumnProfiles(rows[count + 1 :], len(rows[0]), blanks).are_labels(rows[count]):
         count += 1
     return count
 

@@ -99,7 +99,9 @@ def _text(value: object, decimal: str, is_percentage: bool) -> str:
         text = str(int(value)) if value.is_integer() and abs(value) < 1e18 else repr(value)
         text = f"{Decimal(text).scaleb(2):f}" if is_percentage else text
         # A fourth decimal keeps a stored 1.234 from being taken for 1234, whatever the column's typed-in texts show.
-        return (text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text).replace(".", decimal) + "%" * is_percentage
+        return (text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text).replace(".", decimal) + (
+            "%" if is_percentage else ""
+        )
     if isinstance(value, bool):
         return str(value).upper()
     return value.value if isinstance(value, CellError) else str(value)

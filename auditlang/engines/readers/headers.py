@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from auditlang.diagnostics import error, shown, some_of
 from auditlang.engines.readers import layout
+from auditlang.engines.readers.column_profiles import ColumnProfiles, known_label_rows, likely_label_rows
+from auditlang.engines.readers.conversion import trimmed
 from auditlang.engines.readers.files import DataFile, refuse_too_wide
-from auditlang.engines.readers.likeness import Likeness, known_label_rows, likely_label_rows
 from auditlang.engines.readers.notation import blanks_of
-from auditlang.engines.readings import trimmed
 from auditlang.expressions import Type
 from auditlang.language.outline import Source
 from auditlang.syntax.tree import normal_name
@@ -18,20 +18,22 @@ Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
 
 
 @dataclass(frozen=True)
-class Margin:
+class HeaderBlock:
     headers: list[str]
     length: int  # in records
     remark: str | None  # on rows that are passed over, though they stand where data would
 
 
-def find_margin(
+def find_header_block(
     records: Sequence[Record], has_row_names: bool, source: Source, name: str, place: Callable[[int], str]
-) -> Margin:
+) -> HeaderBlock:
     settings = source.settings
     if not any(trimmed(cell) for _, cells in records for cell in cells):
         raise error(f"{name} has no header and no rows", "export the data again", source.span)
     start = 1 if has_row_names else _past_header(records, source, name)
-    headers = [""] * has_row_names + [trimmed(header) for header in settings.columns or records[start - 1][1]]
+    headers = ([""] if has_row_names else []) + [
+        trimmed(header) for header in settings.columns or records[start - 1][1]
+    ]
     refuse_too_wide(len(headers), name)
     filled = [at for at in range(start, len(records)) if any(map(trimmed, records[at][1]))]
     rows = [[*records[at][1], *[""] * len(headers)][: len(headers)] for at in filled]
@@ -50,9 +52,9 @@ def find_margin(
     if settings.first_row is None and not skipped and rows:
         _refuse_labels_as_data(headers, rows, lines, source, place(lines[0]))
     if not skipped:
-        return Margin(headers, start, None)
+        return HeaderBlock(headers, start, None)
     remark = f"The file has {wording.counted(skipped, 'row')} of labels above its data, from line {lines[0]}"
-    return Margin(headers, filled[skipped - 1] + 1, f"{remark}, not counted here.")
+    return HeaderBlock(headers, filled[skipped - 1] + 1, f"{remark}, not counted here.")
 
 
 def _past_header(records: Sequence[Record], source: Source, name: str) -> int:
@@ -75,7 +77,7 @@ def _refuse_miscounted_columns(rows: list[list[str]], named: int, place: str) ->
 
 def _refuse_data_as_header(headers: list[str], rows: list[list[str]], source: Source, place: str) -> None:
     others = [row for row in rows if list(map(trimmed, row)) != headers]
-    if Likeness(others, len(headers), blanks_of(source.settings.blanks)).is_data(headers):
+    if ColumnProfiles(others, len(headers), blanks_of(source.settings.blanks)).is_data(headers):
         cause = f"this line should be the header, and reads as a row of data: {some_of(map(shown, headers), 5)}"
         fix = f"name the columns in order, as in `data {source.name} = … {{ columns: age, sex, hired }}`"
         raise error(cause, f"{fix}; if it is the header, set `header` to its line", place=place)

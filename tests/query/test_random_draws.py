@@ -1,4 +1,4 @@
-"""The lots behind holdouts, against the manual's definition and against chance."""
+"""The random draws behind holdouts, against the manual's definition and against chance."""
 
 import hashlib
 import math
@@ -16,7 +16,7 @@ from auditlang.engines.connection import Connection
 from auditlang.expressions import Type, literal
 from auditlang.lookalikes import plain_form
 from auditlang.query.loading import raw
-from auditlang.query.random_draws import heads, lot
+from auditlang.query.random_draws import binomial, uniform
 from auditlang.query.requests import Request, Rows, lowest
 from auditlang.query.scanning import scan_statement
 from auditlang.query.scans import scans_for
@@ -27,9 +27,9 @@ PRIME = 2**32 - 5
 
 @pytest.fixture(scope="module")
 def draw(tmp_path_factory):
-    connection = Connection(tmp_path_factory.mktemp("lots"), lambda _: None)
+    connection = Connection(tmp_path_factory.mktemp("draws"), lambda _: None)
 
-    def lots_of(columns, *seed, drawing=lot):
+    def draws_of(columns, *seed, drawing=uniform):
         table = pa.table({f"c{at}": own for at, own in enumerate(columns)} | {"row": np.arange(len(columns[0]))})
         connection.register("rows", table)
         values = [raw(field.name, TYPES[str(field.type)]) for field in table.schema][:-1]
@@ -39,7 +39,7 @@ def draw(tmp_path_factory):
         (scan,) = scans_for([request])
         return scan.split(connection.fetch(scan_statement(scan, {})))[request].in_order()[drawn]
 
-    yield lots_of
+    yield draws_of
     connection.close()
 
 
@@ -75,7 +75,7 @@ def as_the_manual_defines_it(values, seed, split):
     st.none() | st.text("aZé07. ").map(str.strip),
     st.integers(0, 2**53),
 )
-def test_a_lot_is_what_the_manual_says(draw, number, whole, text, seed):
+def test_a_draw_is_what_the_manual_says(draw, number, whole, text, seed):
     columns = [pa.array([number], pa.float64()), pa.array([whole], pa.int64()), pa.array([text], pa.string())] * 3
     assert draw(columns, seed, 1)[0] == as_the_manual_defines_it([number, whole, text] * 3, seed, 1)
 
@@ -94,7 +94,7 @@ REGULAR = {
 
 
 @pytest.mark.parametrize("kind", REGULAR)
-def test_regular_values_draw_uniform_and_independent_lots(draw, kind):
+def test_regular_values_give_uniform_and_independent_draws(draw, kind):
     first, second = draw(REGULAR[kind], 0, 0), draw(REGULAR[kind], 0, 1)
     assert stats.kstest(first, "uniform").pvalue > 1e-3
     assert len(np.unique(first)) > 0.999 * len(N)
@@ -104,7 +104,7 @@ def test_regular_values_draw_uniform_and_independent_lots(draw, kind):
 
 @pytest.mark.parametrize("coins", [0, 1, 5, 32, 33, 40, 127, 1000, 10**9])
 def test_rows_that_are_alike_are_split_as_by_tossing_coins(draw, coins):
-    held = draw([N], 0, 0, drawing=partial(heads, literal(coins)))
+    held = draw([N], 0, 0, drawing=partial(binomial, literal(coins)))
     assert ((held >= 0) & (held <= coins) & (held % 1 == 0)).all()
     assert held.mean() == pytest.approx(coins / 2, abs=4 * math.sqrt(coins / 4 / len(N)))
     assert held.var() == pytest.approx(coins / 4, rel=0.04)
