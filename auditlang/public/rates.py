@@ -12,7 +12,7 @@ from auditlang.estimators.rates.measures import (
     SPARING,
     TO_MOST_SELECTED,
     Event,
-    Measure,
+    Metric,
     Rate,
 )
 from auditlang.estimators.rates.measures import selection_ratios as ratios_of
@@ -71,7 +71,7 @@ class RateAccounts:
             found_for = ratio and self.account(ratio, replace(identity, measure=FOUR_FIFTHS))
             return Account(self.crossing, found_for.counts, identity, members=found_for.members) if found_for else None
         ratios = [*ratios_of(self.policy), replace(ratios_of(self.policy)[0], name=FOUR_FIFTHS), TO_MOST_SELECTED]
-        gaps = (Measure.of(rate, on_ratio) for rate in _RATES.values() for on_ratio in (False, True))
+        gaps = (Metric.of(rate, on_ratio) for rate in _RATES.values() for on_ratio in (False, True))
         measure = next((own for own in (*ratios, *gaps) if own.name == name), None)
         if name == "share_of_selected":
             return self._share_of_selected(figure, identity)
@@ -122,13 +122,13 @@ class RateAccounts:
             self.crossing.watch_result(cells)
         return value, [self.crossing.watch_result(cells) for cells in (yes, no, yes + no)]
 
-    def _reference(self, identity: Identity, measure: Measure) -> Account:
+    def _reference(self, identity: Identity, measure: Metric) -> Account:
         """Against itself, it is undefined where its rate is, and for a ratio also where that is zero."""
         found = self._rate(measure.rate, identity.members[0])
         needed = [found[1][0 if measure.on_ratio else 2]] if found else []
         return Account(self.crossing, [], identity, defined_by=needed)
 
-    def _contrast(self, figure: Stored, identity: Identity, measure: Measure) -> Account | None:
+    def _contrast(self, figure: Stored, identity: Identity, measure: Metric) -> Account | None:
         stored = ((own, self._figure(measure.name, own)) for own in self.members)
         # Even against an undefined reference it has an account, or its absence would tell of the zero.
         is_undefined = {own: found["estimate"] is None for own, found in stored if found and "se" not in found}

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
 from auditlang.aggregates.samples import CellSample, Numbers, draw
+from auditlang.aggregates.score_bands import Bands, find_bands
 from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.criteria.inferred.rates import Inferred, infer
-from auditlang.analyses.criteria.scores.bands import Bands, find_bands
 from auditlang.analyses.criteria.standards.left_out import LeftOut, find_left_out
 from auditlang.analyses.criteria.standards.profiles import FAIR_LENDING, NYC_LL144
 from auditlang.analyses.criteria.standards.score_difference import Scores, draw_scores
@@ -18,7 +18,7 @@ from auditlang.estimators.rates.tally import Tally, strata_need, take_tally, tal
 from auditlang.expressions import all_of
 from auditlang.language.model import Attribute, Outcome, Policy, Treatment
 from auditlang.query.asking import Ask, both, together
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure, Prefix
 
 if TYPE_CHECKING:
     from auditlang.analyses.criteria.settings import Criteria
@@ -132,11 +132,10 @@ def _usages(
         if settings.calibration and policy.score:
             scored = [*needs[:-1], known, ("no score", policy.score.is_known())]
             uses.append(("rows_with_score", f"the score for {label}", scored, unseen))
+    prefix = Prefix(settings.name) / policy.name
     first, *others = yield from together(
-        complete_cases(
-            untyped(f"{settings.name}/{policy.name}/{name}/{attribute.name}"), title, attribute, kept, own, rows
-        )
-        for name, title, own, rows in uses
+        complete_cases(Key(prefix, Measure(name), attribute=attribute.name), title, attribute, kept, needed, rows)
+        for name, title, needed, rows in uses
     )
     return [first, *(own for own in others if treatment or own.used != first.used)]
 

@@ -11,17 +11,18 @@ from auditlang.estimators.rates.measures import (
     FALSE_POSITIVE,
     OUTCOME_RATES,
     POSITIVE_PREDICTIVE,
-    Measure,
+    Metric,
     Rate,
 )
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.results.blocks import Block, Method, Paragraph
 from auditlang.results.figures import Figure
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Measure
 from auditlang.stats.arrays import Floats
 from auditlang.stats.intervals import Band, Intervals
 from auditlang.text.wording import Format
 
+FORCED_RATE = Measure("forced_false_positive_rate", "share")
 METHOD = Method(
     "Conflict between the criteria",
     "In each group, with base rate b, the false positive rate equals b/(1 − b) × (1 − PPV)/PPV × (1 − FNR), where PPV "
@@ -47,7 +48,7 @@ _share = Format("share", 1).bare
 def observed_conflict(assessment: Assessment, explained: bool) -> tuple[list[Block], list[Figure]]:
     if not (assessment.tally.outcome and assessment.can_compare):
         return [], []
-    compared = assessment.every_pair(Measure.of(BASE, on_ratio=False))
+    compared = assessment.every_pair(Metric.of(BASE, on_ratio=False))
     rates = {rate: assessment.tally.rates(rate).rate for rate in OUTCOME_RATES}
     usable = np.flatnonzero(~compared.withheld)
     had = assessment.tally.say(BASE.event.words)
@@ -84,9 +85,7 @@ def conflict(
         Paragraph(" ".join(filter(None, sentences)), "Why the three criteria cannot all hold exactly")
     ]
     blocks += [] if explained else [Paragraph(_CAUTION)]
-    return blocks, [
-        Figure(untyped(assessment.id("forced_false_positive_rate", group), "share"), estimate=float(forced))
-    ]
+    return blocks, [Figure(assessment.key(FORCED_RATE, group, model), estimate=float(forced))]
 
 
 def _clearest_pair(rates: Mapping[Rate, Floats], pairs: Pairs, base_gaps: Intervals) -> tuple[int, int] | None:

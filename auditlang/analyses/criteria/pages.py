@@ -7,8 +7,8 @@ import numpy as np
 from auditlang.aggregates.intersections import empty_intersections
 from auditlang.estimators.rates.measures import CALIBRATION, SELECTION, Criterion, selection_ratios
 from auditlang.findings.answers import Asked, chart_key, chart_rows
-from auditlang.findings.rates.assessment import Assessment, Ruling
-from auditlang.findings.rates.findings import Judged
+from auditlang.findings.rates.assessment import Assessment, JudgedCriterion
+from auditlang.findings.rates.findings import JudgedMetric
 from auditlang.language.model import Policy
 from auditlang.results.blocks import Block, Cell, DotChart, Grid, Panel, Paragraph
 from auditlang.results.figures import Verdict
@@ -34,7 +34,7 @@ def rates(assessment: Assessment) -> Iterator[Block]:
         yield table(assessment)
 
 
-def rulings(assessment: Assessment, found: Sequence[Ruling], among: str = "") -> Iterator[Block]:
+def rulings(assessment: Assessment, found: Sequence[JudgedCriterion], among: str = "") -> Iterator[Block]:
     if judged := [judged for ruling in found for judged in ruling.measures]:
         yield _chart(assessment, judged, among)
         yield from _other_pairs(assessment, judged)
@@ -88,7 +88,7 @@ def table(assessment: Assessment) -> Grid:
         )
     else:
         columns.append("share_of_selected")
-        columns += [measure.name for measure in selection_ratios(tally.policy) if assessment.can_compare]
+        columns += [metric.name for metric in selection_ratios(tally.policy) if assessment.can_compare]
         notes.append(_ratios_explained(tally.policy))
     counted = tally.rates(SELECTION).counted
     rows: list[list[str | Cell]] = [
@@ -107,7 +107,7 @@ def table(assessment: Assessment) -> Grid:
     return Grid(caption, header, rows, " ".join(notes))
 
 
-def _chart(assessment: Assessment, measures: list[Judged], among: str) -> DotChart:
+def _chart(assessment: Assessment, measures: list[JudgedMetric], among: str) -> DotChart:
     groups = assessment.tally.groups
     nearness = np.full(len(groups), -np.inf)
     for judged in measures:
@@ -117,8 +117,8 @@ def _chart(assessment: Assessment, measures: list[Judged], among: str) -> DotCha
     shown, omitted = chart_rows([group for group in included if {group} != references], nearness)
     panels = [
         Panel(
-            f"{capitalized(judged.measure.title)}, against {groups[judged.pairs.reference].name}",
-            [assessment.id(judged.measure.name, group) for group in shown],
+            f"{capitalized(judged.metric.title)}, against {groups[judged.pairs.reference].name}",
+            [assessment.id(judged.metric.name, group) for group in shown],
             judged.band.parity,
             (judged.band.low, judged.band.high),
         )
@@ -128,17 +128,17 @@ def _chart(assessment: Assessment, measures: list[Judged], among: str) -> DotCha
         f"Differences by {groups.attribute.label} in the decision “{assessment.tally.policy.label}” {among}".strip()
     )
     note = chart_key(assessment.audit.confidence, has_band=True) + omitted
-    if any(judged.measure.name.endswith("impact_ratio") for judged in measures):
+    if any(judged.metric.name.endswith("impact_ratio") for judged in measures):
         note += f" {_ratios_explained(assessment.tally.policy)}"
     return DotChart(caption, [groups[group].name for group in shown], panels, note)
 
 
-def _other_pairs(assessment: Assessment, measures: list[Judged]) -> Iterator[DotChart]:
+def _other_pairs(assessment: Assessment, measures: list[JudgedMetric]) -> Iterator[DotChart]:
     """A failing pair that leaves out the reference has no place in the main chart."""
     for judged in measures:
         last, band = judged.findings[-1], judged.band
         if judged.pairs.second[-1] != judged.pairs.reference and last.verdict is Verdict.FAIL:
-            panel = Panel(capitalized(judged.measure.title), [last.id], band.parity, (band.low, band.high))
+            panel = Panel(capitalized(judged.metric.title), [last.id], band.parity, (band.low, band.high))
             name = judged.pairs.subject(-1, assessment.tally.groups)
             note = chart_key(assessment.audit.confidence, has_band=True)
             yield DotChart("A pair that fails, though no group does against the reference", [name], [panel], note)

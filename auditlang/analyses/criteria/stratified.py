@@ -12,7 +12,7 @@ from auditlang.estimators.rates.measures import selection_ratios
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.results.blocks import Cell, Grid, Paragraph
 from auditlang.results.figures import Estimate, Figure, Value
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure
 from auditlang.stats.arrays import Flags, standard_error
 from auditlang.stats.distributions import chi_square_p, critical_value
 from auditlang.stats.proportions import Interval
@@ -20,32 +20,36 @@ from auditlang.stats.strata import Tables
 from auditlang.text import wording
 from auditlang.text.wording import Format, is_defined, percent
 
+ADJUSTED_ODDS_RATIO = Measure("adjusted_odds_ratio", "ratio")
+BRESLOW_DAY = Measure("breslow_day", "number")
+WITHOUT_COUNTERPART = Measure("without_counterpart")
+SIMPSON_REVERSAL = Measure("simpson_reversal", "number")
 _UNEVEN = 0.05
 
 
 def beside_the_crude(assessment: Assessment, subject: str) -> Addition:
-    tally, measure = assessment.tally, selection_ratios(assessment.tally.policy)[0]
+    tally, metric = assessment.tally, selection_ratios(assessment.tally.policy)[0]
     if not (tally.strata and assessment.can_compare):
         return Addition()
-    crude, adjusted = assessment.every_pair(measure), assessment.every_pair(measure.adjusted)
+    crude, adjusted = assessment.every_pair(metric), assessment.every_pair(metric.adjusted)
     reversed_, found = _is_reversed(crude, adjusted), Addition(methods=[methods.STRATA])
     rows: list[list[str | Cell]] = []
     uneven = []
     for index in adjusted.pairs.against_reference.tolist():
         group, tables = int(adjusted.pairs.first[index]), adjusted.tables[index]
-        odds = odds_ratio(assessment.id("adjusted_odds_ratio", group), adjusted, index)
-        test = _breslow_day(assessment.id("breslow_day", group), tables)
-        lost = Figure(untyped(assessment.id("without_counterpart", group)), estimate=tables.lost)
-        reversal = Value(untyped(assessment.id("simpson_reversal", group)), value=bool(reversed_[index]))
+        odds = odds_ratio(ADJUSTED_ODDS_RATIO, adjusted, index)
+        test = _breslow_day(adjusted.key(index, BRESLOW_DAY), tables)
+        lost = Figure(adjusted.key(index, WITHOUT_COUNTERPART), estimate=tables.lost)
+        reversal = Value(adjusted.key(index, SIMPSON_REVERSAL), value=bool(reversed_[index]))
         found.figures += [odds, test, lost, reversal]
-        ratios = [Cell(assessment.id(own.measure.name, group), "stacked") for own in (crude, adjusted)]
+        ratios = [Cell(compared.key(index).id, "stacked") for compared in (crude, adjusted)]
         rows.append(
             [tally.groups[group].name, *ratios, Cell(odds.id, "stacked"), wording.p_cell(test.p), Cell(lost.id)]
         )
         if is_defined(test.p) and test.p < _UNEVEN / len(adjusted.pairs.against_reference):
             uneven.append(tally.groups.phrase(group))
     reference = adjusted.pairs.reference
-    found.figures.append(Figure(untyped(assessment.id("adjusted_odds_ratio", reference), "ratio"), estimate=1.0))
+    found.figures.append(Figure(assessment.key(ADJUSTED_ODDS_RATIO, reference, reference), estimate=1.0))
     note = tally.say(
         "Ratios are of the favorable result. Adjusted ones compare {people} within each {strata} (Mantel-Haenszel). A "
         "small Breslow-Day p says that the odds ratio varies by {strata}; a dash, that the test does not apply. The "
@@ -92,26 +96,26 @@ def _reversals(crude: Compared, adjusted: Compared, reversed_: Flags) -> Iterato
         )
 
 
-def odds_ratio(identity: str, compared: Compared, index: int) -> Estimate:
+def odds_ratio(measure: Measure, compared: Compared, index: int) -> Estimate:
     tables, df = compared.tables[index], float(compared.contrasts.df[index])
     estimate, se = tables.odds_ratio, float(standard_error(np.asarray(tables.log_odds_variance)))
     reach = np.exp(critical_value(compared.levels.tail, df) * se)
     limits: Interval = (estimate / reach, estimate * reach)
     return Estimate(
-        untyped(identity, "ratio"),
+        compared.key(index, measure),
         estimate=estimate,
         se=se,
         low=float(limits[0]),
         high=float(limits[1]),
         p=tables.equality_p if tables.strata else None,
         df=df,
-        method="Mantel-Haenszel" if compared.measure.is_adjusted else "Woolf",
+        method="Mantel-Haenszel" if compared.metric.is_adjusted else "Woolf",
         reason=None if is_defined(estimate) else "the counts that its denominator needs are zero",
     )
 
 
-def _breslow_day(identity: str, tables: Tables) -> Estimate:
+def _breslow_day(key: Key, tables: Tables) -> Estimate:
     if test := tables.breslow_day():
-        return Estimate.test(untyped(identity, "number"), "Breslow-Day", test[0], chi_square_p(*test), test[1])
+        return Estimate.test(key, "Breslow-Day", test[0], chi_square_p(*test), test[1])
     reason = "it needs plain counts, and two or more strata that are not small and hold both results"
-    return Estimate.test(untyped(identity, "number"), "Breslow-Day", reason=reason)
+    return Estimate.test(key, "Breslow-Day", reason=reason)

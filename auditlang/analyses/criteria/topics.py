@@ -12,6 +12,7 @@ from auditlang.analyses.criteria.responders.rates import Responders
 from auditlang.analyses.criteria.scores import sweep
 from auditlang.analyses.criteria.scores.calibration_pages import calibrate
 from auditlang.analyses.criteria.standards import four_fifths, lending, ratios
+from auditlang.analyses.criteria.standards.benchmarks import under_standard
 from auditlang.analyses.criteria.standards.profiles import FAIR_LENDING, FOUR_FIFTHS, NYC_LL144
 from auditlang.analyses.criteria.stratified import beside_the_crude
 from auditlang.diagnostics import error
@@ -21,6 +22,7 @@ from auditlang.estimators.rates.tally import Tally
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.declarations import AuditSettings
 from auditlang.results.blocks import Card, Paragraph
+from auditlang.results.keys import Prefix
 from auditlang.results.tolerances import PARITY
 from auditlang.stats.multiplicity import Levels
 from auditlang.text.methods import ROBUSTNESS_METHOD, VERDICT_METHOD
@@ -38,9 +40,9 @@ def assessment_of(settings: "Criteria", tally: Tally, audit: AuditSettings) -> A
     declared = {
         own: limits for own, limits in settings.declared.items() if not (settings.treatment and own.needs_outcome)
     }
-    prefix = f"{settings.name}/{tally.policy.name}"
-    standard, floor = settings.standard, settings.exclude_below
-    return Assessment(prefix, tally, declared, audit, standard is NYC_LL144, floor, standard)
+    prefix = Prefix(settings.name) / tally.policy.name
+    assessment = Assessment(prefix, tally, declared, audit, exclude_below=settings.exclude_below)
+    return under_standard(assessment, settings.standard)
 
 
 def for_groups(
@@ -105,7 +107,7 @@ def _responding(
     tail = (1 - assessment.audit.confidence) / 2
     responders = Responders(found.arms, trial, tally.groups, tally.policy.decision, tail)
     responding = responder_pages.ResponderAssessment(assessment, responders, outcome, declared)
-    observed = Assessment(f"{assessment.prefix}/observed", found.observed, {}, assessment.audit)
+    observed = Assessment(assessment.prefix / "observed", found.observed, {}, assessment.audit)
     conflict, forced = responding.conflict(explained)
     about = Paragraph(_ABOUT_OBSERVED, "By the outcome as observed, not by response")
     return Addition(
@@ -126,8 +128,8 @@ def for_probability(settings: "Criteria", found: Gathered, inferred: Inferred, a
     if found.scores:
         topic.add(found.scores.for_probability(inferred, levels))
     if settings.standard and not settings.independence:
-        measure = inferred.deciding(selection_ratios(inferred.policy)[0])
-        both = inferred_pages.Both(inferred, measure, None, PARITY, levels)
+        metric = inferred.deciding(selection_ratios(inferred.policy)[0])
+        both = inferred_pages.Both(inferred, metric, None, PARITY, levels)
         finding = both.finding("linear", share_lost)
         question = inferred.say("What is the impact ratio by {attribute} in the decision “{decision}”?")
         topic.add(

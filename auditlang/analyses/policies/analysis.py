@@ -82,7 +82,7 @@ def conclude(settings: "Policies", study: Study) -> Ask[Conclusion]:
         )
         for outcome, found in zip(settings.outcome, evidence, strict=True)
     ]
-    assessments = [Assessment(f"{settings.name}/{tally.policy.name}", tally, {}, audit) for tally in tallies]
+    assessments = [Assessment(Prefix(settings.name) / tally.policy.name, tally, {}, audit) for tally in tallies]
 
     section = Section(settings.name, f"Rules for assigning {settings.treatment.arms.label}")
     section.framing.append(Paragraph(_framing(settings, trial.doubt)))

@@ -10,10 +10,10 @@ import numpy as np
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS
 from auditlang.estimators.rates.checks import RateChecks, StrataChecks
-from auditlang.estimators.rates.measures import Measure
+from auditlang.estimators.rates.measures import Metric
 from auditlang.estimators.rates.tally import Tally
 from auditlang.results.figures import Estimate
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats.arrays import Codes, Flags
 from auditlang.stats.group_rates import GroupRates
 from auditlang.stats.intervals import Intervals
@@ -25,9 +25,9 @@ from auditlang.text.wording import capitalized, is_defined
 
 @dataclass(frozen=True)
 class PairComparison(ABC):
-    prefix: str
+    prefix: Prefix
     tally: Tally
-    measure: Measure
+    metric: Metric
     pairs: Pairs
     levels: Levels
 
@@ -43,11 +43,12 @@ class PairComparison(ABC):
     def at(self, chosen: Codes) -> Self:
         return replace(self, pairs=self.pairs.at(chosen))
 
-    def id(self, index: int) -> str:
-        return f"{self.prefix}/{self.measure.name}/{self.pairs.id(index, self.tally.groups)}"
+    def key(self, index: int, measure: Measure | None = None) -> Key:
+        """Of the metric, or of another figure of the same pair."""
+        return self.pairs.key_of(self.prefix, measure or self.metric.measure, index, self.tally.groups)
 
     def subject(self, index: int) -> str:
-        return f"{capitalized(self.measure.title)}: {self.pairs.subject(index, self.tally.groups)}"
+        return f"{capitalized(self.metric.title)}: {self.pairs.subject(index, self.tally.groups)}"
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,13 @@ class Compared(PairComparison):
 
     @property
     def rates(self) -> GroupRates:
-        return self.tally.rates(self.measure.rate)
+        return self.tally.rates(self.metric.rate)
 
     @cached_property
     def tables(self) -> list[Tables]:
         """Of each pair: by stratum if the measure is adjusted, and otherwise as one."""
-        tally, rate = self.tally, self.measure.rate
-        if not self.measure.is_adjusted:
+        tally, rate = self.tally, self.metric.rate
+        if not self.metric.is_adjusted:
             tally = replace(tally, stratum=np.zeros_like(tally.stratum))
         counted, hit = tally.counts_toward(rate), tally.holds(rate.event)
         sides = [tally.side(counted & (tally.group == group), hit) for group in range(len(tally.groups))]
@@ -71,13 +72,13 @@ class Compared(PairComparison):
 
     @cached_property
     def contrasts(self) -> Contrasts:
-        crude = self.rates.contrasts(self.pairs.first, self.pairs.second, self.measure.on_ratio)
-        return standardized(self.tables, crude.df, crude.on_ratio) if self.measure.is_adjusted else crude
+        crude = self.rates.contrasts(self.pairs.first, self.pairs.second, self.metric.on_ratio)
+        return standardized(self.tables, crude.df, crude.on_ratio) if self.metric.is_adjusted else crude
 
     @property
     def checks(self) -> RateChecks:
-        arguments = self.tally, self.measure.rate, self.pairs, self.contrasts, self.levels
-        return StrataChecks(*arguments, self.tables) if self.measure.is_adjusted else RateChecks(*arguments)
+        arguments = self.tally, self.metric.rate, self.pairs, self.contrasts, self.levels
+        return StrataChecks(*arguments, self.tables) if self.metric.is_adjusted else RateChecks(*arguments)
 
     @cached_property
     def intervals(self) -> Intervals:
@@ -90,7 +91,7 @@ class Compared(PairComparison):
             return np.zeros(len(self.pairs), dtype=bool)
         replicated = self.rates.is_replicated & (self.rates.cluster_count >= FEWEST_CLUSTERS)
         withheld = ~(replicated[self.pairs.first] & replicated[self.pairs.second])
-        if self.measure.is_adjusted:
+        if self.metric.is_adjusted:
             withheld |= np.array([own.cluster_count for own in self.tables]) < FEWEST_CLUSTERS
         return withheld
 
@@ -100,12 +101,12 @@ class Compared(PairComparison):
         errors = contrasts.se
         p_values = (
             np.array([own.equality_p for own in self.tables])
-            if self.measure.is_adjusted and self.rates.is_plain
+            if self.metric.is_adjusted and self.rates.is_plain
             else contrasts.equality_p(self.rates.is_plain)
         )
         return [
             Estimate(
-                untyped(self.id(index), self.measure.scale),
+                self.key(index),
                 estimate=float(intervals.estimate[index]),
                 se=float(errors[index]),
                 low=float(intervals.low[index]),
@@ -119,7 +120,7 @@ class Compared(PairComparison):
         ]
 
     def method(self, index: int) -> str:
-        name = "exact" if self.contrasts.is_small[index] else "Koopman" if self.measure.on_ratio else "Newcombe"
+        name = "exact" if self.contrasts.is_small[index] else "Koopman" if self.metric.on_ratio else "Newcombe"
         if isinstance(self.contrasts, Standardized):
             name = "Mantel-Haenszel" + ("" if self.contrasts.is_normal[index] else f", {name} at the effective size")
         design = [
@@ -133,8 +134,8 @@ class Compared(PairComparison):
         first, second = int(self.pairs.first[index]), int(self.pairs.second[index])
         for group in (first, second):
             if np.isnan(self.rates.rate[group]):
-                return self.tally.why_undefined(self.measure.rate, group)
-        if self.measure.is_adjusted and not self.tables[index].strata:
+                return self.tally.why_undefined(self.metric.rate, group)
+        if self.metric.is_adjusted and not self.tables[index].strata:
             phrases = map(self.tally.groups.phrase, (first, second))
             return f"no {self.tally.say('{strata}')} holds both {' and '.join(phrases)}"
         where = "both groups" if self.contrasts.rate[index] == 0 else self.tally.groups.phrase(second)

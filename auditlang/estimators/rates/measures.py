@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from auditlang.language.model import Policy
+from auditlang.results.keys import Measure
 from auditlang.results.tolerances import Tolerance
 from auditlang.text.wording import Format, brief
 
@@ -34,6 +35,10 @@ class Rate:
     def title(self) -> str:
         return self.name.replace("_", " ")
 
+    @property
+    def measure(self) -> Measure:
+        return Measure(self.name, "share")
+
 
 SELECTION = Rate("selection_rate", SELECTED)
 SPARING = Rate("rate_spared", NOT_SELECTED)
@@ -42,11 +47,12 @@ FALSE_POSITIVE = Rate("false_positive_rate", SELECTED, NEGATIVE)
 FALSE_NEGATIVE = Rate("false_negative_rate", NOT_SELECTED, POSITIVE)
 POSITIVE_PREDICTIVE = Rate("positive_predictive_value", POSITIVE, SELECTED)
 NEGATIVE_PREDICTIVE = Rate("negative_predictive_value", NEGATIVE, NOT_SELECTED)
+SHARE_OF_SELECTED = Measure("share_of_selected", "share")
 OUTCOME_RATES = (BASE, FALSE_POSITIVE, FALSE_NEGATIVE, POSITIVE_PREDICTIVE, NEGATIVE_PREDICTIVE)
 
 
 @dataclass(frozen=True)
-class Measure:
+class Metric:
     """A rate compared between two groups."""
 
     name: str
@@ -55,11 +61,11 @@ class Measure:
     is_adjusted: bool = False  # for strata
 
     @property
-    def adjusted(self) -> "Measure":
+    def adjusted(self) -> "Metric":
         return replace(self, name=f"adjusted_{self.name}", is_adjusted=True)
 
     @classmethod
-    def of(cls, rate: Rate, on_ratio: bool) -> "Measure":
+    def of(cls, rate: Rate, on_ratio: bool) -> "Metric":
         return cls(f"{rate.name}_{'ratio' if on_ratio else 'gap'}", rate, on_ratio)
 
     @property
@@ -74,25 +80,29 @@ class Measure:
     def scale(self) -> Literal["ratio", "points"]:
         return "ratio" if self.on_ratio else "points"
 
+    @property
+    def measure(self) -> Measure:
+        return Measure(self.name, self.scale)
 
-def selection_ratios(policy: Policy) -> list[Measure]:
+
+def selection_ratios(policy: Policy) -> list[Metric]:
     """Of the favorable result and, for a harm, of the harm too: 10% against 2% leaves the first at 92%."""
     if policy.is_harm:
-        return [Measure("impact_ratio", SPARING, True), Measure("harm_ratio", SELECTION, True)]
-    return [Measure("impact_ratio", SELECTION, True)]
+        return [Metric("impact_ratio", SPARING, True), Metric("harm_ratio", SELECTION, True)]
+    return [Metric("impact_ratio", SELECTION, True)]
 
 
 # What New York City's rule calls the impact ratio, where to be selected is a harm.
-TO_MOST_SELECTED = Measure("ratio_to_most_selected", SELECTION, True)
+TO_MOST_SELECTED = Metric("ratio_to_most_selected", SELECTION, True)
 
 
 def usual_rates(has_outcome: bool) -> list[Rate]:
     return [SELECTION, *(OUTCOME_RATES if has_outcome else ())]
 
 
-def usual_measures(policy: Policy, has_outcome: bool) -> list[Measure]:
+def usual_measures(policy: Policy, has_outcome: bool) -> list[Metric]:
     """Those that are reported whatever is judged."""
-    return [*selection_ratios(policy), *(Measure.of(rate, on_ratio=False) for rate in usual_rates(has_outcome))]
+    return [*selection_ratios(policy), *(Metric.of(rate, on_ratio=False) for rate in usual_rates(has_outcome))]
 
 
 @dataclass(frozen=True)
@@ -108,16 +118,20 @@ class Criterion:
         return f"{self.name.capitalize()}: {self.meaning}"
 
     @property
+    def measure(self) -> Measure:
+        return Measure(self.name, "number")
+
+    @property
     def needs_outcome(self) -> bool:
         return SELECTION not in self.rates
 
-    def tests(self, policy: Policy, tolerances: Sequence[Tolerance]) -> list[tuple[Measure, Tolerance]]:
-        return [(measure, tolerance) for tolerance in tolerances for measure in self._measures(policy, tolerance)]
+    def tests(self, policy: Policy, tolerances: Sequence[Tolerance]) -> list[tuple[Metric, Tolerance]]:
+        return [(metric, tolerance) for tolerance in tolerances for metric in self._measures(policy, tolerance)]
 
-    def _measures(self, policy: Policy, tolerance: Tolerance) -> list[Measure]:
+    def _measures(self, policy: Policy, tolerance: Tolerance) -> list[Metric]:
         if tolerance.on_ratio and not self.needs_outcome:
             return selection_ratios(policy)
-        return [Measure.of(rate, tolerance.on_ratio) for rate in self.rates]
+        return [Metric.of(rate, tolerance.on_ratio) for rate in self.rates]
 
 
 CRITERIA = (

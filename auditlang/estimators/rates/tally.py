@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from auditlang.aggregates.groups import Groups, find_groups
+from auditlang.aggregates.score_bands import Bands
 from auditlang.aggregates.subsets import Need, Subset, cluster_codes, cluster_keys, clusters_for
-from auditlang.analyses.criteria.scores.bands import Bands
 from auditlang.estimators.rates.measures import Event, Rate
 from auditlang.expressions import Expr, all_known
 from auditlang.language.model import Attribute, Cluster, Outcome, Policy, Population, Variable
@@ -54,6 +54,11 @@ class Tally:
     def counts(self, event: Event | None = None) -> Floats:
         """People with a decision, in each group and last of unknown group."""
         return self.groups.sums(self.group, self.people * self.holds(event) * ~np.isnan(self.answers["decision"]))
+
+    def holds_share(self, share: float) -> Flags:
+        """For each group: whether it has at least that share of the people."""
+        counts = self.counts()
+        return np.asarray(counts[:-1] >= round(share * counts.sum(), 6))
 
     def say(self, template: str) -> str:
         outcome = self.outcome.label if self.outcome else ""

@@ -1,7 +1,7 @@
 """One decision and one attribute, assessed: every rate, every comparison and each criterion's verdict."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 
@@ -10,39 +10,37 @@ import numpy as np
 from auditlang.aggregates.intersections import empty_intersections
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.unknown_labels import Standing
-from auditlang.analyses.criteria.standards import eeo
-from auditlang.analyses.criteria.standards.profiles import FOUR_FIFTHS, NYC_LL144, Profile
 from auditlang.diagnostics import error, shown
 from auditlang.estimators.rates.comparisons import Compared
 from auditlang.estimators.rates.measures import (
     SELECTION,
+    SHARE_OF_SELECTED,
     SPARING,
     Criterion,
-    Measure,
+    Metric,
     Rate,
     usual_measures,
     usual_rates,
 )
 from auditlang.estimators.rates.tally import Tally
 from auditlang.findings.judge import leading
-from auditlang.findings.rates.findings import Judged, judge
+from auditlang.findings.rates.findings import JudgedMetric, judge
 from auditlang.language.declarations import AuditSettings
 from auditlang.results.figures import Estimate, Figure, Finding, Judgment, Verdict, overall
-from auditlang.results.keys import Scale, untyped
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio
 from auditlang.stats.multiplicity import Levels
 from auditlang.text.wording import is_defined, listed, percent
 
-SMALLEST_HIGHEST = 0.02  # of the people, under the four-fifths rule
 _IN_DOUBT = "the label may mean that the group is not known"
 
 
 @dataclass(frozen=True)
-class Ruling:
+class JudgedCriterion:
     criterion: Criterion
     tolerances: tuple[Tolerance, ...]
-    measures: list[Judged]
+    measures: list[JudgedMetric]
 
     @property
     def comparisons(self) -> dict[str, Verdict]:
@@ -58,13 +56,13 @@ class Ruling:
 
     @property
     def leads(self) -> list[Finding]:
-        """The finding that decides the verdict and, if that is a fail, each other measure's clearest fail."""
+        """The finding that decides the verdict and, if that is a fail, each other metric's clearest fail."""
         leads = []
         for judged in self.measures:
             index = leading(judged.verdicts, judged.nearness)
             if judged.findings[index].verdict is self.verdict:
                 # A harm's own rate is easier to read than the rate of being spared it.
-                rank = (self.verdict is Verdict.FAIL and judged.measure.rate is SPARING, -judged.nearness[index])
+                rank = (self.verdict is Verdict.FAIL and judged.metric.rate is SPARING, -judged.nearness[index])
                 leads.append((rank, judged.findings[index]))
         ranked = [finding for _, finding in sorted(leads, key=lambda lead: lead[0])]
         return ranked if self.verdict is Verdict.FAIL else ranked[:1]
@@ -80,13 +78,14 @@ class Ruling:
 
 @dataclass(frozen=True)
 class Assessment:
-    prefix: str
+    prefix: Prefix
     tally: Tally
     declared: Mapping[Criterion, tuple[Tolerance, ...]]
     audit: AuditSettings
     against_highest: bool = False  # ratios are, whatever reference is declared
     exclude_below: float = 0  # groups under this share of the people are compared with none
-    standard: Profile | None = None
+    excludes_unstated: bool = False  # and so is a category such as "Declined to state"
+    barred_as_highest: Mapping[str, Flags] = field(default_factory=dict)  # groups, by the reason
 
     @property
     def rates(self) -> list[Rate]:
@@ -98,16 +97,11 @@ class Assessment:
 
     @cached_property
     def unstated(self) -> Flags:
-        """Under a standard that counts people, a category such as "Declined to state" is compared with none."""
-        return (self._standing == Standing.UNKNOWN) & bool(self.standard and self.standard.counts_people)
+        return (self._standing == Standing.UNKNOWN) & self.excludes_unstated
 
     @cached_property
     def included(self) -> Flags:
-        return self._holds_share(self.exclude_below) & ~self.unstated
-
-    def _holds_share(self, share: float) -> Flags:
-        counts = self.tally.counts()
-        return np.asarray(counts[:-1] >= round(share * counts.sum(), 6))
+        return self.tally.holds_share(self.exclude_below) & ~self.unstated
 
     @cached_property
     def _standing(self) -> Codes:
@@ -127,11 +121,7 @@ class Assessment:
     def _benchmarks(self) -> tuple[Flags, dict[str, Flags]]:
         """The groups that others may be set against, and by each reason those that they may not."""
         conditions = {"the label only says that the group is not known": self._standing < Standing.UNKNOWN}
-        if self.standard is FOUR_FIFTHS:
-            conditions[f"under {percent(SMALLEST_HIGHEST)} of the data"] = self._holds_share(SMALLEST_HIGHEST)
-        if self.standard is NYC_LL144:
-            settled = np.array([all(map(eeo.is_settled, group.levels)) for group in self.tally.groups.members])
-            conditions["no EEO-1 category"] = settled | (settled.sum() < 2)
+        conditions |= {reason: ~groups for reason, groups in self.barred_as_highest.items()}
         conditions[_IN_DOUBT] = self._standing == Standing.GROUP
         rated = self.included & (self._favor > -2)
         allowed, barred = rated if rated.any() else self.included, {}
@@ -155,7 +145,7 @@ class Assessment:
         return f" Not taken as the highest: {'; '.join(clauses)}." if clauses else ""
 
     def refuse_doubtful_highest(self) -> None:
-        """Where the highest rate is the measure, to guess either way would give a wrong ratio."""
+        """Where the highest rate is the metric, to guess either way would give a wrong ratio."""
         groups = self.tally.groups
         for group in self._passed_over().get(_IN_DOUBT, []):
             level, facet = max(
@@ -166,11 +156,17 @@ class Assessment:
             fix = f"in `protected {facet.name} {{ … }}`, add `unknown: {label}` or, if it is a group, `group: {label}`"
             raise error(cause, fix, groups.attribute.span)
 
-    def deciding(self, measure: Measure) -> Measure:
-        return measure.adjusted if self.tally.strata else measure
+    def deciding(self, metric: Metric) -> Metric:
+        return metric.adjusted if self.tally.strata else metric
 
     def id(self, name: str, group: int) -> str:
-        return f"{self.prefix}/{name}/{self.tally.groups[group].id}"
+        return self.key(Measure(name), group).id
+
+    def key(self, measure: Measure, group: int | None = None, reference: int | None = None) -> Key:
+        """Of one group's figure, or with none of the whole attribute's."""
+        groups = self.tally.groups
+        name, against = (None if index is None else groups[index].id for index in (group, reference))
+        return Key(self.prefix, measure, attribute=groups.attribute.name, group=name, reference=against)
 
     def reference(self, on_ratio: bool) -> int:
         """The declared group. Otherwise ratios are against the most favored, and gaps against the largest."""
@@ -182,26 +178,26 @@ class Assessment:
             key=lambda group: (self._favor[group] if on_ratio else 0, selection.counted[group]),
         )
 
-    def every_pair(self, measure: Measure, measures: int = 1) -> Compared:
-        pairs = Pairs.every(len(self.tally.groups), self.reference(measure.on_ratio))
+    def every_pair(self, metric: Metric, measures: int = 1) -> Compared:
+        pairs = Pairs.every(len(self.tally.groups), self.reference(metric.on_ratio))
         pairs = pairs.at(np.flatnonzero(self.included[pairs.first] & self.included[pairs.second]))
         pairs = pairs.against_lower(self._standing)
         levels = Levels(self.audit.confidence, self.audit.power, len(pairs) * measures)
-        return Compared(self.prefix, self.tally, measure, pairs, levels)
+        return Compared(self.prefix, self.tally, metric, pairs, levels)
 
-    def against_reference(self, measure: Measure) -> Compared:
+    def against_reference(self, metric: Metric) -> Compared:
         """The reference may have been chosen for its rate, so the levels still allow for every pair."""
-        compared = self.every_pair(measure)
+        compared = self.every_pair(metric)
         return compared.at(compared.pairs.against_reference)
 
     def tests(self, criterion: Criterion) -> list[tuple[Compared, Tolerance]]:
         tests = criterion.tests(self.tally.policy, self.declared[criterion]) if self.can_compare else []
-        return [(self.every_pair(self.deciding(measure), len(tests)), limit) for measure, limit in tests]
+        return [(self.every_pair(self.deciding(metric), len(tests)), limit) for metric, limit in tests]
 
     @cached_property
-    def rulings(self) -> list[Ruling]:
+    def rulings(self) -> list[JudgedCriterion]:
         return [
-            Ruling(criterion, tolerances, [judge(pairs, criterion, limit) for pairs, limit in self.tests(criterion)])
+            JudgedCriterion(criterion, tolerances, [judge(on, criterion, limit) for on, limit in self.tests(criterion)])
             for criterion, tolerances in self.declared.items()
         ]
 
@@ -209,17 +205,16 @@ class Assessment:
         for rate in self.rates:
             yield from self.rate_figures(rate)
         yield from self._shares_of_selected()
-        judged = {judged.measure: judged.findings for ruling in self.rulings for judged in ruling.measures}
+        judged = {judged.metric: judged.findings for ruling in self.rulings for judged in ruling.measures}
         usual = usual_measures(self.tally.policy, bool(self.tally.outcome))
-        for measure in dict.fromkeys([*usual, *map(self.deciding, usual), *judged]) if self.can_compare else ():
-            yield from judged.get(measure) or self.unjudged(measure).figures
-            yield from self.uncompared(measure)
+        for metric in dict.fromkeys([*usual, *map(self.deciding, usual), *judged]) if self.can_compare else ():
+            yield from judged.get(metric) or self.unjudged(metric).figures
+            yield from self.uncompared(metric)
         yield from ruling_figures(self, self.rulings)
-        named: list[tuple[str, Scale]] = [(own.name, "share") for own in self.rates]
-        named += [(own.name, own.scale) for own in usual]
-        for group, (name, scale) in product(empty_intersections(self.tally.groups), named):
+        measures = [*(rate.measure for rate in self.rates), *(metric.measure for metric in usual)]
+        for group, measure in product(empty_intersections(self.tally.groups), measures):
             reason = f"no {self.tally.population.unit.one} is in this group"
-            yield Figure(untyped(f"{self.prefix}/{name}/{group.id}", scale), estimate=None, reason=reason)
+            yield Figure(replace(self.key(measure), group=group.id), estimate=None, reason=reason)
 
     def rate_figures(self, rate: Rate) -> Iterator[Estimate]:
         counted = self.tally.rates(rate)
@@ -227,7 +222,7 @@ class Assessment:
         (low, high), errors, small = rates.interval((1 - self.audit.confidence) / 2), rates.se, rates.is_small
         for group, value in enumerate(rates.rate.tolist()):
             yield Estimate(
-                untyped(self.id(rate.name, group), "share"),
+                self.key(rate.measure, group),
                 estimate=value,
                 se=float(errors[group]),
                 low=float(low[group]),
@@ -245,31 +240,28 @@ class Assessment:
             reason = (
                 None if known else "nobody of known group received the decision, or this group's decisions are missing"
             )
-            yield Figure(
-                untyped(self.id("share_of_selected", group), "share"), estimate=share if known else None, reason=reason
-            )
+            yield Figure(self.key(SHARE_OF_SELECTED, group), estimate=share if known else None, reason=reason)
 
-    def unjudged(self, measure: Measure) -> Compared:
-        return replace(self.against_reference(measure), levels=Levels(self.audit.confidence, self.audit.power))
+    def unjudged(self, metric: Metric) -> Compared:
+        return replace(self.against_reference(metric), levels=Levels(self.audit.confidence, self.audit.power))
 
-    def uncompared(self, measure: Measure) -> Iterator[Figure]:
+    def uncompared(self, metric: Metric) -> Iterator[Figure]:
         """The reference's own figure, and those of the groups that are left out."""
         for group in np.flatnonzero(~self.included).tolist():
             why = f"the group is under {percent(self.exclude_below)} of the data, and the spec leaves it out"
             why = "the category only says that the group is not known" if self.unstated[group] else why
-            yield Figure(untyped(self.id(measure.name, group), measure.scale), estimate=None, reason=why)
-        reference = self.reference(measure.on_ratio)
-        rate = float(self.tally.rates(measure.rate).rate[reference])
-        parity = float(ratio(rate, rate)) if measure.on_ratio else rate - rate
+            yield Figure(self.key(metric.measure, group), estimate=None, reason=why)
+        reference = self.reference(metric.on_ratio)
+        rate = float(self.tally.rates(metric.rate).rate[reference])
+        parity = float(ratio(rate, rate)) if metric.on_ratio else rate - rate
         reason = None if is_defined(parity) else "the reference group's rate is zero or undefined"
-        yield Figure(untyped(self.id(measure.name, reference), measure.scale), estimate=parity, reason=reason)
+        yield Figure(self.key(metric.measure, reference, reference), estimate=parity, reason=reason)
 
 
-def ruling_figures(assessment: Assessment, rulings: Sequence[Ruling]) -> Iterator[Judgment]:
+def ruling_figures(assessment: Assessment, rulings: Sequence[JudgedCriterion]) -> Iterator[Judgment]:
     for ruling in rulings:
-        name, attribute = ruling.criterion.name, assessment.tally.groups.attribute.name
+        measure = ruling.criterion.measure
         yield from (
-            Judgment(untyped(assessment.id(name, group)), verdict=verdict)
-            for group, verdict in ruling.by_group().items()
+            Judgment(assessment.key(measure, group), verdict=verdict) for group, verdict in ruling.by_group().items()
         )
-        yield Judgment(untyped(f"{assessment.prefix}/{name}/{attribute}"), verdict=ruling.verdict)
+        yield Judgment(assessment.key(measure), verdict=ruling.verdict)

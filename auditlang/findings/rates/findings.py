@@ -1,4 +1,4 @@
-"""A measure's comparisons under a tolerance, as findings."""
+"""A metric's comparisons under a tolerance, as findings."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ import numpy as np
 from auditlang.aggregates.pairs import Pairs
 from auditlang.estimators.evidence import Variation
 from auditlang.estimators.rates.comparisons import Compared, PairComparison
-from auditlang.estimators.rates.measures import Criterion, Measure, tolerance_words
+from auditlang.estimators.rates.measures import Criterion, Metric, tolerance_words
 from auditlang.findings import judging
 from auditlang.findings.judge import band_of, worth_reporting
 from auditlang.results.figures import DECIDED, Estimate, Finding, Power, Verdict
@@ -32,10 +32,10 @@ AGAINST_PARITY = {
 
 
 @dataclass(frozen=True)
-class Judged:
-    """A measure held against a tolerance, over every pair of groups."""
+class JudgedMetric:
+    """A metric held against a tolerance, over every pair of groups."""
 
-    measure: Measure
+    metric: Metric
     band: Band
     comparisons: dict[str, Verdict]  # of every pair, by subject
     pairs: Pairs  # this and what follows are of the pairs that are reported
@@ -48,7 +48,7 @@ class Judged:
         every_pair: AnyComparison,
         tolerance: Tolerance,
         write: Callable[[AnyComparison, list[Verdict]], Iterable[Finding]],
-    ) -> "Judged":
+    ) -> "JudgedMetric":
         """`write` is given the pairs that are reported, and their verdicts."""
         band = band_of(tolerance)
         verdicts = judging.verdicts(every_pair.intervals, band, every_pair.withheld)
@@ -57,18 +57,18 @@ class Judged:
         reported = every_pair.at(chosen)
         findings = list(write(reported, [verdicts[pair] for pair in chosen]))
         comparisons = {every_pair.subject(index): verdict for index, verdict in enumerate(verdicts)}
-        return cls(every_pair.measure, band, comparisons, reported.pairs, findings, nearness[chosen])
+        return cls(every_pair.metric, band, comparisons, reported.pairs, findings, nearness[chosen])
 
     @property
     def verdicts(self) -> list[Verdict]:
         return [self.comparisons[finding.subject] for finding in self.findings]
 
 
-def judge(every_pair: Compared, criterion: Criterion, tolerance: Tolerance) -> Judged:
+def judge(every_pair: Compared, criterion: Criterion, tolerance: Tolerance) -> JudgedMetric:
     def write(reported: Compared, verdicts: list[Verdict]) -> Iterable[Finding]:
         return starmap(_Writer(reported, criterion, tolerance).finding, enumerate(verdicts))
 
-    return Judged.of(every_pair, tolerance, write)
+    return JudgedMetric.of(every_pair, tolerance, write)
 
 
 def describe(compared: Compared, index: int) -> Finding:
@@ -120,22 +120,22 @@ class _Writer:
         )
 
     def _statement(self, index: int, figure: Estimate, number: Format) -> str:
-        tally, rate, pairs = self.compared.tally, self.compared.measure.rate, self.compared.pairs
+        tally, rate, pairs = self.compared.tally, self.compared.metric.rate, self.compared.pairs
         first, second = int(pairs.first[index]), int(pairs.second[index])
         contrasts, errors = self.compared.contrasts, self.compared.rates.rates().se
         values = {first: contrasts.rate[index], second: contrasts.other_rate[index]}
         if np.isnan(list(values.values())).any():
-            return f"The {self.compared.measure.title} is undefined: {figure.reason}."
+            return f"The {self.compared.metric.title} is undefined: {figure.reason}."
         one, other = (Format.suited_to("share", None, errors[group]).bare(values[group]) for group in (first, second))
         among, whose = "", f" of {tally.population.unit.many}"
         if rate.given:
             among, whose = f"Of {tally.population.unit.many} who {tally.say(rate.given.words)}, ", ""
-        if self.compared.measure.is_adjusted:
+        if self.compared.metric.is_adjusted:
             among = f"{among}with" if among else "With"
             among += tally.say(" {strata} held equal, ")
         shares = f"{one}{whose} in {tally.groups.phrase(first)} and {other} in {tally.groups.phrase(second)}"
         size = (
-            f"a {self.compared.measure.noun} of {number.full(figure.estimate)}"
+            f"a {self.compared.metric.noun} of {number.full(figure.estimate)}"
             if is_defined(figure.estimate)
             else "the ratio is undefined"
         )
@@ -146,14 +146,14 @@ class _Writer:
         if verdict is Verdict.NOT_ESTIMABLE:
             return Power("Power does not apply to a figure that is undefined.")
         if compared.withheld[index]:
-            return Power(f"No {self.compared.measure.noun} can be established without more clusters.")
+            return Power(f"No {self.compared.metric.noun} can be established without more clusters.")
         found = "found to fail" if self.criterion else "told from parity"
         often = f"{found} {percent(compared.levels.power)} of the time"
         if not is_defined(detectable):
             summary = (
-                f"With these group sizes and rates, no {self.compared.measure.noun} in this direction would be {often}."
+                f"With these group sizes and rates, no {self.compared.metric.noun} in this direction would be {often}."
             )
-        elif compared.measure.on_ratio:
+        elif compared.metric.on_ratio:
             further = "higher" if detectable > 1 else "lower"
             summary = (
                 f"With these group sizes, a true ratio of about {number.bare(detectable)} or {further} would be "

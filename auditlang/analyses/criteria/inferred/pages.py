@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
+from auditlang.aggregates.score_bands import Bands
 from auditlang.analyses.criteria import methods
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.inferred.rates import ESTIMATORS, Inferred, Reading
 from auditlang.analyses.criteria.pages import claims
 from auditlang.analyses.criteria.scores import sweep
-from auditlang.analyses.criteria.scores.bands import Bands
 from auditlang.estimators.estimates import detecting, power_of, with_data_needed
 from auditlang.estimators.evidence import Variation, rows_left_out
-from auditlang.estimators.rates.measures import Criterion, Measure, usual_measures, usual_rates
+from auditlang.estimators.rates.measures import Criterion, Metric, usual_measures, usual_rates
 from auditlang.findings import judging
 from auditlang.findings.answers import Asked, chart_key
 from auditlang.findings.judge import band_of
@@ -36,7 +36,7 @@ class Both:
     """One measure, by both estimators, against a tolerance or, with no criterion, against parity."""
 
     inferred: Inferred
-    measure: Measure
+    measure: Metric
     criterion: Criterion | None
     tolerance: Tolerance
     levels: Levels
@@ -187,7 +187,7 @@ def sweep_cutoffs(inferred: Inferred, bands: Bands, declared: Declared, levels: 
         return Addition()
     measures = list(map(inferred.deciding, sweep.swept_measures(inferred.policy, declared, bool(inferred.outcome))))
     found, rows = Addition(methods=[methods.SWEEP]), []
-    estimates: dict[Measure, list[tuple[float, Figure]]] = {measure: [] for measure in measures}
+    estimates: dict[Metric, list[tuple[float, Figure]]] = {measure: [] for measure in measures}
     for cut in cuts:
         answers = {**inferred.answers, "decision": cut.decision}
         there = replace(inferred, prefix=f"{inferred.prefix}/{cut.id}", answers=answers)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from auditlang.aggregates.samples import CellSample, Numbers, draw
+from auditlang.aggregates.score_bands import Bands
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset, clusters_for
-from auditlang.analyses.criteria.scores.bands import Bands
-from auditlang.estimators.rates.measures import Event, Measure, Rate
+from auditlang.estimators.rates.measures import Event, Metric, Rate
 from auditlang.estimators.rates.tally import (
     as_numbers,
     is_selective,
@@ -72,7 +72,7 @@ class Inferred:
     def id(self, estimator: str, name: str) -> str:
         return f"{self.prefix}/{ESTIMATORS[estimator]}{name}/{self.attribute.name}"
 
-    def deciding(self, measure: Measure) -> Measure:
+    def deciding(self, measure: Metric) -> Metric:
         return measure.adjusted if self.strata else measure
 
     def _share(self, event: Event | None) -> Floats:
@@ -107,7 +107,7 @@ class Inferred:
         both = membership.rates(np.nan_to_num(self._share(rate.event)) * given, estimator == "weighted")
         return list(map(quotient, both, membership.rates(given, estimator == "weighted")) if rate.given else both)
 
-    def compare(self, measure: Measure, estimator: str, levels: Levels) -> Reading:
+    def compare(self, measure: Metric, estimator: str, levels: Levels) -> Reading:
         members, others = self.rates(measure.rate, measure.is_adjusted, estimator)
         found = logarithm(members) - logarithm(others) if measure.on_ratio else members - others
         return self.reading(self.id(estimator, measure.name), found, measure, measure.scale, estimator, levels)
@@ -116,12 +116,12 @@ class Inferred:
         for side, found in zip(("true", "false"), self.rates(rate, False, estimator), strict=True):
             identity = f"{self.id(estimator, rate.name)}={side}"
             found = found if -1e-9 <= found.estimate <= 1 + 1e-9 else found * np.nan
-            figure = self.reading(identity, found, Measure.of(rate, False), "share", estimator, levels).figure
+            figure = self.reading(identity, found, Metric.of(rate, False), "share", estimator, levels).figure
             low, high = np.clip(np.array([figure.low, figure.high], dtype=float), 0, 1).tolist()
             yield replace(figure, low=low, high=high, p=None)
 
     def reading(
-        self, identity: str, found: Influence, of: Measure, scale: Scale, estimator: str, levels: Levels
+        self, identity: str, found: Influence, of: Metric, scale: Scale, estimator: str, levels: Levels
     ) -> Reading:
         """A ratio is given as its logarithm."""
         membership = self.membership(of.rate, of.is_adjusted)

@@ -13,9 +13,8 @@ from auditlang.estimators.rates.comparisons import PairComparison
 from auditlang.estimators.rates.measures import Criterion
 from auditlang.findings import judging
 from auditlang.findings.judge import band_of
-from auditlang.findings.rates.findings import Judged, interpret
+from auditlang.findings.rates.findings import JudgedMetric, interpret
 from auditlang.results.figures import Estimate, Finding, Power, Verdict
-from auditlang.results.keys import untyped
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Flags, Floats, ratio
 from auditlang.stats.distributions import critical_value
@@ -48,7 +47,7 @@ class ResponderComparison(PairComparison):
     responders: Responders
 
     def _contrast(self, first: Floats, second: Floats) -> Floats:
-        return ratio(first, second) if self.measure.on_ratio else first - second
+        return ratio(first, second) if self.metric.on_ratio else first - second
 
     def _extremes(self, limits: Interval) -> Interval:
         (low, high), first, second = limits, self.pairs.first, self.pairs.second
@@ -57,19 +56,19 @@ class ResponderComparison(PairComparison):
     def _intervals(self, estimate: Floats, limits: Callable[[float], Interval]) -> Intervals:
         """Each group's range is at half the error rate. Where there is no estimate, one within it stands in."""
         found = Intervals.from_method(estimate, lambda tail: self._extremes(limits(tail / 2)), self.levels)
-        parity = float(self.measure.on_ratio)
+        parity = float(self.metric.on_ratio)
         return replace(
             found, estimate=np.where(np.isfinite(estimate), estimate, np.clip(parity, found.low, found.high))
         )
 
     @cached_property
     def estimate(self) -> Floats:
-        rates = self.responders.estimate(self.measure.rate)
+        rates = self.responders.estimate(self.metric.rate)
         return self._contrast(rates[self.pairs.first], rates[self.pairs.second])
 
     @cached_property
     def intervals(self) -> Intervals:
-        return self._intervals(self.estimate, lambda tail: self.responders.interval(self.measure.rate, tail))
+        return self._intervals(self.estimate, lambda tail: self.responders.interval(self.metric.rate, tail))
 
     @property
     def withheld(self) -> Flags:
@@ -83,12 +82,12 @@ class ResponderComparison(PairComparison):
 
     @cached_property
     def figures(self) -> list[Estimate]:
-        quotient, found = self.responders.quotients[self.measure.rate], self.intervals
-        errors = ratio(quotient.se, quotient.estimate) if self.measure.on_ratio else quotient.se
+        quotient, found = self.responders.quotients[self.metric.rate], self.intervals
+        errors = ratio(quotient.se, quotient.estimate) if self.metric.on_ratio else quotient.se
         se = np.where(np.isfinite(self.estimate), np.hypot(errors[self.pairs.first], errors[self.pairs.second]), np.nan)
         return [
             Estimate(
-                untyped(self.id(index), self.measure.scale),
+                self.key(index),
                 estimate=float(self.estimate[index]),
                 se=float(se[index]) or None,
                 low=float(found.low[index]),
@@ -101,11 +100,11 @@ class ResponderComparison(PairComparison):
             for index in range(len(self.pairs))
         ]
 
-    def judged(self, criterion: Criterion, tolerance: Tolerance) -> Judged:
+    def judged(self, criterion: Criterion, tolerance: Tolerance) -> JudgedMetric:
         def write(reported: ResponderComparison, verdicts: list[Verdict]) -> list[Finding]:
             return [reported._finding(index, verdict, criterion, tolerance) for index, verdict in enumerate(verdicts)]
 
-        return Judged.of(self, tolerance, write)
+        return JudgedMetric.of(self, tolerance, write)
 
     def _finding(self, index: int, verdict: Verdict, criterion: Criterion, tolerance: Tolerance) -> Finding:
         figure, found, band = self.figures[index], self.intervals, band_of(tolerance)
@@ -132,8 +131,8 @@ class ResponderComparison(PairComparison):
     @cached_property
     def _variations(self) -> list[Variation]:
         def variants(deterred: float) -> Iterator[Intervals]:
-            for end in self._extremes(self.responders.bounds(self.measure.rate, None, deterred)):
-                yield self._intervals(end, lambda tail: self.responders.bounds(self.measure.rate, tail, deterred))
+            for end in self._extremes(self.responders.bounds(self.metric.rate, None, deterred)):
+                yield self._intervals(end, lambda tail: self.responders.bounds(self.metric.rate, tail, deterred))
 
         shares = () if self.responders.is_refuted else DETERRED_SHARES
         return [
@@ -142,9 +141,9 @@ class ResponderComparison(PairComparison):
         ] + rows_left_out(self.responders.trial.share_lost)
 
     def _statement(self, index: int, number: Format) -> str:
-        tally, figure, rate = self.tally, self.figures[index], self.measure.rate
+        tally, figure, rate = self.tally, self.figures[index], self.metric.rate
         if not is_defined(figure.low):
-            return f"The {self.measure.title} is undefined: {UNDEFINED}."
+            return f"The {self.metric.title} is undefined: {UNDEFINED}."
         estimates, (low, high) = self.responders.estimate(rate), self.responders.interval(rate, self.levels.tail)
         pair, shares = [self.pairs.first[index], self.pairs.second[index]], []
         is_clear = np.isfinite(estimates[pair]).all()
@@ -153,7 +152,7 @@ class ResponderComparison(PairComparison):
             size = share.bare(estimates[group]) if is_clear else f"anywhere from {share.range(low[group], high[group])}"
             shares.append(f"{size} in {tally.groups.phrase(group)}")
         among, event = map(tally.say, _WORDS[rate])
-        result = f": a {self.measure.noun} of {number.full(figure.estimate)}" if is_defined(figure.estimate) else ""
+        result = f": a {self.metric.noun} of {number.full(figure.estimate)}" if is_defined(figure.estimate) else ""
         return (
             f"Of {tally.population.unit.many}{among}, {'an estimated ' * bool(is_clear)}{' and '.join(shares)} "
             f"{event}{result}."
@@ -162,7 +161,7 @@ class ResponderComparison(PairComparison):
     def _power(self, index: int, verdict: Verdict, band: Band, number: Format) -> Power:
         """From the sets that larger tests with the same rates would give, widened by the bad luck that power allows."""
         pair, levels = self.pairs.at(np.array([index])), self.levels
-        quotient, both = self.responders.quotients[self.measure.rate], np.concatenate([pair.first, pair.second])
+        quotient, both = self.responders.quotients[self.metric.rate], np.concatenate([pair.first, pair.second])
         if verdict is Verdict.NOT_ESTIMABLE or self.why_withheld or self.responders.is_refuted:
             return Power(
                 "Power cannot be stated where there is no figure, no sound test, or only bounds that more data would "
@@ -188,9 +187,9 @@ class ResponderComparison(PairComparison):
             reach(levels.adjusted_tail, levels.power_quantile),
         )
         inner, edge = (failing[0][0], band.high) if estimate > band.parity else (failing[1][0], band.low)
-        detectable = float(ratio(edge * estimate, inner) if self.measure.on_ratio else edge + estimate - inner)
-        noun, often = self.measure.noun, f"{percent(levels.power)} of the time"
-        if not (is_defined(detectable) and (detectable > 0 if self.measure.on_ratio else abs(detectable) < 1)):
+        detectable = float(ratio(edge * estimate, inner) if self.metric.on_ratio else edge + estimate - inner)
+        noun, often = self.metric.noun, f"{percent(levels.power)} of the time"
+        if not (is_defined(detectable) and (detectable > 0 if self.metric.on_ratio else abs(detectable) < 1)):
             detectable, summary = np.nan, f"In a test of this size, no {noun} would be found to fail {often}."
         else:
             summary = (

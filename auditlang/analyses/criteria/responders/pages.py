@@ -8,8 +8,8 @@ from auditlang.aggregates.pairs import Pairs
 from auditlang.analyses.criteria import impossibility, pages
 from auditlang.analyses.criteria.responders.findings import ResponderComparison, why_no_estimate
 from auditlang.analyses.criteria.responders.rates import Responders
-from auditlang.estimators.rates.measures import BASE, OUTCOME_RATES, Criterion, Measure
-from auditlang.findings.rates.assessment import Assessment, Ruling, ruling_figures
+from auditlang.estimators.rates.measures import BASE, OUTCOME_RATES, Criterion, Metric
+from auditlang.findings.rates.assessment import Assessment, JudgedCriterion, ruling_figures
 from auditlang.language.model import Outcome
 from auditlang.results.blocks import Block, Cell, Grid, Method, Paragraph, Show
 from auditlang.results.figures import Estimate, Figure, Judgment
@@ -44,25 +44,25 @@ class ResponderAssessment:
     outcome: Outcome
     declared: Mapping[Criterion, tuple[Tolerance, ...]]
 
-    def every_pair(self, measure: Measure, measures: int = 1) -> ResponderComparison:
+    def every_pair(self, measure: Metric, measures: int = 1) -> ResponderComparison:
         selection = self.selection
         pairs = Pairs.every(len(selection.tally.groups), selection.reference(measure.on_ratio))
         levels = Levels(selection.audit.confidence, selection.audit.power, len(pairs) * measures)
         return ResponderComparison(selection.prefix, selection.tally, measure, pairs, levels, self.responders)
 
     @cached_property
-    def rulings(self) -> list[Ruling]:
+    def rulings(self) -> list[JudgedCriterion]:
         rulings = []
         for criterion, tolerances in self.declared.items():
             tests = criterion.tests(self.selection.tally.policy, tolerances) if self.selection.can_compare else []
             judged = [self.every_pair(measure, len(tests)).judged(criterion, limit) for measure, limit in tests]
-            rulings.append(Ruling(criterion, tolerances, judged))
+            rulings.append(JudgedCriterion(criterion, tolerances, judged))
         return rulings
 
     def figures(self) -> Iterator[Figure | Judgment]:
         yield from self._rate_figures()
-        judged = {judged.measure: judged.findings for ruling in self.rulings for judged in ruling.measures}
-        usual = [Measure.of(rate, on_ratio=False) for rate in OUTCOME_RATES]
+        judged = {judged.metric: judged.findings for ruling in self.rulings for judged in ruling.measures}
+        usual = [Metric.of(rate, on_ratio=False) for rate in OUTCOME_RATES]
         for measure in dict.fromkeys([*usual, *judged]) if self.selection.can_compare else ():
             compared = self.every_pair(measure)
             yield from judged.get(measure) or compared.figures[: len(compared.pairs.against_reference)]
@@ -131,7 +131,7 @@ class ResponderAssessment:
     def conflict(self, explained: bool) -> tuple[list[Block], list[Figure]]:
         if (
             not self.selection.can_compare
-            or (compared := self.every_pair(Measure.of(BASE, on_ratio=False))).why_withheld
+            or (compared := self.every_pair(Metric.of(BASE, on_ratio=False))).why_withheld
         ):
             return [], []
         rates = {rate: self.responders.estimate(rate) for rate in OUTCOME_RATES}

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from auditlang.aggregates.pairs import Pairs
-from auditlang.analyses.criteria.scores.bands import Bands
+from auditlang.aggregates.score_bands import Bands
 from auditlang.estimators.rates.comparisons import Compared
-from auditlang.estimators.rates.measures import BASE, Measure
+from auditlang.estimators.rates.measures import BASE, Metric
 from auditlang.estimators.rates.tally import Tally
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.stats.arrays import Flags, Floats, ratio, sum_by
@@ -20,7 +20,7 @@ from auditlang.text import wording
 
 BINS, FEWER_BINS, MORE_BINS = 10, 5, 20
 _MISSCALED = 0.5
-_GAP = Measure.of(BASE, on_ratio=False)
+_GAP = Metric.of(BASE, on_ratio=False)
 
 
 @dataclass(frozen=True)

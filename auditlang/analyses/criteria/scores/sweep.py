@@ -6,10 +6,10 @@ from itertools import cycle
 
 import numpy as np
 
+from auditlang.aggregates.score_bands import Bands
 from auditlang.analyses.criteria import methods
 from auditlang.analyses.criteria.additions import Addition
-from auditlang.analyses.criteria.scores.bands import Bands
-from auditlang.estimators.rates.measures import CRITERIA, SELECTION, Criterion, Measure, selection_ratios
+from auditlang.estimators.rates.measures import CRITERIA, SELECTION, Criterion, Metric, selection_ratios
 from auditlang.estimators.rates.tally import Tally
 from auditlang.findings import judging
 from auditlang.findings.judge import band_of
@@ -82,7 +82,7 @@ def cuts(bands: Bands, band: Codes, audited: Floats, weight: Floats) -> list[Cut
 
 def swept_measures(
     policy: Policy, declared: Mapping[Criterion, Sequence[Tolerance]], has_outcome: bool
-) -> list[Measure]:
+) -> list[Metric]:
     """For each criterion, the measures of its first tolerance or, with none, the usual ones."""
     measures = []
     for criterion in (own for own in CRITERIA if has_outcome or not own.needs_outcome):
@@ -91,7 +91,7 @@ def swept_measures(
     return measures
 
 
-def column_title(measure: Measure) -> str:
+def column_title(measure: Metric) -> str:
     short = _SHORT_NAMES.get(measure.rate.name)
     return f"{short} {measure.noun}" if short else capitalized(measure.title)
 
@@ -106,10 +106,10 @@ def sweep(assessment: Assessment, banded: Tally, bands: Bands) -> Addition:
     usual = audited.pairs.against_reference
     pairs, shown = audited.pairs.at(usual), int(np.argmax(evidence[usual]))
     added, rows = Addition(methods=[methods.SWEEP]), []
-    estimates: dict[Measure, list[tuple[float, Figure]]] = {measure: [] for measure in measures}
+    estimates: dict[Metric, list[tuple[float, Figure]]] = {measure: [] for measure in measures}
     for cut in found:
         tally = replace(banded, answers={**banded.answers, "decision": cut.decision})
-        there = replace(assessment, prefix=f"{assessment.prefix}/{cut.id}", tally=tally)
+        there = replace(assessment, prefix=assessment.prefix / cut.id, tally=tally)
         selected = share_selected(f"{there.prefix}/selected/{tally.groups.attribute.name}", cut, tally.weight)
         added.figures += [selected, *there.rate_figures(SELECTION)]
         for measure in measures:
@@ -137,7 +137,7 @@ def pages(
     say: Callable[[str], str],
     subject: str,
     rows: Sequence[Row],
-    estimates: Mapping[Measure, Sequence[tuple[float, Figure]]],
+    estimates: Mapping[Metric, Sequence[tuple[float, Figure]]],
 ) -> Iterator[Block]:
     is_adjusted = any(measure.is_adjusted for measure in estimates)
     text = say(
@@ -174,7 +174,7 @@ def pages(
 
 
 def _chart(
-    caption: str, subject: str, estimates: Mapping[Measure, Sequence[tuple[float, Figure]]]
+    caption: str, subject: str, estimates: Mapping[Metric, Sequence[tuple[float, Figure]]]
 ) -> Iterator[PlaneChart]:
     """One for the ratios and one for the gaps."""
     for on_ratio in (True, False):

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.standards.ratios import ratio_table
-from auditlang.estimators.rates.measures import SELECTION, Measure, selection_ratios
+from auditlang.estimators.rates.measures import SELECTION, Metric, selection_ratios
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.results.blocks import Cell, Grid, Method
 from auditlang.results.figures import Estimate, Figure, Value
@@ -73,7 +73,7 @@ class AgainstHighest:
         return fisher_p(int(self.hits), self.size, int(self.best_hits), self.best_size) if is_whole else None
 
 
-def against_highest(assessment: Assessment) -> tuple[Assessment, Measure]:
+def against_highest(assessment: Assessment) -> tuple[Assessment, Metric]:
     measure = replace(selection_ratios(assessment.tally.policy)[0], name="four_fifths_ratio")
     return replace(assessment, against_highest=True), measure
 

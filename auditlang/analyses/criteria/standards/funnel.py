@@ -9,6 +9,7 @@ import numpy as np
 from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.standards import four_fifths
+from auditlang.analyses.criteria.standards.benchmarks import under_standard
 from auditlang.analyses.criteria.standards.profiles import FOUR_FIFTHS
 from auditlang.analyses.criteria.stratified import beside_the_crude
 from auditlang.estimators.rates.tally import Tally, take_tally
@@ -18,6 +19,7 @@ from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Policy, Variable
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.blocks import Paragraph
+from auditlang.results.keys import Prefix
 from auditlang.text import wording
 
 
@@ -87,10 +89,10 @@ def funnel_tables(name: str, funnel: Funnel, shown: Sequence[Tally], audit: Audi
     )
     found = Addition([Paragraph(text)])
     parts = [
-        (f"{own.policy.name}/stage", own, f"“{own.policy.label}” among those who reached it") for own in funnel.stages
+        ((own.policy.name, "stage"), own, f"“{own.policy.label}” among those who reached it") for own in funnel.stages
     ]
-    for prefix, tally, subject in (*parts, ("whole_funnel", funnel.whole, "Getting through every stage")):
-        assessment = Assessment(f"{name}/{prefix}", tally, {}, audit, standard=FOUR_FIFTHS)
+    for scope, tally, subject in (*parts, (("whole_funnel",), funnel.whole, "Getting through every stage")):
+        assessment = under_standard(Assessment(Prefix(name, scope), tally, {}, audit), FOUR_FIFTHS)
         part = Addition(figures=[*assessment.figures()])
         part.add(four_fifths.tables(assessment, subject))
         part.add(beside_the_crude(assessment, subject))

@@ -9,12 +9,12 @@ import numpy as np
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.inferred.rates import ESTIMATORS, Inferred
 from auditlang.analyses.criteria.stratified import odds_ratio
-from auditlang.estimators.rates.measures import SELECTION, SPARING, Measure, Rate, selection_ratios
+from auditlang.estimators.rates.measures import SELECTION, SPARING, Metric, Rate, selection_ratios
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.model import Policy
 from auditlang.results.blocks import Cell, Grid, Method, Paragraph
 from auditlang.results.figures import Estimate
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Measure, untyped
 from auditlang.stats.influence import logarithm
 from auditlang.stats.multiplicity import Levels
 from auditlang.text.wording import is_defined, percent
@@ -63,14 +63,14 @@ def for_groups(assessment: Assessment) -> Addition:
         return Addition()
     tally, ratio = assessment.tally, assessment.deciding(selection_ratios(assessment.tally.policy)[0])
     measure = replace(ratio, name="marginal_effect", rate=_denial(tally.policy), on_ratio=False)
-    denials, rates = replace(assessment.unjudged(ratio), measure=measure), tally.rates(measure.rate)
+    denials, rates = replace(assessment.unjudged(ratio), metric=measure), tally.rates(measure.rate)
     overall = float(np.nansum(rates.rate * rates.total) / rates.total.sum())
     rows = [
         (
             tally.groups[group].name,
             assessment.id(ratio.name, group),
             [
-                odds_ratio(assessment.id("denial_odds_ratio", group), denials, index),
+                odds_ratio(Measure("denial_odds_ratio", "ratio"), denials, index),
                 effect,
                 _in_deviations(effect, assessment.id("standardized_mean_difference", group), overall),
             ],
@@ -85,7 +85,7 @@ def for_groups(assessment: Assessment) -> Addition:
 
 def for_probability(inferred: Inferred, levels: Levels) -> Addition:
     ratio, denial = inferred.deciding(selection_ratios(inferred.policy)[0]), _denial(inferred.policy)
-    measure = Measure("marginal_effect", denial, False, ratio.is_adjusted)
+    measure = Metric("marginal_effect", denial, False, ratio.is_adjusted)
     overall = inferred.membership(denial, False).mean(np.nan_to_num(inferred.answers["decision"])).estimate
     rows = []
     for estimator in ESTIMATORS:

@@ -6,7 +6,7 @@ import numpy as np
 
 from auditlang.aggregates.intersections import empty_intersections
 from auditlang.analyses.criteria.additions import Addition
-from auditlang.estimators.rates.measures import SELECTED, SELECTION, Measure
+from auditlang.estimators.rates.measures import SELECTED, SELECTION, Metric
 from auditlang.findings import judging
 from auditlang.findings.answers import chart_rows
 from auditlang.findings.rates.assessment import Assessment
@@ -26,7 +26,7 @@ def _people(count: float) -> str:
 
 def ratio_table(
     assessment: Assessment,
-    measures: Sequence[Measure],
+    measures: Sequence[Metric],
     caption: str,
     titles: Sequence[str],
     note: str,
@@ -71,7 +71,7 @@ def ratio_table(
     return Addition([Grid(caption, header, rows, " ".join(notes))], [*figures])
 
 
-def lowest_ratio(assessment: Assessment, measure: Measure) -> Addition:
+def lowest_ratio(assessment: Assessment, measure: Metric) -> Addition:
     """Page one's line for a standard, where no tolerance gives it one."""
     if not assessment.can_compare:
         return Addition()

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from auditlang.aggregates.samples import CellSample, Numbers, draw
+from auditlang.aggregates.score_bands import Bands
 from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.inferred.rates import ESTIMATORS, Inferred
-from auditlang.analyses.criteria.scores.bands import Bands
 from auditlang.estimators.estimates import Estimates
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.model import Attribute
