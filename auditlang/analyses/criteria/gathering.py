@@ -88,7 +88,7 @@ def _count(
             if settings.strata or settings.calibration:
                 _refuse_too_many_pairs(tally)
             return tally
-        prefix = f"{settings.name}/{policy.name}"
+        prefix = Prefix(settings.name) / policy.name
         if found := (yield from infer(prefix, rows, policy, outcome, attribute, settings.strata, split)):
             return found
         cause = f"no {rows.population.unit.one} in the population has a value of `{attribute.name}`"

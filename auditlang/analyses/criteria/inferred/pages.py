@@ -22,7 +22,6 @@ from auditlang.findings.probabilities import ABOUT_ESTIMATORS, ESTIMATORS_DISAGR
 from auditlang.findings.rates.findings import AGAINST_PARITY, interpret
 from auditlang.results.blocks import Cell, DotChart, Grid, Panel, Paragraph
 from auditlang.results.figures import Figure, Finding, Judgment, Power, Verdict, overall
-from auditlang.results.keys import untyped
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.intervals import Band
 from auditlang.stats.multiplicity import Levels
@@ -159,8 +158,7 @@ def assess(inferred: Inferred, declared: Declared, levels: Levels, share_lost: f
         asked = Asked(criterion.heading, inferred.say(criterion.question), declared[criterion])
         comparisons = {finding.subject: own.verdict for finding, own in zip(findings[::2], judged, strict=True)}
         found.blocks += asked.blocks(leads, findings, comparisons)
-        identity = f"{inferred.prefix}/{criterion.name}/{inferred.attribute.name}"
-        found.figures += [*findings, Judgment(untyped(identity), verdict=verdicts[criterion])]
+        found.figures += [*findings, Judgment(inferred.key("linear", criterion.measure), verdict=verdicts[criterion])]
     found.shows += claims(inferred.say, verdicts, " with {strata} held equal" * bool(inferred.strata))
     return found
 
@@ -190,8 +188,8 @@ def sweep_cutoffs(inferred: Inferred, bands: Bands, declared: Declared, levels: 
     estimates: dict[Metric, list[tuple[float, Figure]]] = {measure: [] for measure in measures}
     for cut in cuts:
         answers = {**inferred.answers, "decision": cut.decision}
-        there = replace(inferred, prefix=f"{inferred.prefix}/{cut.id}", answers=answers)
-        selected = sweep.share_selected(f"{there.prefix}/selected/{there.attribute.name}", cut, weight)
+        there = replace(inferred, prefix=inferred.prefix / cut.id, answers=answers)
+        selected = sweep.share_selected(there.key("linear", sweep.SHARE_SELECTED), cut, weight)
         found.figures.append(selected)
         for measure in measures:
             figures = [there.compare(measure, name, levels).figure for name in ESTIMATORS]

@@ -21,7 +21,7 @@ from auditlang.findings import judging
 from auditlang.language.model import Attribute, Outcome, Policy, Population, Variable
 from auditlang.query.asking import Ask
 from auditlang.results.figures import Estimate
-from auditlang.results.keys import Scale, untyped
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio, standard_error
 from auditlang.stats.distributions import two_sided_p
 from auditlang.stats.influence import Influence, logarithm, quotient
@@ -48,7 +48,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Inferred:
-    prefix: str
+    prefix: Prefix
     population: Population
     policy: Policy
     outcome: Outcome | None
@@ -69,8 +69,10 @@ class Inferred:
             people=self.population.unit.many,
         )
 
-    def id(self, estimator: str, name: str) -> str:
-        return f"{self.prefix}/{ESTIMATORS[estimator]}{name}/{self.attribute.name}"
+    def key(self, estimator: str, measure: Measure) -> Key:
+        """It is made of no counts, whatever the same measure discloses of known groups."""
+        estimated = Measure(ESTIMATORS[estimator] + measure.name, measure.scale)
+        return Key(self.prefix, estimated, attribute=self.attribute.name)
 
     def deciding(self, measure: Metric) -> Metric:
         return measure.adjusted if self.strata else measure
@@ -110,29 +112,27 @@ class Inferred:
     def compare(self, measure: Metric, estimator: str, levels: Levels) -> Reading:
         members, others = self.rates(measure.rate, measure.is_adjusted, estimator)
         found = logarithm(members) - logarithm(others) if measure.on_ratio else members - others
-        return self.reading(self.id(estimator, measure.name), found, measure, measure.scale, estimator, levels)
+        return self.reading(self.key(estimator, measure.measure), found, measure, estimator, levels)
 
     def rate_figures(self, rate: Rate, estimator: str, levels: Levels) -> Iterator[Estimate]:
         for side, found in zip(("true", "false"), self.rates(rate, False, estimator), strict=True):
-            identity = f"{self.id(estimator, rate.name)}={side}"
+            key = replace(self.key(estimator, rate.measure), group=f"{self.attribute.name}={side}")
             found = found if -1e-9 <= found.estimate <= 1 + 1e-9 else found * np.nan
-            figure = self.reading(identity, found, Metric.of(rate, False), "share", estimator, levels).figure
+            figure = self.reading(key, found, Metric.of(rate, False), estimator, levels).figure
             low, high = np.clip(np.array([figure.low, figure.high], dtype=float), 0, 1).tolist()
             yield replace(figure, low=low, high=high, p=None)
 
-    def reading(
-        self, identity: str, found: Influence, of: Metric, scale: Scale, estimator: str, levels: Levels
-    ) -> Reading:
+    def reading(self, key: Key, found: Influence, of: Metric, estimator: str, levels: Levels) -> Reading:
         """A ratio is given as its logarithm."""
         membership = self.membership(of.rate, of.is_adjusted)
         estimate, df = np.array([found.estimate]), membership.df
         variance = self.drawn.sample.variance(found) if found.is_defined else np.nan
         se = standard_error(np.array([variance if variance > 1e-24 else 0]))
         intervals = Intervals.from_errors(estimate, se, df, levels)
-        if scale == "ratio":
+        if key.measure.scale == "ratio":
             intervals = intervals.mapped(np.exp)
         figure = Estimate(
-            untyped(identity, scale),
+            key,
             estimate=float(intervals.estimate[0]),
             se=float(se[0]),
             low=float(intervals.low[0]),
@@ -161,7 +161,7 @@ class Inferred:
 
 
 def infer(
-    prefix: str,
+    prefix: Prefix,
     rows: Subset,
     policy: Policy,
     outcome: Outcome | None,

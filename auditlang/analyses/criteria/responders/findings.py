@@ -15,6 +15,7 @@ from auditlang.findings import judging
 from auditlang.findings.judge import band_of
 from auditlang.findings.rates.findings import JudgedMetric, interpret
 from auditlang.results.figures import Estimate, Finding, Power, Verdict
+from auditlang.results.keys import Measure
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Flags, Floats, ratio
 from auditlang.stats.distributions import critical_value
@@ -32,6 +33,11 @@ _WORDS = {
     measures.POSITIVE_PREDICTIVE: (" whom “{decision}” selects", "would respond"),
     measures.NEGATIVE_PREDICTIVE: (" whom “{decision}” does not select", "would not respond"),
 }
+
+
+def estimated(measure: Measure, suffix: str = "") -> Measure:
+    """Nobody is seen to respond, so it is made of other counts than the same measure of an observed outcome."""
+    return Measure(measure.name + suffix, measure.scale)
 
 
 def why_no_estimate(responders: Responders, is_bounded: bool) -> str:
@@ -87,7 +93,7 @@ class ResponderComparison(PairComparison):
         se = np.where(np.isfinite(self.estimate), np.hypot(errors[self.pairs.first], errors[self.pairs.second]), np.nan)
         return [
             Estimate(
-                self.key(index),
+                self.key(index, estimated(self.metric.measure)),
                 estimate=float(self.estimate[index]),
                 se=float(se[index]) or None,
                 low=float(found.low[index]),

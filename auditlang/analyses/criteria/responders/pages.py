@@ -6,14 +6,13 @@ from functools import cached_property
 
 from auditlang.aggregates.pairs import Pairs
 from auditlang.analyses.criteria import impossibility, pages
-from auditlang.analyses.criteria.responders.findings import ResponderComparison, why_no_estimate
+from auditlang.analyses.criteria.responders.findings import ResponderComparison, estimated, why_no_estimate
 from auditlang.analyses.criteria.responders.rates import Responders
 from auditlang.estimators.rates.measures import BASE, OUTCOME_RATES, Criterion, Metric
 from auditlang.findings.rates.assessment import Assessment, JudgedCriterion, ruling_figures
 from auditlang.language.model import Outcome
 from auditlang.results.blocks import Block, Cell, Grid, Method, Paragraph, Show
 from auditlang.results.figures import Estimate, Figure, Judgment
-from auditlang.results.keys import untyped
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
@@ -67,7 +66,7 @@ class ResponderAssessment:
             compared = self.every_pair(measure)
             yield from judged.get(measure) or compared.figures[: len(compared.pairs.against_reference)]
             yield Figure(
-                untyped(self.selection.id(measure.name, compared.pairs.reference), measure.scale),
+                self.selection.key(estimated(measure.measure), compared.pairs.reference, compared.pairs.reference),
                 estimate=float(measure.on_ratio),
             )
         yield from ruling_figures(self.selection, self.rulings)
@@ -80,7 +79,7 @@ class ResponderAssessment:
             for group in range(len(responders.groups)):
                 known = is_defined(estimate[group])
                 yield Estimate(
-                    untyped(self.selection.id(rate.name, group), "share"),
+                    self.selection.key(estimated(rate.measure), group),
                     estimate=float(estimate[group]),
                     se=float(se[group]) if known and se[group] else None,
                     low=float(low[group]),
@@ -89,7 +88,7 @@ class ResponderAssessment:
                     reason=None if known else why_no_estimate(responders, is_defined(low[group])),
                 )
                 yield Estimate(
-                    untyped(self.selection.id(f"{rate.name}_bounds", group), "share"),
+                    self.selection.key(estimated(rate.measure, "_bounds"), group),
                     estimate=None,
                     se=None,
                     low=float(bounds[0][group]),
@@ -144,7 +143,7 @@ class ResponderAssessment:
             [
                 group.name,
                 wording.count(self.responders.counted[index]),
-                *(Cell(self.selection.id(rate.name + suffix, index), show) for rate in OUTCOME_RATES),
+                *(Cell(self.selection.key(estimated(rate.measure, suffix), index).id, show) for rate in OUTCOME_RATES),
             ]
             for index, group in enumerate(self.responders.groups.members)
         ]

@@ -21,7 +21,7 @@ from auditlang.findings.rates.assessment import Assessment
 from auditlang.findings.rates.findings import interpret
 from auditlang.results.blocks import Answer, Cell, DotChart, Grid, Panel
 from auditlang.results.figures import DECIDED, Estimate, Finding, Judgment, Verdict, overall
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Floats
 from auditlang.stats.distributions import two_sided_p
@@ -29,6 +29,7 @@ from auditlang.stats.intervals import Band
 from auditlang.text import wording
 from auditlang.text.wording import Format, is_defined
 
+GAP, TEST = Measure("calibration_gap", "points"), Measure("calibration_test", "number")
 _share = Format("share", 1).bare
 _MOST_UNMATCHED = 0.5
 _MOSTLY_APART = "This cannot pass: most of one group have scores at which there is nobody of the other to compare with."
@@ -37,11 +38,11 @@ _MOSTLY_APART = "This cannot pass: most of one group have scores at which there 
 def calibrate(assessment: Assessment, bands: Bands | None, tolerance: Tolerance) -> Addition:
     tally = assessment.tally
     asked = Asked(CALIBRATION.heading, tally.say(CALIBRATION.question), [tolerance])
-    identity = f"{assessment.prefix}/calibration/{tally.groups.attribute.name}"
+    key = assessment.key(CALIBRATION.measure)
     if bands is None or not assessment.can_compare:
         answer: Answer = asked.without_groups(tally.groups)
         answer = answer if bands else replace(answer, summary="Nobody has a score. That is not a pass.")
-        return Addition([answer], [Judgment(untyped(identity), verdict=Verdict.NOT_ESTIMABLE)])
+        return Addition([answer], [Judgment(key, verdict=Verdict.NOT_ESTIMABLE)])
     calibration = Calibration(assessment, bands)
     writer, pairs = _Writer(calibration, tolerance), calibration.pairs
     deciding = [writer.deciding(pair) for pair in range(len(pairs))]
@@ -57,9 +58,9 @@ def calibrate(assessment: Assessment, bands: Bands | None, tolerance: Tolerance)
     }
     found = Addition(methods=[methods.CALIBRATION], shows=list(claims(tally.say, {CALIBRATION: overall(verdicts)})))
     tests = {own: writer.joint_test(own) for own in reported}
-    found.figures += [*findings.values(), *tests.values(), Judgment(untyped(identity), verdict=overall(verdicts))]
+    found.figures += [*findings.values(), *tests.values(), Judgment(key, verdict=overall(verdicts))]
     found.figures += [
-        Judgment(untyped(assessment.id("calibration", int(pairs.first[own]))), verdict=verdicts[own])
+        Judgment(assessment.key(CALIBRATION.measure, int(pairs.first[own])), verdict=verdicts[own])
         for own in pairs.against_reference.tolist()
     ]
     found.blocks += [writer.table(tests, deciding, verdicts), writer.chart(pair)]
@@ -110,21 +111,21 @@ class _Writer:
         places = self.calibration.places(pair)
         return places[leading([self.verdicts[place][pair] for place in places], self.nearness[places, pair])]
 
-    def _id(self, place: int, pair: int, measure: str = "calibration_gap") -> str:
+    def _key(self, place: int, pair: int, measure: Measure = GAP) -> Key:
         own = self.calibration
-        bin_ = "" if own.is_average(place) else f"/bin={place + 1}"
-        return f"{own.assessment.prefix}/{measure}/{own.pairs.id(pair, own.tally.groups)}{bin_}"
+        key = own.pairs.key_of(own.assessment.prefix, measure, pair, own.tally.groups)
+        return key if own.is_average(place) else replace(key, detail=f"bin={place + 1}")
 
     def subject(self, place: int, pair: int) -> str:
         own = self.calibration
         return f"Calibration gap: {own.pairs.subject(pair, own.tally.groups)}, at {own.scores_in(place)}"
 
     def joint_test(self, pair: int) -> Estimate:
-        identity = self._id(len(self.calibration.gaps) - 1, pair, "calibration_test")
+        key = self._key(len(self.calibration.gaps) - 1, pair, TEST)
         method = "Bonferroni over bins" if self.calibration.tally.clusters else "chi-square over bins"
         if test := self.calibration.joint_test(pair):
-            return Estimate.test(untyped(identity, "number"), method, *test)
-        return Estimate.test(untyped(identity, "number"), method, reason="no bin has enough of both groups")
+            return Estimate.test(key, method, *test)
+        return Estimate.test(key, method, reason="no bin has enough of both groups")
 
     def finding(self, place: int, pair: int) -> Finding:
         calibration, verdict = self.calibration, self.verdicts[place][pair]
@@ -133,7 +134,7 @@ class _Writer:
         estimate, df = float(intervals.estimate[0]), float(compared.contrasts.df[pair])
         is_small = compared.contrasts.is_small[pair]
         figure = Estimate(
-            untyped(self._id(place, pair), "points"),
+            self._key(place, pair),
             estimate=estimate,
             se=float(compared.contrasts.se[pair]),
             low=float(intervals.low[0]),
@@ -187,9 +188,9 @@ class _Writer:
         rows: list[list[str | Cell]] = [
             [
                 own.pairs.row_name(pair, own.tally.groups),
-                Cell(self._id(len(own.gaps) - 1, pair), "stacked"),
+                Cell(self._key(len(own.gaps) - 1, pair).id, "stacked"),
                 own.scores_in(deciding[pair]).removeprefix("scores "),
-                Cell(self._id(deciding[pair], pair), "stacked"),
+                Cell(self._key(deciding[pair], pair).id, "stacked"),
                 wording.p_cell(test.p),
                 verdicts[pair].replace("_", " "),
             ]
@@ -208,7 +209,7 @@ class _Writer:
         own, band = self.calibration, self.band
         places = own.places(pair)
         title = f"Calibration gap, {own.pairs.subject(pair, own.tally.groups)}"
-        panel = Panel(title, [self._id(place, pair) for place in places], 0, (band.low, band.high))
+        panel = Panel(title, [self._key(place, pair).id for place in places], 0, (band.low, band.high))
         caption = own.tally.say("The gap in “{outcome}” along the score for “{decision}”, by {attribute}")
         rows = [wording.capitalized(own.scores_in(place)) for place in places]
         return DotChart(caption, rows, [panel], chart_key(own.levels.confidence, has_band=True))

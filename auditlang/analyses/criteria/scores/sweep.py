@@ -17,7 +17,7 @@ from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.model import Policy
 from auditlang.results.blocks import Block, Cell, Grid, Paragraph, PlaneChart, Series, Style
 from auditlang.results.figures import Figure, Verdict, overall
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Codes, Floats, ratio
 from auditlang.stats.intervals import Band
@@ -27,6 +27,7 @@ from auditlang.text.wording import capitalized, is_defined
 TOO_FINE = (
     "No sweep of cutoffs is shown, because the clusters or strata are too many. Name some in `cutoffs` to get one."
 )
+SHARE_SELECTED = Measure("selected", "share")
 Point = tuple[float, float]
 _MOST_COLUMNS = 7
 _STYLES: tuple[Style, ...] = ("line", "dashed", "dotted")
@@ -64,9 +65,9 @@ class Row:
     verdicts: Mapping[Criterion, Verdict]
 
 
-def share_selected(identity: str, cut: Cut, weight: Floats) -> Figure:
+def share_selected(key: Key, cut: Cut, weight: Floats) -> Figure:
     share = float(ratio(np.nansum(weight * cut.decision), weight[~np.isnan(cut.decision)].sum()))
-    return Figure.of(untyped(identity, "share"), share, "nobody has a score")
+    return Figure.of(key, share, "nobody has a score")
 
 
 def cuts(bands: Bands, band: Codes, audited: Floats, weight: Floats) -> list[Cut]:
@@ -110,7 +111,7 @@ def sweep(assessment: Assessment, banded: Tally, bands: Bands) -> Addition:
     for cut in found:
         tally = replace(banded, answers={**banded.answers, "decision": cut.decision})
         there = replace(assessment, prefix=assessment.prefix / cut.id, tally=tally)
-        selected = share_selected(f"{there.prefix}/selected/{tally.groups.attribute.name}", cut, tally.weight)
+        selected = share_selected(there.key(SHARE_SELECTED), cut, tally.weight)
         added.figures += [selected, *there.rate_figures(SELECTION)]
         for measure in measures:
             figures = replace(there.unjudged(measure), pairs=pairs).figures

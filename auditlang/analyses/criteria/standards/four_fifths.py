@@ -1,8 +1,10 @@
 """The four-fifths rule as it is applied in employment, with the tests that are customary beside it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.standards.ratios import ratio_table
@@ -10,7 +12,7 @@ from auditlang.estimators.rates.measures import SELECTION, Metric, selection_rat
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.results.blocks import Cell, Grid, Method
 from auditlang.results.figures import Estimate, Figure, Value
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure
 from auditlang.stats.distributions import fisher_p
 from auditlang.text import wording
 
@@ -25,6 +27,12 @@ METHOD = Method(
     "other would give that one the higher rate, which is the test in Question 21 of the agencies’ Questions and "
     "Answers of 1979.",
 )
+UNDER_FOUR_FIFTHS = Measure("under_four_fifths", "number")
+STANDARD_DEVIATIONS = Measure("standard_deviations", "number")
+FISHER_P = Measure("fisher_p", "number")
+SHORTFALL = Measure("shortfall", "number")
+ONE_PERSON_FLIPS = Measure("one_person_flips", "number")
+ONE_PERSON_REVERSES = Measure("one_person_reverses", "number")
 _LINE = Fraction(4, 5)
 
 
@@ -98,7 +106,8 @@ def tables(audited: Assessment, subject: str) -> Addition:
     rows = []
     for group in compared.pairs.first.tolist():
         if sizes[group] and hits[best]:
-            row, figures = _tests(assessment, group, AgainstHighest(hits[group], sizes[group], hits[best], sizes[best]))
+            pair = AgainstHighest(hits[group], sizes[group], hits[best], sizes[best])
+            row, figures = _tests(partial(assessment.key, group=group, reference=best), pair)
             rows.append([tally.groups[group].name, *row])
             found.figures += figures
     header = [
@@ -122,19 +131,16 @@ def tables(audited: Assessment, subject: str) -> Addition:
     return found
 
 
-def _tests(assessment: Assessment, group: int, pair: AgainstHighest) -> tuple[list[str | Cell], list[Figure | Value]]:
-    def named(name: str) -> str:
-        return assessment.id(name, group)
-
+def _tests(key: Callable[[Measure], Key], pair: AgainstHighest) -> tuple[list[str | Cell], list[Figure | Value]]:
     z, p = pair.deviations, pair.fisher
     no_z, no_p = "everyone in both groups had the same result", "a tie is selected in part, so the counts are not whole"
     figures: list[Figure | Value] = [
-        Value(untyped(named("under_four_fifths")), value=pair.is_under),
-        Figure(untyped(named("standard_deviations"), "number"), estimate=z, reason=no_z if z is None else None),
-        Estimate.test(untyped(named("fisher_p"), "number"), "Fisher", p, p, reason=no_p if p is None else None),
-        Figure(untyped(named("shortfall"), "number"), estimate=pair.shortfall),
-        Value(untyped(named("one_person_flips")), value=pair.flips),
-        Value(untyped(named("one_person_reverses")), value=pair.reverses),
+        Value(key(UNDER_FOUR_FIFTHS), value=pair.is_under),
+        Figure(key(STANDARD_DEVIATIONS), estimate=z, reason=no_z if z is None else None),
+        Estimate.test(key(FISHER_P), "Fisher", p, p, reason=no_p if p is None else None),
+        Figure(key(SHORTFALL), estimate=pair.shortfall),
+        Value(key(ONE_PERSON_FLIPS), value=pair.flips),
+        Value(key(ONE_PERSON_REVERSES), value=pair.reverses),
     ]
     row: list[str | Cell] = [
         "yes" if pair.is_under else "no",

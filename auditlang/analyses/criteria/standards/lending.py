@@ -14,7 +14,7 @@ from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.model import Policy
 from auditlang.results.blocks import Cell, Grid, Method, Paragraph
 from auditlang.results.figures import Estimate
-from auditlang.results.keys import Measure, untyped
+from auditlang.results.keys import Key, Measure
 from auditlang.stats.influence import logarithm
 from auditlang.stats.multiplicity import Levels
 from auditlang.text.wording import is_defined, percent
@@ -28,6 +28,8 @@ METHOD = Method(
     "all four hold the strata equal. Where the policy has a score, its standardized mean difference is given too, in "
     "standard deviations of the score among those whose group or probability is known, with nothing held equal.",
 )
+DENIAL_ODDS_RATIO = Measure("denial_odds_ratio", "ratio")
+STANDARDIZED_MEAN_DIFFERENCE = Measure("standardized_mean_difference", "number")
 _TITLES = ("Adverse impact ratio", "Denial odds ratio", "Marginal effect", "Standardized mean difference")
 
 
@@ -35,12 +37,12 @@ def _denial(policy: Policy) -> Rate:
     return SELECTION if policy.is_harm else SPARING
 
 
-def _in_deviations(effect: Estimate, identity: str, denial_rate: float) -> Estimate:
+def _in_deviations(effect: Estimate, key: Key, denial_rate: float) -> Estimate:
     values = np.array([effect.estimate, effect.se, effect.high, effect.low], dtype=float) * [-1, 1, -1, -1]
     deviation = np.sqrt(denial_rate * (1 - denial_rate))
     estimate, se, low, high = (values / (deviation if deviation > 1e-9 else np.nan)).tolist()
     reason = None if is_defined(estimate) else effect.reason or "everyone had the same result"
-    return replace(effect, key=untyped(identity, "number"), estimate=estimate, se=se, low=low, high=high, reason=reason)
+    return replace(effect, key=key, estimate=estimate, se=se, low=low, high=high, reason=reason)
 
 
 def _table(
@@ -68,11 +70,11 @@ def for_groups(assessment: Assessment) -> Addition:
     rows = [
         (
             tally.groups[group].name,
-            assessment.id(ratio.name, group),
+            denials.key(index, ratio.measure).id,
             [
-                odds_ratio(Measure("denial_odds_ratio", "ratio"), denials, index),
+                odds_ratio(DENIAL_ODDS_RATIO, denials, index),
                 effect,
-                _in_deviations(effect, assessment.id("standardized_mean_difference", group), overall),
+                _in_deviations(effect, denials.key(index, STANDARDIZED_MEAN_DIFFERENCE), overall),
             ],
         )
         for index, (group, effect) in enumerate(zip(denials.pairs.first.tolist(), denials.figures, strict=True))
@@ -89,15 +91,15 @@ def for_probability(inferred: Inferred, levels: Levels) -> Addition:
     overall = inferred.membership(denial, False).mean(np.nan_to_num(inferred.answers["decision"])).estimate
     rows = []
     for estimator in ESTIMATORS:
-        named = partial(inferred.id, estimator)
+        key = partial(inferred.key, estimator)
         members, others = (
             logarithm(own) - logarithm((own * -1).plus(1))
             for own in inferred.rates(denial, ratio.is_adjusted, estimator)
         )
-        odds = inferred.reading(named("denial_odds_ratio"), members - others, measure, "ratio", estimator, levels)
+        odds = inferred.reading(key(DENIAL_ODDS_RATIO), members - others, measure, estimator, levels)
         effect = inferred.compare(measure, estimator, levels).figure
-        figures = [odds.figure, effect, _in_deviations(effect, named("standardized_mean_difference"), overall)]
-        rows.append((estimator.capitalize(), named(ratio.name), figures))
+        figures = [odds.figure, effect, _in_deviations(effect, key(STANDARDIZED_MEAN_DIFFERENCE), overall)]
+        rows.append((estimator.capitalize(), key(ratio.measure).id, figures))
     held = inferred.say("All hold {strata} equal. ") * bool(inferred.strata)
     return _table(
         inferred.say("Fair lending measures by {attribute}, members against others"), "Estimator", rows, held, levels

@@ -18,7 +18,7 @@ from auditlang.language.labels import declared_groups, declared_unknown
 from auditlang.language.outline import Outline
 from auditlang.results.blocks import Paragraph
 from auditlang.results.figures import Figure
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Measure
 from auditlang.text import wording
 from auditlang.text.wording import percent
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from auditlang.analyses.criteria.settings import Criteria
 
 UNKNOWN_LEFT_OUT = "unknown_left_out"
+LEFT_OUT_UNKNOWN = Measure(UNKNOWN_LEFT_OUT)
 HARM_TITLES = {TO_MOST_SELECTED.name: "Impact ratio, by the rule", "impact_ratio": "Ratio of shares spared"}
 _ABOUT_CHANCE = (
     "In small categories, ratios far below 1 arise by chance even if a tool treats everyone alike. The interval shows "
@@ -163,8 +164,7 @@ def table(assessment: Assessment, settings: "Criteria", found: Gathered) -> Addi
             note += f" The rules on sex or race leave out {wording.count(others)} who are not counted as unknown here."
         if elsewhere:
             note += f" Among those whom other rules leave out, {wording.count(elsewhere)} are unknown."
-        identity = f"{assessment.prefix}/{UNKNOWN_LEFT_OUT}/{found.attribute.name}"
-        added.figures += [Figure(untyped(identity), estimate=unknown)] if unknown else []
+        added.figures += [Figure(assessment.key(LEFT_OUT_UNKNOWN), estimate=unknown)] if unknown else []
     caption = tally.say("Impact ratios for “{decision}”, by {attribute}")
     added.add(ratio_table(assessment, measures, caption, titles, note, unknown))
     return added

@@ -13,10 +13,12 @@ from auditlang.findings.rates.assessment import Assessment
 from auditlang.findings.rates.findings import describe
 from auditlang.results.blocks import Answer, Card, Cell, DotChart, Grid, Panel
 from auditlang.results.figures import Figure, Finding, Verdict
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Measure
 from auditlang.stats.intervals import Band
 from auditlang.text import wording
 from auditlang.text.wording import Format, capitalized, is_defined, percent
+
+ASSESSED_COUNT, SELECTED_COUNT = Measure("assessed"), Measure("selected")
 
 
 def _people(count: float) -> str:
@@ -39,8 +41,8 @@ def ratio_table(
     for group, own in enumerate(groups.members):
         is_small = not (assessment.included[group] or assessment.unstated[group])
         lack = "left out" if is_small else None if assessment.can_compare and assessment.included[group] else "–"
-        ratios = [lack or Cell(assessment.id(measure.name, group), "stacked") for measure in measures]
-        rate = Cell(assessment.id(SELECTION.name, group))
+        ratios = [lack or Cell(assessment.key(measure.measure, group).id, "stacked") for measure in measures]
+        rate = Cell(assessment.key(SELECTION.measure, group).id)
         rows.append([own.name, wording.count(counts[group]), _people(selected[group]), rate, *ratios])
     dashes = ["–"] * len(measures)
     rows += [[own.name, "0", "0", "–", *dashes] for own in empty_intersections(groups)]
@@ -64,8 +66,8 @@ def ratio_table(
     unit = tally.population.unit.many
     header = ["Category", "Applicants" if unit == "records" else capitalized(unit), *titles]
     figures = [
-        Figure(untyped(assessment.id(name, group)), estimate=float(values[group]))
-        for name, values in (("assessed", counts), ("selected", selected))
+        Figure(assessment.key(measure, group), estimate=float(values[group]))
+        for measure, values in ((ASSESSED_COUNT, counts), (SELECTED_COUNT, selected))
         for group in range(len(groups))
     ]
     return Addition([Grid(caption, header, rows, " ".join(notes))], [*figures])
@@ -97,7 +99,7 @@ def lowest_ratio(assessment: Assessment, measure: Metric) -> Addition:
     chart = DotChart(
         tally.say("Ratios by {attribute} in the decision “{decision}”"),
         [tally.groups[group].name for group in groups],
-        [Panel(title, [assessment.id(measure.name, group) for group in groups], 1)],
+        [Panel(title, [compared.key(index).id for index in shown], 1)],
         f"Thick lines are {percent(assessment.audit.confidence)} intervals. The lowest of many ratios is often low by "
         f"chance, so any thin line widens its interval for the number of pairs.{omitted and ' The lowest are shown.'}",
     )

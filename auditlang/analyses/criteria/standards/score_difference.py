@@ -14,14 +14,14 @@ from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.model import Attribute
 from auditlang.query.asking import Ask
 from auditlang.results.blocks import Cell, Grid
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure
 from auditlang.stats.arrays import Codes
 from auditlang.stats.influence import Influence
 from auditlang.stats.membership import amount_gaps
 from auditlang.stats.multiplicity import Levels
 from auditlang.text.wording import capitalized, percent
 
-_NAME = "standardized_score_difference"
+SCORE_DIFFERENCE = Measure("standardized_score_difference", "number")
 _UNDEFINED = "the score or the probability does not vary, or a group has fewer than two rows or clusters with a score"
 
 
@@ -44,22 +44,22 @@ class Scores:
         group = groups.of_cells(self.drawn.table)
         means = [self.drawn.sample.mean(group == index, self.drawn.column(0)) for index in range(len(groups))]
         gaps = {
-            (groups[index].name, assessment.id(_NAME, index)): mean - means[reference]
+            (groups[index].name, assessment.key(SCORE_DIFFERENCE, index, reference)): mean - means[reference]
             for index, mean in enumerate(means)
             if index != reference
         }
         return self._table(gaps, group, "Group", f"against {groups[reference].name}", levels)
 
     def for_probability(self, inferred: Inferred, levels: Levels) -> Addition:
-        rows = [(capitalized(estimator), inferred.id(estimator, _NAME)) for estimator in ESTIMATORS]
+        rows = [(capitalized(estimator), inferred.key(estimator, SCORE_DIFFERENCE)) for estimator in ESTIMATORS]
         gaps = dict(zip(rows, amount_gaps(self.drawn.sample), strict=True))
         whole = np.zeros(self.drawn.table.size, dtype=np.intp)
         return self._table(gaps, whole, "Estimator", "members against others", levels)
 
     def _table(
-        self, gaps: dict[tuple[str, str], Influence], parts: Codes, first: str, against: str, levels: Levels
+        self, gaps: dict[tuple[str, Key], Influence], parts: Codes, first: str, against: str, levels: Levels
     ) -> Addition:
-        """`gaps` are by the row's name and the figure's id."""
+        """`gaps` are by the row's name and the figure's key."""
         moments = self.drawn.sample.moments
         deviation = float(np.sqrt(max(moments.absorbing([]).gram[0, 0], 0) / moments.weight.sum())) or np.nan
         standardized = [gap * (1 / deviation) for gap in gaps.values()]
@@ -67,7 +67,7 @@ class Scores:
         table = Grid(
             f"The score before any cutoff, {against}, with {percent(levels.confidence)} intervals",
             [first, "Standardized mean difference"],
-            [[name, Cell(identity, "stacked")] for name, identity in gaps],
+            [[name, Cell(key.id, "stacked")] for name, key in gaps],
             "The difference in mean scores, in standard deviations of the score. Nothing is held equal.",
         )
-        return Addition([table], [found.figure(untyped(own, "number"), at, levels) for at, (_, own) in enumerate(gaps)])
+        return Addition([table], [found.figure(key, at, levels) for at, (_, key) in enumerate(gaps)])
