@@ -92,7 +92,9 @@ class Plan:
         if self.audit.learners:
             from auditlang.estimators.rule_learning.learning import learn
 
-            learned = yield from together(learn(learner, study) for learner in self.audit.learners)
+            learned = yield from together(
+                learn(learner, study.outline, study.sample_split) for learner in self.audit.learners
+            )
             study = replace(study, learned={own.learner.policy.name: own for own in learned})
         conclusions = yield from together(question.run(study) for question in self.audit.questions)
         return [*conclusions, *account(self.audit.questions, conclusions, self.audit.outline)]

@@ -12,7 +12,6 @@ from auditlang.diagnostics import error, shown
 from auditlang.expressions import Expr, coalesce
 from auditlang.language.model import Facet, Policy, Population, Treatment, Variable
 from auditlang.query.asking import Ask, both
-from auditlang.results.blocks import Block, Grid, Method, Paragraph
 from auditlang.results.figures import Check, Estimate
 from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats import least_squares
@@ -30,15 +29,6 @@ _MEASURES = {
     "balance": Measure("balance", "number"),
     _LOSSES: Measure("missing_outcomes", "number"),
 }
-METHOD = Method(
-    "Design checks",
-    "Arm sizes are tested against the planned share (exact binomial, or chi-square for several arms). Balance is one "
-    "chi-square test that the arms have equal means on all the listed covariates. Where whole clusters were assigned, "
-    "both tests count clusters. Groups too rare to expect five in each arm are not tested. For rules and responders, "
-    "the same test asks whether the arms lack the outcome equally often. Any p-value under 0.001, or an assignment "
-    "that is not declared to be randomized, removes all causal wording. Passing these checks does not prove that "
-    "assignment was random.",
-)
 
 
 @dataclass(frozen=True)
@@ -50,18 +40,19 @@ class Trial:
     share_lost: float = 0  # for lack of the outcome or a decision
 
     @property
-    def checks(self) -> list[Check]:
-        if not self.treatment.is_randomized:
-            return [Check("random assignment", "could not run", "the treatment was observed, not assigned at random")]
-        checks = [
+    def test_results(self) -> list[Check]:
+        return [
             Check(name, "failed" if p < BLOCKING_P else "held", wording.p_value(p))
             for name, (_, p) in self.tests.items()
         ]
-        return (
-            checks
-            if "sample ratio" in self.tests
-            else [*checks, Check("sample ratio", "could not run", "no planned share is declared")]
-        )
+
+    @property
+    def checks(self) -> list[Check]:
+        if not self.treatment.is_randomized:
+            return [Check("random assignment", "could not run", "the treatment was observed, not assigned at random")]
+        if "sample ratio" in self.tests:
+            return self.test_results
+        return [*self.test_results, Check("sample ratio", "could not run", "no planned share is declared")]
 
     @property
     def doubt(self) -> str | None:
@@ -81,30 +72,6 @@ class Trial:
             Estimate.test(Key(Prefix(analysis) / "design", _MEASURES[name]), methods.get(name, "chi-square"), *test)
             for name, test in self.tests.items()
         ]
-
-    def blocks(self, unit: str) -> list[Block]:
-        sizes = wording.listed(
-            f"{wording.count(arm.size)} in “{arm.name}”{' (the control)' * (not index)}"
-            for index, arm in enumerate(self.arms.members)
-        )
-        sentences = [f"The arms hold these {unit}: {sizes}."]
-        for name, (_, p) in self.tests.items():
-            claim = (
-                "The arms’ sizes {} the planned share"
-                if name == "sample ratio"
-                else f"The arms’ {'covariates' if name == 'balance' else name} {{}} random assignment"
-            )
-            sentences.append(f"{claim.format('do not fit' if p < BLOCKING_P else 'fit')} ({wording.p_value(p)}).")
-        if self.treatment.is_randomized and self.treatment.share is None:
-            sentences.append("No planned share is declared, so their sizes cannot be tested.")
-        if self.doubt:
-            sentences.append(f"Because {self.doubt}, what follows are differences between the arms, not effects.")
-        blocks: list[Block] = [Paragraph(" ".join(sentences))]
-        if self.balance:
-            rows = [[label, wording.fixed(value, 3)] for label, value in self.balance.items()]
-            note = "In standard deviations: the largest over the arms, and over a covariate’s groups."
-            blocks.append(Grid("Balance between the arms", ["Covariate", "Difference from the control"], rows, note))
-        return blocks
 
 
 def find_arms(treatment: Treatment, population: Population) -> Ask[Groups]:

@@ -20,12 +20,14 @@ from auditlang.estimators.rates.measures import tolerance_words
 from auditlang.estimators.rates.tally import Tally, strata_words
 from auditlang.expressions import TRUE
 from auditlang.findings.probabilities import ABOUT_TRUE_GROUPS
+from auditlang.findings.trials import design_topic
 from auditlang.language.model import Treatment, Variable
 from auditlang.language.variables import Probability
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.blocks import Paragraph, Section, Topic
 from auditlang.text import wording
 from auditlang.text.caveats import ABOUT_AREAS, about_a_trial
+from auditlang.text.trials import DESIGN_METHOD
 from auditlang.text.wording import capitalized
 
 if TYPE_CHECKING:
@@ -61,8 +63,8 @@ def conclude(settings: "Criteria", study: Study) -> Ask[Conclusion]:
             )
             raise error(cause, "use a population that keeps the control and one arm", settings.span_of("treatment"))
         section.figures += trial.figures(settings.name)
-        section.topics.append(Topic("The design", trial.blocks(settings.population.unit.many)))
-        section.methods += [trials.METHOD, responder_pages.METHOD]
+        section.topics.append(design_topic(trial, settings.population.unit))
+        section.methods += [DESIGN_METHOD, responder_pages.METHOD]
         section.does_not_show.append(about_a_trial(trial.doubt))
     if settings.standard:
         _add(

@@ -14,10 +14,10 @@ from auditlang.aggregates.subsets import Need, Subset, clusters_for
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.experiment import pages
 from auditlang.analyses.experiment.effects import Effects
-from auditlang.estimators import trials
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.trials import Trial, examine
 from auditlang.findings.changes import Change, Changes
+from auditlang.findings.trials import design_topic
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Outcome
 from auditlang.query.asking import Ask, ask, both, together
@@ -29,6 +29,7 @@ from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
 from auditlang.text.caveats import ABOUT_AREAS, about_a_trial
 from auditlang.text.methods import ROBUSTNESS_METHOD, VERDICT_METHOD
+from auditlang.text.trials import DESIGN_METHOD
 
 if TYPE_CHECKING:
     from auditlang.analyses.experiment.settings import Experiment
@@ -83,7 +84,7 @@ def conclude(settings: "Experiment", audit: AuditSettings) -> Ask[Conclusion]:
         f"{wording.listed((own.label for own in settings.outcome), 3)}",
     )
     section.framing.append(Paragraph(" ".join(_framing(settings))))
-    section.topics.append(Topic("The design", trial.blocks(population.unit.many)))
+    section.topics.append(design_topic(trial, settings.population.unit))
     section.figures += trial.figures(settings.name)
     for outcome in settings.outcome:
         parts = [
@@ -104,7 +105,7 @@ def conclude(settings: "Experiment", audit: AuditSettings) -> Ask[Conclusion]:
         *([ABOUT_AREAS] if any(own.areas for own in settings.by) else []),
     ]
     section.methods += [
-        trials.METHOD,
+        DESIGN_METHOD,
         METHOD,
         *([] if settings.tolerance is None else [VERDICT_METHOD]),
         ROBUSTNESS_METHOD,

@@ -27,6 +27,7 @@ from auditlang.estimators.rule_learning.gains import (
 from auditlang.estimators.trials import examine
 from auditlang.expressions import Expr
 from auditlang.findings.rates.assessment import Assessment
+from auditlang.findings.trials import design_topic
 from auditlang.language.model import Policy
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Table, total
@@ -36,6 +37,7 @@ from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
 from auditlang.text.caveats import ABOUT_AREAS, about_a_trial
 from auditlang.text.methods import ROBUSTNESS_METHOD
+from auditlang.text.trials import DESIGN_METHOD
 from auditlang.text.wording import capitalized
 
 if TYPE_CHECKING:
@@ -87,9 +89,8 @@ def conclude(settings: "Policies", study: Study) -> Ask[Conclusion]:
     section = Section(settings.name, f"Rules for assigning {settings.treatment.arms.label}")
     section.framing.append(Paragraph(_framing(settings, trial.doubt)))
     section.figures += [*trial.figures(settings.name), *reach.overall_figures(settings.name, counts)]
-    section.topics.append(
-        Topic("The design", [*trial.blocks(settings.population.unit.many), *pages.learned_rules(rankings[0], counts)])
-    )
+    design = design_topic(trial, settings.population.unit)
+    section.topics.append(Topic(design.title, [*design.blocks, *pages.learned_rules(rankings[0], counts)]))
     for own in rankings:
         section.figures += own.figures()
         section.topics.append(Topic(f"Gains in {own.outcome.label}", list(pages.gains(own))))
@@ -109,7 +110,7 @@ def conclude(settings: "Policies", study: Study) -> Ask[Conclusion]:
         *([ABOUT_AREAS] if any(own.areas for own in audience.by) else []),
     ]
     section.methods += [
-        trials.METHOD,
+        DESIGN_METHOD,
         methods.GAINS,
         *([rate_methods.RATES] if audience.by else []),
         ROBUSTNESS_METHOD,

@@ -83,7 +83,7 @@ def _fairer(index: int, original: Contender, settings: "Policies", study: Study)
     tolerances, learner = settings.independence or next(declared, ()), original.learner
     if learner is None or not tolerances or not settings.tested_by or learner.population is not settings.population:
         return None
-    rule = yield from learn_within(learner, study, settings.tested_by, tolerances)
+    rule = yield from learn_within(learner, study.outline, study.sample_split, settings.tested_by, tolerances)
     tested, reaching = (
         rule.applied(
             replace(policy, name=f"{policy.name}_within_tolerance", label=f"{policy.label}, within tolerance", arm=None)

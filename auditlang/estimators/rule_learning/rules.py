@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 from auditlang.aggregates.bins import Binned
 from auditlang.aggregates.groups import Groups
@@ -36,9 +35,6 @@ class _Written:
         return _Written(f"{self.inside(_OR)} or {other.inside(_OR)}", self.value | other.value, _OR)
 
 
-Inputs: TypeAlias = Sequence[Attribute]
-
-
 @dataclass(frozen=True)
 class Rule:
     tree: Tree
@@ -49,7 +45,7 @@ class Rule:
 
     @property
     def text(self) -> str:
-        return self._written(self.tree, [own.input for own in self.binned]).text
+        return self._written(self.tree, [binned.input for binned in self.binned]).text
 
     def applied(self, policy: Policy) -> Policy:
         """To the policy's inputs, which may be those of another population."""
@@ -62,15 +58,12 @@ class Rule:
             return replace(policy, decision=value)
         return replace(policy, decision=~value.equals(self.arms[0].label), arm=value)
 
-    def _written(self, tree: Tree, inputs: Inputs) -> _Written:
+    def _written(self, tree: Tree, inputs: Sequence[Attribute]) -> _Written:
         names_arms = len(self.arms) > 2
         if not isinstance(tree, Branch):
-            label = self.arms[tree].label
-            return (
-                _Written(quoted(label), literal(label))
-                if names_arms
-                else _Written(str(bool(tree)).lower(), literal(bool(tree)))
-            )
+            if names_arms:
+                return _Written(quoted(self.arms[tree].label), literal(self.arms[tree].label))
+            return _Written("true" if tree else "false", literal(bool(tree)))
         test, opposite = self._test(tree, inputs)
         met, unmet = self._written(tree.met, inputs), self._written(tree.unmet, inputs)
         if not names_arms:
@@ -84,14 +77,14 @@ class Rule:
         value = choose([(test.value, met.value), (~test.value, unmet.value)])
         return _Written(f"if {test.text} then {met.inside(_OR)} else {unmet.text}", value, _IF)
 
-    def _test(self, branch: Branch, inputs: Inputs) -> tuple[_Written, _Written]:
+    def _test(self, branch: Branch, inputs: Sequence[Attribute]) -> tuple[_Written, _Written]:
         """A branch's condition, and its opposite."""
         binned, name, value = self.binned[branch.feature], self.names[branch.feature], inputs[branch.feature].values[0]
         if binned.groups is None:
             cut = binned.cuts[branch.levels[0] - 1]
             test, opposite = (
-                _Written(f"{name} {sign} {number_text(cut)}", own, _NOT)
-                for sign, own in ((">=", value >= cut), ("<", ~(value >= cut)))
+                _Written(f"{name} {sign} {number_text(cut)}", condition, _NOT)
+                for sign, condition in ((">=", value >= cut), ("<", ~(value >= cut)))
             )
         elif value.type is Type.FLAG:
             plain = _Written(name, value)

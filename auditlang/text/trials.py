@@ -1,0 +1,47 @@
+"""What the report says of a trial's design."""
+
+from collections.abc import Mapping, Sequence
+
+from auditlang.results.blocks import Grid, Method, Paragraph, Topic
+from auditlang.results.figures import Check
+from auditlang.text.wording import count, fixed, listed
+
+DESIGN_METHOD = Method(
+    "Design checks",
+    "Arm sizes are tested against the planned share (exact binomial, or chi-square for several arms). Balance is one "
+    "chi-square test that the arms have equal means on all the listed covariates. Where whole clusters were assigned, "
+    "both tests count clusters. Groups too rare to expect five in each arm are not tested. For rules and responders, "
+    "the same test asks whether the arms lack the outcome equally often. Any p-value under 0.001, or an assignment "
+    "that is not declared to be randomized, removes all causal wording. Passing these checks does not prove that "
+    "assignment was random.",
+)
+_CLAIMS = {
+    "sample ratio": "The arms’ sizes {} the planned share",
+    "balance": "The arms’ covariates {} random assignment",
+    "missing outcomes": "The arms’ missing outcomes {} random assignment",
+}
+
+
+def design(
+    *,
+    unit: str,
+    arms: Sequence[tuple[str, float]],
+    tests: Sequence[Check],
+    lacks_share: bool,
+    doubt: str | None,
+    balance: Mapping[str, float],
+) -> Topic:
+    """`arms` are names and sizes, the control's first."""
+    control, *treated = (f"{count(size)} in “{name}”" for name, size in arms)
+    sentences = [f"The arms hold these {unit}: {listed([f'{control} (the control)', *treated])}."]
+    for test in tests:
+        claim = _CLAIMS[test.name].format("do not fit" if test.status == "failed" else "fit")
+        sentences.append(f"{claim} ({test.detail}).")
+    if lacks_share:
+        sentences.append("No planned share is declared, so their sizes cannot be tested.")
+    if doubt:
+        sentences.append(f"Because {doubt}, what follows are differences between the arms, not effects.")
+    rows = [[label, fixed(value, 3)] for label, value in balance.items()]
+    note = "In standard deviations: the largest over the arms, and over a covariate’s groups."
+    table = Grid("Balance between the arms", ["Covariate", "Difference from the control"], rows, note)
+    return Topic("The design", [Paragraph(" ".join(sentences)), *([table] if rows else [])])
