@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from auditlang.analyses.base import Conclusion
+from auditlang.analyses.polls import measures
 from auditlang.analyses.polls.areas import Areas, surge_areas
 from auditlang.analyses.polls.disparity import Disparity
 from auditlang.analyses.polls.episodes import episodes
@@ -17,15 +18,13 @@ from auditlang.language.declarations import AuditSettings
 from auditlang.query.asking import Ask, together
 from auditlang.results.blocks import Answer, Paragraph, Section, Topic
 from auditlang.results.figures import Figure, Verdict
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
 from auditlang.text.methods import ROBUSTNESS_METHOD
 
 if TYPE_CHECKING:
     from auditlang.analyses.polls.settings import Polls
-
-_MAIN_FIGURES = ("mean_multiplier", "share_surging", "episodes", "median_minutes", "surge_areas", "supply_response")
 
 
 def conclude(settings: "Polls", audit: AuditSettings) -> Ask[Conclusion]:
@@ -48,8 +47,8 @@ def conclude(settings: "Polls", audit: AuditSettings) -> Ask[Conclusion]:
     parts += [Disparity(context, grouping, areas, settings.tolerance).part() for grouping in groupings]
     reason = None if series.interval > 0 else "no point was polled twice"
     section.figures += [
-        Figure(untyped(f"{name}/points"), estimate=len(series.names)),
-        Figure(untyped(f"{name}/interval_minutes", "number"), estimate=series.interval / 60, reason=reason),
+        Figure(Key(Prefix(name), measures.POINTS), estimate=len(series.names)),
+        Figure(Key(Prefix(name), measures.INTERVAL_MINUTES), estimate=series.interval / 60, reason=reason),
     ]
     section.framing.append(Paragraph(_framing(settings, polled)))
     section.methods.append(ROBUSTNESS_METHOD)
@@ -69,7 +68,9 @@ def _nothing(name: str) -> Part:
     reason = "no poll has a point, a time and a multiplier"
     summary = f"That cannot be estimated: {reason}."
     answer = Answer("Time spent surging", "How often do prices surge?", None, Verdict.NOT_ESTIMABLE, summary, [])
-    figures = [Figure(untyped(f"{name}/{own}"), estimate=None, reason=reason) for own in _MAIN_FIGURES]
+    figures = [
+        Figure(Key(Prefix(name), Measure(measure.name)), estimate=None, reason=reason) for measure in measures.MAIN
+    ]
     return Part("How often prices surge", figures, [answer])
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditlang.analyses.polls import findings, methods
+from auditlang.analyses.polls import findings, measures, methods
 from auditlang.analyses.polls.findings import Context, Part
 from auditlang.analyses.polls.series import Series
 from auditlang.findings import judging
 from auditlang.results.blocks import Block, Card, Cell, Grid
 from auditlang.results.figures import Check, Estimate, Figure, Finding, Power
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Prefix
 from auditlang.stats.arrays import Floats
 from auditlang.stats.lockstep import FEWEST_TELLING, Sets, Steps
 from auditlang.text import wording
@@ -44,10 +44,13 @@ def surge_areas(context: Context, areas: Areas, positions: Floats | None) -> Par
     members = [np.flatnonzero(sets.member_of == area) for area in range(sets.count)]
     widths = [np.nan if positions is None else _km_across(positions[own]) for own in members]
     count = _finding(context, areas)
-    figures: list[Figure] = [count, Figure(untyped(f"{context.name}/unassigned_points"), estimate=_unassigned(sets))]
+    figures: list[Figure] = [
+        count,
+        Figure(Key(Prefix(context.name), measures.UNASSIGNED_POINTS), estimate=_unassigned(sets)),
+    ]
     rows: list[list[str | Cell]] = []
     for area, (own, width) in enumerate(zip(members, widths, strict=True), 1):
-        sizes = list(_sizes(f"{context.name}/area={area}", len(own), None if positions is None else width))
+        sizes = list(_sizes(Prefix(context.name) / f"area={area}", len(own), None if positions is None else width))
         names = wording.listed((f"“{context.series.names[point]}”" for point in own.tolist()), 4)
         figures += sizes
         rows.append([f"Area {area}: {names}", *(Cell(size.id) for size in sizes)])
@@ -65,11 +68,11 @@ def _unassigned(sets: Sets) -> int:
     return int((sets.member_of < 0).sum())
 
 
-def _sizes(prefix: str, points: int, width: float | None) -> Iterator[Figure]:
-    yield Figure(untyped(f"{prefix}/points"), estimate=points)
+def _sizes(prefix: Prefix, points: int, width: float | None) -> Iterator[Figure]:
+    yield Figure(Key(prefix, measures.POINTS), estimate=points)
     if width is not None:
         reason = None if is_defined(width) else "the area has fewer than two points with a position"
-        yield Figure(untyped(f"{prefix}/km_across", "number"), estimate=width, reason=reason)
+        yield Figure(Key(prefix, measures.KM_ACROSS), estimate=width, reason=reason)
 
 
 def _km_across(positions: Floats) -> float:
@@ -97,7 +100,7 @@ def _finding(context: Context, areas: Areas) -> Finding:
     sets = areas.sets
     points, unassigned = len(sets.member_of), _unassigned(sets)
     figure = Estimate(
-        untyped(f"{context.name}/surge_areas"),
+        Key(Prefix(context.name), measures.SURGE_AREAS),
         estimate=sets.count or None,
         reason=None if sets.count else f"every point {_RARELY}",
         se=None,

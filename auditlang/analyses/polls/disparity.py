@@ -8,7 +8,7 @@ import numpy as np
 
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS
-from auditlang.analyses.polls import methods
+from auditlang.analyses.polls import measures, methods
 from auditlang.analyses.polls.areas import Areas
 from auditlang.analyses.polls.findings import Context, Part, variation, with_interval
 from auditlang.analyses.polls.gaps import GroupMeans
@@ -22,7 +22,7 @@ from auditlang.findings.answers import Asked, chart_key
 from auditlang.findings.judge import leading, worth_reporting
 from auditlang.results.blocks import Block, DotChart, Panel
 from auditlang.results.figures import DECIDED, Estimate, Figure, Finding, Judgment, Verdict, overall
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Prefix
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Codes, combine
 from auditlang.stats.intervals import Band
@@ -51,11 +51,12 @@ class Disparity:
             [Tolerance("number", self.tolerance or 0)],
             tolerated,
         )
-        title, whole = f"Surge by {label}", f"{self.context.name}/gap/{groups.attribute.name}"
+        title, whole = (
+            f"Surge by {label}",
+            Key(Prefix(self.context.name), measures.GAP, attribute=groups.attribute.name),
+        )
         if len(groups) < 2:
-            return Part(
-                title, [Judgment(untyped(whole), verdict=Verdict.NOT_ESTIMABLE)], [asked.without_groups(groups)]
-            )
+            return Part(title, [Judgment(whole, verdict=Verdict.NOT_ESTIMABLE)], [asked.without_groups(groups)])
         intervals = self._gaps.intervals(self._levels)
         results = judging.verdicts(intervals, self._band, self._means.areas < FEWEST_CLUSTERS)
         variations = list(self._variations())
@@ -71,7 +72,7 @@ class Disparity:
         figures: list[Figure | Judgment] = [
             *found,
             *group_figures(self.context, self.grouping, self._means, self._pairs),
-            Judgment(untyped(whole), verdict=overall(results)),
+            Judgment(whole, verdict=overall(results)),
         ]
         used = [methods.DISPARITY, VERDICT_METHOD, ROBUSTNESS_METHOD]
         return Part(title, figures, blocks, used, [methods.NOT_WHY], [lead.statement] * (lead.verdict in DECIDED))
@@ -124,7 +125,7 @@ class Disparity:
     def _finding(self, index: int, result: Verdict, variations: list[Variation]) -> Finding:
         groups, levels, band = self.grouping.groups, self._levels, self._band
         figure = self._gaps.figure(
-            untyped(f"{self.context.name}/gap/{self._pairs.id(index, groups)}", "number"), index, levels
+            self._pairs.key_of(Prefix(self.context.name), measures.GAP, index, groups), index, levels
         )
         intervals, estimate = self._gaps.intervals(levels), float(self._gaps.estimate[index])
         number, withheld = Format.suited_to("number", estimate, figure.se), self._why_withheld(index)

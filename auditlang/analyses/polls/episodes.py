@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS
-from auditlang.analyses.polls import findings, methods
+from auditlang.analyses.polls import findings, measures, methods
 from auditlang.analyses.polls.findings import Context, Part
 from auditlang.analyses.polls.series import LONGEST_GAP, Series, duration
 from auditlang.findings import judging
 from auditlang.results.blocks import Block, Card, Cell, Grid, PlaneChart
 from auditlang.results.blocks import Series as Line
 from auditlang.results.figures import Check, Estimate, Figure, Finding, Power
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Prefix
 from auditlang.stats.arrays import standard_error
 from auditlang.stats.jackknife import effective_count
 from auditlang.stats.survival import Lifetimes, Runs, expanded_percentiles, find_runs
@@ -44,13 +44,15 @@ def episodes(context: Context) -> Part:
     found = Episodes.of(context.series, LONGEST_GAP)
     runs, median = found.runs, _finding(context, found)
     counts = {
-        "episodes": ("Episodes whose start was seen", len(runs.first)),
-        "episodes_censored": ("Of those, cut short by a gap or by the end of polling", int((~runs.ended).sum())),
-        "unseen_starts": ("Runs of surge left out, because their start was not seen", runs.unseen_starts),
-        "gaps": (f"Gaps of more than {LONGEST_GAP} polling intervals", context.series.breaks),
+        measures.EPISODES: ("Episodes whose start was seen", len(runs.first)),
+        measures.EPISODES_CENSORED: ("Of those, cut short by a gap or by the end of polling", int((~runs.ended).sum())),
+        measures.UNSEEN_STARTS: ("Runs of surge left out, because their start was not seen", runs.unseen_starts),
+        measures.POLLING_GAPS: (f"Gaps of more than {LONGEST_GAP} polling intervals", context.series.breaks),
     }
-    figures = [Figure(untyped(f"{context.name}/{name}"), estimate=size) for name, (_, size) in counts.items()]
-    rows: list[list[str | Cell]] = [[words, Cell(f"{context.name}/{name}")] for name, (words, _) in counts.items()]
+    figures = [Figure(Key(Prefix(context.name), name), estimate=size) for name, (_, size) in counts.items()]
+    rows: list[list[str | Cell]] = [
+        [words, Cell(Key(Prefix(context.name), name).id)] for name, (words, _) in counts.items()
+    ]
     note = "Each point counts for itself, so an episode that covers several points is counted at each of them."
     blocks: list[Block] = [
         findings.answer("Length of episodes", "How long does a surge last?", [median]),
@@ -65,7 +67,7 @@ def _median(context: Context, found: Episodes) -> Estimate:
     minutes = found.minutes
     reason = None if is_defined(minutes.median) else _why_undefined(context.series, found.runs)
     figure = Estimate.test(
-        untyped(f"{context.name}/median_minutes", "number"), "Kaplan-Meier", minutes.median, reason=reason
+        Key(Prefix(context.name), measures.MEDIAN_MINUTES), "Kaplan-Meier", minutes.median, reason=reason
     )
     if reason or found.runs.ended.sum() < FEWEST_ENDED or minutes.clusters < FEWEST_CLUSTERS:
         return figure

@@ -7,13 +7,14 @@ import numpy as np
 from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.subsets import Subset, clusters_for
+from auditlang.analyses.polls import measures
 from auditlang.analyses.polls.reading import Polled, counted_once
 from auditlang.diagnostics import error, shown
 from auditlang.expressions import Expr
 from auditlang.language.model import Attribute, Facet
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Table
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Prefix
 from auditlang.stats.arrays import Codes
 from auditlang.text import wording
 
@@ -43,7 +44,7 @@ def group_points(name: str, attribute: Attribute, polled: Polled) -> Ask[Groupin
         both(
             find_groups(attribute, subset, MAX_GROUPS),
             complete_cases(
-                untyped(f"{name}/rows/{attribute.name}"),
+                Key(Prefix(name), measures.ROWS, attribute=attribute.name),
                 "surge",
                 attribute,
                 Subset.kept(subset.population),

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditlang.analyses.polls import findings, methods
+from auditlang.analyses.polls import findings, measures, methods
 from auditlang.analyses.polls.findings import Context, Part
 from auditlang.analyses.polls.series import TOO_SHORT, Blocks, Series
 from auditlang.estimators.estimates import Estimates
 from auditlang.findings import judging
 from auditlang.results.blocks import Block, Card
 from auditlang.results.figures import Check, Estimate, Finding, Power
-from auditlang.results.keys import Scale, untyped
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats.arrays import Floats, combine, recode, standard_error, sum_by
 from auditlang.stats.jackknife import Jackknife, effective_count, means
 from auditlang.stats.proportions import Rates
@@ -27,8 +27,8 @@ _BARELY = 1.01  # a multiplier between 1 and this may be rounding error
 def prevalence(context: Context, heat_map: Block) -> Part:
     series = context.series
     surging = series.surging.astype(float)
-    share = _share(context, _figure(context, "share_surging", "share", surging))
-    mean = _allowing_for_skew(_figure(context, "mean_multiplier", "number", series.multiplier))
+    share = _share(context, _figure(context, measures.SHARE_SURGING, surging))
+    mean = _allowing_for_skew(_figure(context, measures.MEAN_MULTIPLIER, series.multiplier))
     polls = wording.counted(len(series), "poll")
     rounding = _without_slight_surge(series, share)
     sentence = f"Prices were surging in {{}} of {polls}"
@@ -64,9 +64,9 @@ def _mean(values: Floats, blocks: Blocks) -> Estimates:
     return Estimates(found.estimate, standard_error(found.variance), df, [None], f"jackknife over {blocks.words}")
 
 
-def _figure(context: Context, name: str, scale: Scale, values: Floats) -> Estimate:
+def _figure(context: Context, measure: Measure, values: Floats) -> Estimate:
     estimates = _mean(values, context.series.blocks)
-    return estimates.figure(untyped(f"{context.name}/{name}", scale), 0, context.levels, tests_zero=False)
+    return estimates.figure(Key(Prefix(context.name), measure), 0, context.levels, tests_zero=False)
 
 
 def _allowing_for_skew(mean: Estimate) -> Estimate:

@@ -8,6 +8,7 @@ import numpy as np
 from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.subsets import Need, Subset
+from auditlang.analyses.polls import measures
 from auditlang.analyses.polls.series import Series, moment
 from auditlang.analyses.polls.settings import MAX_POINTS, MAX_POLLS
 from auditlang.diagnostics import Diagnostic, error, shown
@@ -15,7 +16,7 @@ from auditlang.expressions import apply
 from auditlang.language.model import Attribute, Facet
 from auditlang.query.asking import Ask, ask, both
 from auditlang.query.requests import Table, highest, lowest, total
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Prefix
 from auditlang.stats.arrays import Floats, ratio
 from auditlang.text import wording
 
@@ -44,13 +45,13 @@ def read_polls(settings: "Polls") -> Ask[Polled]:
     ]
     subset = kept.having(needs)
     everywhere = Attribute("polls", "place and time", place.span)
-    measures = [function(own.value) for own in settings.position for function in (lowest, highest)]
+    wanted = [function(own.value) for own in settings.position for function in (lowest, highest)]
     (points, cases), places = yield from both(
         both(
             find_groups(place, subset, MAX_POINTS),
-            complete_cases(untyped(f"{settings.name}/rows"), "polls", everywhere, kept, needs),
+            complete_cases(Key(Prefix(settings.name), measures.ROWS), "polls", everywhere, kept, needs),
         ),
-        ask(subset.request([subset.people, *measures], place.keys)),
+        ask(subset.request([subset.people, *wanted], place.keys)),
     )
     if not cases.used:
         nothing = np.empty(0)
@@ -97,8 +98,8 @@ def _read_series(settings: "Polls", subset: Subset, points: Groups, places: Tabl
         "audit a shorter period or fewer points at a time, with `keep`",
         settings.declaration.span,
     )
-    measures = [lowest(multiplier), highest(multiplier), *supply]
-    request = subset.request(measures, (), (*number, seconds), MAX_POLLS, too_many)
+    wanted = [lowest(multiplier), highest(multiplier), *supply]
+    request = subset.request(wanted, (), (*number, seconds), MAX_POLLS, too_many)
     table = yield from ask(replace(request, is_large=True))
     time = np.asarray(table.keys[seconds])
     point = np.asarray(table.keys[number[0]] if number else np.zeros(table.size)).astype(np.intp)

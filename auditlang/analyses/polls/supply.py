@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditlang.analyses.polls import findings, methods
+from auditlang.analyses.polls import findings, measures, methods
 from auditlang.analyses.polls.findings import Context, Part
 from auditlang.analyses.polls.series import DAY, TOO_SHORT, Blocks, Series
 from auditlang.estimators.estimates import Estimates, power_of
 from auditlang.findings import judging
 from auditlang.results.blocks import Block, Card, DotChart, Panel, Paragraph
 from auditlang.results.figures import Check, Figure, Finding, Verdict
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Prefix
 from auditlang.stats import least_squares
 from auditlang.stats.arrays import Codes, Floats, recode, standard_error, sum_by
 from auditlang.stats.intervals import Band
@@ -75,7 +75,7 @@ def supply_response(context: Context, label: str, areas: int) -> Part:
     leads = regression.slopes((*LEADS, 0, *LAGS), series.blocks).at(np.arange(len(LEADS)))
     response = _finding(context, regression, leads, label, period_words)
     placebos = [
-        leads.figure(untyped(f"{name}/supply_placebo/lead={lead}", "number"), index, context.levels)
+        leads.figure(Key(Prefix(name), measures.SUPPLY_PLACEBO, detail=f"lead={lead}"), index, context.levels)
         for index, lead in enumerate(LEADS)
     ]
     used = len(regression.usable((0, *LAGS)))
@@ -97,14 +97,14 @@ def supply_response(context: Context, label: str, areas: int) -> Part:
             "earlier change, so a placebo away from zero shows that something else links the two."
         )
         blocks.append(DotChart("Supply and the multiplier, with placebo leads", rows, [panel], note))
-    figures = [response, *placebos, Figure(untyped(f"{name}/supply_changes"), estimate=used)]
+    figures = [response, *placebos, Figure(Key(Prefix(name), measures.SUPPLY_CHANGES), estimate=used)]
     return Part("Supply", figures, blocks, [methods.SUPPLY], [methods.NOT_CAUSE])
 
 
 def _finding(context: Context, regression: Regression, leads: Estimates, label: str, period: str) -> Finding:
     levels, blocks = context.levels, context.series.blocks
     slopes = regression.slopes((0, *LAGS), blocks)
-    figure = slopes.figure(untyped(f"{context.name}/supply_response", "number"), 0, levels)
+    figure = slopes.figure(Key(Prefix(context.name), measures.SUPPLY_RESPONSE), 0, levels)
     estimate, df = float(slopes.estimate[0]), float(slopes.df[0])
     number = Format.suited_to("number", estimate, figure.se)
     result = judging.verdicts(slopes.intervals(levels), _ZERO)[0]
