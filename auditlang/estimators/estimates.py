@@ -37,11 +37,17 @@ class Estimates:
     @classmethod
     def of(cls, sample: Sample, found: Sequence[Influence], parts: Codes, method: str, reason: str) -> "Estimates":
         """`parts` divides the cells for the degrees of freedom. `reason` is given for any that is undefined."""
-        estimate = np.array([own.estimate for own in found])
-        usual, cautious = (np.array([sample.variance(own, careful) for own in found]) for careful in (False, True))
-        df = np.array([sample.df(own, parts) for own in found])
+        estimate = np.array([influence.estimate for influence in found])
+        usual, cautious = (np.array([sample.variance(each, careful) for each in found]) for careful in (False, True))
+        df = np.array([sample.df(influence, parts) for influence in found])
         estimates = cls(estimate, standard_error(usual), df, [None] * len(found), method, np.sqrt(cautious))
         return estimates.without(np.isnan(estimate), reason)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Estimates"], method: str) -> "Estimates":
+        """Of one estimate each, with their usual standard errors alone."""
+        estimate, se, df = np.reshape([(part.estimate, part.se, part.df) for part in parts], (-1, 3)).T
+        return cls(estimate, se, df, [part.reasons[0] for part in parts], method)
 
     @property
     def spread(self) -> Floats:
@@ -73,23 +79,20 @@ class Estimates:
         return Intervals.from_method(self.estimate, self.interval, levels)
 
     def figure(self, key: Key, index: int, levels: Levels, tests_zero: bool = True) -> Estimate:
-        own = self.at(np.array([index]))
-        intervals = own.intervals(levels)
-        limits = (
-            np.clip([intervals.low, intervals.high], 0, 1)
-            if key.measure.scale == "share"
-            else [intervals.low, intervals.high]
-        )
+        single = self.at(np.array([index]))
+        low, high = single.interval(levels.tail)
+        if key.measure.scale == "share":
+            low, high = np.clip([low, high], 0, 1)
         return Estimate(
             key,
-            estimate=float(own.estimate[0]),
-            se=float(own.se[0]),
-            low=float(limits[0][0]),
-            high=float(limits[1][0]),
-            p=float(two_sided_p(ratio(own.estimate, own.spread), own.df)[0]) if tests_zero else None,
-            df=float(own.df[0]),
+            estimate=float(single.estimate[0]),
+            se=float(single.se[0]),
+            low=float(low[0]),
+            high=float(high[0]),
+            p=float(two_sided_p(ratio(single.estimate, single.spread), single.df)[0]) if tests_zero else None,
+            df=float(single.df[0]),
             method=self.method,
-            reason=own.reasons[0],
+            reason=single.reasons[0],
         )
 
 

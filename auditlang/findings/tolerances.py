@@ -15,6 +15,11 @@ def outcome_tolerance(outcome: Outcome, limit: float | None) -> Tolerance:
     return Tolerance("points", limit or 0) if outcome.is_binary else Tolerance("number", limit or 0, outcome.unit)
 
 
+def gap_panel(title: str, ids: Sequence[str], tolerance: Tolerance) -> Panel:
+    band = (-tolerance.limit, tolerance.limit) if tolerance.limit else None
+    return Panel(f"{title} ({tolerance.unit})" if tolerance.unit else title, ids, 0.0, band)
+
+
 class OutcomeTolerance:
     """For a dataclass that has these two fields."""
 
@@ -35,5 +40,4 @@ class OutcomeTolerance:
         return Format(self.scale, 0, self.outcome.unit).declared(self.band.high)
 
     def panel_of(self, title: str, ids: Sequence[str]) -> Panel:
-        unit = f" ({self.outcome.unit})" if self.outcome.unit and not self.outcome.is_binary else ""
-        return Panel(title + unit, ids, 0.0, (self.band.low, self.band.high) if self.band.can_pass else None)
+        return gap_panel(title, ids, outcome_tolerance(self.outcome, self.tolerance))

@@ -1,38 +1,46 @@
-"""The gap in one outcome at the same score, as findings."""
+"""The gap in one outcome at the same score, as evidence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from auditlang.aggregates.complete_cases import CompleteCases
+from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import CellSample, Numbers
 from auditlang.analyses.equal_score.rankings import FINEST_BINS
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import Variation, rows_left_out
 from auditlang.expressions import Expr
-from auditlang.findings import judging
-from auditlang.findings.group_gaps import NO_NOISE, GroupGaps
+from auditlang.findings.group_gaps import GroupGaps
 from auditlang.language.model import Policy
-from auditlang.results.figures import DECIDED, Estimate
-from auditlang.results.keys import untyped
-from auditlang.stats.arrays import Codes, Flags, level_count, middle_ranks, standard_error, sum_by
-from auditlang.stats.intervals import Intervals
+from auditlang.results.figures import Estimate, Objection
+from auditlang.results.keys import Measure, Scale
+from auditlang.stats.arrays import Codes, Flags, Floats, level_count, middle_ranks, ratio, standard_error, sum_by
+from auditlang.stats.intervals import Band, Intervals
 from auditlang.stats.same_score import SameScore, merged_bins
 from auditlang.text import wording
-from auditlang.text.wording import Format
 
 _PEOPLE_PER_BIN = 50
 _FEWEST_TO_SHOW_NOISE = 200
+_CURVE_POINTS, _FEWEST_PER_POINT = 20, 10
 _APART = "the two groups have no rows with similar scores"
 PARTS = {"lower_half": (0.0, 0.5), "middle": (0.5, 0.9), "top_tenth": (0.9, 1.0)}  # of the rows, by their score
+SELECTION_GAP = Measure("selection_gap", "points")
 
 
-@dataclass(frozen=True)
-class NeedGaps(GroupGaps):
-    policy: Policy
-    direction: int
+def need_gap(scale: Scale, part: str | None = None) -> Measure:
+    return Measure(f"{part}_need_gap" if part else "need_gap", scale)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BinnedRegression:
+    """Of the outcome on the group, with a fixed effect for each bin of the score."""
+
+    groups: Groups
+    pairs: Pairs
     drawn: CellSample | None
     numbers: Numbers
     bin_key: Expr
@@ -43,21 +51,21 @@ class NeedGaps(GroupGaps):
         if self.drawn is None:
             return None
         group = self.groups.of_cells(self.drawn.table)
-        return SameScore(self.drawn.sample, group, len(self.groups), self.bins(self._usual_bins), group >= 0)
+        return SameScore(self.drawn.sample, group, len(self.groups), self.bins(self.usual_bins), group >= 0)
 
     @property
-    def _usual_bins(self) -> float:
+    def usual_bins(self) -> float:
         return float(np.clip(self.cases.used // _PEOPLE_PER_BIN, 10, FINEST_BINS / 2))
 
     def bins(self, count: float) -> Codes:
         assert self.drawn is not None
         return merged_bins(self.drawn.table.codes([self.bin_key]), self.drawn.sample.people, count)
 
-    def _estimates(self, fit: SameScore | None, wanted: Sequence[int]) -> Estimates:
+    def gaps(self, fit: SameScore | None, wanted: Iterable[int] | None = None) -> Estimates:
         if fit is None or self.drawn is None:
             return Estimates.undefined(self.pairs, "no row has both a score and the outcome")
         estimate, variance, cautious, df = np.full((4, len(self.pairs)), np.nan)
-        for index in wanted:
+        for index in range(len(self.pairs)) if wanted is None else wanted:
             if gap := fit.gap(int(self.pairs.first[index]), int(self.pairs.second[index])):
                 estimate[index], variance[index], df[index] = gap.influence.estimate, gap.variance, gap.df
                 # A small group's own residuals may not yet have shown a long tail or a rare event.
@@ -73,101 +81,92 @@ class NeedGaps(GroupGaps):
         assert self.drawn is not None
         moments = self.drawn.sample.moments
         rate = float(np.average(moments.mean[:, 0], weights=moments.weight))
-        return 2 * min(rate, 1 - rate) if self.outcome.is_binary else 1
-
-    @cached_property
-    def estimates(self) -> Estimates:
-        return self._estimates(self.fit, range(len(self.pairs)))
+        return 2 * min(rate, 1 - rate) if self.numbers.is_binary else 1
 
     @cached_property
     def parts(self) -> dict[str, Estimates]:
         """The gap within each part of the score's range."""
-        if self.fit is None:
+        if (fit := self.fit) is None:
             return {}
-        ranks = middle_ranks(sum_by(self.fit.bin, self.fit.sample.people))[self.fit.bin]
+        ranks = middle_ranks(sum_by(fit.bin, fit.sample.people))[fit.bin]
         return {
-            name: self._estimates(replace(self.fit, used=(ranks >= low) & (ranks < high)), range(len(self.pairs)))
-            for name, (low, high) in PARTS.items()
+            name: self.gaps(replace(fit, used=(ranks >= low) & (ranks < high))) for name, (low, high) in PARTS.items()
         }
 
-    def part_id(self, part: str, index: int) -> str:
-        return self.id(index).replace("/need_gap/", f"/{part}_need_gap/", 1)
 
-    def part_figures(self) -> Iterator[Estimate]:
-        for part, found in self.parts.items():
-            yield from (
-                found.figure(untyped(self.part_id(part, at), self.scale), at, self.levels) for at in self.findings
-            )
+@dataclass(frozen=True, kw_only=True)
+class NeedGaps(GroupGaps):
+    policy: Policy
+    direction: int  # 1 if the outcome rises with the score, and -1 if it falls
+    regression: BinnedRegression
+    band: Band
 
-    @cached_property
-    def _fails_in_part(self) -> Flags:
-        levels = replace(self.levels, comparisons=self.levels.comparisons * len(PARTS))
-        limits = [own.intervals(levels) for own in self.parts.values()]
-        return np.asarray(np.any([self.band.excludes(own.adjusted_low, own.adjusted_high) for own in limits], axis=0))
+    def part_figures(self, reported: Sequence[int]) -> Iterator[Estimate]:
+        for part, found in self.regression.parts.items():
+            measure = need_gap(self.key.measure.scale, part)
+            yield from (found.figure(self.key_of(index, measure), index, self.levels) for index in reported)
 
-    def _refitted(self, fit: SameScore, wanted: Sequence[int] | None = None) -> Intervals:
-        return self._estimates(fit, wanted or self._decided).intervals(self.levels)
+    def is_clearly_smaller(self, other: "NeedGaps", index: int) -> bool:
+        """In size, among the same rows."""
+        if (self.pairs.reference, self.regression.cases.used) != (other.pairs.reference, other.regression.cases.used):
+            return False
+        ends = np.abs(
+            [[gaps.intervals.adjusted_low[index], gaps.intervals.adjusted_high[index]] for gaps in (self, other)]
+        )
+        return bool(ends[0].max() < ends[1].min())
+
+    def curve(self, group: int) -> Floats:
+        """The percentile of the score and the group's mean outcome, in the bins that hold enough of it."""
+        regression, fit = self.regression, self.regression.fit
+        assert fit is not None
+        moments, bins = fit.sample.moments, regression.bins(min(_CURVE_POINTS, max(regression.cases.used // 200, 4)))
+        ranks, weight = 100 * middle_ranks(sum_by(bins, moments.weight)), moments.weight * (fit.group == group)
+        means = ratio(sum_by(bins, weight * moments.mean[:, 0]), sum_by(bins, weight)) + regression.numbers.center
+        shown = sum_by(bins, fit.sample.people * (weight > 0)) >= _FEWEST_PER_POINT
+        return np.column_stack([ranks, means * (100 if self.outcome.is_binary else 1)])[shown]
 
     @property
-    def _decided(self) -> list[int]:
-        return [index for index in self.reported if self.verdicts[index] in DECIDED]
+    def is_clustered(self) -> bool:
+        return bool(self.regression.drawn and self.regression.drawn.clusters)
 
-    @cached_property
-    def variations(self) -> list[Variation]:
-        fit = self.fit
-        if fit is None or not self._decided:
-            return []
-        fits = {
-            "half the bins": replace(fit, bin=self.bins(self._usual_bins / 2)),
-            "double the bins": replace(fit, bin=self.bins(self._usual_bins * 2)),
-            **({"winsorizing": replace(fit, outcome=1)} if self.numbers.limits else {}),
+    @property
+    def has_too_few_clusters(self) -> Flags:
+        return np.full(len(self.pairs), bool(self.regression.drawn and self.regression.drawn.has_too_few_clusters))
+
+    @property
+    def objections(self) -> Mapping[Objection, Flags | bool]:
+        fit, would_pass = self.regression.fit, self.band.contains(self.intervals.low, self.intervals.high)
+        if fit is None or not would_pass.any():
+            return super().objections
+        sides = zip(self.pairs.first.tolist(), self.pairs.second.tolist(), would_pass, strict=True)
+        are_apart = np.array([passes and fit.are_mostly_apart(first, second) for first, second, passes in sides])
+        levels = replace(self.levels, comparisons=self.levels.comparisons * len(PARTS))
+        parts = (found.intervals(levels) for found in self.regression.parts.values())
+        fails = np.any([self.band.excludes(part.adjusted_low, part.adjusted_high) for part in parts], axis=0)
+        return {
+            **super().objections,
+            Objection.MOSTLY_UNMATCHED: are_apart,
+            Objection.FAILS_IN_PART: would_pass & fails,
         }
-        variations = [Variation(name, [self._refitted(own)]) for name, own in fits.items()]
+
+    def variations(self, chosen: Codes) -> Iterator[Variation]:
+        regression, fit = self.regression, self.regression.fit
+        assert fit is not None
+        for name, factor in (("half the bins", 0.5), ("double the bins", 2)):
+            bins = regression.bins(regression.usual_bins * factor)
+            yield Variation(name, [self._refitted(replace(fit, bin=bins), chosen.tolist())])
+        if regression.numbers.limits:
+            yield Variation("winsorizing", [self._refitted(replace(fit, outcome=1), chosen.tolist())])
         if fit.sample.clusters:
-            variants = [self._without_cluster(fit, sign) for sign in (-1, 1)]
-            variations.append(Variation("leaving out one cluster", variants, "the two that move it furthest"))
-        return variations + rows_left_out(self.cases.share_lost)
+            ends = [Intervals.joined([self._without_cluster(fit, index, sign) for index in chosen]) for sign in (-1, 1)]
+            yield Variation("leaving out one cluster", ends, "the two that move it furthest")
+        yield from rows_left_out(regression.cases.share_lost)
 
-    def _without_cluster(self, fit: SameScore, sign: int) -> Intervals:
-        clusters, found = fit.sample.clusters[0], [self.intervals.at([index]) for index in range(len(self.pairs))]
-        for index in self._decided:
-            gap = fit.gap(int(self.pairs.first[index]), int(self.pairs.second[index]))
-            assert gap is not None
-            furthest = np.argmax(sign * sum_by(clusters, gap.influence.center * fit.sample.moments.weight))
-            found[index] = self._refitted(replace(fit, used=clusters != furthest), [index]).at([index])
-        return Intervals.joined(found)
+    def _refitted(self, fit: SameScore, chosen: list[int]) -> Intervals:
+        return self.regression.gaps(fit, chosen).intervals(self.levels).at(chosen)
 
-    def is_clustered(self, _index: int) -> bool:
-        return bool(self.drawn and self.drawn.clusters)
-
-    def withheld(self, index: int) -> str | None:
-        if self.drawn and self.drawn.has_too_few_clusters:
-            return judging.TOO_FEW_CLUSTERS
-        if np.isnan(self.intervals.low[index]):
-            return NO_NOISE
-        if not self.band.contains(self.intervals.low, self.intervals.high)[index]:
-            return None
-        if self.fit and self.fit.are_mostly_apart(int(self.pairs.first[index]), int(self.pairs.second[index])):
-            return "This cannot pass: most of each group have scores at which there is nobody of the other."
-        if self._fails_in_part[index]:
-            return (
-                "This cannot pass: the gap is within the tolerance on average, but beyond it in one part of the "
-                "score’s range."
-            )
-        return None
-
-    def statement(self, index: int, number: Format) -> str:
-        first, second = self.sides(index)
-        average = "" if self.outcome.is_binary else "on average "
-        return (
-            f"At the same “{self.policy.label}” score, “{self.outcome.label}” is {average}{self.size(index, number)} "
-            f"in {first} than in {second}."
-        )
-
-    def consequence(self, index: int) -> str:
-        higher, lower = self.sides(index)[:: 1 if self.estimates.estimate[index] * self.direction < 0 else -1]
-        return (
-            f"Measured against “{self.outcome.label}”, the score ranks {lower} too low beside {higher}. Being selected "
-            f"is declared a {'harm' if self.policy.is_harm else 'benefit'}, so that is to the disadvantage of "
-            f"{higher if self.policy.is_harm else lower}. This shows a disparity in the score, not its cause."
-        )
+    def _without_cluster(self, fit: SameScore, index: int, sign: int) -> Intervals:
+        clusters, gap = fit.sample.clusters[0], fit.gap(int(self.pairs.first[index]), int(self.pairs.second[index]))
+        assert gap is not None
+        furthest = np.argmax(sign * sum_by(clusters, gap.influence.center * fit.sample.moments.weight))
+        return self._refitted(replace(fit, used=clusters != furthest), [index])

@@ -47,18 +47,18 @@ def look_at(policy: Policy, outcomes: Sequence[Outcome], kept: Subset, is_cluste
     (cuts, directions), (tops, places) = yield from both(
         both(
             kept.values(score).quantiles(levels, _SLACK),
-            together(_direction(subset, score, own) for own in values),
+            together(_direction(subset, score, value) for value in values),
         ),
         both(
-            together(_top(own, policy.budget) for own in [kept.values(score), *(subset.values(v) for v in values)]),
+            together(_top(ranked, policy.budget) for ranked in [kept.values(score), *map(subset.values, values)]),
             _places(policy, subset),
         ),
     )
     ranking, *hindsight = tops
     again = [index for index, direction in enumerate(directions) if direction < 0 or not policy.budget]
     found = yield from together(_top(subset.values(values[index] * directions[index]), places) for index in again)
-    for index, own in zip(again, found, strict=True):
-        hindsight[index] = own
+    for index, top in zip(again, found, strict=True):
+        hindsight[index] = top
     if not policy.budget and not policy.is_score_alone:
         ranking = Ranking(policy.decision.as_number())
     return Scored(policy, score, _bin_key(score, cuts or [0.0], is_clustered), ranking, directions, hindsight)
@@ -84,7 +84,7 @@ def _distinct(cuts: Sequence[float]) -> list[float]:
 
 def _direction(subset: Subset, score: Expr, value: Expr) -> Ask[int]:
     rows = subset.within(value.is_known())
-    sums = [total(rows.mass * own) for own in (literal(1), score, value, score * value)]
+    sums = [total(rows.mass * term) for term in (literal(1), score, value, score * value)]
     table = yield from ask(rows.request(sums))
     mass, scores, values, products = map(table.sum, sums)
     return -1 if products * mass < scores * values else 1

@@ -10,19 +10,27 @@ from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.samples import CellSample
 from auditlang.analyses.equal_score.rankings import Ranking
 from auditlang.estimators.estimates import Estimates
+from auditlang.language.model import Policy
 from auditlang.results.figures import Estimate, Figure
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats.arrays import Codes, Floats, level_count, ratio, standard_error
 from auditlang.stats.influence import Influence
+from auditlang.stats.intervals import Band
 from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import Rates
 
 _NOBODY = "nobody of known group is selected, or nobody in this group is ranked"
+SHARE_OF_SELECTED = Measure("share_of_selected", "share")
+SHARE_BY_OUTCOME = Measure("share_by_outcome", "share")
+CHANGE_OF_SELECTED = Measure("change_in_share_of_selected", "points")
+CHANGE_BY_OUTCOME = Measure("change_in_share_by_outcome", "points")
+TURNOVER = Measure("turnover", "share")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Selection:
-    prefix: str
+    prefix: Prefix
+    policy: Policy
     groups: Groups
     drawn: CellSample | None
     levels: Levels
@@ -41,7 +49,7 @@ class Selection:
         zones = np.ma.filled(self.drawn.table.keys[ranking.zone], -1).astype(np.intp)
         return np.array([*(of_zones or ranking.shares), np.nan])[zones]
 
-    def _share(self, ranking: Ranking, group: int) -> Influence:
+    def _influence(self, ranking: Ranking, group: int) -> Influence:
         """With a fixed number of places, chance also moves the cutoff, and so lets in or out those near it."""
         assert self.drawn is not None
         sample, selected, member = self.drawn.sample, self._cells(ranking), self._group == group
@@ -56,17 +64,19 @@ class Selection:
         center = (selected * (member - marginal) / places - (share - marginal) / weight.sum()) * ranked
         return replace(sample.constant(share), center=center)
 
-    def _figure(self, identity: str, ranking: Ranking, group: int) -> Estimate:
-        found = self._share(ranking, group) if self.drawn else None
+    def share(self, group: int, outcome: str | None = None) -> Estimate:
+        """Under the policy, or under the outcome itself."""
+        key, ranking = self.key_of(group, outcome), self.hindsight[outcome] if outcome else self.ranking
+        found = self._influence(ranking, group) if self.drawn else None
         if self.drawn is None or found is None or not found.is_defined:
-            return Estimates.undefined([group], _NOBODY).figure(untyped(identity, "share"), 0, self.levels)
+            return Estimates.undefined([group], _NOBODY).figure(key, 0, self.levels)
         sample, share = self.drawn.sample, np.clip([found.estimate], 0, 1)
         size, variance = sample.people @ np.nan_to_num(self._cells(ranking)), sample.variance(found)
         effect = np.nan_to_num(ratio(variance * size, share * (1 - share)), nan=1, posinf=1)
         df = max(level_count(sample.clusters[0]) - 1.0, 1) if sample.clusters else np.inf
         low, high = Rates(share, np.array([size]), effect, np.array([df])).interval(self.levels.tail)
         return Estimate(
-            untyped(identity, "share"),
+            key,
             estimate=float(share[0]),
             se=float(standard_error(np.array(variance))),
             low=float(low[0]),
@@ -75,19 +85,9 @@ class Selection:
             among=float(size),
         )
 
-    def id(self, group: int, outcome: str | None = None, measure: str = "share") -> str:
-        kind = f"{measure}_by_outcome/{outcome}" if outcome else f"{measure}_of_selected"
-        return f"{self.prefix}/{kind}/{self.groups[group].id}"
-
-    @cached_property
-    def shares(self) -> dict[str, Estimate]:
-        rankings: dict[str | None, Ranking] = {None: self.ranking}
-        rankings.update(self.hindsight.items())
-        return {
-            self.id(group, outcome): self._figure(self.id(group, outcome), ranking, group)
-            for outcome, ranking in rankings.items()
-            for group in range(len(self.groups))
-        }
+    def key_of(self, group: int, outcome: str | None = None) -> Key:
+        key = self.groups.key_of(self.prefix, SHARE_BY_OUTCOME if outcome else SHARE_OF_SELECTED, group)
+        return replace(key, of=outcome)
 
     @cached_property
     def changes(self) -> dict[str | None, Estimates]:
@@ -99,9 +99,15 @@ class Selection:
     def _change(self, old: Ranking, new: Ranking) -> Estimates:
         if self.drawn is None:
             return Estimates.undefined(self.groups, _NOBODY)
-        found = [self._share(new, group) - self._share(old, group) for group in range(len(self.groups))]
+        found = [self._influence(new, group) - self._influence(old, group) for group in range(len(self.groups))]
         whole, method = np.zeros(len(self._group), dtype=np.intp), self.drawn.method("delta method")
         return Estimates.of(self.drawn.sample, found, whole, method, _NOBODY)
+
+    def is_established(self, group: int, outcome: str | None) -> bool:
+        """Of a change. It accuses nobody, so it is only told apart from chance."""
+        change = self.changes[outcome].intervals(self.levels)
+        is_clear = Band.of_gaps(0).excludes(change.adjusted_low, change.adjusted_high)[group]
+        return bool(is_clear) and not (self.drawn and self.drawn.has_too_few_clusters)
 
     def turnover(self, outcome: str) -> Figure:
         """Of those now selected whose outcome is known, who would lose their place."""
@@ -110,12 +116,22 @@ class Selection:
             now, then = self._cells(self.ranking), self._cells(self.hindsight[outcome])
             selected = np.nan_to_num(self.drawn.sample.moments.weight * now) * ~np.isnan(then)
             share = 1 - float(ratio(selected @ np.nan_to_num(then), selected.sum()))
-        identity = f"{self.prefix}/turnover/{outcome}/{self.groups.attribute.name}"
-        return Figure(untyped(identity, "share"), estimate=share, reason=_NOBODY if np.isnan(share) else None)
+        key = Key(self.prefix, TURNOVER, of=outcome, attribute=self.groups.attribute.name)
+        return Figure(key, estimate=share, reason=_NOBODY if np.isnan(share) else None)
 
     def figures(self) -> Iterator[Figure]:
-        yield from self.shares.values()
+        yield from (self.share(at, outcome) for outcome in (None, *self.hindsight) for at in range(len(self.groups)))
         yield from map(self.turnover, self.hindsight)
         for outcome, changes in self.changes.items():
             for group in range(len(self.groups)):
-                yield changes.figure(untyped(self.id(group, outcome, "change_in_share"), "points"), group, self.levels)
+                key = replace(self.key_of(group, outcome), measure=CHANGE_BY_OUTCOME if outcome else CHANGE_OF_SELECTED)
+                yield changes.figure(key, group, self.levels)
+
+
+def most_moved(selections: Sequence[Selection]) -> int:
+    """Of the groups other than the reference, under any of the rankings."""
+    first, *others = selections
+    changes = [*first.changes.values(), *(selection.changes[None] for selection in others)]
+    largest = np.nan_to_num(np.abs([np.zeros(len(first.groups)), *(change.estimate for change in changes)])).max(axis=0)
+    largest[first.groups.reference()] = -1
+    return int(np.argmax(largest))

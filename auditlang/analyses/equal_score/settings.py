@@ -4,15 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from auditlang.aggregates.subsets import clusters_for
-from auditlang.analyses.base import Analysis, Conclusion
-from auditlang.analyses.study import Study
+from auditlang.analyses.base import Analysis
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import row_columns
 from auditlang.language import constants, variables
 from auditlang.language import policies as readers
 from auditlang.language.model import Attribute, Cluster, Outcome, Policy, Population
 from auditlang.language.settings import setting
-from auditlang.query.asking import Ask
 from auditlang.text import wording
 
 
@@ -56,8 +54,3 @@ class EqualScore(Analysis):
                 else []
             ),
         ]
-
-    def run(self, study: Study) -> Ask[Conclusion]:
-        from auditlang.analyses.equal_score.analysis import conclude  # slow to load, and `check` needs none of it
-
-        return conclude(self, study.settings)

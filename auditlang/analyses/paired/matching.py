@@ -83,7 +83,7 @@ class Matching:
         straddles = {cluster: total(self._straddles(cluster).as_number()) for cluster in clusters}
         fine = cluster_keys(self._clusters(first, second))
         lines = [pooled(total(self._of(ONE, group))) for group in range(len(self.groups))]
-        most = [highest(apply("greatest", *own)) for own in (sizes, lines)]
+        most = [highest(apply("greatest", *values)) for values in (sizes, lines)]
         subset = self._pairs.within(has_partner)
         table = yield from ask(subset.request([*counts, *straddles.values(), *most], fine=fine))
         people, rows = (np.nanmax(table[measure], initial=0) for measure in most)

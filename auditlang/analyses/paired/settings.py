@@ -4,14 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from auditlang.aggregates.subsets import cluster_keys, clusters_for
-from auditlang.analyses.base import Analysis, Conclusion
-from auditlang.analyses.study import Study
+from auditlang.analyses.base import Analysis
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import Expr, walk, within_row
 from auditlang.language import constants, variables
 from auditlang.language.model import Attribute, Cluster, Outcome, Population, Variable
 from auditlang.language.settings import setting
-from auditlang.query.asking import Ask
 from auditlang.text import wording
 
 
@@ -47,10 +45,10 @@ class Paired(Analysis):
     def problems(self) -> Iterator[Diagnostic]:
         yield from self.repeats("outcome", "by")
         yield from self.oversized_tolerance(self.outcome, self.tolerance)
-        for attribute in (own for own in self.by if set(own.keys) <= set(self.pair_keys)):
+        for attribute in (each for each in self.by if set(each.keys) <= set(self.pair_keys)):
             cause = f"the members of a pair would all have the same `{attribute.name}`"
             yield Diagnostic(cause, "name what they share, such as the job or the couple", self.span_of("pair"))
-        for outcome in (own for own in self.outcome if own.value in walk(self.pair_keys, within_row)):
+        for outcome in (each for each in self.outcome if each.value in walk(self.pair_keys, within_row)):
             cause = f"pairs made from the outcome `{outcome.name}` would hide any gap in it"
             yield Diagnostic(cause, "use only what is settled before the outcome is", self.span_of("pair"))
         if self.order and len(self.order.values) > 1:
@@ -63,8 +61,3 @@ class Paired(Analysis):
             f"Match rows by {self.pair_label}, and average the difference in {outcomes} within each pair, {by}.",
             *([f"Check that the gap does not come from {self.order.label}."] if self.order else []),
         ]
-
-    def run(self, study: Study) -> Ask[Conclusion]:
-        from auditlang.analyses.paired.analysis import conclude  # slow to load, and `check` needs none of it
-
-        return conclude(self, study.settings)

@@ -14,7 +14,7 @@ from auditlang.analyses.polls.prevalence import prevalence
 from auditlang.analyses.polls.reading import Polled, read_polls
 from auditlang.analyses.polls.series import duration, moment
 from auditlang.analyses.polls.supply import supply_response
-from auditlang.language.declarations import AuditSettings
+from auditlang.analyses.study import Study
 from auditlang.query.asking import Ask, together
 from auditlang.results.blocks import Answer, Paragraph, Section, Topic
 from auditlang.results.figures import Figure, Verdict
@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from auditlang.analyses.polls.settings import Polls
 
 
-def conclude(settings: "Polls", audit: AuditSettings) -> Ask[Conclusion]:
-    polled = yield from read_polls(settings)
+def conclude(settings: "Polls", study: Study) -> Ask[Conclusion]:
+    polled, audit = (yield from read_polls(settings)), study.settings
     name, series = settings.name, polled.series
     section = Section(name, f"Surge in polls of “{settings.multiplier.label}”")
     if not len(series):

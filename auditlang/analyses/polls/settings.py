@@ -3,15 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from auditlang.analyses.base import Analysis, Conclusion
-from auditlang.analyses.study import Study
+from auditlang.analyses.base import Analysis
 from auditlang.diagnostics import Diagnostic, error
 from auditlang.expressions import Type, row_columns
 from auditlang.language import constants, variables
 from auditlang.language.model import Attribute, Outcome, Population, Variable
 from auditlang.language.scope import Scope
 from auditlang.language.settings import Reader, setting
-from auditlang.query.asking import Ask
 from auditlang.syntax.tree import Node
 
 MAX_POLLS = 5_000_000
@@ -70,8 +68,3 @@ class Polls(Analysis):
         if self.supply:
             steps.append(f"Regress the next change in “{self.supply.label}” on the multiplier, with placebo leads.")
         return [*steps, *(f"Compare the points by {attribute.label}." for attribute in self.by)]
-
-    def run(self, study: Study) -> Ask[Conclusion]:
-        from auditlang.analyses.polls.analysis import conclude  # slow to load, and `check` needs none of it
-
-        return conclude(self, study.settings)

@@ -1,13 +1,16 @@
 """One gap of a regression in words: what it is, what could have been found, and what it means."""
 
 from dataclasses import dataclass
+from typing import cast
 
 from auditlang.estimators.estimates import power_of
 from auditlang.estimators.regression.estimation import Estimation
 from auditlang.findings import judging
-from auditlang.findings.group_gaps import NO_NOISE, meaning_of
 from auditlang.findings.probabilities import ESTIMATORS_DISAGREE, by_both_estimators
-from auditlang.results.figures import Estimate, Power, Verdict
+from auditlang.results.figures import Estimate, Objection, Power, Verdict
+from auditlang.results.keys import Scale
+from auditlang.results.tolerances import Tolerance
+from auditlang.text import catalog
 from auditlang.text.wording import Format, capitalized, is_defined
 
 
@@ -78,7 +81,9 @@ class Sentences:
 
     def interpretation(self) -> str:
         estimation, verdict, band = self.estimation, self.estimation.verdicts[self.index], self.estimation.band
-        meaning = meaning_of(verdict, band, self.number)
+        meaning = catalog.meaning(
+            verdict, Tolerance(cast(Scale, self.number.scale), band.high * self.number.factor, self.number.unit)
+        )
         if verdict is Verdict.NOT_ESTIMABLE:
             return meaning
         if estimation.too_few_units:
@@ -89,7 +94,7 @@ class Sentences:
         if estimation.too_few_clusters:
             return judging.TOO_FEW_CLUSTERS
         if not is_defined(estimation.intervals.low[self.index]):
-            return NO_NOISE
+            return catalog.OBJECTIONS[Objection.NO_NOISE]
         if estimation.overruled[self.index]:
             averaging = ", for the rows that it is averaged over" if estimation.model.interactions else ""
             return (

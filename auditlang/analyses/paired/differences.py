@@ -17,16 +17,17 @@ from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import SMALL_CELL
 
 TOO_FEW = "fewer than two pairs or clusters hold both groups"
+_ONE_ORDER = "too few pairs come in one of the two orders"
 
 
 @dataclass(frozen=True)
-class Twins:
+class Differences:
     matched: Matched
     numbers: Numbers
     levels: Levels
     is_weighted: bool
     has_ratio: bool = False
-    unlogged: "Twins | None" = None  # the same pairs, by the amount whose logarithm the outcome is
+    unlogged: "Differences | None" = None  # the same pairs, by the amount whose logarithm the outcome is
 
     @property
     def sample(self) -> Sample:
@@ -71,10 +72,6 @@ class Twins:
         return replace(found, se=se, method="Tango’s score interval, with McNemar’s exact test")
 
     @cached_property
-    def intervals(self) -> Intervals:
-        return self._intervals(self.sample.everyone)
-
-    @cached_property
     def sides(self) -> Estimates:
         """The mean of the first group and of the second, and the ratio of the two."""
         second = self.mean(SECOND).plus(self.numbers.center)
@@ -100,7 +97,7 @@ class Twins:
         """The gap with both orders weighing the same, and what coming first adds."""
         leading, trailing = (self.mean(GAP, self.places == place) * 0.5 for place in (0, 1))
         found = self.estimates(leading + trailing, leading - trailing)
-        return replace(found, reasons=[own and "too few pairs come in one of the two orders" for own in found.reasons])
+        return replace(found, reasons=[reason and _ONE_ORDER for reason in found.reasons])
 
     def variations(self) -> Iterator[tuple[str, list[Intervals]]]:
         if self.matched.leads is not None:
@@ -114,35 +111,36 @@ class Twins:
             ways = [(codes, sum_by(codes, pull)) for codes in self.sample.clusters]
             lowest, highest = min(ways, key=lambda way: way[1].min()), max(ways, key=lambda way: way[1].max())
             kept = (lowest[0] != lowest[1].argmin(), highest[0] != highest[1].argmax())
-            yield "leaving out one cluster", [self._intervals(cells) for cells in kept]
+            yield "leaving out one cluster", [self.intervals(self.levels, cells) for cells in kept]
 
-    def _intervals(self, cells: Flags) -> Intervals:
-        usual = self.estimates(self.mean(GAP, cells)).intervals(self.levels)
+    def intervals(self, levels: Levels, cells: Flags | None = None) -> Intervals:
+        cells = self.sample.everyone if cells is None else cells
+        usual = self.estimates(self.mean(GAP, cells)).intervals(levels)
         if not self.numbers.is_binary or np.isnan(usual.estimate[0]):
             return usual
         counts, pairs = self.discordant(cells), float(self.sample.people[cells].sum())
         if self.is_plain:
-            return self._score_intervals(*counts, pairs)
+            return _score_intervals(*counts, pairs, levels)
         # A variance that is read from the residuals is too small while one kind of discordant pair is rare.
         effective = float(self.sample.moments.weight[cells].sum() ** 2 / self.sample.squared.weight[cells].sum())
         if self.sample.clusters and usual.low[0] == usual.high[0] != 0:  # the pairs of a cluster may be copies
             effective = min(effective, level_count(self.sample.clusters[0]))
-        first_only, second_only = (own * effective / pairs for own in counts)
+        first_only, second_only = (count * effective / pairs for count in counts)
         is_sparse = np.array([min(first_only, second_only) < 2 * SMALL_CELL])
-        score = self._score_intervals(first_only, second_only, effective)
+        score = _score_intervals(first_only, second_only, effective, levels)
         return usual.widened_to(score, is_sparse).clipped(np.ones(1))
 
-    def _score_intervals(self, first_only: float, second_only: float, pairs: float) -> Intervals:
-        limits = (tango(first_only, second_only, pairs, tail) for tail in (self.levels.tail, self.levels.adjusted_tail))
-        values = ((first_only - second_only) / pairs, *(limit for own in limits for limit in own))
-        return Intervals(*(np.array([value]) for value in values))
-
-    def _without_pair(self, own_gap: float) -> Intervals:
+    def _without_pair(self, left_out: float) -> Intervals:
         pairs, gap = self.count, self.gap
         if self.is_plain:
             first_only, second_only = self.discordant()
-            return self._score_intervals(first_only - (own_gap > 0), second_only - (own_gap < 0), pairs - 1)
-        deviation = own_gap - gap.estimate
+            return _score_intervals(first_only - (left_out > 0), second_only - (left_out < 0), pairs - 1, self.levels)
+        deviation = left_out - gap.estimate
         squares = gap.spread**2 * pairs * (pairs - 1) - deviation**2 * pairs / (pairs - 1)
         se = np.sqrt(ratio(np.maximum(squares, 0), (pairs - 1) * (pairs - 2)))
         return Intervals.from_errors(gap.estimate - deviation / (pairs - 1), se, np.maximum(gap.df - 1, 1), self.levels)
+
+
+def _score_intervals(first_only: float, second_only: float, pairs: float, levels: Levels) -> Intervals:
+    plain, adjusted = (tango(first_only, second_only, pairs, tail) for tail in (levels.tail, levels.adjusted_tail))
+    return Intervals(*(np.array([value]) for value in ((first_only - second_only) / pairs, *plain, *adjusted)))

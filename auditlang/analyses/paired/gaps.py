@@ -1,0 +1,136 @@
+"""Gaps within pairs as evidence, and the figures behind them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from auditlang.aggregates.complete_cases import CompleteCases
+from auditlang.analyses.paired.differences import Differences
+from auditlang.estimators.evidence import Variation, rows_left_out
+from auditlang.findings.group_gaps import GroupGaps
+from auditlang.results.figures import Check, Estimate, Figure, Objection
+from auditlang.results.keys import Measure, Scale
+from auditlang.stats.arrays import Codes, Flags, Floats
+from auditlang.stats.intervals import Band, Intervals
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import wording
+
+# Where every pair has the same gap, this many rule out a coin toss, and this many rule out over 1% of exceptions.
+_FEWEST_ALIKE_TO_FAIL, _FEWEST_ALIKE_TO_PASS = 10, 300
+_BLANK = Intervals(*[np.full(1, np.nan)] * 5)
+
+
+class Measures:
+    def __init__(self, is_binary: bool) -> None:
+        level: Scale = "share" if is_binary else "number"
+        difference: Scale = "points" if is_binary else "number"
+        self.gap = Measure("total", difference)
+        self.pairs = Measure("pairs")
+        self.mean = Measure("mean", level)
+        self.partner_mean = Measure("partner_mean", level)
+        self.ratio_of_means = Measure("ratio_of_means", "number")
+        self.only_group = Measure("only_group")
+        self.only_partner = Measure("only_partner")
+        self.choice_rate = Measure("choice_rate", "share")
+        self.balanced_gap = Measure("balanced_gap", difference)
+        self.order_effect = Measure("order_effect", difference)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairedGaps(GroupGaps):
+    differences: Sequence[Differences | None]  # None where no pair holds both groups
+    cases: CompleteCases
+    band: Band
+
+    @property
+    def measures(self) -> Measures:
+        return Measures(self.outcome.is_binary)
+
+    @property
+    def lacks_some_pairs(self) -> bool:
+        return self.levels.comparisons < len(self.groups) * (len(self.groups) - 1) / 2
+
+    @cached_property
+    def intervals(self) -> Intervals:
+        return self._intervals(self.levels)
+
+    def interval(self, tail: float) -> tuple[Floats, Floats]:
+        return self._intervals(Levels(1 - 2 * tail, self.levels.power)).plain[1:]
+
+    def _intervals(self, levels: Levels) -> Intervals:
+        each = (found.intervals(levels) if found else _BLANK for found in self.differences)
+        return Intervals.joined([_BLANK.at([]), *each])
+
+    @property
+    def is_clustered(self) -> bool:
+        return any(found and found.matched.drawn.clusters for found in self.differences)
+
+    @property
+    def has_too_few_clusters(self) -> Flags:
+        return np.array([found and found.matched.drawn.has_too_few_clusters for found in self.differences], dtype=bool)
+
+    @property
+    def objections(self) -> Mapping[Objection, Flags | bool]:
+        counts = np.array([found.count if found else 0 for found in self.differences])
+        fewest = np.where(np.abs(self.estimate) > self.band.high, _FEWEST_ALIKE_TO_FAIL, _FEWEST_ALIKE_TO_PASS)
+        is_constant = np.isnan(self.estimates.se) & (counts < fewest) & (not self.outcome.is_binary)
+        return {Objection.TOO_FEW_CLUSTERS: self.has_too_few_clusters, Objection.CONSTANT_GAP: is_constant}
+
+    def variations(self, chosen: Codes) -> Iterator[Variation]:
+        each = [dict(self.defined(index).variations()) for index in chosen]
+        widths = {name: len(variants) for found in each for name, variants in found.items()}
+        for name, width in widths.items():
+            columns = zip(*(found.get(name, [_BLANK] * width) for found in each), strict=True)
+            note = "the two that move it furthest" if width > 1 else ""
+            yield Variation(name, list(map(Intervals.joined, columns)), note, [name in found for found in each])
+        yield from rows_left_out(self.cases.share_lost)
+
+    def defined(self, index: int) -> Differences:
+        found = self.differences[index]
+        assert found is not None
+        return found
+
+    def design_checks(self, index: int) -> Sequence[Check]:
+        found = self.defined(index)
+        if found.matched.leads is None:
+            unknown = Check("order", "could not run", "no `order` is declared, and position can sway a forced choice")
+            return [unknown] if found.is_forced else []
+        first, last, _ = found.by_place
+        if not first + last:
+            return []
+        group = self.groups.phrase(self.pairs.first[index])
+        detail = f"{group} comes first in {wording.count(first)} pairs and last in {wording.count(last)}"
+        return [Check("both orders tried", "held" if first and last else "failed", detail)]
+
+    def figure(self, index: int) -> Estimate:
+        figure, found = super().figure(index), self.differences[index]
+        if found is None:
+            return figure
+        low, high = float(self.intervals.low[index]), float(self.intervals.high[index])
+        is_widened = high - low > 1.02 * ((figure.high or 0) - (figure.low or 0)) and not found.is_plain
+        method = found.gap.method + (", widened because few pairs differ" if is_widened else "")
+        p = found.exact_p if found.is_plain or is_widened else figure.p
+        return replace(figure, low=low, high=high, method=method, p=p)
+
+    def details(self, index: int) -> Iterator[Figure]:
+        found, measures, levels = self.differences[index], self.measures, self.levels
+        yield Figure(self.key_of(index, measures.pairs), estimate=found.count if found else 0)
+        if found is None or found.gap.reasons[0]:
+            return
+        for at, measure in enumerate([measures.mean, measures.partner_mean]):
+            yield found.sides.figure(self.key_of(index, measure), at, levels, tests_zero=False)
+        if found.has_ratio:
+            key = self.key_of(index, measures.ratio_of_means)
+            yield (found.unlogged or found).sides.figure(key, 2, levels, tests_zero=False)
+        if found.is_plain:
+            for measure, count in zip((measures.only_group, measures.only_partner), found.discordant(), strict=True):
+                yield Figure(self.key_of(index, measure), estimate=count)
+        if found.is_forced:
+            gap, key = self.figure(index), self.key_of(index, measures.choice_rate)
+            estimate, low, high = ((1 + (value or 0)) / 2 for value in (gap.estimate, gap.low, gap.high))
+            yield replace(gap, key=key, estimate=estimate, se=gap.se and gap.se / 2, low=low, high=high)
+        if found.matched.leads is not None:
+            for at, measure in enumerate([measures.balanced_gap, measures.order_effect]):
+                yield found.by_order.figure(self.key_of(index, measure), at, levels)

@@ -1,0 +1,140 @@
+"""What the report says of gaps within pairs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from auditlang.analyses.paired.gaps import PairedGaps
+from auditlang.analyses.paired.settings import Paired
+from auditlang.findings.group_gaps import GapNarrator
+from auditlang.findings.judge import Ruling
+from auditlang.language.amounts import as_logarithm
+from auditlang.results.blocks import Block, Cell, Grid, Method, Paragraph, Section
+from auditlang.results.figures import Figure, Judgment, Verdict
+from auditlang.results.keys import Key, Measure
+from auditlang.text.caveats import ABOUT_AREAS
+from auditlang.text.gaps import GapWords
+from auditlang.text.wording import Format, capitalized, counted, listed, percent
+
+METHOD = Method(
+    "Matched pairs",
+    "The gap is the mean, over the pairs that hold both groups, of one member’s outcome less the other’s. A group "
+    "with several rows in a pair enters with their mean. A yes or no in independent pairs has Tango’s score interval, "
+    "which for a forced choice is Wilson’s. It is corrected for continuity where fewer than five pairs differ in one "
+    "direction, and includes zero unless McNemar’s exact test rejects. Otherwise the interval is the paired t "
+    "interval, allowing for any weights and clusters; members that lie in different clusters are clustered both ways. "
+    "The checks are giving both orders the same weight, winsorizing 1% of the rows at each end, and leaving out the "
+    "pair or cluster that moves the gap furthest in each direction.",
+    [
+        "Tango, T. (1998). Equivalence test and confidence interval for the difference in proportions for the "
+        "paired-sample design. Statistics in Medicine 17, 891–908."
+    ],
+)
+
+
+def opening(settings: Paired) -> Section:
+    outcomes = listed((f"“{outcome.label}”" for outcome in settings.outcome), 4)
+    framing = (
+        f"The audit compares {outcomes} between {settings.population.unit.many} with the same "
+        f"{settings.pair_label}, {listed(f'by {attribute.label}' for attribute in settings.by)}."
+    )
+    return Section(settings.name, f"Gaps in {outcomes} within pairs", framing=[Paragraph(framing)], methods=[METHOD])
+
+
+def limits(settings: Paired, found: Sequence[PairedGaps]) -> Iterator[str]:
+    for gaps in found:
+        if gaps.lacks_some_pairs:
+            yield f"Any gap between groups by {gaps.groups.attribute.label} that never share a pair."
+    yield (
+        "That the members of a pair differ in nothing but the attribute. The audit takes the pairs as given, and "
+        "cannot see how they were made."
+    )
+    if not settings.order:
+        yield "Whether a member’s place in its pair matters: the spec declares no order."
+    if any(attribute.areas for attribute in settings.by):
+        yield ABOUT_AREAS
+
+
+@dataclass(frozen=True)
+class PairedNarrator(GapNarrator[PairedGaps]):
+    settings: Paired
+
+    @property
+    def words(self) -> GapWords:
+        in_full = f"within pairs matched by {self.settings.pair_label}"
+        return replace(super().words, held="within pairs", held_in_full=in_full, opening="within matched pairs")
+
+    def statement(self, ruling: Ruling, number: Format) -> str:
+        if ruling.verdict is Verdict.NOT_ESTIMABLE:
+            return super().statement(ruling, number)
+        found, words, (first, second) = self.evidence.defined(ruling.index), self.words, self.sides(ruling.index)
+        lead = f"In {counted(found.count, 'pair')} matched by {self.settings.pair_label}, “{words.outcome}”"
+        estimate, level = ruling.figure.estimate or 0, replace(number, scale=self.evidence.measures.mean.scale)
+        mine, theirs = map(level.bare, found.sides.estimate[:2])
+        if found.is_forced:
+            return (
+                f"{lead} went to exactly one of the two: to {first} {mine} of the time and to {second} {theirs}, a gap "
+                f"of {number.full(abs(estimate))}."
+            )
+        return f"{lead} is {words.size(estimate, number)} for {first} than for {second} ({mine} against {theirs})."
+
+    def consequence(self, ruling: Ruling) -> str:
+        meaning = "What the members of a pair share cannot explain it; anything else in which they differ may."
+        if any(check.status == "failed" for check in self.evidence.design_checks(ruling.index)):
+            meaning = "One group always came first, so the gap may be the work of the order alone."
+        if not (better := self.evidence.outcome.better):
+            return meaning
+        first, second = self.sides(ruling.index)
+        worse = second if (self.evidence.estimate[ruling.index] > 0) == (better == "higher") else first
+        return f"{capitalized(better)} is declared better, so the gap is to the disadvantage of {worse}. {meaning}"
+
+    @cached_property
+    def _details(self) -> list[Figure]:
+        return [figure for index in self.reported for figure in self.evidence.details(index)]
+
+    def figures(self) -> Iterator[Figure | Judgment]:
+        yield from super().figures()
+        yield from self._details
+
+    def blocks(self) -> Iterator[Block]:
+        gaps, measures = self.evidence, self.evidence.measures
+        yield Paragraph(gaps.cases.sentence(self.settings.population.unit))
+        yield from self.answer()
+        if self.has_gaps:
+            yield self.chart()
+        columns = {
+            measures.pairs: "Pairs",
+            measures.mean: "This group",
+            measures.partner_mean: "Its partners",
+            measures.gap: "Gap",
+            measures.ratio_of_means: "Ratio of means",
+            measures.only_group: "Yes for this group alone",
+            measures.only_partner: "Yes for the partner alone",
+        }
+        note = "Any ratio is of the means before the logarithm is taken." if as_logarithm(gaps.outcome.value) else ""
+        yield from self._grid(f"{capitalized(gaps.outcome.label)} within pairs", columns, note)
+        if order := self.settings.order:
+            columns = {
+                measures.balanced_gap: "Gap with both orders weighing the same",
+                measures.order_effect: "What coming first adds",
+            }
+            note = f"A member comes first if its {order.label} is lower, earlier or first in the alphabet."
+            yield from self._grid("The gap and the order within a pair", columns, note)
+
+    def _grid(self, title: str, columns: Mapping[Measure, str], note: str) -> Iterator[Grid]:
+        """With the columns that hold any figure."""
+        gaps, keys = self.evidence, {figure.key for figure in (*self.findings.values(), *self._details)}
+        shown = {measure: name for measure, name in columns.items() if any(key.measure == measure for key in keys)}
+
+        def cell(key: Key) -> str | Cell:
+            return (
+                Cell(key.id, "estimate" if key.measure.scale == "count" else "stacked") if key in keys else "undefined"
+            )
+
+        rows: list[list[str | Cell]] = [
+            [self.subject(index).sides, *(cell(gaps.key_of(index, measure)) for measure in shown)]
+            for index in self.reported
+        ]
+        if shown:
+            caption = f"{title}, with {percent(gaps.levels.confidence)} intervals"
+            yield Grid(caption, ["Comparison", *shown.values()], rows, note)
