@@ -79,14 +79,14 @@ class Narrator(ABC, Generic[AnyEvidence]):
 
     @cached_property
     def findings(self) -> dict[int, Finding]:
-        return {ruling.index: self._finding(ruling) for ruling in self.judged.rulings(self.reported)}
+        return {ruling.index: self.finding(ruling) for ruling in self.judged.rulings(self.reported)}
 
     @property
     def comparisons(self) -> dict[Subject, Verdict]:
         """All of them, reported or not."""
         return {self.subject(index): verdict for index, verdict in enumerate(self.judged.verdicts)}
 
-    def _finding(self, ruling: Ruling) -> Finding:
+    def finding(self, ruling: Ruling) -> Finding:
         judged, number, power = self.judged, self.number(ruling.index), ruling.power
         edge = "the tolerance" if judged.band.can_pass else "parity" if judged.band.parity else "zero"
         return finding(

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from auditlang.stats.arrays import Flags, Floats, ratio, standard_error
+from auditlang.stats.arrays import Codes, Flags, Floats, ratio, standard_error
 from auditlang.stats.distributions import beta_quantile, critical_value, fisher_p, two_sided_p
 
 SMALL_CELL = 5 - 1e-9  # counts come back from rates, so a 5 may fall a hair short
@@ -136,10 +136,13 @@ class Contrasts:
             p[index] = fisher_p(*map(round, table)) if counts_are_exact else np.nan
         return p
 
+    def at(self, chosen: Codes) -> "Contrasts":
+        arrays = {held.name: getattr(self, held.name)[chosen] for held in fields(self) if held.name != "on_ratio"}
+        return type(self)(**arrays, on_ratio=self.on_ratio)
+
     def against_grid(self) -> "Contrasts":
         """With a second axis, to broadcast over a grid of scenarios."""
-        arrays = {held.name: getattr(self, held.name)[:, None] for held in fields(self) if held.name != "on_ratio"}
-        return type(self)(**arrays, on_ratio=self.on_ratio)
+        return self.at(np.arange(len(self.rate))[:, None])
 
 
 def _effective(size: Floats, design_effect: Floats, small: Flags) -> Floats:

@@ -4,7 +4,7 @@ Each answer applies the verdict's own interval to a sample that is unlucky by ju
 the declared power allows. A standard error at one rate would flatter rare outcomes and small groups.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,39 +17,43 @@ from auditlang.stats.proportions import Contrasts
 _SHARES_OF_THE_ROOM = np.geomspace(1e-6, 0.999, 400)
 
 
-def detectable(contrasts: Contrasts, band: Band, levels: Levels) -> Floats:
-    """The true gap or ratio nearest to the tolerance, on the estimate's side, that would be found to fail.
+@dataclass(frozen=True)
+class RatePower:
+    """The `PowerCurves` of gaps or ratios between rates."""
 
-    The second rate is held where it was observed. NaN where no rate of the first group would do.
-    """
-    grid = contrasts.against_grid()
-    shrinking, power_quantile = usual_shortfall(grid.df) ** 2, critical_value(1 - levels.power, grid.df)
-    grid = replace(grid, size=grid.size / shrinking, other_size=grid.other_size / shrinking)
-    upward = np.where(grid.estimate == band.parity, grid.other_rate < 0.5, grid.estimate > band.parity)
-    limit = np.where(upward, band.high, band.low)
-    edge = grid.other_rate * limit if grid.on_ratio else grid.other_rate + limit
-    edge = np.where((edge > 0) & (edge < 1), edge, np.nan)
-    truth = replace(grid, rate=edge + (upward - edge) * _SHARES_OF_THE_ROOM)
-    unlucky = _moved(truth, np.where(upward, -power_quantile, power_quantile))
-    return _first(band.excludes(*unlucky.interval(levels.adjusted_tail)), truth.estimate)
+    contrasts: Contrasts
 
+    def detectable(self, band: Band, levels: Levels) -> Floats:
+        """The true gap or ratio nearest to the tolerance, on the estimate's side, that would be found to fail.
 
-def multiple_to_settle(contrasts: Contrasts, band: Band, levels: Levels) -> Floats:
-    """How many times the data would bring a verdict, if the true rates are those observed."""
-    truth = _enlarged(contrasts.against_grid())
-    toward_parity = np.where(truth.estimate > band.parity, -levels.power_quantile, levels.power_quantile)
-    fails = band.excludes(*_moved(truth, toward_parity).interval(levels.adjusted_tail))
-    return _first(fails | _passes(truth, band, levels, -toward_parity), MULTIPLES)
+        The second rate is held where it was observed. NaN where no rate of the first group would do.
+        """
+        grid = self.contrasts.against_grid()
+        shrinking, power_quantile = usual_shortfall(grid.df) ** 2, critical_value(1 - levels.power, grid.df)
+        grid = replace(grid, size=grid.size / shrinking, other_size=grid.other_size / shrinking)
+        upward = np.where(grid.estimate == band.parity, grid.other_rate < 0.5, grid.estimate > band.parity)
+        limit = np.where(upward, band.high, band.low)
+        edge = grid.other_rate * limit if grid.on_ratio else grid.other_rate + limit
+        edge = np.where((edge > 0) & (edge < 1), edge, np.nan)
+        truth = replace(grid, rate=edge + (upward - edge) * _SHARES_OF_THE_ROOM)
+        unlucky = _moved(truth, np.where(upward, -power_quantile, power_quantile))
+        return _first(band.excludes(*unlucky.interval(levels.adjusted_tail)), truth.estimate)
 
+    def multiple_to_settle(self, band: Band, levels: Levels) -> Floats:
+        """How many times the data would bring a verdict, if the true rates are those observed."""
+        truth = _enlarged(self.contrasts.against_grid())
+        toward_parity = np.where(truth.estimate > band.parity, -levels.power_quantile, levels.power_quantile)
+        fails = band.excludes(*_moved(truth, toward_parity).interval(levels.adjusted_tail))
+        return _first(fails | _passes(truth, band, levels, -toward_parity), MULTIPLES)
 
-def multiple_to_pass(contrasts: Contrasts, band: Band, levels: Levels) -> Floats:
-    """How many times the data would bring a pass, if the two true rates are equal."""
-    grid = contrasts.against_grid()
-    truth = _enlarged(replace(grid, rate=grid.pooled_rate, other_rate=grid.pooled_rate))
-    power_quantile = np.asarray(levels.two_sided_power_quantile)
-    return _first(
-        _passes(truth, band, levels, power_quantile) & _passes(truth, band, levels, -power_quantile), MULTIPLES
-    )
+    def multiple_to_pass(self, band: Band, levels: Levels) -> Floats:
+        """How many times the data would bring a pass, if the two true rates are equal."""
+        grid = self.contrasts.against_grid()
+        truth = _enlarged(replace(grid, rate=grid.pooled_rate, other_rate=grid.pooled_rate))
+        power_quantile = np.asarray(levels.two_sided_power_quantile)
+        return _first(
+            _passes(truth, band, levels, power_quantile) & _passes(truth, band, levels, -power_quantile), MULTIPLES
+        )
 
 
 def _passes(truth: Contrasts, band: Band, levels: Levels, power_quantile: Floats) -> Flags:

@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from auditlang.stats import rate_power
 from auditlang.stats.distributions import fisher_p
 from auditlang.stats.intervals import Band
 from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import Contrasts, Rates
+from auditlang.stats.rate_power import RatePower
 
 counts = st.integers(1, 3000).flatmap(lambda size: st.tuples(st.integers(0, size), st.just(size)))
 
@@ -88,7 +88,7 @@ def test_gap_and_ratio_intervals_cover(size, other_size, rate, other_rate, on_ra
 def test_the_detectable_value_is_detected_at_about_the_declared_power(size, other_size, other_rate, on_ratio):
     band, levels = Band.of_ratios(0.8) if on_ratio else Band.of_gaps(0.05), Levels(0.95, 0.8, 6)
     observed = contrasts(size * other_rate * 1.1, size, other_size * other_rate, other_size, on_ratio)
-    (detectable,) = rate_power.detectable(observed, band, levels)
+    (detectable,) = RatePower(observed).detectable(band, levels)
     rate = other_rate * detectable if on_ratio else other_rate + detectable
     random = np.random.default_rng(1)
     drawn = contrasts(
@@ -100,9 +100,9 @@ def test_the_detectable_value_is_detected_at_about_the_declared_power(size, othe
 def test_the_stated_multiples_of_the_data_settle_the_question():
     band, levels, random = Band.of_gaps(0.05), Levels(0.95, 0.8), np.random.default_rng(2)
     observed = contrasts(38, 100, 30, 100, False)
-    size = round(100 * rate_power.multiple_to_settle(observed, band, levels)[0])
+    size = round(100 * RatePower(observed).multiple_to_settle(band, levels)[0])
     drawn = contrasts(random.binomial(size, 0.38, 5000), size, random.binomial(size, 0.3, 5000), size, False)
     assert 0.77 <= band.excludes(*drawn.interval(0.025)).mean() <= 0.85
-    size = round(100 * rate_power.multiple_to_pass(observed, band, levels)[0])
+    size = round(100 * RatePower(observed).multiple_to_pass(band, levels)[0])
     drawn = contrasts(random.binomial(size, 0.34, 5000), size, random.binomial(size, 0.34, 5000), size, False)
     assert 0.77 <= band.contains(*drawn.interval(0.025)).mean() <= 0.86

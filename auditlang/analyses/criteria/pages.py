@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import numpy as np
 
 from auditlang.aggregates.intersections import empty_intersections
-from auditlang.estimators.rates.measures import CALIBRATION, SELECTION, Criterion, selection_ratios
+from auditlang.estimators.rates.comparisons import PairComparison
+from auditlang.estimators.rates.measures import CALIBRATION, SELECTION, Criterion, selection_ratios, tolerance_words
 from auditlang.findings.answers import Asked, chart_key, chart_rows
 from auditlang.findings.rates.assessment import Assessment, JudgedCriterion
-from auditlang.findings.rates.findings import JudgedMetric
+from auditlang.findings.rates.sentences import PairNarrator
 from auditlang.language.model import Policy
 from auditlang.results.blocks import Block, Cell, DotChart, Grid, Panel, Paragraph
 from auditlang.results.figures import Verdict
@@ -35,7 +36,7 @@ def rates(assessment: Assessment) -> Iterator[Block]:
 
 
 def rulings(assessment: Assessment, found: Sequence[JudgedCriterion], among: str = "") -> Iterator[Block]:
-    if judged := [judged for ruling in found for judged in ruling.measures]:
+    if judged := [narrator for ruling in found for narrator in ruling.narrators]:
         yield _chart(assessment, judged, among)
         yield from _other_pairs(assessment, judged)
     for ruling in found:
@@ -44,10 +45,10 @@ def rulings(assessment: Assessment, found: Sequence[JudgedCriterion], among: str
         question = assessment.tally.say(criterion.responder_question if among else criterion.question)
         if assessment.tally.strata:
             question = assessment.tally.say("With {strata} held equal, ") + question[0].lower() + question[1:]
-        asked = Asked(heading, question, ruling.tolerances)
+        asked = Asked(heading, question, ruling.tolerances, tolerance_words(ruling.tolerances))
         yield from (
             asked.blocks(ruling.leads, ruling.findings, ruling.comparisons)
-            if ruling.measures
+            if ruling.narrators
             else [asked.without_groups(assessment.tally.groups)]
         )
 
@@ -107,18 +108,20 @@ def table(assessment: Assessment) -> Grid:
     return Grid(caption, header, rows, " ".join(notes))
 
 
-def _chart(assessment: Assessment, measures: list[JudgedMetric], among: str) -> DotChart:
+def _chart(assessment: Assessment, narrators: Sequence[PairNarrator[PairComparison]], among: str) -> DotChart:
     groups = assessment.tally.groups
     nearness = np.full(len(groups), -np.inf)
-    for judged in measures:
-        np.maximum.at(nearness, judged.pairs.first, judged.nearness)
-    references = {judged.pairs.reference for judged in measures}
+    for narrator in narrators:
+        reported = narrator.reported
+        np.maximum.at(nearness, narrator.evidence.pairs.first[reported], narrator.judged.nearness[reported])
+    measures = [narrator.judged for narrator in narrators]
+    references = {judged.evidence.pairs.reference for judged in measures}
     included = np.flatnonzero(assessment.included).tolist()
     shown, omitted = chart_rows([group for group in included if {group} != references], nearness)
     panels = [
         Panel(
-            f"{capitalized(judged.metric.title)}, against {groups[judged.pairs.reference].name}",
-            [assessment.id(judged.metric.name, group) for group in shown],
+            f"{capitalized(judged.evidence.metric.title)}, against {groups[judged.evidence.pairs.reference].name}",
+            [assessment.id(judged.evidence.metric.name, group) for group in shown],
             judged.band.parity,
             (judged.band.low, judged.band.high),
         )
@@ -128,18 +131,19 @@ def _chart(assessment: Assessment, measures: list[JudgedMetric], among: str) -> 
         f"Differences by {groups.attribute.label} in the decision “{assessment.tally.policy.label}” {among}".strip()
     )
     note = chart_key(assessment.audit.confidence, has_band=True) + omitted
-    if any(judged.metric.name.endswith("impact_ratio") for judged in measures):
+    if any(judged.evidence.metric.name.endswith("impact_ratio") for judged in measures):
         note += f" {_ratios_explained(assessment.tally.policy)}"
     return DotChart(caption, [groups[group].name for group in shown], panels, note)
 
 
-def _other_pairs(assessment: Assessment, measures: list[JudgedMetric]) -> Iterator[DotChart]:
+def _other_pairs(assessment: Assessment, narrators: Sequence[PairNarrator[PairComparison]]) -> Iterator[DotChart]:
     """A failing pair that leaves out the reference has no place in the main chart."""
-    for judged in measures:
-        last, band = judged.findings[-1], judged.band
-        if judged.pairs.second[-1] != judged.pairs.reference and last.verdict is Verdict.FAIL:
-            panel = Panel(capitalized(judged.metric.title), [last.id], band.parity, (band.low, band.high))
-            name = judged.pairs.subject(-1, assessment.tally.groups)
+    for narrator in narrators:
+        judged, index = narrator.judged, narrator.reported[-1]
+        last, band = narrator.findings[index], judged.band
+        if judged.evidence.pairs.second[index] != judged.evidence.pairs.reference and last.verdict is Verdict.FAIL:
+            panel = Panel(capitalized(judged.evidence.metric.title), [last.id], band.parity, (band.low, band.high))
+            name = judged.evidence.pairs.subject(index, assessment.tally.groups)
             note = chart_key(assessment.audit.confidence, has_band=True)
             yield DotChart("A pair that fails, though no group does against the reference", [name], [panel], note)
 

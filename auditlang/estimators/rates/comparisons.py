@@ -1,6 +1,6 @@
 """One measure compared between pairs of groups: the estimates and their intervals."""
 
-from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -9,22 +9,23 @@ import numpy as np
 
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS
+from auditlang.estimators.evidence import Evidence, Variation
 from auditlang.estimators.rates.checks import RateChecks, StrataChecks
 from auditlang.estimators.rates.measures import Metric
 from auditlang.estimators.rates.tally import Tally
-from auditlang.results.figures import Estimate
+from auditlang.results.figures import Estimate, Objection
 from auditlang.results.keys import Key, Measure, Prefix
-from auditlang.stats.arrays import Codes, Flags
+from auditlang.stats.arrays import Codes, Flags, Floats
 from auditlang.stats.group_rates import GroupRates
-from auditlang.stats.intervals import Intervals
 from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import Contrasts
+from auditlang.stats.rate_power import RatePower
 from auditlang.stats.strata import Standardized, Tables, standardized
-from auditlang.text.wording import capitalized, is_defined
+from auditlang.text.wording import is_defined
 
 
 @dataclass(frozen=True)
-class PairComparison(ABC):
+class PairComparison(Evidence):
     prefix: Prefix
     tally: Tally
     metric: Metric
@@ -32,13 +33,8 @@ class PairComparison(ABC):
     levels: Levels
 
     @property
-    @abstractmethod
-    def intervals(self) -> Intervals: ...
-
-    @property
-    @abstractmethod
-    def withheld(self) -> Flags:
-        """The pairs that can have no verdict, whatever their interval."""
+    def figures(self) -> list[Estimate]:
+        return [self.figure(index) for index in range(len(self.pairs))]
 
     def at(self, chosen: Codes) -> Self:
         return replace(self, pairs=self.pairs.at(chosen))
@@ -46,9 +42,6 @@ class PairComparison(ABC):
     def key(self, index: int, measure: Measure | None = None) -> Key:
         """Of the metric, or of another figure of the same pair."""
         return self.pairs.key_of(self.prefix, measure or self.metric.measure, index, self.tally.groups)
-
-    def subject(self, index: int) -> str:
-        return f"{capitalized(self.metric.title)}: {self.pairs.subject(index, self.tally.groups)}"
 
 
 @dataclass(frozen=True)
@@ -75,14 +68,20 @@ class Compared(PairComparison):
         crude = self.rates.contrasts(self.pairs.first, self.pairs.second, self.metric.on_ratio)
         return standardized(self.tables, crude.df, crude.on_ratio) if self.metric.is_adjusted else crude
 
-    @property
-    def checks(self) -> RateChecks:
-        arguments = self.tally, self.metric.rate, self.pairs, self.contrasts, self.levels
-        return StrataChecks(*arguments, self.tables) if self.metric.is_adjusted else RateChecks(*arguments)
-
     @cached_property
-    def intervals(self) -> Intervals:
-        return Intervals.from_method(self.contrasts.estimate, self.contrasts.interval, self.levels)
+    def estimate(self) -> Floats:
+        return self.contrasts.estimate
+
+    def interval(self, tail: float) -> tuple[Floats, Floats]:
+        return self.contrasts.interval(tail)
+
+    @property
+    def is_clustered(self) -> bool:
+        return bool(self.rates.clusters)
+
+    @property
+    def objections(self) -> Mapping[Objection, Flags]:
+        return {Objection.TOO_FEW_CLUSTERS: self.withheld}
 
     @cached_property
     def withheld(self) -> Flags:
@@ -92,32 +91,38 @@ class Compared(PairComparison):
         replicated = self.rates.is_replicated & (self.rates.cluster_count >= FEWEST_CLUSTERS)
         withheld = ~(replicated[self.pairs.first] & replicated[self.pairs.second])
         if self.metric.is_adjusted:
-            withheld |= np.array([own.cluster_count for own in self.tables]) < FEWEST_CLUSTERS
+            withheld |= np.array([tables.cluster_count for tables in self.tables]) < FEWEST_CLUSTERS
         return withheld
 
-    @cached_property
-    def figures(self) -> list[Estimate]:
-        contrasts, intervals = self.contrasts, self.intervals
-        errors = contrasts.se
-        p_values = (
-            np.array([own.equality_p for own in self.tables])
-            if self.metric.is_adjusted and self.rates.is_plain
-            else contrasts.equality_p(self.rates.is_plain)
+    def variations(self, chosen: Codes) -> Iterator[Variation]:
+        arguments = self.tally, self.metric.rate, self.pairs.at(chosen), self.contrasts.at(chosen), self.levels
+        if self.metric.is_adjusted:
+            return StrataChecks(*arguments, [self.tables[index] for index in chosen]).variations()
+        return RateChecks(*arguments).variations()
+
+    def df(self, index: int) -> float:
+        return float(self.contrasts.df[index])
+
+    def has_power(self, index: int) -> bool:
+        return not (np.isnan(self.estimate[index]) or self.withheld[index])
+
+    def power_curves(self, chosen: Codes) -> RatePower:
+        return RatePower(self.contrasts.at(chosen))
+
+    def figure(self, index: int) -> Estimate:
+        contrast, is_plain = self.contrasts.at(np.array([index])), self.rates.is_plain
+        p = self.tables[index].equality_p if self.metric.is_adjusted and is_plain else contrast.equality_p(is_plain)[0]
+        return Estimate(
+            self.key(index),
+            estimate=float(self.estimate[index]),
+            se=float(contrast.se[0]),
+            low=float(self.intervals.low[index]),
+            high=float(self.intervals.high[index]),
+            p=float(p),
+            df=self.df(index),
+            method=self.method(index),
+            reason=None if is_defined(self.estimate[index]) else self._why_undefined(index),
         )
-        return [
-            Estimate(
-                self.key(index),
-                estimate=float(intervals.estimate[index]),
-                se=float(errors[index]),
-                low=float(intervals.low[index]),
-                high=float(intervals.high[index]),
-                p=float(p_values[index]),
-                df=float(contrasts.df[index]),
-                method=self.method(index),
-                reason=None if is_defined(intervals.estimate[index]) else self._why_undefined(index),
-            )
-            for index in range(len(self.pairs))
-        ]
 
     def method(self, index: int) -> str:
         name = "exact" if self.contrasts.is_small[index] else "Koopman" if self.metric.on_ratio else "Newcombe"

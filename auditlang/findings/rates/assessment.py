@@ -11,7 +11,7 @@ from auditlang.aggregates.intersections import empty_intersections
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.unknown_labels import Standing
 from auditlang.diagnostics import error, shown
-from auditlang.estimators.rates.comparisons import Compared
+from auditlang.estimators.rates.comparisons import Compared, PairComparison
 from auditlang.estimators.rates.measures import (
     SELECTION,
     SHARE_OF_SELECTED,
@@ -23,14 +23,15 @@ from auditlang.estimators.rates.measures import (
     usual_rates,
 )
 from auditlang.estimators.rates.tally import Tally
-from auditlang.findings.judge import leading
-from auditlang.findings.rates.findings import JudgedMetric, judge
+from auditlang.findings.judge import Judged, leading
+from auditlang.findings.rates.sentences import PairNarrator, RateNarrator
 from auditlang.language.declarations import AuditSettings
 from auditlang.results.figures import Estimate, Figure, Finding, Judgment, Verdict, overall
 from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio
 from auditlang.stats.multiplicity import Levels
+from auditlang.text.catalog import Subject
 from auditlang.text.wording import is_defined, listed, percent
 
 _IN_DOUBT = "the label may mean that the group is not known"
@@ -40,39 +41,45 @@ _IN_DOUBT = "the label may mean that the group is not known"
 class JudgedCriterion:
     criterion: Criterion
     tolerances: tuple[Tolerance, ...]
-    measures: list[JudgedMetric]
+    narrators: Sequence[PairNarrator[PairComparison]]  # one for each metric
 
     @property
-    def comparisons(self) -> dict[str, Verdict]:
-        return {subject: verdict for judged in self.measures for subject, verdict in judged.comparisons.items()}
+    def comparisons(self) -> dict[Subject, Verdict]:
+        return {subject: verdict for narrator in self.narrators for subject, verdict in narrator.comparisons.items()}
 
     @property
     def verdict(self) -> Verdict:
-        return overall(self.comparisons.values())
+        return overall(narrator.judged.verdict for narrator in self.narrators)
+
+    @property
+    def by_metric(self) -> dict[Metric, list[Finding]]:
+        return {narrator.evidence.metric: list(narrator.findings.values()) for narrator in self.narrators}
 
     @property
     def findings(self) -> list[Finding]:
-        return [finding for judged in self.measures for finding in judged.findings]
+        return [finding for findings in self.by_metric.values() for finding in findings]
 
     @property
     def leads(self) -> list[Finding]:
         """The finding that decides the verdict and, if that is a fail, each other metric's clearest fail."""
-        leads = []
-        for judged in self.measures:
-            index = leading(judged.verdicts, judged.nearness)
-            if judged.findings[index].verdict is self.verdict:
+        leads, fails = [], self.verdict is Verdict.FAIL
+        for narrator in self.narrators:
+            judged, reported = narrator.judged, narrator.reported
+            if judged.verdict is self.verdict:
+                index = reported[leading([judged.verdicts[at] for at in reported], judged.nearness[reported])]
                 # A harm's own rate is easier to read than the rate of being spared it.
-                rank = (self.verdict is Verdict.FAIL and judged.metric.rate is SPARING, -judged.nearness[index])
-                leads.append((rank, judged.findings[index]))
+                rank = (fails and judged.evidence.metric.rate is SPARING, -judged.nearness[index])
+                leads.append((rank, narrator.findings[index]))
         ranked = [finding for _, finding in sorted(leads, key=lambda lead: lead[0])]
-        return ranked if self.verdict is Verdict.FAIL else ranked[:1]
+        return ranked if fails else ranked[:1]
 
     def by_group(self) -> dict[int, Verdict]:
         """Each group's verdict against the reference."""
         found: dict[int, list[Verdict]] = {}
-        for judged in self.measures:
-            for index in judged.pairs.against_reference:
-                found.setdefault(int(judged.pairs.first[index]), []).append(judged.verdicts[index])
+        for narrator in self.narrators:
+            pairs = narrator.evidence.pairs
+            for index in pairs.against_reference:
+                found.setdefault(int(pairs.first[index]), []).append(narrator.judged.verdicts[index])
         return {group: overall(verdicts) for group, verdicts in found.items()}
 
 
@@ -196,16 +203,17 @@ class Assessment:
 
     @cached_property
     def rulings(self) -> list[JudgedCriterion]:
-        return [
-            JudgedCriterion(criterion, tolerances, [judge(on, criterion, limit) for on, limit in self.tests(criterion)])
-            for criterion, tolerances in self.declared.items()
-        ]
+        rulings = []
+        for criterion, tolerances in self.declared.items():
+            narrators = [RateNarrator(Judged(*test), criterion) for test in self.tests(criterion)]
+            rulings.append(JudgedCriterion(criterion, tolerances, narrators))
+        return rulings
 
     def figures(self) -> Iterator[Figure | Judgment]:
         for rate in self.rates:
             yield from self.rate_figures(rate)
         yield from self._shares_of_selected()
-        judged = {judged.metric: judged.findings for ruling in self.rulings for judged in ruling.measures}
+        judged = {metric: findings for ruling in self.rulings for metric, findings in ruling.by_metric.items()}
         usual = usual_measures(self.tally.policy, bool(self.tally.outcome))
         for metric in dict.fromkeys([*usual, *map(self.deciding, usual), *judged]) if self.can_compare else ():
             yield from judged.get(metric) or self.unjudged(metric).figures

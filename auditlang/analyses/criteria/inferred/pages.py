@@ -19,7 +19,7 @@ from auditlang.findings import judging
 from auditlang.findings.answers import Asked, chart_key
 from auditlang.findings.judge import band_of
 from auditlang.findings.probabilities import ABOUT_ESTIMATORS, ESTIMATORS_DISAGREE, by_both_estimators
-from auditlang.findings.rates.findings import AGAINST_PARITY, interpret
+from auditlang.findings.rates.sentences import AGAINST_PARITY, interpret
 from auditlang.results.blocks import Cell, DotChart, Grid, Panel, Paragraph
 from auditlang.results.figures import Figure, Finding, Judgment, Power, Verdict, overall
 from auditlang.results.tolerances import Tolerance

@@ -12,9 +12,9 @@ from auditlang.estimators.rates import measures
 from auditlang.estimators.rates.comparisons import PairComparison
 from auditlang.estimators.rates.measures import Criterion
 from auditlang.findings import judging
-from auditlang.findings.judge import band_of
-from auditlang.findings.rates.findings import JudgedMetric, interpret
-from auditlang.results.figures import Estimate, Finding, Power, Verdict
+from auditlang.findings.judge import Judged, Ruling, band_of
+from auditlang.findings.rates.sentences import PairNarrator, interpret
+from auditlang.results.figures import Estimate, Finding, Objection, Power, Verdict
 from auditlang.results.keys import Measure
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Flags, Floats, ratio
@@ -106,11 +106,18 @@ class ResponderComparison(PairComparison):
             for index in range(len(self.pairs))
         ]
 
-    def judged(self, criterion: Criterion, tolerance: Tolerance) -> JudgedMetric:
-        def write(reported: ResponderComparison, verdicts: list[Verdict]) -> list[Finding]:
-            return [reported._finding(index, verdict, criterion, tolerance) for index, verdict in enumerate(verdicts)]
+    def figure(self, index: int) -> Estimate:
+        return self.figures[index]
 
-        return JudgedMetric.of(self, tolerance, write)
+    def interval(self, tail: float) -> Interval:
+        return self._extremes(self.responders.interval(self.metric.rate, tail / 2))
+
+    @property
+    def objections(self) -> dict[Objection, Flags]:
+        return {Objection.UNSOUND_TRIAL if self.responders.trial.doubt else Objection.TOO_FEW_CLUSTERS: self.withheld}
+
+    def judged(self, criterion: Criterion, tolerance: Tolerance) -> "ResponderNarrator":
+        return ResponderNarrator(Judged(self, tolerance), criterion)
 
     def _finding(self, index: int, verdict: Verdict, criterion: Criterion, tolerance: Tolerance) -> Finding:
         figure, found, band = self.figures[index], self.intervals, band_of(tolerance)
@@ -125,7 +132,7 @@ class ResponderComparison(PairComparison):
             self.levels,
             number,
             verdict=verdict,
-            subject=self.subject(index),
+            subject=f"{wording.capitalized(self.metric.title)}: {self.pairs.subject(index, self.tally.groups)}",
             statement=self._statement(index, number),
             robustness=judging.robustness(
                 index, verdict, found.estimate[index], band, self._variations, number, df, self.responders.trial.checks
@@ -214,3 +221,16 @@ class ResponderComparison(PairComparison):
         return Power(
             f"{summary} If the estimates are right, settling the question would take {needed}.", detectable, multiple
         )
+
+
+@dataclass(frozen=True)
+class ResponderNarrator(PairNarrator[ResponderComparison]):
+    criterion: Criterion
+
+    def statement(self, ruling: Ruling, number: Format) -> str:
+        return self.evidence._statement(ruling.index, number)
+
+    @cached_property
+    def findings(self) -> dict[int, Finding]:
+        verdicts, tolerance = self.judged.verdicts, self.judged.tolerance
+        return {at: self.evidence._finding(at, verdicts[at], self.criterion, tolerance) for at in self.reported}

@@ -60,7 +60,7 @@ class ResponderAssessment:
 
     def figures(self) -> Iterator[Figure | Judgment]:
         yield from self._rate_figures()
-        judged = {judged.metric: judged.findings for ruling in self.rulings for judged in ruling.measures}
+        judged = {metric: findings for ruling in self.rulings for metric, findings in ruling.by_metric.items()}
         usual = [Metric.of(rate, on_ratio=False) for rate in OUTCOME_RATES]
         for measure in dict.fromkeys([*usual, *judged]) if self.selection.can_compare else ():
             compared = self.every_pair(measure)

@@ -18,7 +18,7 @@ from auditlang.findings import judging
 from auditlang.findings.answers import Asked, chart_key
 from auditlang.findings.judge import leading, worth_reporting
 from auditlang.findings.rates.assessment import Assessment
-from auditlang.findings.rates.findings import interpret
+from auditlang.findings.rates.sentences import interpret
 from auditlang.results.blocks import Answer, Cell, DotChart, Grid, Panel
 from auditlang.results.figures import DECIDED, Estimate, Finding, Judgment, Verdict, overall
 from auditlang.results.keys import Key, Measure

@@ -10,7 +10,7 @@ from auditlang.estimators.rates.measures import SELECTED, SELECTION, Metric
 from auditlang.findings import judging
 from auditlang.findings.answers import chart_rows
 from auditlang.findings.rates.assessment import Assessment
-from auditlang.findings.rates.findings import describe
+from auditlang.findings.rates.sentences import describe
 from auditlang.results.blocks import Answer, Card, Cell, DotChart, Grid, Panel
 from auditlang.results.figures import Figure, Finding, Verdict
 from auditlang.results.keys import Measure
