@@ -23,3 +23,21 @@ ROBUSTNESS_METHOD = Method(
     "and qualified otherwise. A finding with fewer than four degrees of freedom is at best qualified. The labels are "
     "conventions, not tests.",
 )
+RATES_METHOD = Method(
+    "Rates, gaps and ratios",
+    "A rate has Wilson’s interval, or Clopper and Pearson’s where it rests on fewer than five events or non-events. A "
+    "gap has Newcombe’s hybrid score interval, and a ratio Koopman’s score interval. Where a two-by-two table has an "
+    "expected count below five, the interval is exact: it combines the extremes of two Clopper-Pearson intervals, each "
+    "at half the error rate, and the test of equality is Fisher’s. Standard errors are the usual binomial ones, on the "
+    "log scale for a ratio; the intervals are not built from them.",
+    [
+        "Wilson, E. B. (1927). Probable inference, the law of succession, and statistical inference. Journal of the "
+        "American Statistical Association 22, 209–212.",
+        "Clopper, C. J. and Pearson, E. S. (1934). The use of confidence or fiducial limits illustrated in the case of "
+        "the binomial. Biometrika 26, 404–413.",
+        "Newcombe, R. G. (1998). Interval estimation for the difference between independent proportions. Statistics in "
+        "Medicine 17, 873–890.",
+        "Koopman, P. A. R. (1984). Confidence intervals for the ratio of two binomial proportions. Biometrics 40, "
+        "513–517.",
+    ],
+)

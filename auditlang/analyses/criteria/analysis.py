@@ -16,10 +16,10 @@ from auditlang.analyses.criteria.standards.profiles import FAIR_LENDING, FOUR_FI
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import error
 from auditlang.estimators import trials
-from auditlang.estimators.rates.measures import tolerance_words
 from auditlang.estimators.rates.tally import Tally, strata_words
 from auditlang.expressions import TRUE
 from auditlang.findings.probabilities import ABOUT_TRUE_GROUPS
+from auditlang.findings.rates.criteria import tolerance_words
 from auditlang.findings.trials import design_topic
 from auditlang.language.model import Treatment, Variable
 from auditlang.language.variables import Probability

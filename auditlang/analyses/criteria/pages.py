@@ -6,9 +6,10 @@ import numpy as np
 
 from auditlang.aggregates.intersections import empty_intersections
 from auditlang.estimators.rates.comparisons import PairComparison
-from auditlang.estimators.rates.measures import CALIBRATION, SELECTION, Criterion, selection_ratios, tolerance_words
+from auditlang.estimators.rates.measures import SELECTION, selection_ratios
 from auditlang.findings.answers import Asked, chart_key, chart_rows
 from auditlang.findings.rates.assessment import Assessment, JudgedCriterion
+from auditlang.findings.rates.criteria import CALIBRATION, Criterion, tolerance_words
 from auditlang.findings.rates.sentences import PairNarrator
 from auditlang.language.model import Policy
 from auditlang.results.blocks import Block, Cell, DotChart, Grid, Panel, Paragraph

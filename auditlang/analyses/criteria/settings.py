@@ -12,7 +12,7 @@ from auditlang.analyses.criteria.standards.searches import searches
 from auditlang.analyses.frontier.settings import Frontier
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import AuditError, Diagnostic
-from auditlang.estimators.rates.measures import CRITERIA, Criterion, tolerance_words
+from auditlang.findings.rates.criteria import CRITERIA, Criterion, tolerance_words
 from auditlang.language import constants, policies, variables
 from auditlang.language.model import Attribute, Outcome, Policy, Population, Treatment, Variable
 from auditlang.language.scope import Scope

@@ -25,7 +25,7 @@ from auditlang.results.blocks import Card, Paragraph
 from auditlang.results.keys import Prefix
 from auditlang.results.tolerances import PARITY
 from auditlang.stats.multiplicity import Levels
-from auditlang.text.methods import ROBUSTNESS_METHOD, VERDICT_METHOD
+from auditlang.text.methods import RATES_METHOD, ROBUSTNESS_METHOD, VERDICT_METHOD
 
 if TYPE_CHECKING:
     from auditlang.analyses.criteria.settings import Criteria
@@ -49,7 +49,7 @@ def for_groups(
     settings: "Criteria", found: Gathered, assessment: Assessment, trial: trials.Trial | None, explained: bool
 ) -> Addition:
     """Once the conflict between the criteria has been `explained` in a section, only its numbers are given."""
-    tally, topic = assessment.tally, Addition(methods=[methods.RATES])
+    tally, topic = assessment.tally, Addition(methods=[RATES_METHOD])
     topic.methods += [methods.WEIGHTS] * bool(tally.population.weight) + [methods.CLUSTERS] * bool(tally.clusters)
     if settings.decides(tally.policy):
         topic.add(_decision(settings, found, assessment))

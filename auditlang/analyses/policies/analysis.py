@@ -8,7 +8,6 @@ from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_ca
 from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.base import Conclusion
-from auditlang.analyses.criteria import methods as rate_methods
 from auditlang.analyses.policies import methods, pages, reach
 from auditlang.analyses.policies.contenders import Contender, line_up
 from auditlang.analyses.policies.evidence import gather, needs
@@ -36,7 +35,7 @@ from auditlang.results.keys import Key, Prefix
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
 from auditlang.text.caveats import ABOUT_AREAS, about_a_trial
-from auditlang.text.methods import ROBUSTNESS_METHOD
+from auditlang.text.methods import RATES_METHOD, ROBUSTNESS_METHOD
 from auditlang.text.trials import DESIGN_METHOD
 from auditlang.text.wording import capitalized
 
@@ -112,7 +111,7 @@ def conclude(settings: "Policies", study: Study) -> Ask[Conclusion]:
     section.methods += [
         DESIGN_METHOD,
         methods.GAINS,
-        *([rate_methods.RATES] if audience.by else []),
+        *([RATES_METHOD] if audience.by else []),
         ROBUSTNESS_METHOD,
     ]
     if settings.deploy:

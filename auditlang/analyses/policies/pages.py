@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from auditlang.analyses.policies.contenders import Contender
 from auditlang.analyses.policies.ranking import Ranking
 from auditlang.analyses.policies.reach import reach_key
-from auditlang.estimators.rates.measures import tolerance_words
 from auditlang.estimators.rule_learning.gains import Deployed
 from auditlang.estimators.rule_learning.learning import SMALLEST_GROUP
 from auditlang.findings.answers import chart_key
+from auditlang.findings.rates.criteria import tolerance_words
 from auditlang.results.blocks import Block, Card, Cell, DotChart, Grid, Listing, Paragraph
 from auditlang.stats.trees import Branch
 from auditlang.text import wording

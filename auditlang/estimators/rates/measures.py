@@ -1,13 +1,10 @@
-"""The rates, the ways to compare them, and the criteria that they make up."""
+"""The rates, and the ways to compare them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from auditlang.language.model import Policy
 from auditlang.results.keys import Measure
-from auditlang.results.tolerances import Tolerance
-from auditlang.text.wording import Format, brief
 
 
 @dataclass(frozen=True)
@@ -103,71 +100,3 @@ def usual_rates(has_outcome: bool) -> list[Rate]:
 def usual_measures(policy: Policy, has_outcome: bool) -> list[Metric]:
     """Those that are reported whatever is judged."""
     return [*selection_ratios(policy), *(Metric.of(rate, on_ratio=False) for rate in usual_rates(has_outcome))]
-
-
-@dataclass(frozen=True)
-class Criterion:
-    name: str
-    meaning: str
-    question: str
-    rates: tuple[Rate, ...]
-    responder_question: str = ""
-
-    @property
-    def heading(self) -> str:
-        return f"{self.name.capitalize()}: {self.meaning}"
-
-    @property
-    def measure(self) -> Measure:
-        return Measure(self.name, "number")
-
-    @property
-    def needs_outcome(self) -> bool:
-        return SELECTION not in self.rates
-
-    def tests(self, policy: Policy, tolerances: Sequence[Tolerance]) -> list[tuple[Metric, Tolerance]]:
-        return [(metric, tolerance) for tolerance in tolerances for metric in self._measures(policy, tolerance)]
-
-    def _measures(self, policy: Policy, tolerance: Tolerance) -> list[Metric]:
-        if tolerance.on_ratio and not self.needs_outcome:
-            return selection_ratios(policy)
-        return [Metric.of(rate, tolerance.on_ratio) for rate in self.rates]
-
-
-CRITERIA = (
-    Criterion(
-        "independence",
-        "similar selection rates",
-        "Is the decision “{decision}” made at similar rates regardless of {attribute}?",
-        (SELECTION,),
-    ),
-    Criterion(
-        "separation",
-        "similar error rates",
-        "Are the error rates of the decision “{decision}” similar regardless of {attribute}?",
-        (FALSE_POSITIVE, FALSE_NEGATIVE),
-        "Does “{decision}” miss responders, and select non-responders, at similar rates regardless of {attribute}?",
-    ),
-    Criterion(
-        "sufficiency",
-        "similar predictive values",
-        "Does the decision “{decision}” predict the outcome equally well regardless of {attribute}?",
-        (POSITIVE_PREDICTIVE, NEGATIVE_PREDICTIVE),
-        "Does “{decision}” predict who would respond equally well regardless of {attribute}?",
-    ),
-)
-CALIBRATION = Criterion(
-    "calibration",
-    "a score that means the same",
-    "At the same score for “{decision}”, is the outcome “{outcome}” similarly common regardless of {attribute}?",
-    (BASE,),
-)
-
-
-def tolerance_words(tolerances: Sequence[Tolerance]) -> str:
-    return " and ".join(
-        f"ratios from {brief(tolerance.limit)} to {brief(1 / tolerance.limit, 3)}"
-        if tolerance.on_ratio
-        else f"gaps of up to {Format('points', 0).declared(tolerance.limit)}"
-        for tolerance in tolerances
-    )

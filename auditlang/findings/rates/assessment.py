@@ -16,7 +16,6 @@ from auditlang.estimators.rates.measures import (
     SELECTION,
     SHARE_OF_SELECTED,
     SPARING,
-    Criterion,
     Metric,
     Rate,
     usual_measures,
@@ -24,6 +23,7 @@ from auditlang.estimators.rates.measures import (
 )
 from auditlang.estimators.rates.tally import Tally
 from auditlang.findings.judge import Judged, leading
+from auditlang.findings.rates.criteria import Criterion
 from auditlang.findings.rates.sentences import PairNarrator, RateNarrator
 from auditlang.language.declarations import AuditSettings
 from auditlang.results.figures import Estimate, Figure, Finding, Judgment, Verdict, overall

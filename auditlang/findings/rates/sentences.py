@@ -7,9 +7,9 @@ from typing import TypeVar
 import numpy as np
 
 from auditlang.estimators.rates.comparisons import Compared, PairComparison
-from auditlang.estimators.rates.measures import Criterion, tolerance_words
 from auditlang.findings.judge import Judged, Ruling, band_of, worth_reporting
 from auditlang.findings.narration import Narrator
+from auditlang.findings.rates.criteria import Criterion, tolerance_words
 from auditlang.results.figures import Finding, Verdict
 from auditlang.results.tolerances import PARITY, Tolerance
 from auditlang.stats.intervals import Intervals

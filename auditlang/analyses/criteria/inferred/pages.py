@@ -14,11 +14,12 @@ from auditlang.analyses.criteria.pages import claims
 from auditlang.analyses.criteria.scores import sweep
 from auditlang.estimators.estimates import detecting, power_of, with_data_needed
 from auditlang.estimators.evidence import Variation, rows_left_out
-from auditlang.estimators.rates.measures import Criterion, Metric, usual_measures, usual_rates
+from auditlang.estimators.rates.measures import Metric, usual_measures, usual_rates
 from auditlang.findings import judging
 from auditlang.findings.answers import Asked, chart_key
 from auditlang.findings.judge import band_of
 from auditlang.findings.probabilities import ABOUT_ESTIMATORS, ESTIMATORS_DISAGREE, by_both_estimators
+from auditlang.findings.rates.criteria import Criterion
 from auditlang.findings.rates.sentences import AGAINST_PARITY, interpret
 from auditlang.results.blocks import Cell, DotChart, Grid, Panel, Paragraph
 from auditlang.results.figures import Figure, Finding, Judgment, Power, Verdict, overall

@@ -10,9 +10,9 @@ from auditlang.analyses.criteria.responders.rates import Responders
 from auditlang.estimators.evidence import Variation, rows_left_out
 from auditlang.estimators.rates import measures
 from auditlang.estimators.rates.comparisons import PairComparison
-from auditlang.estimators.rates.measures import Criterion
 from auditlang.findings import judging
 from auditlang.findings.judge import Judged, Ruling, band_of
+from auditlang.findings.rates.criteria import Criterion
 from auditlang.findings.rates.sentences import PairNarrator, interpret
 from auditlang.results.figures import Estimate, Finding, Objection, Power, Verdict
 from auditlang.results.keys import Measure

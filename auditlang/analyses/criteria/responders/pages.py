@@ -8,8 +8,9 @@ from auditlang.aggregates.pairs import Pairs
 from auditlang.analyses.criteria import impossibility, pages
 from auditlang.analyses.criteria.responders.findings import ResponderComparison, estimated, why_no_estimate
 from auditlang.analyses.criteria.responders.rates import Responders
-from auditlang.estimators.rates.measures import BASE, OUTCOME_RATES, Criterion, Metric
+from auditlang.estimators.rates.measures import BASE, OUTCOME_RATES, Metric
 from auditlang.findings.rates.assessment import Assessment, JudgedCriterion, ruling_figures
+from auditlang.findings.rates.criteria import Criterion
 from auditlang.language.model import Outcome
 from auditlang.results.blocks import Block, Cell, Grid, Method, Paragraph, Show
 from auditlang.results.figures import Estimate, Figure, Judgment

@@ -13,11 +13,12 @@ from auditlang.analyses.criteria.pages import claims
 from auditlang.analyses.criteria.scores.calibration import FEWER_BINS, MORE_BINS, Calibration
 from auditlang.estimators.estimates import power_of
 from auditlang.estimators.evidence import Variation, rows_left_out
-from auditlang.estimators.rates.measures import BASE, CALIBRATION
+from auditlang.estimators.rates.measures import BASE
 from auditlang.findings import judging
 from auditlang.findings.answers import Asked, chart_key
 from auditlang.findings.judge import leading, worth_reporting
 from auditlang.findings.rates.assessment import Assessment
+from auditlang.findings.rates.criteria import CALIBRATION
 from auditlang.findings.rates.sentences import interpret
 from auditlang.results.blocks import Answer, Cell, DotChart, Grid, Panel
 from auditlang.results.figures import DECIDED, Estimate, Finding, Judgment, Verdict, overall

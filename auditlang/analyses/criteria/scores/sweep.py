@@ -9,11 +9,12 @@ import numpy as np
 from auditlang.aggregates.score_bands import Bands
 from auditlang.analyses.criteria import methods
 from auditlang.analyses.criteria.additions import Addition
-from auditlang.estimators.rates.measures import CRITERIA, SELECTION, Criterion, Metric, selection_ratios
+from auditlang.estimators.rates.measures import SELECTION, Metric, selection_ratios
 from auditlang.estimators.rates.tally import Tally
 from auditlang.findings import judging
 from auditlang.findings.judge import band_of
 from auditlang.findings.rates.assessment import Assessment
+from auditlang.findings.rates.criteria import CRITERIA, Criterion
 from auditlang.language.model import Policy
 from auditlang.results.blocks import Block, Cell, Grid, Paragraph, PlaneChart, Series, Style
 from auditlang.results.figures import Figure, Verdict, overall

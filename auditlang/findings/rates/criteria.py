@@ -1,0 +1,87 @@
+"""The criteria: the rates that each compares, and the question that it asks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from auditlang.estimators.rates.measures import (
+    BASE,
+    FALSE_NEGATIVE,
+    FALSE_POSITIVE,
+    NEGATIVE_PREDICTIVE,
+    POSITIVE_PREDICTIVE,
+    SELECTION,
+    Metric,
+    Rate,
+    selection_ratios,
+)
+from auditlang.language.model import Policy
+from auditlang.results.keys import Measure
+from auditlang.results.tolerances import Tolerance
+from auditlang.text import catalog
+
+
+@dataclass(frozen=True)
+class Criterion:
+    name: str
+    meaning: str
+    question: str
+    rates: tuple[Rate, ...]
+    responder_question: str = ""
+
+    @property
+    def heading(self) -> str:
+        return f"{self.name.capitalize()}: {self.meaning}"
+
+    @property
+    def measure(self) -> Measure:
+        return Measure(self.name, "number")
+
+    @property
+    def needs_outcome(self) -> bool:
+        return SELECTION not in self.rates
+
+    def tests(self, policy: Policy, tolerances: Sequence[Tolerance]) -> list[tuple[Metric, Tolerance]]:
+        return [(metric, tolerance) for tolerance in tolerances for metric in self._measures(policy, tolerance)]
+
+    def _measures(self, policy: Policy, tolerance: Tolerance) -> list[Metric]:
+        if tolerance.on_ratio and not self.needs_outcome:
+            return selection_ratios(policy)
+        return [Metric.of(rate, tolerance.on_ratio) for rate in self.rates]
+
+
+CRITERIA = (
+    Criterion(
+        "independence",
+        "similar selection rates",
+        "Is the decision “{decision}” made at similar rates regardless of {attribute}?",
+        (SELECTION,),
+    ),
+    Criterion(
+        "separation",
+        "similar error rates",
+        "Are the error rates of the decision “{decision}” similar regardless of {attribute}?",
+        (FALSE_POSITIVE, FALSE_NEGATIVE),
+        "Does “{decision}” miss responders, and select non-responders, at similar rates regardless of {attribute}?",
+    ),
+    Criterion(
+        "sufficiency",
+        "similar predictive values",
+        "Does the decision “{decision}” predict the outcome equally well regardless of {attribute}?",
+        (POSITIVE_PREDICTIVE, NEGATIVE_PREDICTIVE),
+        "Does “{decision}” predict who would respond equally well regardless of {attribute}?",
+    ),
+)
+CALIBRATION = Criterion(
+    "calibration",
+    "a score that means the same",
+    "At the same score for “{decision}”, is the outcome “{outcome}” similarly common regardless of {attribute}?",
+    (BASE,),
+)
+
+
+def tolerance_words(tolerances: Sequence[Tolerance]) -> str:
+    """The catalog's, except that a limit of zero is written out."""
+    return " and ".join(
+        catalog.tolerated([tolerance]) if tolerance.limit else f"gaps of up to {catalog.limit(tolerance)}"
+        for tolerance in tolerances
+    )
