@@ -1,15 +1,15 @@
 """What every analysis is: settings, the aggregates that it asks for, and what it concludes from them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from auditlang.aggregates.complete_cases import CompleteCases
 from auditlang.analyses.study import Study
 from auditlang.findings.clues import Clue
-from auditlang.language.model import Attribute, Policy, Population, Question
+from auditlang.language.model import Attribute, Cluster, Policy, Population, Question
 from auditlang.query.asking import Ask
 from auditlang.results.tolerances import Tolerance
 
@@ -24,8 +24,26 @@ class Conclusion:
     clues: list[Clue] = field(default_factory=list)  # to where a gap entered
 
 
+@dataclass(frozen=True)
+class Demand:
+    """What a setting asks of each group's size, by which `check` can say that a group is too small to pass."""
+
+    key: str
+    tolerances: Sequence[Tolerance] = ()  # for a rate
+    fewest: int = 0  # for anything else
+    parts: int = 1  # into which each group is divided, all of which must pass
+    both_ratios: bool = False  # of the rate and of its absence
+
+
 @dataclass(frozen=True, kw_only=True)
 class Analysis(Question, ABC):
+    """All that the rest of the program knows of an analysis. What has a default here is optional."""
+
+    purpose: ClassVar[str]  # for the reference page and the editor
+    population_keys: ClassVar[tuple[str, ...]] = ("population",)  # the settings that name one
+    held_equal_keys: ClassVar[tuple[str, ...]] = ("controls", "fixed", "strata")  # those that it has list controls
+    clusters_by_default: ClassVar[bool] = False
+
     @property
     @abstractmethod
     def splits(self) -> Sequence[tuple[Population, Attribute]]:
@@ -38,6 +56,25 @@ class Analysis(Question, ABC):
     def selection_tolerances(self, _policy: Policy) -> Sequence[Tolerance]:
         """What it holds a policy's selection rates to, for another analysis that looks for a fairer rule."""
         return ()
+
+    @property
+    def declared_clusters(self) -> Sequence[Cluster]:
+        """Those of its `cluster` setting, if it has one."""
+        return getattr(self, "cluster", ())
+
+    def demands(self) -> Iterable[Demand]:
+        return ()
+
+    def size_checks(self) -> Iterable[Ask[None]]:
+        """Each refuses work that is too large, without comparing any outcome."""
+        return ()
+
+    def delegate(self, kind: str, **settings: Any) -> "Analysis":
+        """Another kind of block, as if the spec had it in this one's place, so that neither imports the other."""
+        analysis: Analysis = self.kinds[kind](
+            name=self.name, population=self.population, declaration=self.declaration, **settings
+        )
+        return analysis
 
     def run(self, study: Study) -> Ask[Conclusion]:
         """Hands over to `conclude` in the `analysis` module beside the settings, which `check` never has to load."""

@@ -3,7 +3,7 @@
 Keys come from the settings classes, so neither can fall behind the checker.
 """
 
-from dataclasses import MISSING, Field, dataclass
+from dataclasses import MISSING, Field, dataclass, replace
 from typing import Any
 
 from auditlang.analyses.registry import ANALYSES
@@ -12,7 +12,7 @@ from auditlang.language.declarations import VALUE_KINDS, AuditSettings, DataSett
 from auditlang.language.settings import Described, Key, keys_of
 from auditlang.text import wording
 
-# What each kind of declaration, or each design of one, is for.
+# What each kind of declaration, or each design of one, is for. An analysis says that itself.
 PURPOSES = {
     "audit": "Names the audit, and sets what holds for all of it.",
     "data": "Names a file or a pattern of files, relative to the spec, or else a database's table.",
@@ -22,20 +22,8 @@ PURPOSES = {
     "outcome": "Declares what happened to each row, or what it was charged or paid.",
     "policy": "Declares a decision: a rule, a logged decision, the top of a score, or a rule to be learned.",
     "treatment": "Declares what an experiment assigned.",
-    "criteria": "Does a decision treat groups alike, by selection rates, error rates or predictive values?",
-    "comparison": "Compares outcomes, in the way that its `design` names.",
-    "cross_section": "Is there a gap across people or places?",
-    "within": "Is there a gap for the same person, or the same kind of case?",
-    "counterfactual": "What if only one input of a formula differed?",
-    "paired": "Are matched twins treated alike?",
-    "experiment": "What did the treatment do, and for whom?",
-    "policies": "Which targeting rule earns most, and whom does it reach?",
-    "equal_score": "At the same score, is one group needier?",
-    "proxies": "Which inputs reveal a protected attribute?",
-    "frontier": "Could another rule be fairer at no cost in accuracy?",
-    "surge": "Examines surge prices, in the way that its `design` names.",
-    "caps": "What would a cap on the multiplier do to revenue and to gaps?",
-    "polls": "How often, how long and where do prices surge?",
+    **{analysis.kind: "Asks the question that its `design` names." for analysis in ANALYSES if analysis.design},
+    **{analysis.design or analysis.kind: analysis.purpose for analysis in ANALYSES},
 }
 FUNCTION_MEANINGS = {
     "log": "The natural logarithm. Missing unless x is above zero.",
@@ -77,17 +65,15 @@ _READERS: dict[Any, tuple[str, tuple[str, ...]]] = {
     policies.policy: ("a declared policy", ()),
     policies.judged_policy: ("a declared policy", ()),
     policies.judged_policy_or_score: ("a declared policy", ()),
+    policies.treatment: ("a declared treatment", ()),
     variables.binary_outcome: ("a yes or no", ()),
     variables.group_attribute: ("an expression that has groups", ()),
 }
-# Keys that are checked later, and take less than their readers let through.
+# Keys of declarations that are checked later, and take less than their readers let through.
 _NARROWER = {
     "reference": ("a group, as the data spell it", ()),
-    "groups": ("a group, as the data spell it", ()),
     "control": ("an arm, as the data spell it", ()),
     "treatment": ("a declared treatment", ()),
-    "deploy": ("a name", ()),
-    "calibration": ("`gap <= …`", ("gap <= 5%",)),
 }
 
 
@@ -97,6 +83,7 @@ class KeyHelp:
     takes: str
     default: str = ""  # or "required"
     choices: tuple[str, ...] = ()
+    names_population: bool = False
 
 
 @dataclass(frozen=True)
@@ -119,6 +106,7 @@ def blocks() -> list[Block]:
     found = [Block(kind, None, _keys(settings)) for kind, settings in audited.items()]
     for analysis in ANALYSES:
         keys = _keys(analysis) | {"population": KeyHelp("the population to analyze", "a name", "the first")}
+        keys |= {name: replace(keys[name], takes="a name", names_population=True) for name in analysis.population_keys}
         if analysis.design:
             designs = tuple(str(other.design) for other in ANALYSES if other.kind == analysis.kind)
             takes = " or ".join(f"`{design}`" for design in designs)
@@ -135,7 +123,8 @@ def _help(held: Field[Any]) -> KeyHelp:
     key: Key = held.metadata["key"]
     read = key.read
     takes, choices = (read.takes, read.choices) if isinstance(read, Described) else _READERS.get(read, ("", ()))
-    takes, choices = _NARROWER.get(held.name, (takes, choices))
+    if read is constants.unread:
+        takes, choices = _NARROWER.get(held.name, (takes, choices))
     how_many = {1: "", None: "; a list"}.get(key.most, f"; up to {key.most}") + (
         "; repeatable" if key.repeatable else ""
     )

@@ -104,6 +104,7 @@ def _read_question(
     if not problems.failed:
         with problems.caught():
             values |= scaled_settings.in_outcome_units(declaration, scope)
+    values["kinds"] = {other.design or other.kind: other for other in registry}
     question = settings_class.build(scope, name=name, population=population, declaration=declaration, **values)
     problems.add(*question.problems())
     problems.raise_any()

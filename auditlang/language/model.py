@@ -1,7 +1,7 @@
 """What a checked audit is made of."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from typing import Any, ClassVar, Self, TypeAlias
@@ -237,6 +237,7 @@ class Question:
     name: str
     population: Population
     declaration: Declaration
+    kinds: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)  # each registered class
 
     @classmethod
     def build(cls, scope: Any, **values: Any) -> Self:

@@ -35,6 +35,7 @@ def _number(node: Node, scope: Scope) -> Quoted:
 class Caps(Analysis):
     kind = "surge"
     design = "caps"
+    purpose = "What would a cap on the multiplier do to revenue and to gaps?"
 
     outcome: Outcome = setting(variables.outcome, "the price as charged")
     multiplier: Quoted = setting(_number, "the multiplier that is in that price")

@@ -1,11 +1,12 @@
 """The `comparison` block with `design: cross_section` or `design: within`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from auditlang.aggregates.subsets import clusters_for
-from auditlang.analyses.base import Analysis, Conclusion
+from auditlang.analyses.base import Analysis, Conclusion, Demand
+from auditlang.analyses.comparison.room import require_room_for
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import Diagnostic
 from auditlang.estimators.regression.model import Model
@@ -15,6 +16,7 @@ from auditlang.language.model import Attribute, Cluster, Outcome, Population, Va
 from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
 from auditlang.query.asking import Ask
+from auditlang.results.tolerances import Tolerance
 from auditlang.text import wording
 
 MAX_CONTROLS = 60
@@ -25,6 +27,7 @@ _errors = constants.one_of("classical", "hc1", "hc2", "cr1", "cr2")
 class CrossSection(Analysis):
     kind = "comparison"
     design = "cross_section"
+    purpose = "Is there a gap across people or places?"
 
     outcome: tuple[Outcome, ...] = setting(variables.outcome, "the outcomes to compare", most=None)
     by: tuple[Attribute, ...] = setting(variables.attribute_or_probability, "the attributes to compare by", most=None)
@@ -97,6 +100,17 @@ class CrossSection(Analysis):
         if self.errors in ("hc2", "cr2") and model.is_logistic:
             yield Diagnostic(f"`{self.errors}` errors are for least squares", f"use `{self.errors[:2]}1`", span)
 
+    def demands(self) -> Iterator[Demand]:
+        if self.tolerance is None:
+            return
+        if self.tolerance == 0 or any(outcome.is_binary for outcome in self.outcome):
+            yield Demand("tolerance", [Tolerance("points", self.tolerance)])
+        else:  # what an amount needs depends on its spread, which is an outcome; one row has no spread at all
+            yield Demand("tolerance", fewest=2)
+
+    def size_checks(self) -> Iterable[Ask[None]]:
+        return map(require_room_for, self.models)
+
     def describe(self) -> list[str]:
         steps = []
         for model in self.models:
@@ -133,6 +147,8 @@ class CrossSection(Analysis):
 @dataclass(frozen=True, kw_only=True)
 class Within(CrossSection):
     design = "within"
+    purpose = "Is there a gap for the same person, or the same kind of case?"
+    clusters_by_default = True
 
     fixed: tuple[Variable, ...] = setting(variables.groups, "what the compared rows share, such as the rider", most=10)
 

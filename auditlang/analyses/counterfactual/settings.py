@@ -21,6 +21,7 @@ from auditlang.text import wording
 class Counterfactual(Analysis):
     kind = "comparison"
     design = "counterfactual"
+    purpose = "What if only one input of a formula differed?"
 
     outcome: tuple[Outcome, ...] = setting(variables.outcome, "the formulas to work out again", most=None)
     change: Attribute = setting(constants.name, "the input of the formula that is changed")

@@ -140,7 +140,7 @@ def _add_searches(section: Section, settings: "Criteria", searched: Sequence[Con
         section.does_not_show += found.does_not_show
         # The first topic is the search. The others describe the frontier, for which there is a block of its own.
         topic = Addition([*found.topics[0].blocks], found.figures, found.methods, found.shows)
-        _add(section, f"The search for a fairer alternative, by {search.by.label}", topic)
+        _add(section, f"The search for a fairer alternative, by {search.splits[0][1].label}", topic)
 
 
 def _examine(settings: "Criteria", treatment: Treatment, covariates: list[Variable]) -> Ask[trials.Trial]:

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from auditlang.analyses.base import Analysis, Conclusion
+from auditlang.analyses.base import Analysis, Conclusion, Demand
 from auditlang.analyses.criteria.conflicts import conflicts
 from auditlang.analyses.criteria.standards.profiles import NYC_LL144, PROFILES, Profile
 from auditlang.analyses.criteria.standards.searches import searches
-from auditlang.analyses.frontier.settings import Frontier
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import AuditError, Diagnostic
 from auditlang.findings.rates.criteria import CRITERIA, Criterion, tolerance_words
@@ -23,6 +22,7 @@ from auditlang.text import wording
 
 _cutoff = constants.number("a score", "0.5", math.isfinite)
 _small = constants.number("a share above 0% and up to the rule's 2%", "2%", lambda share: 0 < share <= 0.02)
+_gap = Described(constants.tolerance, "`gap <= …`", ("gap <= 5%",))
 _standard = constants.one_of(*PROFILES)
 _profile = Described(lambda node, scope: PROFILES[_standard(node, scope)], _standard.takes, _standard.choices)
 
@@ -30,6 +30,7 @@ _profile = Described(lambda node, scope: PROFILES[_standard(node, scope)], _stan
 @dataclass(frozen=True, kw_only=True)
 class Criteria(Analysis):
     kind = "criteria"
+    purpose = "Does a decision treat groups alike, by selection rates, error rates or predictive values?"
 
     policy: tuple[Policy, ...] = setting(policies.judged_policy_or_score, "the decisions to judge", most=None)
     by: tuple[Attribute, ...] = setting(variables.groups_or_probability, "the attributes to compare by", most=None)
@@ -42,9 +43,7 @@ class Criteria(Analysis):
     sufficiency: tuple[Tolerance, ...] = setting(
         constants.tolerance, "tolerance for predictive values", default=(), most=2
     )
-    calibration: Tolerance | None = setting(
-        constants.tolerance, "tolerance for the outcome's rate at the same score", default=None
-    )
+    calibration: Tolerance | None = setting(_gap, "tolerance for the outcome's rate at the same score", default=None)
     strata: tuple[Variable, ...] = setting(variables.groups, "what is held equal", default=(), most=6)
     cutoffs: tuple[float, ...] = setting(_cutoff, "where the sweep cuts the score", default=(), most=30)
     standard: Profile | None = setting(_profile, "the rule or practice whose tables are added", default=None)
@@ -83,7 +82,7 @@ class Criteria(Analysis):
         return [(self.population, attribute) for attribute in self.attributes]
 
     @property
-    def searches(self) -> list[Frontier]:
+    def searches(self) -> list[Analysis]:
         return searches(self)
 
     def decides(self, policy: Policy) -> bool:
@@ -113,6 +112,13 @@ class Criteria(Analysis):
         if self.outcome and any(policy.decision is self.outcome.value for policy in self.policy):
             fix = "name what happened afterward, which the decision was meant to predict"
             yield Diagnostic("the outcome is the decision itself", fix, self.outcome.span)
+
+    def demands(self) -> Iterator[Demand]:
+        is_harm = any(policy.is_harm for policy in self.policy)
+        yield Demand("independence", self.independence, both_ratios=is_harm)
+        # Error rates and predictive values each divide a group in two, and both parts must pass.
+        yield Demand("separation", self.separation, parts=2)
+        yield Demand("sufficiency", self.sufficiency, parts=2)
 
     def describe(self) -> list[str]:
         outcome = f" and the outcome “{self.outcome.label}”" if self.outcome else ""

@@ -18,6 +18,7 @@ from auditlang.text import wording
 class EqualScore(Analysis):
     kind = "comparison"
     design = "equal_score"
+    purpose = "At the same score, is one group needier?"
 
     policies: tuple[Policy, ...] = setting(readers.judged_policy_or_score, "the scores, the one in use first", most=8)
     outcome: tuple[Outcome, ...] = setting(variables.outcome, "what the score should measure, such as need", most=6)

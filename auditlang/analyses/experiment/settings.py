@@ -18,6 +18,7 @@ from auditlang.text import wording
 class Experiment(Analysis):
     kind = "comparison"
     design = "experiment"
+    purpose = "What did the treatment do, and for whom?"
 
     treatment: Treatment = setting(policies.treatment, "what was assigned")
     outcome: tuple[Outcome, ...] = setting(variables.outcome, "the outcomes that it may change", most=None)

@@ -4,32 +4,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from auditlang.analyses.base import Analysis, Conclusion
-from auditlang.analyses.frontier.losses import Loss, read_loss
-from auditlang.analyses.study import Study
+from auditlang.analyses.base import Analysis
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import is_computed_from, row_columns
 from auditlang.language import constants, variables
 from auditlang.language import policies as readers
+from auditlang.language.losses import Loss, read_loss
 from auditlang.language.model import Attribute, Outcome, Policy, Population, Reference
 from auditlang.language.scope import Scope
-from auditlang.language.settings import setting
-from auditlang.query.asking import Ask
-from auditlang.syntax.tree import Node
+from auditlang.language.settings import Described, setting
 from auditlang.text import wording
 
 MAX_FRONTIER_GROUPS = 20
 _margin = constants.number("a number from 0 up, in the loss's unit", "0.5%", lambda value: value >= 0)
 _target = constants.one_of("fairest", "r", "b", "f", "utilitarian", "rawlsian")
-
-
-def _group(node: Node, _: object) -> Reference:
-    return Reference((constants.label(node),), node.span)
+_group = Described(lambda node, _: Reference((constants.label(node),), node.span), "a group, as the data spell it")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Frontier(Analysis):
     kind = "frontier"
+    purpose = "Could another rule be fairer at no cost in accuracy?"
 
     outcome: Outcome = setting(variables.outcome, "the truth that a decision tries to match")
     by: Attribute = setting(variables.group_attribute, "the attribute whose groups are compared")
@@ -92,8 +87,3 @@ class Frontier(Analysis):
             *(search.format(f"“{policy.label}”") for policy in self.policies),
             *(f"Find what banning {own.label} would cost." for own in self.drop),
         ]
-
-    def run(self, study: Study) -> Ask[Conclusion]:
-        from auditlang.analyses.frontier.analysis import conclude  # slow to load, and `check` needs none of it
-
-        return conclude(self, study)

@@ -8,9 +8,9 @@ import numpy as np
 from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.samples import Numbers, draw
 from auditlang.aggregates.subsets import Subset
-from auditlang.analyses.frontier.losses import Loss
 from auditlang.estimators.estimates import Estimates
 from auditlang.expressions import Expr
+from auditlang.language.losses import Loss
 from auditlang.language.model import Cluster
 from auditlang.query.asking import Ask
 from auditlang.stats.arrays import Flags, Floats, ratio, standard_error, sum_by

@@ -17,6 +17,7 @@ from auditlang.text import wording
 class Paired(Analysis):
     kind = "comparison"
     design = "paired"
+    purpose = "Are matched twins treated alike?"
 
     outcome: tuple[Outcome, ...] = setting(variables.outcome, "the outcomes to compare", most=None)
     by: tuple[Attribute, ...] = setting(variables.group_attribute, "what differs within a pair", most=None)

@@ -33,6 +33,8 @@ class Audience:
 class Policies(Analysis):
     kind = "comparison"
     design = "policies"
+    purpose = "Which targeting rule earns most, and whom does it reach?"
+    population_keys = ("population", "deploy")
 
     policies: tuple[Policy, ...] = setting(readers.policy, "the rules to rank", most=20)
     treatment: Treatment = setting(readers.treatment, "what the rules assign")

@@ -30,6 +30,7 @@ def _reading(wanted: Type) -> Reader:
 class Polls(Analysis):
     kind = "surge"
     design = "polls"
+    purpose = "How often, how long and where do prices surge?"
 
     multiplier: Outcome = setting(_reading(Type.NUMBER), "the price multiplier, which is 1 without surge")
     time: Outcome = setting(_reading(Type.DATE), "the date and time of each poll")

@@ -5,15 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
-from auditlang.analyses.base import Analysis, Conclusion
-from auditlang.analyses.study import Study
+from auditlang.analyses.base import Analysis
 from auditlang.diagnostics import AuditError, Diagnostic
 from auditlang.language import policies as readers
 from auditlang.language import variables
 from auditlang.language.model import Attribute, Policy, Population
 from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
-from auditlang.query.asking import Ask
 from auditlang.text import wording
 
 
@@ -21,6 +19,7 @@ from auditlang.text import wording
 class Proxies(Analysis):
     kind = "comparison"
     design = "proxies"
+    purpose = "Which inputs reveal a protected attribute?"
 
     inputs: tuple[Attribute, ...] = setting(readers.rule_input, "what a system can see", most=12)
     by: tuple[Attribute, ...] = setting(variables.group_attribute, "the attributes that they may reveal", most=None)
@@ -63,8 +62,3 @@ class Proxies(Analysis):
                 else []
             ),
         ]
-
-    def run(self, study: Study) -> Ask[Conclusion]:
-        from auditlang.analyses.proxies.analysis import conclude  # slow to load, and `check` needs none of it
-
-        return conclude(self, study)

@@ -55,7 +55,7 @@ def _values(cursor: Cursor, draft: Draft) -> Iterator[Term]:
         yield from (
             Term(choice, "choice", PURPOSES[choice] if cursor.key == "design" else "") for choice in key.choices
         )
-    elif cursor.key in ("from", "population", "deploy"):
+    elif cursor.key in ("from", "population") or (key and key.names_population):
         yield from _declared(outline, "data" if cursor.key == "from" else "population")
     elif cursor.key in _NAMES_ONLY:
         yield from _declared(outline, _NAMES_ONLY[cursor.key])

@@ -18,12 +18,12 @@ _SHARED_BY = 1.5  # rows to a join key, on average
 
 
 def clustering(question: Analysis, population: Population, attribute: Attribute) -> Ask[list[Diagnostic]]:
-    declared = (*getattr(question, "cluster", ()), *population.clusters)
+    declared = (*question.declared_clusters, *population.clusters)
     kept = Subset.kept(population).within(attribute.known)
     if clusters := clusters_for(attribute, declared):
         found = yield from together(_too_few(attribute, cluster, kept) for cluster in clusters)
         return list(filter(None, found))[:1]  # two ways of clustering are often one
-    return [] if question.design == "within" else (yield from _shared_keys(attribute, kept))
+    return [] if question.clusters_by_default else (yield from _shared_keys(attribute, kept))
 
 
 def _cells(kept: Subset, keys: tuple[Expr, ...], groups: tuple[Expr, ...] = ()) -> Ask[Table]:

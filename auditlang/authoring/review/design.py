@@ -1,7 +1,6 @@
 """The review as a whole. Its remarks are warnings: none of them stops a run."""
 
 from auditlang.authoring.review.clusters import clustering
-from auditlang.authoring.review.room import refuse_large_models
 from auditlang.authoring.review.sizes import small_groups
 from auditlang.authoring.review.timing import controls_that_follow_a_decision, late_controls
 from auditlang.authoring.review.unused import unused
@@ -18,7 +17,7 @@ def review_spec(plan: Plan) -> list[Diagnostic]:
     """What can be said without reading a row."""
     outline = plan.audit.outline
     late = [remark for question in plan.audit.questions for remark in late_controls(question, outline)]
-    return in_order([*unused(outline), *late])
+    return in_order([*unused(outline, plan.audit.questions), *late])
 
 
 def review_with_data(audit: Run) -> list[Diagnostic]:
@@ -26,7 +25,7 @@ def review_with_data(audit: Run) -> list[Diagnostic]:
     audit.load()
     plan = audit.plan
     censuses, remarks = audit.answer(both(plan.count(), _dependence_and_timing(plan)))
-    audit.answer(refuse_large_models(list(plan.audit.questions)))
+    audit.answer(together(check for question in plan.audit.questions for check in question.size_checks()))
     return in_order([*review_spec(plan), *remarks, *_sizes(plan, censuses)])
 
 

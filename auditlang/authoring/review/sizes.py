@@ -12,15 +12,10 @@ from statistics import NormalDist
 import numpy as np
 
 from auditlang.analyses.base import Analysis
-from auditlang.analyses.comparison.settings import CrossSection
-from auditlang.analyses.criteria.settings import Criteria
 from auditlang.diagnostics import Diagnostic
 from auditlang.population.census import Split
 from auditlang.results.tolerances import Tolerance
 from auditlang.text import wording
-
-# Error rates and predictive values each divide a group in two, and both parts must pass.
-_PARTS = {"independence": 1, "separation": 2, "sufficiency": 2}
 
 
 def fewest_to_pass(tolerance: Tolerance, confidence: float, both_ratios: bool = False) -> float:
@@ -67,15 +62,6 @@ def small_groups(question: Analysis, split: Split, confidence: float) -> Iterato
 
 def _demands(question: Analysis, confidence: float) -> Iterator[tuple[str, float]]:
     """Each key that states a tolerance, and the fewest in a group with which it can pass."""
-    if isinstance(question, Criteria):
-        for criterion, tolerances in question.declared.items():
-            if criterion.name not in _PARTS:
-                continue
-            is_harm = criterion.name == "independence" and any(policy.is_harm for policy in question.policy)
-            fewest = max(fewest_to_pass(tolerance, confidence, is_harm) for tolerance in tolerances)
-            yield criterion.name, fewest * _PARTS[criterion.name]
-    elif isinstance(question, CrossSection) and question.tolerance is not None:
-        if question.tolerance == 0 or any(outcome.is_binary for outcome in question.outcome):
-            yield "tolerance", fewest_to_pass(Tolerance("points", question.tolerance), confidence)
-        else:  # what an amount needs depends on its spread, which is an outcome; one row has no spread at all
-            yield "tolerance", 2
+    for demand in question.demands():
+        bounds = (fewest_to_pass(tolerance, confidence, demand.both_ratios) for tolerance in demand.tolerances)
+        yield demand.key, max(bounds, default=demand.fewest) * demand.parts

@@ -12,7 +12,6 @@ from auditlang.language.outline import Outline
 from auditlang.query.asking import Ask, ask, together
 from auditlang.syntax.tree import Name, Node, names_in, normal_name
 
-_HELD_EQUAL = ("controls", "fixed", "strata")
 _SOUNDS_LATER = re.compile(
     r"(^|_)(post(?!_?(code|office))|after(?!_(tax|hours|dark))|afterwards?|later|subsequent|follow_?up)(_|$)"
 )
@@ -48,7 +47,7 @@ def controls_that_follow_a_decision(question: Analysis, audited: list[Analysis])
 
 def _controls(question: Analysis) -> Iterator[tuple[Node, Variable]]:
     """Those whose line does not speak for them by name in its `because`."""
-    for line in filter(None, map(question.declaration.setting, _HELD_EQUAL)):
+    for line in filter(None, map(question.declaration.setting, question.held_equal_keys)):
         held = getattr(question, line.key.key)
         for node, control in zip(line.values, held if isinstance(held, tuple) else [held], strict=False):
             if f"_{normal_name(control.name)}_" not in f"_{normal_name(line.reason or '')}_":

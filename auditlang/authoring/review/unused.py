@@ -1,13 +1,14 @@
 """The declarations that nothing uses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from auditlang.analyses.base import Analysis
 from auditlang.diagnostics import Diagnostic
 from auditlang.language.outline import Outline
 from auditlang.syntax.tree import Declaration
 
 
-def unused(outline: Outline) -> Iterator[Diagnostic]:
+def unused(outline: Outline, analyses: Sequence[Analysis]) -> Iterator[Diagnostic]:
     """A protected attribute or a population is still counted, so a `because` on it says that this is its purpose."""
     populations, questions = list(outline.populations.values()), list(outline.questions.values())
     tables = {name.table or name.key for population in populations for name in population.names("from", "join")}
@@ -29,7 +30,7 @@ def unused(outline: Outline) -> Iterator[Diagnostic]:
             cause = f"the protected attribute `{name.text}` is never used by an analysis, so it is only counted"
             yield Diagnostic(cause, 'add it to a `by`, or say why not with `because "…"`', name.span)
 
-    analyzed = {name.key for question in questions for name in question.names("population", "deploy")}
+    analyzed = {name.key for analysis in analyses for name in analysis.declaration.names(*analysis.population_keys)}
     for key, declaration in list(outline.populations.items())[1:] if questions else ():
         if key not in analyzed and not declaration.reason:
             cause = f"the population `{key}` is never used by an analysis, so it is only counted"

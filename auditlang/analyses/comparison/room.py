@@ -1,21 +1,14 @@
 """Models that are too large to fit, found before any outcome is compared."""
 
 from auditlang.aggregates.subsets import cluster_keys
-from auditlang.analyses.base import Analysis
-from auditlang.analyses.comparison.settings import CrossSection
 from auditlang.estimators.regression.design import require_room
 from auditlang.estimators.regression.model import Model
-from auditlang.query.asking import Ask, ask, together
+from auditlang.query.asking import Ask, ask
 from auditlang.query.requests import Request
 from auditlang.stats.arrays import level_count
 
 
-def refuse_large_models(questions: list[Analysis]) -> Ask[None]:
-    comparisons = [question for question in questions if isinstance(question, CrossSection)]
-    yield from together(_measure(model) for question in comparisons for model in question.models)
-
-
-def _measure(model: Model) -> Ask[None]:
+def require_room_for(model: Model) -> Ask[None]:
     variables = (model.attribute, *model.controls, *(model.fixed if model.is_logistic else ()))
     by = tuple(key for variable in variables for key in variable.keys)
     # A linear model's many fixed levels are absorbed in the engine, and its clusters may be those same levels.

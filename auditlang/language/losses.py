@@ -1,7 +1,6 @@
 """What a decision costs: the `loss` setting, worked out for each of the two actions."""
 
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING
 
 from auditlang.diagnostics import error
 from auditlang.expressions import FALSE, TRUE, Expr, Type, literal, substitute, walk, within_row
@@ -9,10 +8,8 @@ from auditlang.language.model import Outcome
 from auditlang.language.outline import Definition
 from auditlang.language.scope import Scope
 from auditlang.language.values import Placed
+from auditlang.results.keys import Scale
 from auditlang.syntax.tree import Name, Node
-
-if TYPE_CHECKING:
-    from auditlang.results.keys import Scale
 
 _ACTION = Expr("action", Type.FLAG)
 
@@ -25,16 +22,23 @@ class Loss:
     counts_errors: bool  # whether it is only ever 0 or 1
     is_default: bool = False
 
+    @classmethod
+    def of_errors(cls, outcome: Outcome, is_matched: bool = True) -> "Loss":
+        """Selecting is right for those with the outcome or, unless `is_matched`, for those without it."""
+        deserved = (outcome.value if is_matched else ~outcome.value).as_number()
+        text = f"action {'!=' if is_matched else '=='} {outcome.name}"
+        return cls(deserved, literal(1) - deserved * 2, text, counts_errors=True, is_default=is_matched)
+
     @property
     def noun(self) -> str:
         return "error rate" if self.counts_errors else "average loss"
 
     @property
-    def scale(self) -> "Scale":
+    def scale(self) -> Scale:
         return "share" if self.counts_errors else "number"
 
     @property
-    def gap_scale(self) -> "Scale":
+    def gap_scale(self) -> Scale:
         return "points" if self.counts_errors else "number"
 
     def under(self, chance: Expr) -> Expr:
@@ -61,8 +65,7 @@ def read_loss(node: Node | None, outcome: Outcome, scope: Scope) -> Loss:
         if not outcome.is_binary:
             fix = f"compare it with something, as in `{outcome.name} > 0`, or say what each decision costs with `loss:`"
             raise error(f"`{outcome.name}` is not a yes or no, so a decision cannot simply match it", fix, outcome.span)
-        truth = outcome.value.as_number()
-        return Loss(truth, literal(1) - truth * 2, f"action != {outcome.name}", counts_errors=True, is_default=True)
+        return Loss.of_errors(outcome)
     shared = {held.name: getattr(scope, held.name) for held in fields(scope) if held.init}
     value = _LossScope(**shared, truth=outcome.value).value(node)
     loss = value.to(Type.FLAG if value.natural_type is Type.FLAG else Type.NUMBER)
