@@ -22,6 +22,11 @@ from auditlang.text import wording
 class Step:
     title: str
     actions: list[str]
+    source: str | None = None  # the path, in a step that reads data
+
+
+def reading_title(table: str, source: str) -> str:
+    return f"Data “{table}”, from {source}"
 
 
 @dataclass(frozen=True)
@@ -112,7 +117,8 @@ class Plan:
         own = sorted((column.detail, column.type.value) for column in self.columns if column.detail.table == table)
         readings = wording.listed((f"{identity.name} as {type_}" for identity, type_ in own), 40)
         action = f"Read {readings or 'no column'}; stop at any value that does not fit."
-        return Step(f"Data “{table}”, from {source.path if source else ''}", [action])
+        path = source.path if source else ""
+        return Step(reading_title(table, path), [action], path)
 
     def _counting_step(self, checked: CheckedPopulation) -> Step:
         population = checked.population

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
+from auditlang.results.keys import StoredKey
+
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Result:
     """One figure. A part that does not apply, or is undefined, is None; `reason` says why an estimate is undefined."""
 
     id: str
+    key: StoredKey | None = None  # the parts of the id
     estimate: float | None = None
     se: float | None = None
     low: float | None = None
@@ -31,7 +34,8 @@ class Result:
 
     @classmethod
     def of(cls, figure: Mapping[str, Any]) -> Self:
-        return cls(**{part.name: figure[part.name] for part in fields(cls) if part.name in figure})
+        parts = {part.name: figure[part.name] for part in fields(cls) if part.name in figure}
+        return cls(**parts | {"key": StoredKey.read(figure["key"]) if "key" in figure else None})
 
     def __repr__(self) -> str:
         parts = ("id", "estimate", "se", "low", "high", "value", "verdict", "reason")

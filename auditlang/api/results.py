@@ -91,7 +91,7 @@ class Results(Mapping[str, Result]):
             | {part: detail["summary"] for part in ("robustness", "power") if (detail := getattr(result, part))}
             for result in self.values()
         ]
-        columns = [part.name for part in fields(Result)]
+        columns = [part.name for part in fields(Result) if part.name != "key"]
         return pandas.DataFrame(rows, columns=columns).astype(dict.fromkeys(_NUMBERS, float))
 
     def write(

@@ -8,6 +8,7 @@ from auditlang.history.estimates import Move, caveat, moves
 from auditlang.history.questions import Fate, fates, tally
 from auditlang.history.renaming import with_later_names
 from auditlang.results.layout import Digest, has_fingerprints
+from auditlang.results.migration import with_tolerances
 from auditlang.text import wording
 
 
@@ -18,11 +19,11 @@ class Changes:
 
     @cached_property
     def _renamed(self) -> Digest:
-        return with_later_names(self.old, self.new)
+        return with_later_names(with_tolerances(self.old), self.new)
 
     @cached_property
     def questions(self) -> list[Fate]:
-        return fates(self._renamed["questions"], self.new["questions"])
+        return fates(self._renamed["questions"], with_tolerances(self.new)["questions"])
 
     @cached_property
     def figures(self) -> list[Move]:
@@ -35,6 +36,10 @@ class Changes:
     @property
     def levels(self) -> list[str]:
         return list(inputs.level_changes(self.old, self.new))
+
+    @cached_property
+    def _declarations(self) -> list[str]:
+        return inputs.declaration_changes(self.old["spec"]["lines"], self.new["spec"]["lines"])
 
     @cached_property
     def spec(self) -> list[str]:
@@ -66,12 +71,13 @@ class Changes:
         if not any(fate.verdict_changed for fate in self.questions):
             clauses.insert(0, "no question’s verdict changed")
         if beyond := sum(move.is_beyond_error for move in self.findings):
-            held = (self._renamed["figures"].get(name) for name, own in self.new["figures"].items() if "subject" in own)
-            compared = sum(own is not None for own in held)
+            findings = (name for name, figure in self.new["figures"].items() if "subject" in figure)
+            compared = sum(name in self._renamed["figures"] for name in findings)
             chance = wording.percent(1 - (self.new["audit"]["confidence"] or 0))
             moved = f"{wording.count(beyond)} of {wording.counted(compared, 'estimate')} moved beyond sampling error"
-            clauses.append(moved + f" (chance alone would move about {chance})" * (compared > 1))
-        clauses += ["the confidence level changed"] * len(self.levels)
-        if any(not change.startswith("Only ") for change in self.spec):
+            clauses.append(f"{moved} (chance alone would move about {chance})" if compared > 1 else moved)
+        if self.levels:
+            clauses.append("the confidence level changed")
+        if self._declarations:
             clauses.append("the spec changed")
         return wording.listed(clauses, 10)

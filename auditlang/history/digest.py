@@ -6,7 +6,8 @@ from auditlang.results.blocks import Answer
 from auditlang.results.layout import Digest, Figured, Question, Stored, has_fingerprints, without_fingerprints
 from auditlang.results.stored import to_json
 
-_KEPT = ("subject", "scale", "estimate", "se", "low", "high", "factor", "verdict", "value", "withheld")
+_ASKED = ("question", "tolerance", "tolerances", "verdict", "findings")
+_KEPT = ("key", "subject", "scale", "estimate", "se", "low", "high", "factor", "verdict", "value", "withheld")
 
 
 def quotation(previous: Stored, record: Stored) -> Digest:
@@ -19,14 +20,8 @@ def quotation(previous: Stored, record: Stored) -> Digest:
 
 def digest(record: Stored, every_figure: bool = False) -> Digest:
     """Without `every_figure` it has only the findings."""
-    questions = [
-        Question(
-            analysis=section["name"],
-            question=block["question"],
-            tolerance=block["tolerance"],
-            verdict=block["verdict"],
-            findings=block["findings"],
-        )
+    questions: list[Question] = [
+        {"analysis": section["name"]} | {key: block[key] for key in _ASKED if key in block}  # type: ignore[misc]
         for section in record["analyses"]
         for topic in section["topics"]
         for block in topic["blocks"]
@@ -43,7 +38,7 @@ def digest(record: Stored, every_figure: bool = False) -> Digest:
         spec=record["spec"],
         data=record["data"],
         versions=record["versions"],
-        populations={own["name"]: own["kept"] for own in record["populations"]},
+        populations={population["name"]: population["kept"] for population in record["populations"]},
         questions=questions,
         figures=figures,
     )

@@ -3,11 +3,12 @@
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from auditlang.history.questions import Fate, verdict_words
 from auditlang.results.layout import Digest, Figured
+from auditlang.results.migration import possible_keys
 from auditlang.text.wording import Format, brief
 
 _NOISE = 1e-7  # of a figure or its standard error: what another machine's arithmetic may change
@@ -53,13 +54,13 @@ class Move:
         (old, old_low, old_high), (new, new_low, new_high) = before, after
         low = new - old - math.hypot(new - new_low, old_high - old)
         high = new - old + math.hypot(new_high - new, old - old_low)
-        if self._is_ratio:
+        if self.is_ratio:
             return (math.exp(new - old), math.exp(low), math.exp(high)) if max(-low, high) < 700 else None
         return new - old, low, high
 
     @property
     def is_beyond_error(self) -> bool:
-        return bool(self.change and not self.same_data and not self.change[1] <= self._is_ratio <= self.change[2])
+        return bool(self.change and not self.same_data and not self.change[1] <= self.is_ratio <= self.change[2])
 
     def text(self, figure: Figured | None) -> str:
         if figure is None:
@@ -85,13 +86,14 @@ class Move:
         if self.old.get("withheld") or self.new.get("withheld"):
             return "a public version withholds it"
         if not self._differs("estimate"):
-            return "the same estimate" + " with another interval" * (self._differs("low") or self._differs("high"))
+            is_alike = not (self._differs("low") or self._differs("high"))
+            return "the same estimate" if is_alike else "the same estimate with another interval"
         if self.same_data:
             return "on the same data, so not from sampling"
         if not self.change:
             return "the change has no interval"
         size, interval = self.change_words
-        size = f"{size[1:]} times as large" if self._is_ratio else f"a change of {size}"
+        size = f"{size} times as large" if self.is_ratio else f"a change of {size}"
         return f"{'beyond' if self.is_beyond_error else 'within'} sampling error: {size} ({interval})"
 
     @property
@@ -106,14 +108,14 @@ class Move:
         (change, low, high), number = self.change, self._format(self.latest)
         if number.scale == "share":
             number = Format("points", number.decimals, factor=number.factor)
-        return "×" * self._is_ratio + number.full(change), number.range(low, high)
+        return number.full(change), number.range(low, high)
 
     @property
-    def _is_ratio(self) -> bool:
+    def is_ratio(self) -> bool:
         return self.latest.get("scale") == "ratio"
 
     def _differs(self, key: str) -> bool:
-        before, after = ((own or {}).get(key) for own in (self.old, self.new))
+        before, after = ((side or {}).get(key) for side in (self.old, self.new))
         if not (isinstance(before, int | float) and isinstance(after, int | float)):
             return before != after
         if self.latest.get("scale", "count") == "count" and before % 1 == after % 1 == 0:
@@ -147,7 +149,7 @@ def moves(old: Digest, new: Digest, questions: Sequence[Fate]) -> list[Move]:
 
 
 def caveat(old: Digest, new: Digest) -> str:
-    level = brief(100 * min(own["audit"]["confidence"] or 0 for own in (old, new)))
+    level = brief(100 * min(side["audit"]["confidence"] or 0 for side in (old, new)))
     return (
         f"Changes have {level}% intervals, which treat the two audits as independent samples and are not adjusted "
         "for their number. Where the audits share rows the intervals are too wide, and a change within sampling "
@@ -159,8 +161,8 @@ def _under_new_names(
     figures: Mapping[str, Figured], renamed: Mapping[str, str], later: Mapping[str, Figured]
 ) -> Iterator[tuple[str, Figured]]:
     for name, figure in figures.items():
-        analysis, _, rest = name.partition("/")
-        other = f"{renamed.get(analysis, analysis)}/{rest}"
+        key = possible_keys(name, figure)[0]
+        other = replace(key, analysis=renamed.get(key.analysis, key.analysis)).id
         yield other if other in later and other not in figures else name, figure
 
 

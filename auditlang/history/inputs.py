@@ -12,9 +12,13 @@ _Parts = dict[str, list[str]]  # a declaration's definition, settings and reason
 
 
 def spec_changes(old: Sequence[str], new: Sequence[str]) -> list[str]:
-    """From the lines of two specs. Where either cannot be parsed, the lines themselves are compared."""
     if list(old) == list(new):
         return []
+    return declaration_changes(old, new) or ["Only comments, layout or order changed."]
+
+
+def declaration_changes(old: Sequence[str], new: Sequence[str]) -> list[str]:
+    """From the lines of two specs. Where either cannot be parsed, the lines themselves are compared."""
     before, after = _declarations(old), _declarations(new)
     if before is None or after is None:
         marked = (line for line in list(difflib.unified_diff(old, new, n=0))[2:] if line[0] in "+-")
@@ -26,7 +30,7 @@ def spec_changes(old: Sequence[str], new: Sequence[str]) -> list[str]:
         else:
             written = "; ".join(text for texts in parts.values() for text in texts)
             changes.append(f"Added `{name}`" + (f", with `{written}`." if written else "."))
-    return changes or ["Only comments, layout or order changed."]
+    return changes
 
 
 def level_changes(old: Digest, new: Digest) -> Iterator[str]:
@@ -49,15 +53,15 @@ def data_changes(old: Digest, new: Digest) -> Iterator[str]:
 
 
 def file_changes(old: Sequence[Data], new: Sequence[Data]) -> Iterator[str]:
-    for name in dict.fromkeys(own["name"] for own in (*old, *new)):
-        before, after = ([own for own in side if own["name"] == name] for side in (old, new))
-        were, are = (wording.listed(own["file"] for own in side) for side in (before, after))
+    for name in dict.fromkeys(file["name"] for file in (*old, *new)):
+        before, after = ([file for file in side if file["name"] == name] for side in (old, new))
+        were, are = (wording.listed(file["file"] for file in side) for side in (before, after))
         if not (before and after):
             yield f"The data “{name}” ({were or are}) is {'new' if after else 'no longer read'}."
         elif not has_fingerprints(before, after):
             if were != are:
                 yield f"The data “{name}” is now {are}, and was {were}."
-        elif sorted(own["sha256"] for own in before) == sorted(own["sha256"] for own in after):
+        elif sorted(file["sha256"] for file in before) == sorted(file["sha256"] for file in after):
             if were != are:
                 yield f"The data “{name}” has the same content under another name: {are}, which was {were}."
         else:
@@ -67,21 +71,21 @@ def file_changes(old: Sequence[Data], new: Sequence[Data]) -> Iterator[str]:
 def content_changes(before: Sequence[Data], after: Sequence[Data]) -> Iterator[str]:
     """Among the files of one declaration. A file that only has a new name has not changed."""
     gone, come = list(before), []
-    for own in sorted(after, key=lambda own: own not in before):
-        twins = [other for other in gone if other["sha256"] == own["sha256"]]
+    for file in sorted(after, key=lambda file: file not in before):
+        twins = [other for other in gone if other["sha256"] == file["sha256"]]
         if twins:
-            gone.remove(own if own in twins else twins[0])
+            gone.remove(file if file in twins else twins[0])
         else:
-            come.append(own)
-    for own in come:
-        namesakes = (other for other in gone if _base_name(other) == _base_name(own) or len(before) == len(after) == 1)
+            come.append(file)
+    for file in come:
+        namesakes = (other for other in gone if _base_name(other) == _base_name(file) or len(before) == len(after) == 1)
         if (earlier := next(namesakes, None)) is None:
-            yield f"{own['file']} was added"
+            yield f"{file['file']} was added"
             continue
         gone.remove(earlier)
-        was = f" from {earlier['file']}" * (earlier["file"] != own["file"])
-        yield f"{own['file']} has changed{was} ({_mark(earlier)}, now {_mark(own)})"
-    yield from (f"{own['file']} is missing" for own in gone)
+        was = f" from {earlier['file']}" if earlier["file"] != file["file"] else ""
+        yield f"{file['file']} has changed{was} ({_mark(earlier)}, now {_mark(file)})"
+    yield from (f"{file['file']} is missing" for file in gone)
 
 
 def version_changes(old: dict[str, str], new: dict[str, str]) -> str:
@@ -110,14 +114,14 @@ def _declarations(lines: Sequence[str]) -> dict[str, _Parts] | None:
     if faults:
         return None
     found: dict[str, _Parts] = {}
-    for own in declarations:
-        parts = found.setdefault(" ".join(name.key for name in (own.kind, own.name) if name), {})
-        for key, node in (("the title", own.title), ("the definition", own.expression)):
+    for declaration in declarations:
+        parts = found.setdefault(" ".join(name.key for name in (declaration.kind, declaration.name) if name), {})
+        for key, node in (("the title", declaration.title), ("the definition", declaration.expression)):
             if node:
                 parts.setdefault(key, []).append(spec.excerpt(node.span))
-        if own.reason:
-            parts.setdefault("the reason", []).append(f'because "{own.reason}"')
-        for line in own.settings:
+        if declaration.reason:
+            parts.setdefault("the reason", []).append(f'because "{declaration.reason}"')
+        for line in declaration.settings:
             parts.setdefault(line.key.key, []).append(f"{line.key.key}: {spec.excerpt(line.span)}")
             if line.reason:
                 parts.setdefault(f"the reason for `{line.key.key}`", []).append(f'because "{line.reason}"')
@@ -128,7 +132,7 @@ def _part_changes(before: _Parts, after: _Parts) -> Iterator[str]:
     for key in dict.fromkeys([*before, *after]):
         gone = [text for text in before.get(key, []) if text not in after.get(key, [])]
         come = [text for text in after.get(key, []) if text not in before.get(key, [])]
-        what = f"{key} " * (" " in key)
+        what = f"{key} " if " " in key else ""
         if len(gone) == len(come) == 1:
             yield f"{what}`{gone[0]}` became `{come[0]}`"
         else:

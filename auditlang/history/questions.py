@@ -1,14 +1,13 @@
 """Which question of one record is which of another, and what became of its verdict and its tolerance."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from auditlang.results.layout import Question
+from auditlang.results.tolerances import Tolerance
 from auditlang.text import wording
 
-_NUMBER = r"([0-9][0-9,]*(?:\.[0-9]+)?)"
 _SAME_QUESTION: tuple[Callable[[Question, Question], bool], ...] = (
     lambda old, new: (old["analysis"], old["question"]) == (new["analysis"], new["question"]) and _share(old, new),
     lambda old, new: (old["analysis"], old["question"]) == (new["analysis"], new["question"]),
@@ -51,14 +50,16 @@ class Fate:
 
     @property
     def tolerance_change(self) -> ToleranceChange | None:
+        # The first release kept only the words, which round a limit.
         if not (self.old and self.new) or self.old["tolerance"] == self.new["tolerance"]:
             return None
-        before, after = _room(self.old["tolerance"]), _room(self.new["tolerance"])
+        before, after = _room(self.old), _room(self.new)
         if before == after:
-            return None if before else ToleranceChange.UNRANKED
+            is_alike = bool(self.old["tolerances"]) == bool(self.new["tolerances"])
+            return None if is_alike else ToleranceChange.UNRANKED
         if not (before and after):
             return ToleranceChange.REMOVED if before else ToleranceChange.ADDED
-        if before.keys().isdisjoint(after) or len({*before, *after} - {"ratio"}) > 1:
+        if before.keys().isdisjoint(after) or len({*before, *after} - {("ratio", "")}) > 1:
             return ToleranceChange.UNRANKED
         rooms = [(before.get(kind, float("inf")), after.get(kind, float("inf"))) for kind in {*before, *after}]
         looser, tighter = any(now > then for then, now in rooms), any(now < then for then, now in rooms)
@@ -77,9 +78,9 @@ class Fate:
         before, after = (question["tolerance"] or "none" for question in (self.old, self.new))
         article = "A" if self.tolerance_change is ToleranceChange.ADDED else "The"
         sentence = f"{article} tolerance was {self.tolerance_change}: it was {before}, and is now {after}."
-        if self.tolerance_change is ToleranceChange.ADDED and self.old["tolerance"]:
+        if self.tolerance_change is ToleranceChange.ADDED and self.old["tolerances"]:
             sentence += " That is looser, for any gap could fail before."
-        return sentence + " The two verdicts are not against the same standard." * self.verdict_changed
+        return f"{sentence} The two verdicts are not against the same standard." if self.verdict_changed else sentence
 
 
 def fates(old: Sequence[Question], new: Sequence[Question]) -> list[Fate]:
@@ -87,7 +88,7 @@ def fates(old: Sequence[Question], new: Sequence[Question]) -> list[Fate]:
     before, after, found = list(old), list(new), []
     for is_same in _SAME_QUESTION:
         for question in list(after):
-            if earlier := next((own for own in before if is_same(own, question)), None):
+            if earlier := next((asked for asked in before if is_same(asked, question)), None):
                 found.append(Fate(earlier, question))
                 before.remove(earlier)
                 after.remove(question)
@@ -127,11 +128,11 @@ def _share(old: Question, new: Question) -> bool:
     return not set(old["findings"]).isdisjoint(new["findings"])
 
 
-def _room(tolerance: str | None) -> dict[str, float]:
-    """How much a tolerance allows, as a ratio and as an amount in each unit. More is looser. Empty if none is set."""
-    room, tolerance = {}, tolerance or ""
-    if ratio := re.search(f"ratios from {_NUMBER}", tolerance):
-        room["ratio"] = -float(ratio[1].replace(",", ""))
-    if amount := re.search(f"up to {_NUMBER}(.*?)(?: and ratios from .*)?$", tolerance):
-        room["in" + amount[2].removesuffix("s")] = float(amount[1].replace(",", ""))
-    return room
+def _room(question: Question) -> dict[tuple[str, str], float]:
+    """How much its tolerances allow, by scale and unit. More is looser. Empty if no difference is tolerated."""
+    declared = (Tolerance.read(stored) for stored in question["tolerances"])
+    return {
+        (tolerance.scale, (tolerance.unit or "").removesuffix("s")): tolerance.limit * (-1 if tolerance.on_ratio else 1)
+        for tolerance in declared
+        if tolerance.limit
+    }

@@ -1,15 +1,17 @@
 """An earlier record's ids, under the names that a later spec gives to the same groups."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 
 from auditlang.diagnostics import AuditError
 from auditlang.language.labels import declared_groups
 from auditlang.lookalikes import comparable
+from auditlang.results.keys import StoredKey, group_id, group_parts
 from auditlang.results.layout import Digest
+from auditlang.results.migration import possible_keys
 from auditlang.syntax.parser import parse
 
 
@@ -19,8 +21,9 @@ def with_later_names(old: Digest, new: Digest) -> Digest:
         return old
     come = {comparable(identity): identity for identity in new["figures"]}
     sources = defaultdict(list)
-    for identity in old["figures"]:
-        matches = {come[key] for key in map(comparable, _renamings(identity, names)) if key in come}
+    for identity, figure in old["figures"].items():
+        renamings = (comparable(later.id) for key in possible_keys(identity, figure) for later in _keys(key, names))
+        matches = {come[renaming] for renaming in renamings if renaming in come}
         for match in [identity] if identity in new["figures"] else matches if len(matches) == 1 else ():
             sources[match].append(identity)
     moved = {earlier[0]: later for later, earlier in sources.items() if len(earlier) == 1}
@@ -56,14 +59,13 @@ def _later_names(
     return names
 
 
-def _renamings(identity: str, names: Mapping[str, set[str]]) -> Iterator[str]:
-    """The id with any of its labels renamed."""
-    pieces = re.split("(=| & )", identity)
-    choices = []
-    for piece in pieces:
-        # A label may hold slashes, and may be followed by the rest of the id.
-        ends = [at for at, char in enumerate(f"{piece}/") if char == "/"]
-        choices.append(
-            [piece, *(name + piece[end:] for end in ends for name in names.get(comparable(piece[:end]), ()))]
-        )
-    return map("".join, product(*choices))
+def _keys(key: StoredKey, names: Mapping[str, set[str]]) -> Iterator[StoredKey]:
+    """The key with any of its groups renamed."""
+    choices = (_ids(group, names) if group else [None] for group in (key.arm, key.group, key.reference))
+    return (replace(key, arm=arm, group=group, reference=reference) for arm, group, reference in product(*choices))
+
+
+def _ids(group: str, names: Mapping[str, set[str]]) -> list[str]:
+    attribute, labels = group_parts(group)
+    choices = ([label, *names.get(comparable(label), ())] for label in labels)
+    return [group_id(attribute, later) for later in product(*choices)]

@@ -10,6 +10,7 @@ from auditlang.history.digest import digest, quotation
 from auditlang.history.questions import verdict_words
 from auditlang.results.blocks import Block, Grid, Paragraph
 from auditlang.results.layout import Digest, Stored, smallest_cell
+from auditlang.results.migration import possible_keys
 from auditlang.results.stored import to_plain
 from auditlang.text import wording
 
@@ -61,13 +62,16 @@ def _blocks(changes: Changes) -> Iterator[Block]:
 def _estimates(changes: Changes) -> Block:
     if not (found := changes.findings):
         return Paragraph("No finding’s estimate moved.")
-    subjects = Counter(own.get("subject") for own in (changes.old["figures"] | changes.new["figures"]).values())
+    figures = changes.old["figures"] | changes.new["figures"]
+    subjects = Counter(figure.get("subject") for figure in figures.values())
     rows = []
     for move in found[:MOST_ROWS]:
-        subject = move.latest["subject"]
-        subject += f" ({', '.join(move.id.split('/')[:2])})" * (subjects[subject] > 1)
-        error_words = "beyond" if move.is_beyond_error else "within"
-        change = [*move.change_words, error_words] if move.is_sampled else ["–"] * 3
+        subject, change = move.latest["subject"], ["–"] * 3
+        if subjects[subject] > 1:
+            subject += f" ({', '.join(possible_keys(move.id, move.latest)[0].parts[:2])})"
+        if move.is_sampled:
+            size, interval = move.change_words
+            change = [f"×{size}" if move.is_ratio else size, interval, "beyond" if move.is_beyond_error else "within"]
         rows.append([subject, move.text(move.old), move.text(move.new), *change])
     note = "The data are the same, so no change is from sampling." if found[0].same_data else changes.caveat
     if len(found) > MOST_ROWS:
@@ -79,5 +83,5 @@ def _estimates(changes: Changes) -> Block:
 def _some(sentences: list[str]) -> str:
     """With quotation marks where the terminal has backticks."""
     more = len(sentences) - MOST_ROWS
-    text = " ".join(sentences[:MOST_ROWS]) + f" And {wording.count(more)} more." * (more > 0)
+    text = " ".join(sentences[:MOST_ROWS]) + (f" And {wording.count(more)} more." if more > 0 else "")
     return re.sub("`([^`]*)`", r"“\1”", text)

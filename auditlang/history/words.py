@@ -33,7 +33,7 @@ def describe(old: Stored, new: Stored, in_full: bool = False) -> str:
 
 def describe_one(record: Stored, event: str) -> str:
     """For a record that was added or deleted."""
-    lines = [f"  {verdict_words(own['verdict'])}: {own['question']}" for own in digest(record)["questions"]]
+    lines = [f"  {verdict_words(asked['verdict'])}: {asked['question']}" for asked in digest(record)["questions"]]
     return "\n".join([f"The record of “{record['audit']['title']}” was {event}.", *lines])
 
 
@@ -59,8 +59,8 @@ def _outcome(fate: Fate) -> str:
 def _moves(moves: Sequence[Move], most: int | None, noun: str) -> list[str]:
     lines = []
     for move in moves[:most]:
-        values = " → ".join(move.text(own) for own in (move.old, move.new) if own)
-        values += f"; {move.reading}" * bool(move.reading)
+        values = " → ".join(move.text(side) for side in (move.old, move.new) if side)
+        values += f"; {move.reading}" if move.reading else ""
         lines += (
             [f"{move.latest['subject']} [{move.id}]", f"    {values}"] if move.is_finding else [f"{move.id}: {values}"]
         )

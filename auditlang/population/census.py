@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditlang.aggregates.groups import Groups, find_groups
+from auditlang.aggregates.groups import Group, Groups, find_groups
 from auditlang.aggregates.subsets import Subset
 from auditlang.diagnostics import error
 from auditlang.expressions import ONE, Expr, choose
 from auditlang.language.model import Attribute, Facet, Population, label_text
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Request, total
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats.arrays import Floats
 
 _FEWEST_IDS, _SHARE_ALONE = 10, 0.8
+ROWS, KEPT, UNMATCHED, SIZE, UNKNOWN = map(Measure, ("rows", "kept", "unmatched", "size", "unknown"))
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,10 @@ class Census:
     splits: Sequence[Split]
     unknown: dict[Attribute, float]
     logged: Sequence[Logged] = ()
+
+    def key(self, measure: Measure, attribute: Attribute | None = None, group: Group | None = None) -> Key:
+        name = attribute.name if attribute else None
+        return Key(Prefix(self.population.name), measure, attribute=name, group=group.id if group else None)
 
 
 def take_census(population: Population, attributes: Sequence[Attribute], decisions: Sequence[Facet]) -> Ask[Census]:

@@ -1,14 +1,14 @@
 """A population's section of the record: its counts, and the tables that follow rows from read to analyzed."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from auditlang.aggregates.complete_cases import CompleteCases
 from auditlang.aggregates.intersections import empty_intersections
-from auditlang.population.census import Census, Logged, Split
+from auditlang.population.census import KEPT, ROWS, SIZE, UNKNOWN, UNMATCHED, Census, Logged, Split
 from auditlang.results.blocks import Block, Grid, Paragraph, Section
 from auditlang.results.figures import Figure
-from auditlang.results.keys import untyped
 from auditlang.text import wording
 from auditlang.text.wording import capitalized, count
 
@@ -37,19 +37,16 @@ def population_section(
 
 
 def _figures(census: Census, case_counts: Sequence[CompleteCases]) -> Iterator[Figure]:
-    name = census.population.name
-    yield Figure(untyped(f"{name}/rows"), estimate=census.rows)
-    yield Figure(untyped(f"{name}/kept"), estimate=census.kept)
+    yield Figure(census.key(ROWS), estimate=census.rows)
+    yield Figure(census.key(KEPT), estimate=census.kept)
     for join, unmatched in zip(census.population.joins, census.unmatched, strict=True):
-        yield Figure(untyped(f"{name}/unmatched/{join.table}"), estimate=unmatched)
+        yield Figure(replace(census.key(UNMATCHED), of=join.table), estimate=unmatched)
     for split in census.splits:
-        for group, kept in zip(split.groups.members, split.kept, strict=False):
-            yield Figure(untyped(f"{name}/size/{group.id}"), estimate=kept)
-        yield from (
-            Figure(untyped(f"{name}/size/{group.id}"), estimate=0) for group in empty_intersections(split.groups)
-        )
+        empty = ((group, 0) for group in empty_intersections(split.groups))
+        for group, kept in (*zip(split.groups.members, split.kept, strict=False), *empty):
+            yield Figure(census.key(SIZE, split.groups.attribute, group), estimate=kept)
     for attribute, unknown in census.unknown.items():
-        yield Figure(untyped(f"{name}/unknown/{attribute.name}"), estimate=unknown)
+        yield Figure(census.key(UNKNOWN, attribute), estimate=unknown)
     for cases in case_counts:
         yield Figure(cases.key, estimate=cases.used)
 
@@ -71,7 +68,8 @@ def _flow(census: Census, case_counts: Sequence[CompleteCases], empty_rows: int)
     for lost, same in alike.items():
         titles = wording.listed(dict.fromkeys(f"{cases.title} by {cases.attribute.label}" for cases in same), 4)
         step = "Analyzed throughout" if len(alike) == 1 else f"Analyzed: {titles}"
-        step += f" (leaving out {wording.listed(f'{count(size)} with {reason}' for reason, size in lost)})" * bool(lost)
+        if lost:
+            step += f" (leaving out {wording.listed(f'{count(size)} with {reason}' for reason, size in lost)})"
         rows.append([step, count(census.kept - same[0].used), count(same[0].used)])
     notes = [
         f"{wording.counted(unmatched, population.unit.one, population.unit.many)} found no match in “{join.table}”: "
@@ -114,7 +112,7 @@ def _group_tables(split: Split, census: Census, case_counts: Sequence[CompleteCa
         header, rows = [title for title, _ in table], list(zip(*(cells for _, cells in table), strict=True))
         caption = f"{capitalized(census.population.unit.many)} by {groups.attribute.label}"
         empty = wording.listed((group.name for group in empty_intersections(groups)), 12)
-        notes = f"No {census.population.unit.one} is in {empty}. " * bool(empty) + _merged_spellings(split)
+        notes = (f"No {census.population.unit.one} is in {empty}. " if empty else "") + _merged_spellings(split)
         yield Grid(caption, header, rows, notes.strip())
 
 

@@ -1,8 +1,9 @@
 """What a figure is of. A key's string is the figure's id, and nothing parses it."""
 
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field, fields
 from enum import Enum, auto
-from typing import Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 # A share is a fraction of people, and points are a difference of shares. Both are stored as fractions of 1.
 Scale: TypeAlias = Literal["count", "share", "points", "ratio", "number"]
@@ -69,10 +70,59 @@ class Key:
     detail: str | None = None  # such as a mediator or a bin
 
     @property
+    def stored(self) -> "StoredKey":
+        return StoredKey(**{**vars(self.prefix), **_named_alike(vars(self)), "measure": self.measure.name})
+
+    @property
     def id(self) -> str:
+        return self.stored.id
+
+
+@dataclass(frozen=True)
+class StoredKey:
+    """The parts of a figure's id, so that no reader need take the id apart."""
+
+    analysis: str
+    scope: tuple[str, ...] = ()
+    measure: str = ""
+    of: str | None = None
+    arm: str | None = None
+    attribute: str | None = None
+    group: str | None = None
+    reference: str | None = None
+    names_reference: bool = False
+    detail: str | None = None
+
+    @classmethod
+    def read(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(**_named_alike(stored) | {"scope": tuple(stored.get("scope", ()))})
+
+    @property
+    def parts(self) -> list[str]:
         against = ("against", self.reference) if self.names_reference else ()
-        parts = (self.measure.name, self.of, self.arm, self.group or self.attribute, *against, self.detail)
-        return "/".join(filter(None, (str(self.prefix), *parts)))
+        about = (self.of, self.arm, self.group or self.attribute, *against, self.detail)
+        return list(filter(None, (self.analysis, *self.scope, self.measure, *about)))
+
+    @property
+    def id(self) -> str:
+        return "/".join(self.parts)
+
+
+_PARTS = [part.name for part in fields(StoredKey)]
+
+
+def _named_alike(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: values[name] for name in _PARTS if name in values}
+
+
+def group_id(attribute: str, labels: Iterable[str]) -> str:
+    """An intersection has a label for each of its attributes."""
+    return f"{attribute}={' & '.join(labels)}"
+
+
+def group_parts(group: str) -> tuple[str, list[str]]:
+    attribute, _, labels = group.partition("=")
+    return attribute, labels.split(" & ")
 
 
 def untyped(identity: str, scale: Scale = "count") -> Key:

@@ -1,11 +1,12 @@
-"""The outer parts of `results.json`. The figures and blocks inside them are the types in `results.py`."""
+"""The outer parts of `results.json`. Inside them are the types in `figures.py` and `blocks.py`."""
 
 from collections.abc import Sequence
 from typing import Any, NotRequired, TypeAlias, TypedDict
 
 from auditlang.results.blocks import Block, Method, Topic
 from auditlang.results.figures import Figure, Judgment, Value, Verdict
-from auditlang.results.keys import Scale
+from auditlang.results.keys import Scale, StoredKey
+from auditlang.results.tolerances import Tolerance
 
 LEAST_SMALLEST_CELL = 3  # of a public version
 Stored: TypeAlias = dict[str, Any]  # a record or a part of one, as JSON holds it
@@ -66,6 +67,7 @@ class Choice(TypedDict):
 class Step(TypedDict):
     title: str
     actions: Sequence[str]
+    source: NotRequired[str | None]  # the path, in a step that reads data
 
 
 class Unit(TypedDict):
@@ -91,28 +93,15 @@ class Question(TypedDict):
     analysis: str
     question: str
     tolerance: str | None
+    tolerances: NotRequired[Sequence[Tolerance]]
     verdict: Verdict | None
     findings: Sequence[str]
-
-
-class StoredKey(TypedDict, total=False):
-    """The parts of a figure's id, so that no reader need take the id apart."""
-
-    analysis: str
-    scope: Sequence[str]
-    measure: str
-    of: str
-    arm: str
-    attribute: str
-    group: str
-    reference: str
-    names_reference: bool
-    detail: str
 
 
 class Figured(TypedDict, total=False):
     """The numbers of a figure, without its sentences."""
 
+    key: StoredKey
     subject: str
     scale: Scale
     estimate: float | None

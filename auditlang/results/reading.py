@@ -22,7 +22,7 @@ class DamagedRecord(AuditError):
 
     @property
     def sentences(self) -> list[str]:
-        return [f"{own.place + ': ' if own.place else ''}{own.cause}." for own in self.diagnostics]
+        return [f"{fault.place + ': ' if fault.place else ''}{fault.cause}." for fault in self.diagnostics]
 
 
 def record_file(path: Path) -> Path:

@@ -7,8 +7,8 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 from auditlang.results.figures import Figure
-from auditlang.results.keys import Key
-from auditlang.results.layout import PublicMarks, Record, Stored, StoredKey
+from auditlang.results.keys import Key, StoredKey
+from auditlang.results.layout import PublicMarks, Record, Stored
 from auditlang.results.stored import FORMAT_VERSION
 
 # Any float may be undefined or infinite, and is then stored as null.
@@ -96,8 +96,8 @@ def _one_of(kinds: list[Any], definitions: Stored) -> Stored:
     if shape := getattr(first, "shape", None):
         sign: Stored = {"properties": {"shape": {"const": shape}}}
     else:
-        own = _required(first).difference(*(get_type_hints(kind) for kind in rest))
-        sign = {"anyOf": [{"required": [name]} for name in sorted(own or _required(first))]}
+        telling = _required(first).difference(*(get_type_hints(kind) for kind in rest))
+        sign = {"anyOf": [{"required": [name]} for name in sorted(telling or _required(first))]}
     return {"if": sign, "then": _schema(first, definitions), "else": _one_of(rest, definitions)}
 
 

@@ -17,8 +17,7 @@ SIGNIFICANT_DIGITS = 10  # sums of floats vary in their last digits from run to 
 def to_plain(value: Any) -> Any:
     """Results as JSON holds them."""
     if isinstance(value, Key):
-        parts = {**vars(value.prefix), **vars(value), "prefix": None, "measure": value.measure.name}
-        return {name: to_plain(part) for name, part in parts.items() if part}
+        return {name: to_plain(part) for name, part in vars(value.stored).items() if part}
     if is_dataclass(value):
         return {held.name: to_plain(getattr(value, held.name)) for held in fields(value)}
     if isinstance(value, dict):

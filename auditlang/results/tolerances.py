@@ -1,6 +1,7 @@
 """How large a difference the auditor accepts."""
 
 from dataclasses import dataclass
+from typing import Any, Self
 
 from auditlang.results.keys import Scale
 
@@ -12,6 +13,10 @@ class Tolerance:
     scale: Scale
     limit: float
     unit: str | None = None  # of a gap on the scale "number"
+
+    @classmethod
+    def read(cls, stored: Any) -> Self:
+        return cls(stored["scale"], stored["limit"], stored.get("unit"))
 
     @property
     def on_ratio(self) -> bool:

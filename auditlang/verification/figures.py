@@ -43,16 +43,17 @@ def figure_changes(stored: Stored, fresh: Stored) -> list[str]:
             fate = "is missing from the record" if name in after else "is in the record, but is not computed"
             ranked.append(((1, False), f"The figure {name} {fate}."))
         elif found := sorted(differences(before[name], after[name]), key=_rank):
-            more = f"; {wording.counted(len(found) - 2, 'more part differs', 'more parts differ')}" * (len(found) > 2)
+            parts = [difference.words() for difference in found[:2]]
+            parts += [wording.counted(len(found) - 2, "more part differs", "more parts differ")] if found[2:] else []
             rank = (_rank(found[0]), "subject" not in after[name])
-            ranked.append((rank, f"The figure {name}: {'; '.join(own.words() for own in found[:2])}{more}."))
-    return _some([line for _, line in sorted(ranked, key=lambda own: own[0])], "figure")
+            ranked.append((rank, f"The figure {name}: {'; '.join(parts)}."))
+    return _some([line for _, line in sorted(ranked, key=lambda entry: entry[0])], "figure")
 
 
 def text_changes(stored: Stored, fresh: Stored) -> list[str]:
     """In everything but the figures: verdicts on page one, sentences, tables and charts."""
     found = differences(stored | {"figures": None}, fresh | {"figures": None})
-    return _some([f"The report’s content: {own.words()}." for own in sorted(found, key=_rank)], "passage")
+    return _some([f"The report’s content: {passage.words()}." for passage in sorted(found, key=_rank)], "passage")
 
 
 def differences(stored: Any, fresh: Any, path: tuple[str | int, ...] = (), scale: float = 0) -> Iterator[Difference]:
@@ -61,14 +62,14 @@ def differences(stored: Any, fresh: Any, path: tuple[str | int, ...] = (), scale
         se = fresh.get("se") or 0
         for key in sorted({*stored, *fresh}):
             if key in stored or fresh[key] not in (None, []):  # a later release may add keys that say nothing
-                own = se if key in _LOCATIONS else 1e-4 if key == "p" else 0
-                yield from differences(stored.get(key, _ABSENT), fresh.get(key, _ABSENT), (*path, key), own)
+                size = se if key in _LOCATIONS else 1e-4 if key == "p" else 0
+                yield from differences(stored.get(key, _ABSENT), fresh.get(key, _ABSENT), (*path, key), size)
     elif isinstance(stored, list) and isinstance(fresh, list):
         if len(stored) != len(fresh):
             at = first_difference(stored, fresh)
-            yield Difference((*path, at), *(own[at] if at < len(own) else _ABSENT for own in (stored, fresh)))
+            yield Difference((*path, at), *(side[at] if at < len(side) else _ABSENT for side in (stored, fresh)))
             return
-        scale = max((abs(own) for own in fresh if type(own) is float), default=0) * 1e-4
+        scale = max((abs(item) for item in fresh if type(item) is float), default=0) * 1e-4
         for at, pair in enumerate(zip(stored, fresh, strict=True)):
             yield from differences(*pair, (*path, at), scale)
     elif not _agree(stored, fresh, scale):
@@ -95,12 +96,14 @@ def _rank(difference: Difference) -> int:
 
 def _some(lines: list[str], noun: str) -> list[str]:
     rest = len(lines) - _MOST_LISTED
-    return lines[:_MOST_LISTED] + [f"And {wording.counted(rest, f'more {noun}')}."] * (rest > 0)
+    return [*lines[:_MOST_LISTED], f"And {wording.counted(rest, f'more {noun}')}."] if rest > 0 else lines
 
 
 def _quoted(value: Any, skipped: int) -> str:
     if value is _ABSENT:
         return "absent"
-    text = "…" * bool(skipped) + value[skipped:] if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    text = " ".join(text[:_EXCERPT].splitlines()) + "…" * (len(text) > _EXCERPT)
+    text = (
+        ("…" if skipped else "") + value[skipped:] if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    )
+    text = " ".join(text[:_EXCERPT].splitlines()) + ("…" if len(text) > _EXCERPT else "")
     return f"“{text}”" if isinstance(value, str) else text

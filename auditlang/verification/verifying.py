@@ -8,7 +8,9 @@ from auditlang.diagnostics import AuditError
 from auditlang.history.digest import quotation
 from auditlang.history.inputs import version_changes
 from auditlang.history.since import with_digest
+from auditlang.planner import reading_title
 from auditlang.report.standby import standing_by
+from auditlang.results import migration
 from auditlang.results.layout import Stored, smallest_cell
 from auditlang.results.reading import DamagedRecord
 from auditlang.results.releases import other_release
@@ -90,11 +92,13 @@ def _compare(stored: Stored, fresh: Stored, data: FoundData, data_changed: bool,
 def _as_filed(stored: Stored, fresh: Stored, data: FoundData) -> Stored:
     """The fresh record with the stored one's file names, which are checked by their fingerprints, and its options."""
     fresh = fresh | {key: stored[key] for key in ("spec", "data", "versions")}
-    for step, filed in zip(fresh["plan"], stored["plan"], strict=False):
-        openings = (f"Data “{name}”, from " for name in data.substitutes)
-        if any(step["title"].startswith(words) and filed["title"].startswith(words) for words in openings):
-            step["title"] = filed["title"]
-    return with_digest(fresh, stored["previous"]) if "previous" in stored else fresh
+    tables = dict.fromkeys(file["name"] for file in stored["data"])
+    for table, step, filed in zip(tables, fresh["plan"], stored["plan"], strict=False):
+        if table in data.substitutes and (source := migration.source_of(filed)) is not None:
+            step.update(title=reading_title(table, source), source=source)
+    fresh = with_digest(fresh, stored["previous"]) if "previous" in stored else fresh
+    is_first_release = other_release(stored) and not migration.has_keys(stored)
+    return migration.without_later_fields(fresh) if is_first_release else fresh
 
 
 def _check_previous(record: Stored, path: Path | None, outcome: Outcome) -> None:
@@ -105,7 +109,7 @@ def _check_previous(record: Stored, path: Path | None, outcome: Outcome) -> None
     elif not quoted:
         outcome.changed.append(f"The record makes no comparison with an earlier one, such as {path}.")
     elif found := list(figures.differences(quoted, quotation(open_filed(path).record, record), ("previous",))):
-        telling = next((own for own in found if own.path[1] != "sha256"), found[0])
+        telling = next((difference for difference in found if difference.path[1] != "sha256"), found[0])
         outcome.changed.append(
             f"What the record quotes from the last audit is not what {path} says: {telling.words()}."
         )

@@ -9,6 +9,7 @@ from statsmodels.stats.proportion import confint_proportions_2indep, proportion_
 
 from auditlang.history.estimates import Move
 from auditlang.history.questions import Fate
+from auditlang.results.migration import with_tolerances
 
 
 def diff(office, *edits):
@@ -94,7 +95,15 @@ def test_an_edited_record_is_not_shown_as_the_same(office):
     ],
 )
 def test_the_direction_of_a_tolerance(before, after, expected):
-    assert Fate({"tolerance": before}, {"tolerance": after}).tolerance_change == expected
+    questions = [{"tolerance": words, "findings": []} for words in (before, after)]
+    assert Fate(*with_tolerances({"questions": questions})["questions"]).tolerance_change == expected
+
+
+@pytest.mark.parametrize(("limit", "expected"), [(0.05, None), (0.06, "loosened"), (0.04, "tightened")])
+def test_a_tolerance_is_ranked_whatever_its_wording(limit, expected):
+    old = {"tolerance": "gaps of up to 5 points", "tolerances": [{"scale": "points", "limit": 0.05}]}
+    new = {"tolerance": "up to 1 in 20 or so", "tolerances": [{"scale": "points", "limit": limit}]}
+    assert Fate(old, new).tolerance_change == expected
 
 
 def test_an_added_or_removed_tolerance_is_called_that(office):
