@@ -1,7 +1,7 @@
 """What every analysis is: settings, the aggregates that it asks for, and what it concludes from them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -17,11 +17,32 @@ if TYPE_CHECKING:  # slow to load, and `check` has no results
     from auditlang.results.blocks import Section
 
 
+@dataclass(frozen=True, kw_only=True)
+class PublicWording:
+    """Words of an analysis that its public version may use. None comes from the data."""
+
+    phrases: Sequence[str] = ()  # that may be repeated although they hold numbers, such as a rule's statements
+    titles: Mapping[str, str] = field(default_factory=dict)  # of columns by measure, where all of these stand together
+    notes: Mapping[str, str] = field(default_factory=dict)  # beneath a table that has the measure
+
+
 @dataclass
 class Conclusion:
     section: "Section"
     cases: list[CompleteCases] = field(default_factory=list)
     clues: list[Clue] = field(default_factory=list)  # to where a gap entered
+    public_wording: PublicWording = field(default_factory=PublicWording)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Privacy:
+    """What a public version must know of an analysis, beyond the types of its settings and its measures."""
+
+    scopes: Sequence[str] = ()  # words in its keys that name no declaration, and stand for no part of the people
+    units: Sequence[Cluster] = ()  # whose rows may be one person's, besides clusters and pairs
+    is_funnel: bool = False  # its policies may be stages, each among those who passed the last
+    is_paired: bool = False  # its groups are of one size by design
+    compares_every_group: bool = True  # and not only those that its keys name
 
 
 @dataclass(frozen=True)
@@ -75,6 +96,10 @@ class Analysis(Question, ABC):
             name=self.name, population=self.population, declaration=self.declaration, **settings
         )
         return analysis
+
+    @property
+    def privacy(self) -> Privacy:
+        return Privacy()
 
     def run(self, study: Study) -> Ask[Conclusion]:
         """Hands over to `conclude` in the `analysis` module beside the settings, which `check` never has to load."""

@@ -7,12 +7,17 @@ from typing import Any, Literal, Self, TypeAlias
 
 # A share is a fraction of people, and points are a difference of shares. Both are stored as fractions of 1.
 Scale: TypeAlias = Literal["count", "share", "points", "ratio", "number"]
+# In a key's scope: a decision among those who passed the earlier ones, and all the decisions as one.
+STAGE, WHOLE_FUNNEL = "stage", "whole_funnel"
 
 
 class Counts(Enum):
     """The counts of people that a figure is made from."""
 
-    CELLS = auto()  # any that a model rests on: its groups by arm, decision and outcome. It is published rounded.
+    CELLS = auto()  # any that a model rests on: the groups that it compares, by arm, decision and outcome
+    GROUP_CELLS = auto()  # the same, for one group or, where its key has none, for everyone together
+    MEDIATED_CELLS = auto()  # those of a model that also holds the mediators equal
+    ADJUSTED_RATES = auto()  # those of a model that compares rates within strata
     RATE = auto()  # those of a group for whom an event held, and those for whom it did not
     TWO_RATES = auto()  # the same, for a group and its reference
     TEST = auto()  # the same four counts, in a figure that exists only where both rates are defined
@@ -28,9 +33,11 @@ class Disclosure:
 
     counts: Counts
     rate: str | None = None  # by name, for the counts of a rate
+    rests_on: tuple["Measure", ...] = ()  # of the same groups: a test's ratio, or counts that are no sums of cells
+    only_as_finding: bool = False  # a model's estimate is left out unless it answers a declared question
 
 
-CELLS = Disclosure(Counts.CELLS)
+CELLS, GROUP_CELLS = Disclosure(Counts.CELLS), Disclosure(Counts.GROUP_CELLS)
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,14 @@ class Measure:
     name: str
     scale: Scale = "count"
     discloses: Disclosure | None = field(default=None, compare=False)  # without it, no public version has the figure
+
+    @property
+    def rate(self) -> str | None:
+        return self.discloses.rate if self.discloses else None
+
+    @property
+    def rests_on(self) -> tuple["Measure", ...]:
+        return self.discloses.rests_on if self.discloses else ()
 
 
 @dataclass(frozen=True)
@@ -95,7 +110,7 @@ class StoredKey:
 
     @classmethod
     def read(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(**_named_alike(stored) | {"scope": tuple(stored.get("scope", ()))})
+        return cls(**_named_alike({**stored, "scope": tuple(stored.get("scope", ()))}))
 
     @property
     def parts(self) -> list[str]:

@@ -13,14 +13,14 @@ from auditlang.estimators.estimates import Estimates, power_of
 from auditlang.estimators.evidence import Variation
 from auditlang.findings import judging
 from auditlang.results.figures import DECIDED, Finding, Power, Verdict
-from auditlang.results.keys import Measure
+from auditlang.results.keys import CELLS, Measure
 from auditlang.stats.arrays import Codes, Flags
 from auditlang.stats.influence import Influence, logarithm
 from auditlang.stats.intervals import Band, Intervals
 from auditlang.stats.multiplicity import Levels
 from auditlang.text.wording import Format, capitalized, is_defined, percent
 
-PRICE_RATIO = Measure("price_ratio", "ratio")
+PRICE_RATIO = Measure("price_ratio", "ratio", CELLS)
 _PARITY = Band.of_ratios(1)
 _ROUNDING = 1e-9  # prices that a cap makes equal differ by less than this share
 _UNDEFINED = "a group has fewer than two usable rows or clusters, or a mean price that is not above zero"

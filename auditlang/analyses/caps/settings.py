@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from auditlang.aggregates.subsets import Need
-from auditlang.analyses.base import Analysis, Conclusion
+from auditlang.analyses.base import Analysis, Conclusion, Privacy
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import ONE, Expr, Type, apply
@@ -89,6 +89,10 @@ class Caps(Analysis):
                 f"`{self.outcome.name}` is {'a yes or no' if self.outcome.is_binary else 'a logarithm'}, not a price"
             )
             yield Diagnostic(cause, "name the price as it was charged", self.outcome.span)
+
+    @property
+    def privacy(self) -> Privacy:
+        return Privacy(scopes=[part for cap in (None, *self.caps) for part in self.prefix(cap).scope])
 
     def describe(self) -> list[str]:
         caps = wording.listed(map(wording.brief, self.caps), MAX_CAPS)

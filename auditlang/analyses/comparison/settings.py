@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from auditlang.aggregates.subsets import clusters_for
-from auditlang.analyses.base import Analysis, Conclusion, Demand
+from auditlang.analyses.base import Analysis, Conclusion, Demand, Privacy
 from auditlang.analyses.comparison.room import require_room_for
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import Diagnostic
@@ -153,7 +153,11 @@ class Within(CrossSection):
     fixed: tuple[Variable, ...] = setting(variables.groups, "what the compared rows share, such as the rider", most=10)
 
     def clusters(self, attribute: Attribute) -> list[Cluster]:
-        return super().clusters(attribute) or [Cluster(self.fixed[0].label, self.fixed[0].keys)]
+        return super().clusters(attribute) or list(self.privacy.units)
+
+    @property
+    def privacy(self) -> Privacy:
+        return Privacy(units=[Cluster(self.fixed[0].label, self.fixed[0].keys)])
 
 
 def _may_interact(control: Variable, attribute: Attribute) -> bool:

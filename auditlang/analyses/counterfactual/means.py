@@ -20,7 +20,7 @@ from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Cluster, Outcome
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.figures import Check
-from auditlang.results.keys import Key, Measure, Prefix
+from auditlang.results.keys import GROUP_CELLS, Key, Measure, Prefix
 from auditlang.stats.arrays import Flags, ratio, sum_by
 from auditlang.stats.influence import Influence
 from auditlang.stats.intervals import Intervals
@@ -79,7 +79,7 @@ def mean_changes(
     groups = found[0][0] if found else None
     subject = f"Change in {outcome.label}"
     agent, against = f"the change to {settings.change.label}", "the actual inputs"
-    key = Key(prefix, Measure("change", "points" if outcome.is_binary else "number"))
+    key = Key(prefix, Measure("change", "points" if outcome.is_binary else "number", GROUP_CELLS))
     changes = [Change(key, subject, agent, against)]
     if groups is not None:
         changes = [

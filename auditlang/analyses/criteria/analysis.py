@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from auditlang.aggregates.subsets import Subset
-from auditlang.analyses.base import Conclusion
+from auditlang.analyses.base import Conclusion, PublicWording
 from auditlang.analyses.criteria import impossibility, topics
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.gathering import Gathered, gather
 from auditlang.analyses.criteria.inferred.rates import Inferred
 from auditlang.analyses.criteria.responders import pages as responder_pages
-from auditlang.analyses.criteria.standards import lending, ll144
+from auditlang.analyses.criteria.standards import four_fifths, lending, ll144
 from auditlang.analyses.criteria.standards.funnel import Funnel, as_stage, find_funnels, funnel_tables
 from auditlang.analyses.criteria.standards.profiles import FAIR_LENDING, FOUR_FIFTHS, NYC_LL144, Profile
 from auditlang.analyses.study import Study
@@ -94,7 +94,12 @@ def conclude(settings: "Criteria", study: Study) -> Ask[Conclusion]:
         _add_searches(section, settings, searched)
     section.does_not_show += _limits(settings)
     used = [found.cases for found in gathered] + [found.cases for found in searched]
-    return Conclusion(section, [cases for case_counts in used for cases in case_counts])
+    worded = PublicWording(
+        phrases=ll144.fixed_phrases(settings, study.outline) if settings.standard is NYC_LL144 else (),
+        titles=ll144.HARM_TITLES,
+        notes={four_fifths.RATIO: four_fifths.ABOUT_THE_HIGHEST},
+    )
+    return Conclusion(section, [cases for case_counts in used for cases in case_counts], public_wording=worded)
 
 
 def _add(section: Section, title: str, topic: Addition, is_posted: bool = False) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from auditlang.analyses.base import Analysis, Conclusion, Demand
+from auditlang.analyses.base import Analysis, Conclusion, Demand, Privacy
 from auditlang.analyses.criteria.conflicts import conflicts
 from auditlang.analyses.criteria.standards.profiles import NYC_LL144, PROFILES, Profile
 from auditlang.analyses.criteria.standards.searches import searches
@@ -119,6 +119,10 @@ class Criteria(Analysis):
         # Error rates and predictive values each divide a group in two, and both parts must pass.
         yield Demand("separation", self.separation, parts=2)
         yield Demand("sufficiency", self.sufficiency, parts=2)
+
+    @property
+    def privacy(self) -> Privacy:
+        return Privacy(is_funnel=True)
 
     def describe(self) -> list[str]:
         outcome = f" and the outcome “{self.outcome.label}”" if self.outcome else ""

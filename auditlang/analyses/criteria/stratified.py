@@ -12,7 +12,7 @@ from auditlang.estimators.rates.measures import selection_ratios
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.results.blocks import Cell, Grid, Paragraph
 from auditlang.results.figures import Estimate, Figure, Value
-from auditlang.results.keys import Key, Measure
+from auditlang.results.keys import Counts, Disclosure, Key, Measure
 from auditlang.stats.arrays import Flags, standard_error
 from auditlang.stats.distributions import chi_square_p, critical_value
 from auditlang.stats.proportions import Interval
@@ -20,7 +20,7 @@ from auditlang.stats.strata import Tables
 from auditlang.text import wording
 from auditlang.text.wording import Format, is_defined, percent
 
-ADJUSTED_ODDS_RATIO = Measure("adjusted_odds_ratio", "ratio")
+ADJUSTED_ODDS_RATIO = Measure("adjusted_odds_ratio", "ratio", Disclosure(Counts.ADJUSTED_RATES))
 BRESLOW_DAY = Measure("breslow_day", "number")
 WITHOUT_COUNTERPART = Measure("without_counterpart")
 SIMPSON_REVERSAL = Measure("simpson_reversal", "number")

@@ -17,7 +17,7 @@ from auditlang.expressions import Expr
 from auditlang.findings.group_gaps import GroupGaps
 from auditlang.language.model import Policy
 from auditlang.results.figures import Estimate, Objection
-from auditlang.results.keys import Measure, Scale
+from auditlang.results.keys import CELLS, Measure, Scale
 from auditlang.stats.arrays import Codes, Flags, Floats, level_count, middle_ranks, ratio, standard_error, sum_by
 from auditlang.stats.intervals import Band, Intervals
 from auditlang.stats.same_score import SameScore, merged_bins
@@ -32,7 +32,7 @@ SELECTION_GAP = Measure("selection_gap", "points")
 
 
 def need_gap(scale: Scale, part: str | None = None) -> Measure:
-    return Measure(f"{part}_need_gap" if part else "need_gap", scale)
+    return Measure(f"{part}_need_gap", scale) if part else Measure("need_gap", scale, CELLS)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,7 @@ from auditlang.analyses.equal_score.rankings import Ranking
 from auditlang.estimators.estimates import Estimates
 from auditlang.language.model import Policy
 from auditlang.results.figures import Estimate, Figure
-from auditlang.results.keys import Key, Measure, Prefix
+from auditlang.results.keys import Counts, Disclosure, Key, Measure, Prefix
 from auditlang.stats.arrays import Codes, Floats, level_count, ratio, standard_error
 from auditlang.stats.influence import Influence
 from auditlang.stats.intervals import Band
@@ -20,7 +20,7 @@ from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import Rates
 
 _NOBODY = "nobody of known group is selected, or nobody in this group is ranked"
-SHARE_OF_SELECTED = Measure("share_of_selected", "share")
+SHARE_OF_SELECTED = Measure("share_of_selected", "share", Disclosure(Counts.SHARE_OF_SELECTED))
 SHARE_BY_OUTCOME = Measure("share_by_outcome", "share")
 CHANGE_OF_SELECTED = Measure("change_in_share_of_selected", "points")
 CHANGE_BY_OUTCOME = Measure("change_in_share_by_outcome", "points")

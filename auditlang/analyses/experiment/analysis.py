@@ -23,7 +23,7 @@ from auditlang.language.model import Attribute, Outcome
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Table, total
 from auditlang.results.blocks import Method, Paragraph, Section, Topic
-from auditlang.results.keys import Key, Measure, Prefix
+from auditlang.results.keys import GROUP_CELLS, Key, Measure, Prefix
 from auditlang.stats.arrays import Floats, ratio, sum_by
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
@@ -142,7 +142,7 @@ def _gather(settings: "Experiment", outcome: Outcome, attribute: Attribute | Non
 
 def _part(settings: "Experiment", audit: AuditSettings, trial: Trial, outcome: Outcome, found: _Gathered) -> pages.Part:
     groups, drawn, prefix = found.groups, found.drawn, Prefix(settings.name) / outcome.name
-    effect = Measure("effect", "points" if outcome.is_binary else "number")
+    effect = Measure("effect", "points" if outcome.is_binary else "number", GROUP_CELLS)
     changes = []
     for group, arm in product(range(1 if groups is None else len(groups)), range(1, len(trial.arms))):
         change = Change(

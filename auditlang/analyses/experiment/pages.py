@@ -13,7 +13,7 @@ from auditlang.findings.answers import MOST_CHART_ROWS, chart_key
 from auditlang.findings.changes import Changes
 from auditlang.results.blocks import Block, Card, Cell, DotChart, Grid
 from auditlang.results.figures import Estimate, Figure, Verdict
-from auditlang.results.keys import Key, Measure, Prefix
+from auditlang.results.keys import GROUP_CELLS, Key, Measure, Prefix
 from auditlang.text import wording
 from auditlang.text.wording import capitalized, percent
 
@@ -47,7 +47,11 @@ class Part:
         means, changes = self.effects.means(), self.changes
         return [
             means.figure(
-                Key(self.prefix, Measure("mean", "share" if changes.outcome.is_binary else "number"), arm=arm.id),
+                Key(
+                    self.prefix,
+                    Measure("mean", "share" if changes.outcome.is_binary else "number", GROUP_CELLS),
+                    arm=arm.id,
+                ),
                 index,
                 changes.levels,
                 tests_zero=False,

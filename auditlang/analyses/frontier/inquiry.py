@@ -16,7 +16,7 @@ from auditlang.analyses.frontier.tally import Part, Tally
 from auditlang.analyses.frontier.trials import Evaluator
 from auditlang.results.blocks import Cell
 from auditlang.results.figures import Figure
-from auditlang.results.keys import Key, Measure, Prefix, Scale
+from auditlang.results.keys import CELLS, GROUP_CELLS, Key, Measure, Prefix, Scale
 from auditlang.stats.arrays import Codes, Floats, level_count
 from auditlang.stats.multiplicity import Levels
 from auditlang.stats.polygon import Polygon
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 _ALWAYS_BY_CELL = 64  # combinations of inputs
 _PEOPLE_PER_CELL, _PEOPLE_PER_CELL_OF_RANGES = 20, 200
 _MOST_COARSE_RANGES = 8
+
+_DISCLOSES = {"alternative": CELLS, "error": GROUP_CELLS}
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,9 @@ class Inquiry:
 
     def key(self, name: str, scale: Scale = "number", within: Sequence[str] = ()) -> Key:
         """Of a result that is about no single group."""
-        return Key(Prefix(self.settings.name, (*self.settings.part, *within)), Measure(name, scale))
+        return Key(
+            Prefix(self.settings.name, (*self.settings.part, *within)), Measure(name, scale, _DISCLOSES.get(name))
+        )
 
     def group_keys(self, name: str, within: Sequence[str] = (), is_change: bool = False) -> list[Key]:
         """Of each group's error under one rule, or of the change in it."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from auditlang.analyses.base import Analysis
+from auditlang.analyses.base import Analysis, Privacy
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import is_computed_from, row_columns
 from auditlang.language import constants, variables
@@ -77,6 +77,10 @@ class Frontier(Analysis):
                     f"welcome outcome `{self.outcome.name}`"
                 )
                 yield Diagnostic(cause, f"add `loss: action == {self.outcome.name}`", policy.span)
+
+    @property
+    def privacy(self) -> Privacy:
+        return Privacy(compares_every_group=False)
 
     def describe(self) -> list[str]:
         inputs = wording.listed((own.label for own in self.inputs), 20)

@@ -11,7 +11,7 @@ from auditlang.analyses.paired.differences import Differences
 from auditlang.estimators.evidence import Variation, rows_left_out
 from auditlang.findings.group_gaps import GroupGaps
 from auditlang.results.figures import Check, Estimate, Figure, Objection
-from auditlang.results.keys import Measure, Scale
+from auditlang.results.keys import Counts, Disclosure, Measure, Scale
 from auditlang.stats.arrays import Codes, Flags, Floats
 from auditlang.stats.intervals import Band, Intervals
 from auditlang.stats.multiplicity import Levels
@@ -26,15 +26,17 @@ class Measures:
     def __init__(self, is_binary: bool) -> None:
         level: Scale = "share" if is_binary else "number"
         difference: Scale = "points" if is_binary else "number"
-        self.gap = Measure("total", difference)
         self.pairs = Measure("pairs")
-        self.mean = Measure("mean", level)
-        self.partner_mean = Measure("partner_mean", level)
-        self.ratio_of_means = Measure("ratio_of_means", "number")
         self.only_group = Measure("only_group")
         self.only_partner = Measure("only_partner")
-        self.choice_rate = Measure("choice_rate", "share")
-        self.balanced_gap = Measure("balanced_gap", difference)
+        # A gap within pairs and its standard error tell how many pairs differ in each direction.
+        of_a_gap = Disclosure(Counts.CELLS, rests_on=(self.pairs, self.only_group, self.only_partner))
+        self.gap = Measure("total", difference, of_a_gap)
+        self.mean = Measure("mean", level, Disclosure(Counts.GROUP_CELLS, rests_on=(self.pairs,)))
+        self.partner_mean = Measure("partner_mean", level, Disclosure(Counts.CELLS, rests_on=(self.pairs,)))
+        self.ratio_of_means = Measure("ratio_of_means", "number", of_a_gap)
+        self.choice_rate = Measure("choice_rate", "share", of_a_gap)
+        self.balanced_gap = Measure("balanced_gap", difference, of_a_gap)
         self.order_effect = Measure("order_effect", difference)
 
 

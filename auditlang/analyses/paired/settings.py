@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from auditlang.aggregates.subsets import cluster_keys, clusters_for
-from auditlang.analyses.base import Analysis
+from auditlang.analyses.base import Analysis, Privacy
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import Expr, walk, within_row
 from auditlang.language import constants, variables
@@ -54,6 +54,10 @@ class Paired(Analysis):
             yield Diagnostic(cause, "use only what is settled before the outcome is", self.span_of("pair"))
         if self.order and len(self.order.values) > 1:
             yield Diagnostic("`order` is one value", "name a column, such as the date sent", self.order.span)
+
+    @property
+    def privacy(self) -> Privacy:
+        return Privacy(is_paired=True)
 
     def describe(self) -> list[str]:
         outcomes = wording.listed(f"“{outcome.label}”" for outcome in self.outcome)

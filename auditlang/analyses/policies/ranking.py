@@ -19,7 +19,7 @@ from auditlang.expressions import Expr
 from auditlang.findings.changes import Change, Changes
 from auditlang.language.model import Outcome, Policy
 from auditlang.results.figures import Estimate, Figure
-from auditlang.results.keys import Key, Measure, Prefix
+from auditlang.results.keys import Counts, Disclosure, Key, Measure, Prefix
 from auditlang.stats.intervals import Band
 from auditlang.stats.multiplicity import Levels
 
@@ -49,7 +49,8 @@ class Ranking:
         return Key(Prefix(self.settings.name) / self.contenders[index].tested.name, measure, of=self.outcome.name)
 
     def gain_key(self, index: int, name: str) -> Key:
-        return self.key(index, Measure(name, "points" if self.outcome.is_binary else "number"))
+        discloses = Disclosure(Counts.GROUP_CELLS, only_as_finding=True)
+        return self.key(index, Measure(name, "points" if self.outcome.is_binary else "number", discloses))
 
     def cost(self, contender: Contender) -> float:
         """A cost is in the unit of one outcome: the one that a rule was learned for, or else the first."""

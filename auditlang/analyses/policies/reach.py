@@ -10,12 +10,12 @@ from auditlang.estimators.rule_learning.gains import Deployed
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.results.blocks import Answer, Block, Cell, Grid, PlaneChart, Series
 from auditlang.results.figures import Figure, Judgment
-from auditlang.results.keys import Key, Measure, Prefix
+from auditlang.results.keys import Counts, Disclosure, Key, Measure, Prefix
 from auditlang.stats.arrays import ratio
 from auditlang.text import wording
 from auditlang.text.wording import Format, is_defined, percent
 
-SELECTION_RATE = Measure("selection_rate", "share")
+SELECTION_RATE = Measure("selection_rate", "share", Disclosure(Counts.RATE, "selection_rate"))
 SHARE_OF_POPULATION = Measure("share_of_population", "share")
 LOWEST_TO_HIGHEST = Measure("lowest_to_highest", "ratio")
 _RULES_PER_TABLE = 5

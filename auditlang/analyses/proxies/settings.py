@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
-from auditlang.analyses.base import Analysis
+from auditlang.analyses.base import Analysis, Privacy
 from auditlang.diagnostics import AuditError, Diagnostic
 from auditlang.language import policies as readers
 from auditlang.language import variables
@@ -50,6 +50,10 @@ class Proxies(Analysis):
                 )
             if any(own.values == attribute.values for attribute in self.by):
                 yield Diagnostic(f"`{own.name}` is the attribute itself", "remove it from `inputs`", own.span)
+
+    @property
+    def privacy(self) -> Privacy:
+        return Privacy(scopes=("all",))
 
     def describe(self) -> list[str]:
         inputs, attributes = (wording.listed((own.label for own in listed), 12) for listed in (self.inputs, self.by))

@@ -21,7 +21,7 @@ from auditlang.query.asking import Ask, both
 from auditlang.query.requests import Table, total
 from auditlang.results.blocks import Answer, Block, Cell, DotChart, Grid, Panel
 from auditlang.results.figures import Estimate, Verdict
-from auditlang.results.keys import Key, Measure, Prefix
+from auditlang.results.keys import CELLS, Key, Measure, Prefix
 from auditlang.stats.arrays import ratio, standard_error
 from auditlang.stats.auc import area_under_curve, group_scores
 from auditlang.stats.influence import Sample
@@ -30,7 +30,7 @@ from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
 from auditlang.text.wording import fixed, percent
 
-AUC = Measure("auc", "number")
+AUC = Measure("auc", "number", CELLS)
 _GROUPS_PER_TABLE = 5
 _TOO_FEW = "half of the rows hold too few of this group, or of the others"
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from auditlang.language.model import Policy
-from auditlang.results.keys import Measure
+from auditlang.results.keys import Counts, Disclosure, Measure
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Rate:
 
     @property
     def measure(self) -> Measure:
-        return Measure(self.name, "share")
+        return Measure(self.name, "share", Disclosure(Counts.RATE, self.name))
 
 
 SELECTION = Rate("selection_rate", SELECTED)
@@ -44,7 +44,7 @@ FALSE_POSITIVE = Rate("false_positive_rate", SELECTED, NEGATIVE)
 FALSE_NEGATIVE = Rate("false_negative_rate", NOT_SELECTED, POSITIVE)
 POSITIVE_PREDICTIVE = Rate("positive_predictive_value", POSITIVE, SELECTED)
 NEGATIVE_PREDICTIVE = Rate("negative_predictive_value", NEGATIVE, NOT_SELECTED)
-SHARE_OF_SELECTED = Measure("share_of_selected", "share")
+SHARE_OF_SELECTED = Measure("share_of_selected", "share", Disclosure(Counts.SHARE_OF_SELECTED))
 OUTCOME_RATES = (BASE, FALSE_POSITIVE, FALSE_NEGATIVE, POSITIVE_PREDICTIVE, NEGATIVE_PREDICTIVE)
 
 
@@ -56,6 +56,7 @@ class Metric:
     rate: Rate
     on_ratio: bool
     is_adjusted: bool = False  # for strata
+    discloses: Disclosure | None = None  # if not the counts of its rates
 
     @property
     def adjusted(self) -> "Metric":
@@ -79,7 +80,11 @@ class Metric:
 
     @property
     def measure(self) -> Measure:
-        return Measure(self.name, self.scale)
+        if self.discloses or not self.is_adjusted:
+            return Measure(self.name, self.scale, self.discloses or Disclosure(Counts.TWO_RATES, self.rate.name))
+        is_main = self.name in ("adjusted_impact_ratio", "adjusted_selection_rate_gap")
+        discloses = Disclosure(Counts.ADJUSTED_RATES, self.rate.name, only_as_finding=not is_main)
+        return Measure(self.name, self.scale, discloses)
 
 
 def selection_ratios(policy: Policy) -> list[Metric]:

@@ -36,8 +36,8 @@ _WORDS = {
 
 
 def estimated(measure: Measure, suffix: str = "") -> Measure:
-    """Nobody is seen to respond, so it is made of other counts than the same measure of an observed outcome."""
-    return Measure(measure.name + suffix, measure.scale)
+    """Nobody is seen to respond, so a public version cannot recompute it, and has it only as a rounded finding."""
+    return Measure(measure.name + suffix, measure.scale, None if suffix else measure.discloses)
 
 
 def why_no_estimate(responders: Responders, is_bounded: bool) -> str:

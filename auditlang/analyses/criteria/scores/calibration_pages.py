@@ -22,7 +22,7 @@ from auditlang.findings.rates.criteria import CALIBRATION
 from auditlang.findings.rates.sentences import interpret
 from auditlang.results.blocks import Answer, Cell, DotChart, Grid, Panel
 from auditlang.results.figures import DECIDED, Estimate, Finding, Judgment, Verdict, overall
-from auditlang.results.keys import Key, Measure
+from auditlang.results.keys import CELLS, Key, Measure
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Floats
 from auditlang.stats.distributions import two_sided_p
@@ -30,7 +30,7 @@ from auditlang.stats.intervals import Band
 from auditlang.text import wording
 from auditlang.text.wording import Format, is_defined
 
-GAP, TEST = Measure("calibration_gap", "points"), Measure("calibration_test", "number")
+GAP, TEST = Measure("calibration_gap", "points", CELLS), Measure("calibration_test", "number")
 _share = Format("share", 1).bare
 _MOST_UNMATCHED = 0.5
 _MOSTLY_APART = "This cannot pass: most of one group have scores at which there is nobody of the other to compare with."

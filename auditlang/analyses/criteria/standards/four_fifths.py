@@ -12,7 +12,7 @@ from auditlang.estimators.rates.measures import SELECTION, Metric, selection_rat
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.results.blocks import Cell, Grid, Method
 from auditlang.results.figures import Estimate, Figure, Value
-from auditlang.results.keys import Key, Measure
+from auditlang.results.keys import Counts, Disclosure, Key, Measure
 from auditlang.stats.distributions import fisher_p
 from auditlang.text import wording
 
@@ -27,12 +27,15 @@ METHOD = Method(
     "other would give that one the higher rate, which is the test in Question 21 of the agencies’ Questions and "
     "Answers of 1979.",
 )
-UNDER_FOUR_FIFTHS = Measure("under_four_fifths", "number")
-STANDARD_DEVIATIONS = Measure("standard_deviations", "number")
-FISHER_P = Measure("fisher_p", "number")
-SHORTFALL = Measure("shortfall", "number")
+ABOUT_THE_HIGHEST = "The highest rate is not taken from a very small group, or from those whose group is not known."
+RATIO = "four_fifths_ratio"
+_TEST = Disclosure(Counts.TEST, rests_on=(Measure(RATIO, "ratio"),))
+UNDER_FOUR_FIFTHS = Measure("under_four_fifths", "number", _TEST)
+STANDARD_DEVIATIONS = Measure("standard_deviations", "number", _TEST)
+FISHER_P = Measure("fisher_p", "number", _TEST)
+SHORTFALL = Measure("shortfall", "number", _TEST)
 ONE_PERSON_FLIPS = Measure("one_person_flips", "number")
-ONE_PERSON_REVERSES = Measure("one_person_reverses", "number")
+ONE_PERSON_REVERSES = Measure("one_person_reverses", "number", _TEST)
 _LINE = Fraction(4, 5)
 
 
@@ -82,7 +85,7 @@ class AgainstHighest:
 
 
 def against_highest(assessment: Assessment) -> tuple[Assessment, Metric]:
-    measure = replace(selection_ratios(assessment.tally.policy)[0], name="four_fifths_ratio")
+    measure = replace(selection_ratios(assessment.tally.policy)[0], name=RATIO)
     return replace(assessment, against_highest=True), measure
 
 

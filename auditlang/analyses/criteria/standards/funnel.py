@@ -19,7 +19,7 @@ from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Policy, Variable
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.blocks import Paragraph
-from auditlang.results.keys import Prefix
+from auditlang.results.keys import STAGE, WHOLE_FUNNEL, Prefix
 from auditlang.text import wording
 
 
@@ -89,9 +89,9 @@ def funnel_tables(name: str, funnel: Funnel, shown: Sequence[Tally], audit: Audi
     )
     found = Addition([Paragraph(text)])
     parts = [
-        ((own.policy.name, "stage"), own, f"“{own.policy.label}” among those who reached it") for own in funnel.stages
+        ((own.policy.name, STAGE), own, f"“{own.policy.label}” among those who reached it") for own in funnel.stages
     ]
-    for scope, tally, subject in (*parts, (("whole_funnel",), funnel.whole, "Getting through every stage")):
+    for scope, tally, subject in (*parts, ((WHOLE_FUNNEL,), funnel.whole, "Getting through every stage")):
         assessment = under_standard(Assessment(Prefix(name, scope), tally, {}, audit), FOUR_FIFTHS)
         part = Addition(figures=[*assessment.figures()])
         part.add(four_fifths.tables(assessment, subject))

@@ -14,7 +14,7 @@ from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.model import Policy
 from auditlang.results.blocks import Cell, Grid, Method, Paragraph
 from auditlang.results.figures import Estimate
-from auditlang.results.keys import Key, Measure
+from auditlang.results.keys import CELLS, Key, Measure
 from auditlang.stats.influence import logarithm
 from auditlang.stats.multiplicity import Levels
 from auditlang.text.wording import is_defined, percent
@@ -28,8 +28,8 @@ METHOD = Method(
     "all four hold the strata equal. Where the policy has a score, its standardized mean difference is given too, in "
     "standard deviations of the score among those whose group or probability is known, with nothing held equal.",
 )
-DENIAL_ODDS_RATIO = Measure("denial_odds_ratio", "ratio")
-STANDARDIZED_MEAN_DIFFERENCE = Measure("standardized_mean_difference", "number")
+DENIAL_ODDS_RATIO = Measure("denial_odds_ratio", "ratio", CELLS)
+STANDARDIZED_MEAN_DIFFERENCE = Measure("standardized_mean_difference", "number", CELLS)
 _TITLES = ("Adverse impact ratio", "Denial odds ratio", "Marginal effect", "Standardized mean difference")
 
 
@@ -64,7 +64,7 @@ def for_groups(assessment: Assessment) -> Addition:
     if not assessment.can_compare:
         return Addition()
     tally, ratio = assessment.tally, assessment.deciding(selection_ratios(assessment.tally.policy)[0])
-    measure = replace(ratio, name="marginal_effect", rate=_denial(tally.policy), on_ratio=False)
+    measure = replace(ratio, name="marginal_effect", rate=_denial(tally.policy), on_ratio=False, discloses=CELLS)
     denials, rates = replace(assessment.unjudged(ratio), metric=measure), tally.rates(measure.rate)
     overall = float(np.nansum(rates.rate * rates.total) / rates.total.sum())
     rows = [
@@ -87,7 +87,7 @@ def for_groups(assessment: Assessment) -> Addition:
 
 def for_probability(inferred: Inferred, levels: Levels) -> Addition:
     ratio, denial = inferred.deciding(selection_ratios(inferred.policy)[0]), _denial(inferred.policy)
-    measure = Metric("marginal_effect", denial, False, ratio.is_adjusted)
+    measure = Metric("marginal_effect", denial, False, ratio.is_adjusted, CELLS)
     overall = inferred.membership(denial, False).mean(np.nan_to_num(inferred.answers["decision"])).estimate
     rows = []
     for estimator in ESTIMATORS:

@@ -10,6 +10,7 @@ from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.gathering import Gathered
 from auditlang.analyses.criteria.standards import eeo
 from auditlang.analyses.criteria.standards.left_out import unknown_among
+from auditlang.analyses.criteria.standards.profiles import NYC_LL144
 from auditlang.analyses.criteria.standards.ratios import ratio_table
 from auditlang.estimators.rates.measures import TO_MOST_SELECTED, selection_ratios
 from auditlang.estimators.rates.tally import Tally
@@ -18,7 +19,7 @@ from auditlang.language.labels import declared_groups, declared_unknown
 from auditlang.language.outline import Outline
 from auditlang.results.blocks import Paragraph
 from auditlang.results.figures import Figure
-from auditlang.results.keys import Measure
+from auditlang.results.keys import Counts, Disclosure, Measure
 from auditlang.text import wording
 from auditlang.text.wording import percent
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from auditlang.analyses.criteria.settings import Criteria
 
 UNKNOWN_LEFT_OUT = "unknown_left_out"
-LEFT_OUT_UNKNOWN = Measure(UNKNOWN_LEFT_OUT)
+LEFT_OUT_UNKNOWN = Measure(UNKNOWN_LEFT_OUT, discloses=Disclosure(Counts.UNKNOWN_LEFT_OUT))
 HARM_TITLES = {TO_MOST_SELECTED.name: "Impact ratio, by the rule", "impact_ratio": "Ratio of shares spared"}
 _ABOUT_CHANCE = (
     "In small categories, ratios far below 1 arise by chance even if a tool treats everyone alike. The interval shows "
@@ -79,6 +80,12 @@ def statements(settings: "Criteria", outline: Outline, gathered: Sequence[Gather
     yield Paragraph(_ABOUT_CHANCE, "Results")
     if any(policy.is_harm for policy in settings.policy):
         yield Paragraph(_ABOUT_A_HARM)
+
+
+def fixed_phrases(settings: "Criteria", outline: Outline) -> list[str]:
+    """What follows from the spec and the rule alone, so that no number in it is of the data."""
+    texts = (paragraph.text for paragraph in statements(settings, outline, ()))
+    return [NYC_LL144.source, f"text of {NYC_LL144.date}", "EEO-1 report", *texts]
 
 
 def _reason(settings: "Criteria", key: str) -> str:

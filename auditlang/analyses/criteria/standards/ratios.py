@@ -13,12 +13,13 @@ from auditlang.findings.rates.assessment import Assessment
 from auditlang.findings.rates.sentences import describe
 from auditlang.results.blocks import Answer, Card, Cell, DotChart, Grid, Panel
 from auditlang.results.figures import Figure, Finding, Verdict
-from auditlang.results.keys import Measure
+from auditlang.results.keys import Counts, Disclosure, Measure
 from auditlang.stats.intervals import Band
 from auditlang.text import wording
 from auditlang.text.wording import Format, capitalized, is_defined, percent
 
-ASSESSED_COUNT, SELECTED_COUNT = Measure("assessed"), Measure("selected")
+ASSESSED_COUNT = Measure("assessed", discloses=Disclosure(Counts.ASSESSED))
+SELECTED_COUNT = Measure("selected", discloses=Disclosure(Counts.SELECTED))
 
 
 def _people(count: float) -> str:
