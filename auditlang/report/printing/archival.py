@@ -55,7 +55,6 @@ def _finish(attachments: Sequence[Attachment], document: Any, pdf: Any) -> None:
     _describe_links(document)
     if attachments:
         _describe_attachments(attachments, pdf)
-    pdf.objects[:] = map(_Serialized, pdf.objects)
 
 
 def _describe_links(document: Any) -> None:
@@ -64,18 +63,6 @@ def _describe_links(document: Any) -> None:
         for *_, box in page.links:
             if box.link_annotation and (words := " ".join("".join(box.element.itertext()).split())):
                 box.link_annotation["Contents"] = pydyf.String(words)
-
-
-class _Serialized(pydyf.Object):  # type: ignore[misc]
-    """pydyf would serialize and compress each object twice: for the file, and for the file's identifier."""
-
-    data, compressible = b"", False
-
-    def __init__(self, original: Any) -> None:
-        super().__init__()
-        self.number, self.generation, self.free = original.number, original.generation, original.free
-        self.compressible = original.compressible
-        self.data = b"" if original.free == "f" else original.data
 
 
 def _describe_attachments(attachments: Sequence[Attachment], pdf: Any) -> None:
