@@ -73,8 +73,6 @@ def empty_row(cells: Iterable[Expr]) -> Fault:
 
 
 def _is_empty(cell: Expr) -> Expr:
-    if cell.type is not Type.TEXT:
-        return cell.is_missing()
     return choose([(starts_visibly(cell), False)], coalesce(trim(cell), "").equals(""))
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from auditlang.engines import faults
 from auditlang.engines.faults import Fault
-from auditlang.engines.readers import duplicate_columns, first_try
+from auditlang.engines.readers import duplicate_columns
 from auditlang.engines.readers.conversion import Conventions, read, trim
 from auditlang.engines.readers.files import DataFile, StoredColumn
 from auditlang.engines.readers.missing_values import blanks_in
-from auditlang.expressions import Expr, Type, any_of, choose, substitute, walk
+from auditlang.expressions import Expr, Type, choose, substitute, walk
 from auditlang.language.outline import Source
 from auditlang.query import loading
 from auditlang.query.loading import FileReader, raw, stored
@@ -33,26 +33,20 @@ class Staging:
     seeks_notes: bool
     duplicates: Mapping[int, Sequence[int]]
 
-    def plan(
-        self, wanted: Collection[Expr], reaching: Mapping[Expr, Expr], parsed: Collection[int] = ()
-    ) -> tuple[Statement, list[Fault]]:
-        """With columns that the reader has `parsed` as numbers, this is a first try: it fails where it would mark."""
+    def plan(self, wanted: Collection[Expr], reaching: Mapping[Expr, Expr]) -> tuple[Statement, list[Fault]]:
         is_text = self.parts[0][0].is_text
         used = sorted({*self._leading, *(column.detail.position for column in wanted)})
-        cells = {at: raw(f"cell {at + 1}", Type.NUMBER if at in parsed else self.columns[at].cell.type) for at in used}
+        cells = {at: raw(f"cell {at + 1}", self.columns[at].cell.type) for at in used}
         others = [at for at in range(len(self.columns)) if self.reads_whole_rows and at not in cells]
         rest = [_REST] if others else []
         found = self._faulty_rows(cells, rest) if is_text else []
         doubled = sorted({column.detail.position for column in wanted} & self.duplicates.keys())
-        differing = {at: raw(f"twins of {at + 1} differ", Type.FLAG) for at in doubled}
+        differing = {at: raw(f"duplicates of {at + 1} differ", Type.FLAG) for at in doubled}
         found += [Fault("duplicate", at, flag) for at, flag in differing.items()]
         values, spelled = {}, {}
         for column in wanted:
             at, name = column.detail.position, stored(column)
-            if at in parsed:
-                values[name] = cells[at]
-                found.append(Fault("misfit", at, ~Expr("isfinite", Type.FLAG, (cells[at],))))
-            elif column.type is Type.TEXT and self.columns[at].text:
+            if column.type is Type.TEXT and self.columns[at].text:
                 values[name] = spelled[at] = raw(f"text {at + 1}", Type.TEXT)
             else:
                 reading = read(
@@ -74,29 +68,21 @@ class Staging:
             {cell: cell for cell in (*cells.values(), *spelled.values(), *differing.values(), *rest)},
             {name: name for name in values},
         )
+        culprits = [(FAULT.equals(index), trim(cells[fault.position].as_text())) for index, fault in enumerate(found)]
         layers = [
             texts | {name: cast for cast, name in casts_named.items()},
             texts | {name: substitute(value, casts_named) for name, value in values.items()},
+            texts | typed | {FAULT: choose((fault.shows, index) for index, fault in enumerate(found)).as_number()},
+            typed | {FAULT: FAULT, FAULTY_VALUE: choose(culprits).only_if(FAULT.is_known()).as_text()},
         ]
-        if parsed:
-            first = next(iter(typed))
-            layers.append(typed | {first: first_try.giving_up(first, any_of(fault.shows for fault in found))})
-        else:
-            culprits = [
-                (FAULT.equals(index), trim(cells[fault.position].as_text())) for index, fault in enumerate(found)
-            ]
-            layers += [
-                texts | typed | {FAULT: choose((fault.shows, index) for index, fault in enumerate(found)).as_number()},
-                typed | {FAULT: FAULT, FAULTY_VALUE: choose(culprits).only_if(FAULT.is_known()).as_text()},
-            ]
         steps = [{name.detail: value for name, value in layer.items()} for layer in layers]
-        files = [_outputs(*part, cells, spelled, parsed, others) for part in self.parts]
+        files = [_outputs(*part, cells, spelled, others) for part in self.parts]
         for (file, positions), (_, outputs) in zip(self.parts, files, strict=True):
             for at, flag in differing.items():
                 outputs[flag.detail] = duplicate_columns.differ(
                     [file.columns[positions[duplicate]] for duplicate in self.duplicates[at]]
                 )
-        return loading.create(self.source.name, files, steps, copy=is_text), [] if parsed else found
+        return loading.create(self.source.name, files, steps, copy=is_text), found
 
     def _conventions_for(self, column: Expr) -> Conventions:
         if column.type is not Type.TEXT:
@@ -110,15 +96,13 @@ class Staging:
         return range(min(first_named + _LEADING_COLUMNS, len(self.columns)))[-_LEADING_COLUMNS - 1 :]
 
     def _faulty_rows(self, cells: Mapping[int, Expr], rest: Sequence[Expr]) -> list[Fault]:
-        """Rows that are not data. Each of them but an empty one has a word, so a parsed number rules it out."""
-        texts = {at: cell for at, cell in cells.items() if cell.type is Type.TEXT}
-        found = [faults.empty_row([*cells.values(), *rest])]
-        if len(texts) == len(cells):
-            found.append(faults.repeated_header(cells, [column.header for column in self.columns]))
+        """Rows that are not data."""
+        headers = [column.header for column in self.columns]
+        found = [faults.empty_row([*cells.values(), *rest]), faults.repeated_header(cells, headers)]
         if self.source.settings.totals == "refuse":
-            worded = [at for at in texts if at in self._leading or self.looks[at] is Type.TEXT]
+            worded = [at for at in cells if at in self._leading or self.looks[at] is Type.TEXT]
             found += [faults.total_row(at, cells[at], cells.values()) for at in worded]
-        if (notes := self.parts[0][0].notes) and self.seeks_notes and notes.position in texts:
+        if (notes := self.parts[0][0].notes) and self.seeks_notes and notes.position in cells:
             found.append(faults.note_row(notes, cells))
         return found
 
@@ -132,11 +116,9 @@ def _outputs(
     positions: Sequence[int],
     cells: Mapping[int, Expr],
     spelled: Mapping[int, Expr],
-    parsed: Collection[int],
     others: Sequence[int],
 ) -> tuple[FileReader | str, dict[str, Expr]]:
-    reader = first_try.parsing(file, {positions[at] for at in parsed}) if parsed else file.reader
     outputs = {cell.detail: file.columns[positions[at]].cell for at, cell in cells.items()}
     if others:
         outputs[_REST.detail] = Expr("concat", Type.TEXT, (file.columns[positions[at]].cell for at in others))
-    return reader, outputs | {cell.detail: file.columns[positions[at]].as_text() for at, cell in spelled.items()}
+    return file.reader, outputs | {cell.detail: file.columns[positions[at]].as_text() for at, cell in spelled.items()}

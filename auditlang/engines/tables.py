@@ -10,7 +10,7 @@ from typing import Any
 from auditlang.diagnostics import AuditError, Diagnostic, error, shown, suggest
 from auditlang.engines.connection import Fetcher, UnreadableFile
 from auditlang.engines.faults import Fault, is_sheet_error, mixed_percent_signs
-from auditlang.engines.readers import first_try, notation
+from auditlang.engines.readers import notation
 from auditlang.engines.readers.conversion import Conventions, Storage, trimmed
 from auditlang.engines.readers.duplicate_columns import apparent_duplicates
 from auditlang.engines.readers.files import DataFile
@@ -48,7 +48,7 @@ class SourceTable:
         self._codes = {at for name in source.settings.codes for at in self._positions_of(name)}
         self._samples = [self._distinct(column.sample) for column in self._stored]
         self._looks = [self._apparent_type(position) for position in range(len(self._stored))]
-        self._needs_care = self._reads_whole_rows = self._has_dropped_notes = self._has_checked_quotes = False
+        self._reads_whole_rows = self._has_dropped_notes = self._has_checked_quotes = False
         self._duplicates = apparent_duplicates(self._stored)
         self._unprepared = list(files)
         self._loaded = ""
@@ -106,10 +106,6 @@ class SourceTable:
             self._refuse_swallowed_rows(made)
             found = self._faulty_values(faults)
         except UnreadableFile as problem:
-            if not self._needs_care:
-                self._needs_care = True
-                if self.statement(columns).sql() != sql:
-                    return self.load(columns)
             repaired = [file.repair() for file in self.files]
             if not any(repaired):
                 raise error(
@@ -205,9 +201,7 @@ class SourceTable:
         staging = Staging(
             self.source, parts, *known, self._reads_whole_rows, not self._has_dropped_notes, self._duplicates
         )
-        parsed = () if self._needs_care else first_try.plain_numbers(self.files, columns, self._conventions)
-
-        return staging.plan(columns, self.reaching, set(parsed) - self._duplicates.keys())
+        return staging.plan(columns, self.reaching)
 
     def _faulty_values(self, faults: list[Fault]) -> dict[Fault, list[str]]:
         """Some values that show each fault. Those that could settle a doubt come first."""

@@ -12,7 +12,6 @@ import pytest
 import xlsxwriter
 
 import auditlang
-from auditlang.engines.readers import first_try
 from tests.agreement import SPEC, figures, refusal
 from tests.engines.test_formats import kept, written, xls, xlsx
 
@@ -183,9 +182,7 @@ TWIN_FORMS = {
 
 
 @pytest.mark.parametrize("form", TWIN_FORMS)
-def test_twin_columns_are_one_only_if_every_row_agrees(tmp_path, monkeypatch, form):
-    monkeypatch.setattr(first_try, "WORTH_TRYING_BYTES", 0)
-
+def test_twin_columns_are_one_only_if_every_row_agrees(tmp_path, form):
     def count(second, name, names=("n", "N")):
         rows = twins(second, names)
         if write := TWIN_FORMS[form]:

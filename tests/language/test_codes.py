@@ -1,8 +1,6 @@
 import pandas as pd
 import pytest
 
-from auditlang.engines.readers import first_try
-
 TRACTS = "geo_id,poor\n1400000US06001400016,yes\n1400000US17031010100,no\n"
 
 
@@ -27,8 +25,7 @@ JOBS = "job,pay\n007,1\n007,1\n007,1\n7,2\n7,2\n8,3\n"
 
 @pytest.mark.parametrize("file", ["rows.csv", "rows.parquet"])
 @pytest.mark.parametrize("others", [[], ["A1"]])
-def test_codes_that_differ_only_in_zeros_are_refused_however_late(bench, monkeypatch, file, others):
-    monkeypatch.setattr(first_try, "WORTH_TRYING_BYTES", 0)
+def test_codes_that_differ_only_in_zeros_are_refused_however_late(bench, file, others):
     rows = pd.DataFrame({"job": [*others, *["7", "8"] * 1500, "007"], "pay": 1})
     message = bench.refusal("", rows, "cluster: job\nkeep: pay > 0", file=file)
     assert 'both "007" and "7"' in message

@@ -116,7 +116,7 @@ SUITES = {
 # These are no function of one row, or never reach a server as they are. The other tests here run audits that use them.
 TESTED_IN_AUDITS = {"column", "lookup", "statistic", "pooled", "hash", "unlearned", "action", "attribute", "count"}
 TESTED_IN_AUDITS |= {"moment", "left", "strpos", "timezone", "strftime", "sha256", "length and text", "sum of hex"}
-READ_BY_DUCKDB_ALONE = {"json_lines.py", "first_try.py", "faults.py"}
+READ_BY_DUCKDB_ALONE = {"json_lines.py", "faults.py"}
 
 
 def _rows():
