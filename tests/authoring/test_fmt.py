@@ -62,8 +62,8 @@ def test_formatting_changes_no_result(bench, command):
     before = bench.run(body, rows)
     command("fmt", spec)
     after = bench.run(spec.read_text().partition("population { from: rows }")[2], rows)
-    assert {key: own.get("estimate") for key, own in before.items()} == {
-        key: own.get("estimate") for key, own in after.items()
+    assert {key: figure.get("estimate") for key, figure in before.items()} == {
+        key: figure.get("estimate") for key, figure in after.items()
     }
 
 

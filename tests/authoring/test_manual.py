@@ -107,9 +107,15 @@ def test_the_reference_is_current():
 
 def test_the_editor_grammar_has_the_languages_words():
     patterns = json.loads((ROOT / "grammars" / "audit.tmLanguage.json").read_text(encoding="utf-8"))["patterns"]
-    words = {own.get("name"): set(re.search(r"[a-z]+(\|[a-z]+)+|$", own["match"])[0].split("|")) for own in patterns}
+    words = {
+        pattern.get("name"): set(re.search(r"[a-z]+(\|[a-z]+)+|$", pattern["match"])[0].split("|"))
+        for pattern in patterns
+    }
     kind = re.compile(patterns[0]["match"])
     assert [kind.match(f"{name} x {{")[1] for name in (*KINDS, "novel")] == [*KINDS, "novel"]
     assert kind.match("let x = 1") and not kind.match("  by: race") and not kind.match("  age > 5 {")
     assert (words["keyword.control.audit"], words["constant.language.audit"]) == (set(KEYWORDS), set(CONSTANTS))
-    assert {own.pattern.value for own in grammar().terminals if own.pattern.value.isalpha()} == {*KEYWORDS, *CONSTANTS}
+    assert {terminal.pattern.value for terminal in grammar().terminals if terminal.pattern.value.isalpha()} == {
+        *KEYWORDS,
+        *CONSTANTS,
+    }

@@ -41,7 +41,7 @@ def test_a_group_is_called_too_small_just_when_it_cannot_pass(review, bench):
     assert "“Other” (19) is too small" in warning and "at least 20" in warning
     assert review(body, people(others=20)) == []
     verdicts = [bench.run(body, people(others=size).assign(hired=1)) for size in (19, 20)]
-    assert [own.verdict("c/hired/independence/sex") for own in verdicts] == ["inconclusive", "pass"]
+    assert [run.verdict("c/hired/independence/sex") for run in verdicts] == ["inconclusive", "pass"]
 
 
 @pytest.mark.parametrize("confidence", [0.8, 0.95])
@@ -55,10 +55,11 @@ def test_the_fewest_agree_with_the_verdicts_own_interval(confidence, on_ratio, l
     def can_pass(size):
         rates, one = np.append(np.linspace(0, 1, 41), max(1 - 5 / size, 0)), np.ones(42)
         sides = [
-            Contrasts(own, size * one, own, 1e9 * one, one, np.inf * one, bool(on_ratio)) for own in (rates, 1 - rates)
+            Contrasts(rate, size * one, rate, 1e9 * one, one, np.inf * one, bool(on_ratio))
+            for rate in (rates, 1 - rates)
         ]
         with np.errstate(all="ignore"):
-            return np.all([band.contains(*own.interval((1 - confidence) / 2)) for own in sides[: 1 + harm]], 0).any()
+            return np.all([band.contains(*side.interval((1 - confidence) / 2)) for side in sides[: 1 + harm]], 0).any()
 
     fewest = fewest_to_pass(Tolerance("ratio" if on_ratio else "points", limit), confidence, bool(harm))
     assert not any(map(can_pass, (int(fewest) // 2, fewest - 1)))
@@ -78,7 +79,7 @@ def test_an_area_attribute_needs_enough_areas(review, areas, said):
     body = "protected share { kind: area }\n" + COMPARISON % ("pay", "share", "")
     rows = people().assign(tract=np.arange(400) % areas)
     found = review(body, rows, "join: tract == tracts.id", tracts=tracts)
-    assert [f"only {areas} clusters" in own and said in own for own in found] == [True] * bool(said)
+    assert [f"only {areas} clusters" in remark and said in remark for remark in found] == [True] * bool(said)
 
 
 def test_a_places_attribute_without_clusters_and_a_group_in_one_place(review):
@@ -90,7 +91,7 @@ def test_a_places_attribute_without_clusters_and_a_group_in_one_place(review):
 
 
 def test_controls_measured_after_the_decision(review):
-    rows = people().assign(desk=lambda own: own.years.where(own.hired == 1))
+    rows = people().assign(desk=lambda table: table.years.where(table.hired == 1))
 
     def said(control, declared=""):
         return review(declared + COMPARISON % ("hired", "sex", f"controls: years, {control}"), rows)

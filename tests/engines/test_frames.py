@@ -73,14 +73,14 @@ def test_parquet_keeps_the_local_clock_and_the_time_that_passed(bench):
     found = bench.run(BODY, FRAME, file="rows.parquet")
     sex = FRAME.Sex.str.strip().str.lower()
     for name, values in {"clock": FRAME.start.dt.hour, "days": (FRAME.end - FRAME.start) / pd.Timedelta("1D")}.items():
-        (gap,) = (own["estimate"] for identity, own in found.items() if identity.startswith(f"g/{name}/total/"))
+        (gap,) = (figure["estimate"] for identity, figure in found.items() if identity.startswith(f"g/{name}/total/"))
         assert abs(gap) == pytest.approx(abs(values[sex == "female"].mean() - values[sex == "male"].mean()))
 
 
 def test_any_change_to_a_frame_changes_its_checksum(bench):
     base = {"a": ["x", "yz", None], "b": [1.0, 0.0, None], "c": [Decimal(1)] * 3}
     changes = [{}, {"a": ["xy", "z", None]}, {"a": ["x", "yz", ""]}, {"b": [1.0, None, 0.0]}, {"c": [Decimal(2)] * 3}]
-    assert len({record(bench, pa.table(base | own), "")["data"][0]["sha256"] for own in changes}) == len(changes)
+    assert len({record(bench, pa.table(base | change), "")["data"][0]["sha256"] for change in changes}) == len(changes)
 
 
 def test_durations_are_days(bench):

@@ -42,11 +42,11 @@ def mutated(words, changes):
 def answer(text, schemas):
     spec = SpecFile("a.audit", text)
     try:
-        plan = Plan(check(read_outline(spec, (own.kind for own in ANALYSES)), schemas, ANALYSES))
+        plan = Plan(check(read_outline(spec, (analysis.kind for analysis in ANALYSES)), schemas, ANALYSES))
         return [step.title for step in plan.steps()]
     except AuditError as problem:
-        assert all(own.cause and own.fix for own in problem.diagnostics)
-        return [own.render(spec) for own in problem.diagnostics]
+        assert all(diagnostic.cause and diagnostic.fix for diagnostic in problem.diagnostics)
+        return [diagnostic.render(spec) for diagnostic in problem.diagnostics]
 
 
 @pytest.mark.parametrize("path", SPECS, ids=lambda path: path.stem)

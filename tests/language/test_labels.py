@@ -140,7 +140,7 @@ def test_na_is_kept_in_a_frame_and_among_value_labels(bench, kind):
     with pytest.raises(auditlang.AuditError, match="may be a code"):
         auditlang.run(bench.write(CRITERIA, **CODES), data={"rows": given})
     record = auditlang.run(bench.write(protected('group: "NA"'), **CODES), data={"rows": given}).record
-    assert [own["estimate"] for own in record["figures"] if own["id"] == "population/size/race=NA"] == [20]
+    assert [figure["estimate"] for figure in record["figures"] if figure["id"] == "population/size/race=NA"] == [20]
 
 
 @pytest.mark.parametrize(

@@ -26,9 +26,9 @@ ALIKE = [
 
 @pytest.mark.parametrize("file", ["rows.csv", "rows.parquet"])
 def test_labels_that_look_alike_are_one_group(bench, file):
-    rows = pd.DataFrame([own for usual, odd in ALIKE for own in ((usual, 1), (usual, 1), (odd, 0))], columns=["g", "d"])
+    rows = pd.DataFrame([row for usual, odd in ALIKE for row in ((usual, 1), (usual, 1), (odd, 0))], columns=["g", "d"])
     results = bench.run(CRITERIA, rows, file=file)
-    rates = {name: own["estimate"] for name, own in results.items() if "/selection_rate/" in name}
+    rates = {name: figure["estimate"] for name, figure in results.items() if "/selection_rate/" in name}
     assert rates == pytest.approx({f"c/d/selection_rate/g={usual}": 2 / 3 for usual, _ in ALIKE})
 
 

@@ -47,7 +47,8 @@ def test_a_rule_that_treats_ties_in_part_gains_that_part_of_their_effect(bench):
     for measure in (
         "p/{}/gain/spent",
         "p/{}/selection_rate/sex=F",
-        "q/{}/selection_rate_gap/" + min("sex=F", "sex=M", key=lambda own: found.estimate(f"population/size/{own}")),
+        "q/{}/selection_rate_gap/"
+        + min("sex=F", "sex=M", key=lambda group: found.estimate(f"population/size/{group}")),
     ):
         top, narrow, wide = (found.estimate(measure.format(name)) for name in ("top", "narrow", "wide"))
         assert top == pytest.approx(0.8 * narrow + 0.2 * wide)

@@ -30,7 +30,7 @@ def draw(tmp_path_factory):
     connection = Connection(tmp_path_factory.mktemp("draws"), lambda _: None)
 
     def draws_of(columns, *seed, drawing=uniform):
-        table = pa.table({f"c{at}": own for at, own in enumerate(columns)} | {"row": np.arange(len(columns[0]))})
+        table = pa.table({f"c{at}": column for at, column in enumerate(columns)} | {"row": np.arange(len(columns[0]))})
         connection.register("rows", table)
         values = [raw(field.name, TYPES[str(field.type)]) for field in table.schema][:-1]
         values = [value.folded() if value.type is Type.TEXT else value for value in values]

@@ -42,8 +42,8 @@ def test_a_long_chain_of_reused_values_over_a_join_does_not_swell_the_plan(bench
     body = "protected side\nlet x0 = x\n{}comparison c {{\ndesign: cross_section\noutcome: {}\nby: side\n}}"
     sides = pd.DataFrame({"b": [0, 1], "side": ["L", "R"]})
     chained, plain = (
-        bench.run(body.format(*own), rows, population="join: rows.b == sides.b", sides=sides)
-        for own in ((chain, "x40"), ("", "x0"))
+        bench.run(body.format(*parts), rows, population="join: rows.b == sides.b", sides=sides)
+        for parts in ((chain, "x40"), ("", "x0"))
     )
-    gap, same = (next(own for name, own in results.items() if "/total/" in name) for results in (chained, plain))
+    gap, same = (next(figure for name, figure in results.items() if "/total/" in name) for results in (chained, plain))
     assert (gap["estimate"], gap["se"]) == (same["estimate"], same["se"])

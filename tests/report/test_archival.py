@@ -42,10 +42,10 @@ def squeezed(text):
 def test_an_example_has_each_verdict_and_a_chart_on_page_one(spec):
     record = example_record(spec)
     found = passages(render_html(record).partition("</header>")[0])
-    assert {own.page for own in found} == {1}
-    page = squeezed("".join(own.text for own in found))
-    for own in answers(record):
-        assert any(squeezed(text) in page for text in filter(None, [own["question"], own["headline"]]))
+    assert {passage.page for passage in found} == {1}
+    page = squeezed("".join(passage.text for passage in found))
+    for answer in answers(record):
+        assert any(squeezed(text) in page for text in filter(None, [answer["question"], answer["headline"]]))
     assert "Figure1." in page
 
 
@@ -59,7 +59,7 @@ def test_our_own_fonts_draw_every_character_and_first_chart_of_the_examples():
 
 def test_no_level_of_heading_is_skipped_as_pdf_ua_requires():
     for record in (with_previous(small_record(), small_record()), *map(example_record, EXAMPLES)):
-        levels = [int(own) for own in re.findall("<h([1-6])", render_html(record))]
+        levels = [int(level) for level in re.findall("<h([1-6])", render_html(record))]
         assert all(level <= last + 1 for last, level in pairwise(levels)), record["audit"]["title"]
 
 
@@ -69,8 +69,8 @@ def test_a_report_has_bookmarks_and_its_contents_on_page_two():
 
 
 def test_a_link_is_described_by_its_words():
-    links = [own.get_object() for own in pages_of(small_pdf())[1]["/Annots"]]
-    assert {own["/Contents"] for own in links if own["/Dest"] == "data"} == {"The question and the data"}
+    links = [link.get_object() for link in pages_of(small_pdf())[1]["/Annots"]]
+    assert {link["/Contents"] for link in links if link["/Dest"] == "data"} == {"The question and the data"}
 
 
 def test_a_table_of_very_long_labels_starts_under_its_headings():
@@ -81,7 +81,7 @@ def test_a_table_of_very_long_labels_starts_under_its_headings():
     html = render_html(record)
     findings = html[html.index('<section id="findings">') : html.index("</table>", html.index('id="topic-1-1"'))]
     found = passages(f'{html.partition("<header>")[0]}<p style="height: 300pt">Before</p>{findings}')
-    assert next(own.page for own in found if own.tag == "caption") == 1
+    assert next(passage.page for passage in found if passage.tag == "caption") == 1
 
 
 @pytest.mark.skipif(not shutil.which("verapdf"), reason="veraPDF is not on the PATH, so conformance went unchecked")

@@ -74,8 +74,8 @@ def test_labels_of_points_that_nearly_coincide_stand_apart_within_the_chart(x, y
     frame = Plane("", 400, 180, Axis(0, 100, 20, 390), Axis(0, 100, 152, 16), [], [])
     points = [[x, y], [x + 0.6, y + 0.1], [x + 1.6, y + 0.5]]
     labels = placed_labels(frame, {"points": points, "labels": ["R", "B, a policy", "F"]})
-    assert all(20 <= own.left <= 400 - own.width and 16 < own.y < 152 for own in labels)
-    for one, other in combinations(sorted(labels, key=lambda own: own.left), 2):
+    assert all(20 <= label.left <= 400 - label.width and 16 < label.y < 152 for label in labels)
+    for one, other in combinations(sorted(labels, key=lambda label: label.left), 2):
         assert other.left - one.left - one.width > 4 or abs(one.y - other.y) > 8.8
 
 

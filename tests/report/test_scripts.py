@@ -39,7 +39,7 @@ def test_arabic_is_joined_in_a_chart_as_it_is_in_a_paragraph():
 
 
 def test_a_label_stands_where_its_anchor_says():
-    start, middle, end = (ink(label("HH", f' text-anchor="{own}"'))[1] for own in ("start", "middle", "end"))
+    start, middle, end = (ink(label("HH", f' text-anchor="{anchor}"'))[1] for anchor in ("start", "middle", "end"))
     assert end[2] == pytest.approx(start[0], abs=5)
     assert (middle[0] + middle[2]) / 2 == pytest.approx(start[0], abs=3)
 

@@ -30,7 +30,7 @@ def test_a_brand_shows_on_a4_and_travels_in_a_pdf_that_conforms(brand, tmp_path)
     style = load_style("A4", folder)
     pdf = pdf_of(small_record(), style)
     pages = pages_of(pdf)
-    assert [round(own.mediabox.width) for own in (pages[0], pages_of(small_pdf())[0])] == [595, 612]
+    assert [round(page.mediabox.width) for page in (pages[0], pages_of(small_pdf())[0])] == [595, 612]
     assert all('<Smith> & "Co"' in page.extract_text() for page in pages)
     assert len(pages[0].images) == 1
     assert "color: #6b1d3a" in render_html(small_record(), style)

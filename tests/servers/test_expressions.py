@@ -79,7 +79,7 @@ SUITES = {
     ],
     "text": [
         text.folded(),
-        *(text.folded().equals(literal(own).folded()) for own in ("É", "it's \\ `${x}` %s $1 ?", "a\nb")),
+        *(text.folded().equals(literal(word).folded()) for word in ("É", "it's \\ `${x}` %s $1 ?", "a\nb")),
         text.matches(r"(?i)\s*(?:\w+ )?totals?\b.*"),
         Expr("concat", Type.TEXT, (text, n, "!")),
         *(
@@ -122,16 +122,16 @@ READ_BY_DUCKDB_ALONE = {"json_lines.py", "faults.py"}
 def _rows():
     pairs, flags = list(product(NUMBERS, NUMBERS)), list(product([True, False, None], repeat=2))
     columns = {
-        "x": [own for own, _ in pairs],
-        "y": [own for _, own in pairs],
-        "p": [own for own, _ in flags],
-        "q": [own for _, own in flags],
+        "x": [item for item, _ in pairs],
+        "y": [item for _, item in pairs],
+        "p": [item for item, _ in flags],
+        "q": [item for _, item in flags],
         "text": TEXTS,
         "when": DATES,
         "n": WHOLES,
         "row": range(len(pairs)),
     }
-    return pa.table({name: [own[at % len(own)] for at in range(len(pairs))] for name, own in columns.items()})
+    return pa.table({name: [values[at % len(values)] for at in range(len(pairs))] for name, values in columns.items()})
 
 
 ROWS = _rows()
@@ -163,13 +163,13 @@ def test_an_engine_gives_duckdbs_answers(suite, duck, remote):
     number = raw("row", Type.WHOLE)
     request = Request(Rows("awkward"), (), fine=(number, *SUITES[suite]))
     (scan,) = scans_for([request])
-    found, wanted = (scan.split(own.fetch(scan_statement(scan, {})))[request] for own in (remote, duck))
+    found, wanted = (scan.split(engine.fetch(scan_statement(scan, {})))[request] for engine in (remote, duck))
     faults = {}
     for position, value in enumerate(SUITES[suite]):
         used = [node.detail for node in walk([value]) if node.op == "field"]
-        answers = [dict(own.tuples([number, value])) for own in (found, wanted)]
+        answers = [dict(table.tuples([number, value])) for table in (found, wanted)]
         for row in ROWS.to_pylist():
-            if not _same(*(pair := [own[row["row"]] for own in answers])):
+            if not _same(*(pair := [answer[row["row"]] for answer in answers])):
                 faults[position, value.op, *(row[column] for column in used)] = pair
     assert faults == {}
 

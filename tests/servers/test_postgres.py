@@ -51,7 +51,10 @@ def test_no_refusal_shows_a_password(postgres):
         postgres.url(password="s3cret-wrong"): "user and password",
         postgres.url("absent"): "no such database",
         postgres.engine.replace(str(postgres.port), str(free_port())): "nothing answered",
-        **{postgres.url(password=own): "cannot be understood" for own in ("s3cret%zz", "a@s3cret", "s3cret/a")},
+        **{
+            postgres.url(password=password): "cannot be understood"
+            for password in ("s3cret%zz", "a@s3cret", "s3cret/a")
+        },
     }
     for url, why in cases.items():
         message = refusal(COUNTING, {"rows": "table:audits.any"}, url)
@@ -82,7 +85,7 @@ def test_a_database_with_no_encoding_serves_only_ascii(postgres):
     postgres.execute("CREATE TABLE t AS VALUES ('F'), (' f'); ALTER TABLE t RENAME column1 TO sex", "bytes")
     postgres.execute("GRANT SELECT ON t TO auditor", "bytes")
     found = figures(COUNTING, {"rows": "table:t"}, postgres.url("bytes"))
-    assert [own["estimate"] for id, own in found.items() if "/size/" in id] == [2]
+    assert [figure["estimate"] for id, figure in found.items() if "/size/" in id] == [2]
     postgres.execute(r"INSERT INTO t VALUES (E'\xc3\x89')", "bytes")
     assert "SQL_ASCII" in refusal(COUNTING, {"rows": "table:t"}, postgres.url("bytes"))
 

@@ -18,6 +18,8 @@ def test_people_and_strata_are_counted_alike_on_a_server(server):
     table = server.table(pa.Table.from_pandas(rows))
     remote = auditlang.run(SPEC, {"rows": table}, server.engine, public=True)
     local = auditlang.run(SPEC, {"rows": rows}, public=True)
-    assert {name: own.withheld for name, own in remote.items()} == {name: own.withheld for name, own in local.items()}
+    assert {name: result.withheld for name, result in remote.items()} == {
+        name: result.withheld for name, result in local.items()
+    }
     assert not any("Quandong" in name for name in remote)
     assert remote.record["data"][0].keys() == {"name", "file"}

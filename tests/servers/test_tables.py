@@ -48,10 +48,12 @@ def test_values_mean_what_they_do_in_a_file(server, tmp_path):
     declared = spec.replace('= "rows.csv"', f'{{ table: "{server.table(rows).removeprefix("table:")}" }}')
     from_table = figures(declared, engine=server.engine)
     assert (
-        differences(*({id.lower(): own["estimate"] for id, own in side.items()} for side in (from_table, from_file)))
+        differences(
+            *({id.lower(): figure["estimate"] for id, figure in side.items()} for side in (from_table, from_file))
+        )
         == []
     )
-    sizes = sorted(own["estimate"] for id, own in from_table.items() if "/size/" in id and "12345" in id)
+    sizes = sorted(figure["estimate"] for id, figure in from_table.items() if "/size/" in id and "12345" in id)
     assert sizes == [4, 4] and from_table["population/unknown/sex"]["estimate"] == 3
 
 
@@ -61,7 +63,7 @@ def test_labels_are_gathered_as_in_a_file(server):
     assert "may be a code" in refusal(COUNTING, rows, server.engine)
     lines = 'protected sex {\ngroup: "Black", "BL"\ngroup: "Native", "NA"\nunknown: "ZZ"\n}'
     found = figures(COUNTING.replace("protected sex", lines), rows, server.engine)
-    sizes = {id.partition("=")[2]: own["estimate"] for id, own in found.items() if "/size/" in id}
+    sizes = {id.partition("=")[2]: figure["estimate"] for id, figure in found.items() if "/size/" in id}
     assert sizes == {"Black": 3, "HI": 1, "Native": 1, "WH": 1}
 
 

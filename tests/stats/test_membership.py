@@ -17,13 +17,13 @@ def coverage(design, is_weighted, trials=300):
         chance = 0.5 - 0.4 * (p - 0.5) if is_weighted else 0.6 - 0.2 * (random.random(size) < p)
         chance = chance + random.uniform(-0.15, 0.15, 25)[cluster] * (design == "clusters")
         y, weight = random.random(size) < chance, random.lognormal(0, 0.5 * (design == "weights"), size)
-        moments = [Moments(own, np.column_stack([p, p**2]), np.zeros((size, 2, 2))) for own in (weight, weight**2)]
+        moments = [Moments(power, np.column_stack([p, p**2]), np.zeros((size, 2, 2))) for power in (weight, weight**2)]
         sample = Sample(*moments, np.ones(size), [cluster] * (design == "clusters"), False)
         found = Membership(sample, np.ones(size, dtype=bool), np.arange(size) % (300 if design == "strata" else 1))
         members, others = found.rates(y.astype(float), is_weighted)
         both = ((members - others, -0.2), (logarithm(members) - logarithm(others), np.log(0.4 / 0.6)))
         reach = critical_value(0.025, found.df)
-        covered.append([abs(own.estimate - truth) <= reach * sample.variance(own) ** 0.5 for own, truth in both])
+        covered.append([abs(rate.estimate - truth) <= reach * sample.variance(rate) ** 0.5 for rate, truth in both])
     return np.mean(covered, axis=0)
 
 
@@ -32,4 +32,4 @@ def coverage(design, is_weighted, trials=300):
     [("plain", False), ("plain", True), ("weights", False), ("clusters", False), ("clusters", True), ("strata", False)],
 )
 def test_gaps_and_ratios_cover_the_true_groups(design, is_weighted):
-    assert all(0.915 <= own <= 0.99 for own in coverage(design, is_weighted))
+    assert all(0.915 <= share <= 0.99 for share in coverage(design, is_weighted))

@@ -46,7 +46,9 @@ def test_intervals_cover(design, on_ratio):
 @given(st.lists(st.tuples(st.integers(0, 3), st.booleans(), st.booleans()), min_size=1, max_size=60))
 def test_swapping_the_groups_mirrors_an_interval_that_holds_its_estimate_and_is_never_a_point(rows):
     stratum, group, hit = map(np.array, zip(*rows, strict=True))
-    one, other = (standardized([tables_of(stratum, own, hit)], np.array([np.inf]), False) for own in (group, ~group))
+    one, other = (
+        standardized([tables_of(stratum, member, hit)], np.array([np.inf]), False) for member in (group, ~group)
+    )
     if not set(stratum[group]) & set(stratum[~group]):
         assert np.isnan(one.estimate[0])
         return

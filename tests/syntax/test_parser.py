@@ -27,7 +27,7 @@ def test_a_declaration_keeps_all_its_parts():
 def test_a_written_text_reads_back(text):
     (found,), errors = parse(f'let a = b in ({quoted(text)}, "c")')
     assert not errors
-    assert [own.value.strip() for own in found.expression.operands[1:]] == [text, "c"]
+    assert [operand.value.strip() for operand in found.expression.operands[1:]] == [text, "c"]
 
 
 def test_lines_continue_in_brackets_and_after_commas():
