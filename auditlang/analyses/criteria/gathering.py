@@ -1,13 +1,13 @@
 """What a criteria block asks of the rows."""
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
 from auditlang.aggregates.samples import CellSample, Numbers, draw
 from auditlang.aggregates.score_bands import Bands, find_bands
 from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.criteria.inferred.rates import Inferred, infer
+from auditlang.analyses.criteria.settings import Criteria
 from auditlang.analyses.criteria.standards.left_out import LeftOut, find_left_out
 from auditlang.analyses.criteria.standards.profiles import FAIR_LENDING, NYC_LL144
 from auditlang.analyses.criteria.standards.score_difference import Scores, draw_scores
@@ -19,9 +19,6 @@ from auditlang.expressions import all_of
 from auditlang.language.model import Attribute, Outcome, Policy, Treatment
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.keys import Key, Measure, Prefix
-
-if TYPE_CHECKING:
-    from auditlang.analyses.criteria.settings import Criteria
 
 MAX_STRATIFIED_GROUPS, MAX_PAIRED_CELLS = 50, 10_000_000
 _MOST_CELLS_SWEPT = 20_000  # unless the spec asks: bands multiply the cells, and a sweep goes over them many times
@@ -42,7 +39,7 @@ class Gathered:
     left_out: LeftOut | None = None  # for New York City's rule
 
 
-def gather(settings: "Criteria", study: Study, policy: Policy) -> Ask[list[Gathered]]:
+def gather(settings: Criteria, study: Study, policy: Policy) -> Ask[list[Gathered]]:
     kept, bands, median = Subset.kept(settings.population), None, None
     if policy.score and not settings.treatment:
         medians = [kept.values(policy.score).quantiles([0.5])] if policy.is_score_alone else []
@@ -52,18 +49,19 @@ def gather(settings: "Criteria", study: Study, policy: Policy) -> Ask[list[Gathe
         if found and found[0]:  # known from the same pass, so it need not be worked out again
             median = found[0][0]
             policy = replace(policy, decision=policy.score > median)
-    gathered = yield from together(_gather(settings, study, policy, own, bands) for own in settings.attributes)
-    return [replace(own, median=median) for own in gathered]
+    gathered = yield from together(_gather(settings, study, policy, by, bands) for by in settings.attributes)
+    return [replace(counts, median=median) for counts in gathered]
 
 
 def _gather(
-    settings: "Criteria", study: Study, policy: Policy, attribute: Attribute, bands: Bands | None
+    settings: Criteria, study: Study, policy: Policy, attribute: Attribute, bands: Bands | None
 ) -> Ask[Gathered]:
     kept, outcome, treatment = Subset.kept(settings.population), settings.outcome, settings.treatment
     unseen = study.unseen_by([policy], kept) if outcome else kept
     counted = kept if treatment else unseen
     asks = both(
-        _count(settings, counted, policy, attribute, bands), _usages(settings, policy, attribute, counted, unseen)
+        _count(settings, counted, policy, attribute, bands),
+        _complete_cases(settings, policy, attribute, counted, unseen),
     )
     if treatment is None or outcome is None:
         wanted = [draw_scores(counted, bands, attribute)] if bands and settings.standard is FAIR_LENDING else []
@@ -78,7 +76,7 @@ def _gather(
 
 
 def _count(
-    settings: "Criteria", rows: Subset, policy: Policy, attribute: Attribute, bands: Bands | None
+    settings: Criteria, rows: Subset, policy: Policy, attribute: Attribute, bands: Bands | None
 ) -> Ask[Gathered]:
     outcome = None if settings.treatment else settings.outcome
 
@@ -116,8 +114,8 @@ def _refuse_too_many_pairs(tally: Tally) -> None:
         raise error(cause, "use fewer groups, or coarser strata or clusters", attribute.span)
 
 
-def _usages(
-    settings: "Criteria", policy: Policy, attribute: Attribute, counted: Subset, unseen: Subset
+def _complete_cases(
+    settings: Criteria, policy: Policy, attribute: Attribute, counted: Subset, unseen: Subset
 ) -> Ask[list[CompleteCases]]:
     """Of the decision, and of whatever else needs values that some rows lack."""
     kept, outcome, treatment = Subset.kept(settings.population), settings.outcome, settings.treatment
@@ -137,7 +135,7 @@ def _usages(
         complete_cases(Key(prefix, Measure(name), attribute=attribute.name), title, attribute, kept, needed, rows)
         for name, title, needed, rows in uses
     )
-    return [first, *(own for own in others if treatment or own.used != first.used)]
+    return [first, *(cases for cases in others if treatment or cases.used != first.used)]
 
 
 def _by_arm(

@@ -5,51 +5,24 @@ from collections.abc import Mapping
 import numpy as np
 
 from auditlang.aggregates.pairs import Pairs
-from auditlang.estimators.rates.measures import (
-    BASE,
-    FALSE_NEGATIVE,
-    FALSE_POSITIVE,
-    OUTCOME_RATES,
-    POSITIVE_PREDICTIVE,
-    Metric,
-    Rate,
-)
+from auditlang.analyses.criteria import sentences
+from auditlang.estimators.rates import measures
+from auditlang.estimators.rates.measures import BASE, FALSE_NEGATIVE, FALSE_POSITIVE, POSITIVE_PREDICTIVE, Metric, Rate
 from auditlang.findings.rates.assessment import Assessment
-from auditlang.results.blocks import Block, Method, Paragraph
+from auditlang.results.blocks import Block, Paragraph
 from auditlang.results.figures import Figure
 from auditlang.results.keys import Measure
 from auditlang.stats.arrays import Floats
 from auditlang.stats.intervals import Band, Intervals
-from auditlang.text.wording import Format
 
 FORCED_RATE = Measure("forced_false_positive_rate", "share")
-METHOD = Method(
-    "Conflict between the criteria",
-    "In each group, with base rate b, the false positive rate equals b/(1 − b) × (1 − PPV)/PPV × (1 − FNR), where PPV "
-    "is the positive predictive value and FNR the false negative rate. The report applies this identity only where "
-    "two base rates differ after adjusting for the number of pairs, and the decision is neither perfect nor constant.",
-    [
-        "Chouldechova, A. (2017). Fair prediction with disparate impact. Big Data 5, 153–163.",
-        "Barocas, S., Hardt, M. and Narayanan, A. (2023). Fairness and Machine Learning, chapter 3. MIT Press.",
-    ],
-)
-_IDENTITY = (
-    "For any decision, a group’s base rate (b), positive predictive value (PPV) and false negative rate (FNR) fix its "
-    "false positive rate, at " + "b/(1 − b) × (1 − PPV)/PPV × (1 − FNR).".replace(" ", "\u00a0")
-)
-_CAUTION = (
-    "Equal selection rates together with equal predictive values would make the base rates equal, so independence and "
-    "sufficiency conflict too. All this concerns exact equality, and the outcome as it was recorded. It does not show "
-    "that the declared tolerances cannot be met, excuse any gap, or say which criterion should give way."
-)
-_share = Format("share", 1).bare
 
 
 def observed_conflict(assessment: Assessment, explained: bool) -> tuple[list[Block], list[Figure]]:
     if not (assessment.tally.outcome and assessment.can_compare):
         return [], []
     compared = assessment.every_pair(Metric.of(BASE, on_ratio=False))
-    rates = {rate: assessment.tally.rates(rate).rate for rate in OUTCOME_RATES}
+    rates = {rate: assessment.tally.rates(rate).rate for rate in measures.OUTCOME_RATES}
     usable = np.flatnonzero(~compared.withheld)
     had = assessment.tally.say(BASE.event.words)
     return conflict(assessment, rates, compared.pairs.at(usable), compared.intervals.at(usable), had, explained)
@@ -63,29 +36,13 @@ def conflict(
     if pair is None:
         return [], []
     tally, (group, model) = assessment.tally, pair
-    base, model_base = rates[BASE][[group, model]]
-    ppv, fnr, fpr = (rates[rate][model] for rate in (POSITIVE_PREDICTIVE, FALSE_NEGATIVE, FALSE_POSITIVE))
-    forced = base / (1 - base) * (1 - ppv) / ppv * (1 - fnr)
-    selected, model_selected = (rate * (1 - fnr) + (1 - rate) * fpr for rate in (base, model_base))
-    first, second = tally.groups.phrase(group), tally.groups.phrase(model)
-    needed = f"{_share(forced)}, not {_share(fpr)}" if forced <= 1 else "over 100%, which is impossible"
-    sentences = [
-        f"The base rates differ by more than chance explains: {_share(base)} in {first} and {_share(model_base)} in "
-        f"{second} {had}.",
-        "" if explained else _IDENTITY,
-        f"Give {first} the positive predictive value ({_share(ppv)}) and the false negative rate ({_share(fnr)}) of "
-        f"{second}, and its false positive rate would have to be {needed}: separation and sufficiency conflict.",
-    ]
-    if _share(selected) != _share(model_selected):
-        sentences.append(
-            f"Give it both error rates of {second}, and its selection rate would be {_share(selected)}, not "
-            f"{_share(model_selected)}: separation and independence conflict."
-        )
-    blocks: list[Block] = [
-        Paragraph(" ".join(filter(None, sentences)), "Why the three criteria cannot all hold exactly")
-    ]
-    blocks += [] if explained else [Paragraph(_CAUTION)]
-    return blocks, [Figure(assessment.key(FORCED_RATE, group, model), estimate=float(forced))]
+    base, lent = rates[BASE][group], {rate: values[model] for rate, values in rates.items()}
+    ppv, fnr, fpr = lent[POSITIVE_PREDICTIVE], lent[FALSE_NEGATIVE], lent[FALSE_POSITIVE]
+    selected, lent[measures.SELECTION] = (rate * (1 - fnr) + (1 - rate) * fpr for rate in (base, lent[BASE]))
+    forced = {BASE: base, FALSE_POSITIVE: base / (1 - base) * (1 - ppv) / ppv * (1 - fnr), measures.SELECTION: selected}
+    text = sentences.conflict(tally.groups.phrase(group), tally.groups.phrase(model), forced, lent, had, explained)
+    figure = Figure(assessment.key(FORCED_RATE, group, model), estimate=float(forced[FALSE_POSITIVE]))
+    return [text] if explained else [text, Paragraph(sentences.CONFLICT_CAUTION)], [figure]
 
 
 def _clearest_pair(rates: Mapping[Rate, Floats], pairs: Pairs, base_gaps: Intervals) -> tuple[int, int] | None:

@@ -2,53 +2,6 @@
 
 from auditlang.results.blocks import Method
 
-_KORN_GRAUBARD = (
-    "Korn, E. L. and Graubard, B. I. (1998). Confidence intervals for proportions with small expected number of "
-    "positive counts estimated from survey data. Survey Methodology 24, 193–201."
-)
-WEIGHTS = Method(
-    "Weighted rates",
-    "A rate is a ratio of weighted sums, and its variance is found by linearization. Intervals use the effective "
-    "sample size that gives this variance.",
-    [_KORN_GRAUBARD],
-)
-CLUSTERS = Method(
-    "Clustered rates",
-    "Variances are bias-reduced cluster-robust ones (CR2). Their degrees of freedom are Bell and McCaffrey’s, lowered "
-    "as far as the estimated correlation within clusters lets large clusters dominate. With several ways of "
-    "clustering, a figure takes the largest of each way’s variance and the multiway one. Intervals use the effective "
-    "sample size that gives this variance, reduced for the degrees of freedom and limited to four times the actual "
-    "size. Where nothing varies, each cluster counts as one observation.",
-    [
-        "Bell, R. M. and McCaffrey, D. F. (2002). Bias reduction in standard errors for linear regression with "
-        "multi-stage samples. Survey Methodology 28, 169–181.",
-        _KORN_GRAUBARD,
-    ],
-)
-POWER_AND_CHECKS = Method(
-    "Power and checks for rates",
-    "The detectable gap or ratio is the nearest true value, on the side of the estimate, at which a sample unlucky by "
-    "the margin that the declared power allows would still fail; the second group’s rate is held as observed. The data "
-    "needed is found in the same way. The checks are: the exact interval; those of unknown group added to one group "
-    "and then to the other; missing decisions and outcomes filled in at both extremes; and each cluster left out in "
-    "turn. Each runs where it applies.",
-)
-STRATA = Method(
-    "Rates within strata",
-    "Adjusted gaps, ratios and odds ratios are Mantel and Haenszel’s, over the strata that hold both groups. The rates "
-    "quoted with them are standardized by the same weights. Variances are Sato’s for a gap, Greenland and Robins’s for "
-    "a ratio, and Robins, Breslow and Greenland’s for an odds ratio; with weights or clusters they are found by "
-    "linearization. Intervals are normal, on the log scale for ratios. Where few people carry a comparison, it takes "
-    "the interval of a single table of the same effective size. A reversal is declared only where the crude and the "
-    "adjusted intervals lie on opposite sides of parity.",
-    [
-        "Mantel, N. and Haenszel, W. (1959). Statistical aspects of the analysis of data from retrospective studies of "
-        "disease. Journal of the National Cancer Institute 22, 719–748.",
-        "Greenland, S. and Robins, J. M. (1985). Estimation of a common effect parameter from sparse follow-up data. "
-        "Biometrics 41, 55–68.",
-        "Breslow, N. E. and Day, N. E. (1980). Statistical Methods in Cancer Research, volume 1. IARC.",
-    ],
-)
 PROBABILITIES = Method(
     "Groups known by a probability",
     "The linear gap is the slope of the result on the probability. The weighted gap counts each person toward members "

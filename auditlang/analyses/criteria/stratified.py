@@ -1,11 +1,8 @@
 """Crude and adjusted ratios side by side, with what tells them apart."""
 
-from collections.abc import Iterator
-from itertools import islice
-
 import numpy as np
 
-from auditlang.analyses.criteria import methods
+from auditlang.analyses.criteria import sentences
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.estimators.rates.comparisons import Compared
 from auditlang.estimators.rates.measures import selection_ratios
@@ -15,16 +12,16 @@ from auditlang.results.figures import Estimate, Figure, Value
 from auditlang.results.keys import Counts, Disclosure, Key, Measure
 from auditlang.stats.arrays import Flags, standard_error
 from auditlang.stats.distributions import chi_square_p, critical_value
-from auditlang.stats.proportions import Interval
 from auditlang.stats.strata import Tables
 from auditlang.text import wording
-from auditlang.text.wording import Format, is_defined, percent
+from auditlang.text.wording import is_defined
 
 ADJUSTED_ODDS_RATIO = Measure("adjusted_odds_ratio", "ratio", Disclosure(Counts.ADJUSTED_RATES))
 BRESLOW_DAY = Measure("breslow_day", "number")
 WITHOUT_COUNTERPART = Measure("without_counterpart")
 SIMPSON_REVERSAL = Measure("simpson_reversal", "number")
 _UNEVEN = 0.05
+_MOST_REVERSALS = 3
 
 
 def beside_the_crude(assessment: Assessment, subject: str) -> Addition:
@@ -32,7 +29,7 @@ def beside_the_crude(assessment: Assessment, subject: str) -> Addition:
     if not (tally.strata and assessment.can_compare):
         return Addition()
     crude, adjusted = assessment.every_pair(metric), assessment.every_pair(metric.adjusted)
-    reversed_, found = _is_reversed(crude, adjusted), Addition(methods=[methods.STRATA])
+    reversed_, found = _is_reversed(crude, adjusted), Addition(methods=[sentences.STRATA_METHOD])
     rows: list[list[str | Cell]] = []
     uneven = []
     for index in adjusted.pairs.against_reference.tolist():
@@ -47,37 +44,18 @@ def beside_the_crude(assessment: Assessment, subject: str) -> Addition:
             [tally.groups[group].name, *ratios, Cell(odds.id, "stacked"), wording.p_cell(test.p), Cell(lost.id)]
         )
         if is_defined(test.p) and test.p < _UNEVEN / len(adjusted.pairs.against_reference):
-            uneven.append(tally.groups.phrase(group))
+            uneven.append(group)
     reference = adjusted.pairs.reference
     found.figures.append(Figure(assessment.key(ADJUSTED_ODDS_RATIO, reference, reference), estimate=1.0))
-    note = tally.say(
-        "Ratios are of the favorable result. Adjusted ones compare {people} within each {strata} (Mantel-Haenszel). A "
-        "small Breslow-Day p says that the odds ratio varies by {strata}; a dash, that the test does not apply. The "
-        "last column counts {people} of either group whose {strata} holds nobody of the other, and who are left out."
-    )
-    header = [
-        "Group",
-        "Crude impact ratio",
-        "Adjusted impact ratio",
-        "Adjusted odds ratio",
-        "Breslow-Day p",
-        "Without a counterpart",
-    ]
-    caption = subject + tally.say(", by {attribute}: before and after holding {strata} equal")
-    caption += f", against {tally.groups[reference].name}, with {percent(assessment.audit.confidence)} intervals"
-    found.blocks.append(Grid(caption, header, rows, note))
-    if reversed_.any():
-        found.shows += islice(_reversals(crude, adjusted, reversed_), 3)
-        advice = tally.say(
-            "The groups are spread differently by {strata}. The adjusted figure is the fair one only if {strata} is a "
-            "legitimate ground for the decision, and is not itself shaped by {attribute}."
-        )
-        found.blocks.append(Paragraph(" ".join([*found.shows, advice]), "Warning: Simpson’s reversal"))
+    caption = sentences.strata_caption(subject, assessment, reference)
+    found.blocks.append(Grid(caption, sentences.STRATA_HEADER, rows, tally.say(sentences.STRATA_EXPLAINED)))
+    for index in np.flatnonzero(reversed_)[:_MOST_REVERSALS].tolist():
+        pair = crude.pairs.subject(index, tally.groups)
+        found.shows.append(sentences.reversal(tally, pair, crude.estimate[index], adjusted.estimate[index]))
+    if found.shows:
+        found.blocks.append(sentences.reversal_warning(tally, found.shows))
     if uneven:
-        text = (
-            f"For {wording.listed(uneven)}, the odds ratio varies by {tally.say('{strata}')} more than chance explains."
-        )
-        found.blocks.append(Paragraph(f"{text} The adjusted figure is an average, and may hide a larger gap in some."))
+        found.blocks.append(Paragraph(sentences.uneven_odds(tally, uneven)))
     return found
 
 
@@ -86,27 +64,16 @@ def _is_reversed(crude: Compared, adjusted: Compared) -> Flags:
     return ((one.low > 1) & (other.high < 1) | (one.high < 1) & (other.low > 1)) & ~adjusted.withheld
 
 
-def _reversals(crude: Compared, adjusted: Compared, reversed_: Flags) -> Iterator[str]:
-    tally, number = crude.tally, Format("ratio", 2).bare
-    for index in np.flatnonzero(reversed_).tolist():
-        yield (
-            f"A reversal (Simpson’s paradox) in the decision “{tally.policy.label}”: the impact ratio of "
-            f"{crude.pairs.subject(index, tally.groups)} is {number(crude.intervals.estimate[index])} overall, but "
-            f"{number(adjusted.intervals.estimate[index])} with {tally.say('{strata}')} held equal."
-        )
-
-
 def odds_ratio(measure: Measure, compared: Compared, index: int) -> Estimate:
-    tables, df = compared.tables[index], float(compared.contrasts.df[index])
+    tables, df = compared.tables[index], compared.df(index)
     estimate, se = tables.odds_ratio, float(standard_error(np.asarray(tables.log_odds_variance)))
     reach = np.exp(critical_value(compared.levels.tail, df) * se)
-    limits: Interval = (estimate / reach, estimate * reach)
     return Estimate(
         compared.key(index, measure),
         estimate=estimate,
         se=se,
-        low=float(limits[0]),
-        high=float(limits[1]),
+        low=float(estimate / reach),
+        high=float(estimate * reach),
         p=tables.equality_p if tables.strata else None,
         df=df,
         method="Mantel-Haenszel" if compared.metric.is_adjusted else "Woolf",

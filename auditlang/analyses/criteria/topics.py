@@ -1,8 +1,6 @@
 """One decision and one attribute, as the parts of a topic."""
 
-from typing import TYPE_CHECKING
-
-from auditlang.analyses.criteria import impossibility, methods, pages
+from auditlang.analyses.criteria import impossibility, methods, pages, sentences
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.gathering import Gathered
 from auditlang.analyses.criteria.inferred import pages as inferred_pages
@@ -11,6 +9,7 @@ from auditlang.analyses.criteria.responders import pages as responder_pages
 from auditlang.analyses.criteria.responders.rates import Responders
 from auditlang.analyses.criteria.scores import sweep
 from auditlang.analyses.criteria.scores.calibration_pages import calibrate
+from auditlang.analyses.criteria.settings import Criteria
 from auditlang.analyses.criteria.standards import four_fifths, lending, ratios
 from auditlang.analyses.criteria.standards.benchmarks import under_standard
 from auditlang.analyses.criteria.standards.profiles import FAIR_LENDING, FOUR_FIFTHS, NYC_LL144
@@ -27,30 +26,21 @@ from auditlang.results.tolerances import PARITY
 from auditlang.stats.multiplicity import Levels
 from auditlang.text.methods import RATES_METHOD, ROBUSTNESS_METHOD, VERDICT_METHOD
 
-if TYPE_CHECKING:
-    from auditlang.analyses.criteria.settings import Criteria
 
-_ABOUT_OBSERVED = (
-    "These rates take the truth to be the outcome as it was observed in the treated arm. That includes those who would "
-    "have had it anyway, so they do not show whom the treatment moves, and no verdict rests on them."
-)
-
-
-def assessment_of(settings: "Criteria", tally: Tally, audit: AuditSettings) -> Assessment:
-    declared = {
-        own: limits for own, limits in settings.declared.items() if not (settings.treatment and own.needs_outcome)
-    }
+def assessment_of(settings: Criteria, tally: Tally, audit: AuditSettings) -> Assessment:
+    declared = {of: limits for of, limits in settings.declared.items() if not (settings.treatment and of.needs_outcome)}
     prefix = Prefix(settings.name) / tally.policy.name
     assessment = Assessment(prefix, tally, declared, audit, exclude_below=settings.exclude_below)
     return under_standard(assessment, settings.standard)
 
 
 def for_groups(
-    settings: "Criteria", found: Gathered, assessment: Assessment, trial: trials.Trial | None, explained: bool
+    settings: Criteria, found: Gathered, assessment: Assessment, trial: trials.Trial | None, explained: bool
 ) -> Addition:
     """Once the conflict between the criteria has been `explained` in a section, only its numbers are given."""
     tally, topic = assessment.tally, Addition(methods=[RATES_METHOD])
-    topic.methods += [methods.WEIGHTS] * bool(tally.population.weight) + [methods.CLUSTERS] * bool(tally.clusters)
+    topic.methods += [sentences.WEIGHTS_METHOD] if tally.population.weight else []
+    topic.methods += [sentences.CLUSTERS_METHOD] if tally.clusters else []
     if settings.decides(tally.policy):
         topic.add(_decision(settings, found, assessment))
         topic.add(
@@ -65,14 +55,14 @@ def for_groups(
             else Addition([Paragraph(sweep.TOO_FINE)])
         )
     if settings.declared or settings.calibration or settings.standard:
-        topic.methods += [methods.POWER_AND_CHECKS, VERDICT_METHOD, ROBUSTNESS_METHOD]
+        topic.methods += [sentences.POWER_METHOD, VERDICT_METHOD, ROBUSTNESS_METHOD]
     return topic
 
 
-def _decision(settings: "Criteria", found: Gathered, assessment: Assessment) -> Addition:
+def _decision(settings: Criteria, found: Gathered, assessment: Assessment) -> Addition:
     tally, standard, subject = assessment.tally, settings.standard, f"“{assessment.tally.policy.label}”"
     topic = Addition(figures=[*assessment.figures()])
-    headline = assessment, assessment.deciding(selection_ratios(tally.policy)[0])
+    headline = assessment, assessment.impact_ratio
     if tally.outcome or standard not in (NYC_LL144, FOUR_FIFTHS):
         topic.blocks += pages.rates(assessment)
     if standard is FOUR_FIFTHS:
@@ -87,17 +77,17 @@ def _decision(settings: "Criteria", found: Gathered, assessment: Assessment) -> 
         topic.add(ratios.lowest_ratio(*headline))
     topic.blocks += pages.rulings(assessment, assessment.rulings)
     verdicts = {ruling.criterion: ruling.verdict for ruling in assessment.rulings}
-    topic.shows += pages.claims(tally.say, verdicts, " with {strata} held equal" * bool(tally.strata))
+    topic.shows += sentences.claims(tally.say, verdicts, sentences.HELD_EQUAL if tally.strata else "")
     return topic
 
 
 def _conflict(assessment: Assessment, explained: bool) -> Addition:
     blocks, forced = impossibility.observed_conflict(assessment, explained)
-    return Addition(blocks, [*forced], [impossibility.METHOD] * bool(blocks))
+    return Addition(blocks, [*forced], [sentences.CONFLICT_METHOD] if blocks else [])
 
 
 def _responding(
-    settings: "Criteria", found: Gathered, assessment: Assessment, trial: trials.Trial, explained: bool
+    settings: Criteria, found: Gathered, assessment: Assessment, trial: trials.Trial, explained: bool
 ) -> Addition:
     tally, outcome = assessment.tally, settings.outcome
     if found.arms is None or found.observed is None or outcome is None:
@@ -109,16 +99,15 @@ def _responding(
     responding = responder_pages.ResponderAssessment(assessment, responders, outcome, declared)
     observed = Assessment(assessment.prefix / "observed", found.observed, {}, assessment.audit)
     conflict, forced = responding.conflict(explained)
-    about = Paragraph(_ABOUT_OBSERVED, "By the outcome as observed, not by response")
     return Addition(
-        [*responding.blocks(), about, pages.table(observed), *conflict],
+        [*responding.blocks(), sentences.ABOUT_OBSERVED, pages.table(observed), *conflict],
         [*responding.figures(), *observed.figures(), *forced],
-        [impossibility.METHOD] * bool(conflict),
-        list(pages.claims(tally.say, {ruling.criterion: ruling.verdict for ruling in responding.rulings})),
+        [sentences.CONFLICT_METHOD] if conflict else [],
+        list(sentences.claims(tally.say, {ruling.criterion: ruling.verdict for ruling in responding.rulings})),
     )
 
 
-def for_probability(settings: "Criteria", found: Gathered, inferred: Inferred, audit: AuditSettings) -> Addition:
+def for_probability(settings: Criteria, found: Gathered, inferred: Inferred, audit: AuditSettings) -> Addition:
     levels, share_lost = Levels(audit.confidence, audit.power), max(cases.share_lost for cases in found.cases)
     topic = Addition(methods=[methods.PROBABILITIES])
     if settings.decides(inferred.policy):
@@ -131,7 +120,7 @@ def for_probability(settings: "Criteria", found: Gathered, inferred: Inferred, a
         metric = inferred.deciding(selection_ratios(inferred.policy)[0])
         both = inferred_pages.Both(inferred, metric, None, PARITY, levels)
         finding = both.finding("linear", share_lost)
-        question = inferred.say("What is the impact ratio by {attribute} in the decision “{decision}”?")
+        question = inferred.say(sentences.IMPACT_RATIO_QUESTION)
         topic.add(
             Addition([inferred_pages.chart([both]), ratios.answer(question, [finding]), Card(finding.id)], [finding])
         )
@@ -139,5 +128,5 @@ def for_probability(settings: "Criteria", found: Gathered, inferred: Inferred, a
         topic.add(inferred_pages.sweep_cutoffs(found.banded, found.bands, settings.declared, levels))
     elif found.bands:
         topic.blocks.append(Paragraph(sweep.TOO_FINE))
-    topic.methods += [VERDICT_METHOD, ROBUSTNESS_METHOD] * bool(settings.declared or settings.standard)
+    topic.methods += [VERDICT_METHOD, ROBUSTNESS_METHOD] if settings.declared or settings.standard else []
     return topic

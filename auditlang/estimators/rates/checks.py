@@ -104,7 +104,8 @@ class StrataChecks(RateChecks):
         yield from super().variations()
         counted = self.tally.rates(self.rate).counted
         shares = 1 - ratio(
-            np.array([own.compared for own in self.tables]), counted[self.pairs.first] + counted[self.pairs.second]
+            np.array([tables.compared for tables in self.tables]),
+            counted[self.pairs.first] + counted[self.pairs.second],
         )
         for index, share in enumerate(shares):
             for variation in rows_left_out(share):
@@ -112,7 +113,7 @@ class StrataChecks(RateChecks):
                 yield replace(variation, note=note, applies=(np.arange(len(shares)) == index).tolist())
 
     def _again(self, sides: Iterable[tuple[Side, Side]]) -> Intervals:
-        tables = [Tables(*own, self.tally.population.weight is not None) for own in sides]
+        tables = [Tables(*pair, self.tally.population.weight is not None) for pair in sides]
         return self._intervals(standardized(tables, self.contrasts.df, self.contrasts.on_ratio))
 
     @property
@@ -163,5 +164,5 @@ class StrataChecks(RateChecks):
             name = names[np.argsort(scores)[position]]
             return first.only(first.clusters[0] != name), second.only(second.clusters[0] != name)
 
-        variants = [self._again(without(own, position) for own in self.tables) for position in (0, -1)]
+        variants = [self._again(without(tables, position) for tables in self.tables) for position in (0, -1)]
         return Variation("leaving out one cluster", variants, "the two with the most influence")

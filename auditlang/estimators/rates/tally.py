@@ -122,7 +122,7 @@ class Tally:
 def is_selective(answers: Mapping[str, Floats], people: Floats, add_up: Callable[[Floats], Floats]) -> Flags:
     """Whether the outcome is recorded over twice as often after one decision as after the other."""
     sides = (people * np.nan_to_num(share) for share in (answers["decision"], 1 - answers["decision"]))
-    seen = [ratio(add_up(own * ~np.isnan(answers["outcome"])), add_up(own)) for own in sides]
+    seen = [ratio(add_up(side * ~np.isnan(answers["outcome"])), add_up(side)) for side in sides]
     return np.minimum(*seen) < np.maximum(*seen) / 2
 
 
@@ -185,7 +185,7 @@ def take_tally(
         outcome,
         groups,
         clusters,
-        [own[cells] for own in codes],
+        [way[cells] for way in codes],
         groups.of_cells(table)[cells],
         answers,
         people,

@@ -18,6 +18,7 @@ from auditlang.estimators.rates.measures import (
     SPARING,
     Metric,
     Rate,
+    selection_ratios,
     usual_measures,
     usual_rates,
 )
@@ -26,6 +27,7 @@ from auditlang.findings.judge import Judged, leading
 from auditlang.findings.rates.criteria import Criterion
 from auditlang.findings.rates.sentences import PairNarrator, RateNarrator
 from auditlang.language.declarations import AuditSettings
+from auditlang.results.blocks import Cell
 from auditlang.results.figures import Estimate, Figure, Finding, Judgment, Verdict, overall
 from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.results.tolerances import Tolerance
@@ -166,6 +168,10 @@ class Assessment:
     def deciding(self, metric: Metric) -> Metric:
         return metric.adjusted if self.tally.strata else metric
 
+    @property
+    def impact_ratio(self) -> Metric:
+        return self.deciding(selection_ratios(self.tally.policy)[0])
+
     def id(self, name: str, group: int) -> str:
         return self.key(Measure(name), group).id
 
@@ -174,6 +180,9 @@ class Assessment:
         groups = self.tally.groups
         name, against = (None if index is None else groups[index].id for index in (group, reference))
         return Key(self.prefix, measure, attribute=groups.attribute.name, group=name, reference=against)
+
+    def cell(self, measure: Measure, group: int) -> Cell:
+        return Cell(self.key(measure, group).id, "stacked")
 
     def reference(self, on_ratio: bool) -> int:
         """The declared group. Otherwise ratios are against the most favored, and gaps against the largest."""

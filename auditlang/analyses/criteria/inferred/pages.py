@@ -10,8 +10,8 @@ from auditlang.aggregates.score_bands import Bands
 from auditlang.analyses.criteria import methods
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.inferred.rates import ESTIMATORS, Inferred, Reading
-from auditlang.analyses.criteria.pages import claims
 from auditlang.analyses.criteria.scores import sweep
+from auditlang.analyses.criteria.sentences import claims
 from auditlang.estimators.estimates import detecting, power_of, with_data_needed
 from auditlang.estimators.evidence import Variation, rows_left_out
 from auditlang.estimators.rates.measures import Metric, usual_measures, usual_rates

@@ -9,8 +9,8 @@ import numpy as np
 from auditlang.aggregates.score_bands import Bands
 from auditlang.analyses.criteria import methods
 from auditlang.analyses.criteria.additions import Addition
-from auditlang.analyses.criteria.pages import claims
 from auditlang.analyses.criteria.scores.calibration import FEWER_BINS, MORE_BINS, Calibration
+from auditlang.analyses.criteria.sentences import claims
 from auditlang.estimators.estimates import power_of
 from auditlang.estimators.evidence import Variation, rows_left_out
 from auditlang.estimators.rates.measures import BASE

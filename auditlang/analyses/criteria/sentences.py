@@ -1,0 +1,292 @@
+"""What the report says of a `criteria` block. Names in braces are filled in by `Tally.say`."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from auditlang.analyses.criteria.settings import Criteria
+from auditlang.analyses.criteria.standards.profiles import Profile
+from auditlang.estimators.rates.measures import (
+    BASE,
+    FALSE_NEGATIVE,
+    FALSE_POSITIVE,
+    POSITIVE_PREDICTIVE,
+    SELECTION,
+    Rate,
+)
+from auditlang.estimators.rates.tally import Tally, strata_words
+from auditlang.findings.probabilities import ABOUT_TRUE_GROUPS
+from auditlang.findings.rates.assessment import Assessment
+from auditlang.findings.rates.criteria import CALIBRATION, Criterion, tolerance_words
+from auditlang.language.model import Attribute, Policy
+from auditlang.language.variables import Probability
+from auditlang.results.blocks import Method, Paragraph
+from auditlang.results.figures import Verdict
+from auditlang.text import wording
+from auditlang.text.caveats import ABOUT_AREAS
+from auditlang.text.wording import Format, capitalized, percent
+
+_KORN_GRAUBARD = (
+    "Korn, E. L. and Graubard, B. I. (1998). Confidence intervals for proportions with small expected number of "
+    "positive counts estimated from survey data. Survey Methodology 24, 193–201."
+)
+WEIGHTS_METHOD = Method(
+    "Weighted rates",
+    "A rate is a ratio of weighted sums, and its variance is found by linearization. Intervals use the effective "
+    "sample size that gives this variance.",
+    [_KORN_GRAUBARD],
+)
+CLUSTERS_METHOD = Method(
+    "Clustered rates",
+    "Variances are bias-reduced cluster-robust ones (CR2). Their degrees of freedom are Bell and McCaffrey’s, lowered "
+    "as far as the estimated correlation within clusters lets large clusters dominate. With several ways of "
+    "clustering, a figure takes the largest of each way’s variance and the multiway one. Intervals use the effective "
+    "sample size that gives this variance, reduced for the degrees of freedom and limited to four times the actual "
+    "size. Where nothing varies, each cluster counts as one observation.",
+    [
+        "Bell, R. M. and McCaffrey, D. F. (2002). Bias reduction in standard errors for linear regression with "
+        "multi-stage samples. Survey Methodology 28, 169–181.",
+        _KORN_GRAUBARD,
+    ],
+)
+POWER_METHOD = Method(
+    "Power and checks for rates",
+    "The detectable gap or ratio is the nearest true value, on the side of the estimate, at which a sample unlucky by "
+    "the margin that the declared power allows would still fail; the second group’s rate is held as observed. The data "
+    "needed is found in the same way. The checks are: the exact interval; those of unknown group added to one group "
+    "and then to the other; missing decisions and outcomes filled in at both extremes; and each cluster left out in "
+    "turn. Each runs where it applies.",
+)
+STRATA_METHOD = Method(
+    "Rates within strata",
+    "Adjusted gaps, ratios and odds ratios are Mantel and Haenszel’s, over the strata that hold both groups. The rates "
+    "quoted with them are standardized by the same weights. Variances are Sato’s for a gap, Greenland and Robins’s for "
+    "a ratio, and Robins, Breslow and Greenland’s for an odds ratio; with weights or clusters they are found by "
+    "linearization. Intervals are normal, on the log scale for ratios. Where few people carry a comparison, it takes "
+    "the interval of a single table of the same effective size. A reversal is declared only where the crude and the "
+    "adjusted intervals lie on opposite sides of parity.",
+    [
+        "Mantel, N. and Haenszel, W. (1959). Statistical aspects of the analysis of data from retrospective studies of "
+        "disease. Journal of the National Cancer Institute 22, 719–748.",
+        "Greenland, S. and Robins, J. M. (1985). Estimation of a common effect parameter from sparse follow-up data. "
+        "Biometrics 41, 55–68.",
+        "Breslow, N. E. and Day, N. E. (1980). Statistical Methods in Cancer Research, volume 1. IARC.",
+    ],
+)
+CONFLICT_METHOD = Method(
+    "Conflict between the criteria",
+    "In each group, with base rate b, the false positive rate equals b/(1 − b) × (1 − PPV)/PPV × (1 − FNR), where PPV "
+    "is the positive predictive value and FNR the false negative rate. The report applies this identity only where "
+    "two base rates differ after adjusting for the number of pairs, and the decision is neither perfect nor constant.",
+    [
+        "Chouldechova, A. (2017). Fair prediction with disparate impact. Big Data 5, 153–163.",
+        "Barocas, S., Hardt, M. and Narayanan, A. (2023). Fairness and Machine Learning, chapter 3. MIT Press.",
+    ],
+)
+_IDENTITY = (
+    "For any decision, a group’s base rate (b), positive predictive value (PPV) and false negative rate (FNR) fix its "
+    "false positive rate, at " + "b/(1 − b) × (1 − PPV)/PPV × (1 − FNR).".replace(" ", "\u00a0")
+)
+CONFLICT_CAUTION = (
+    "Equal selection rates together with equal predictive values would make the base rates equal, so independence and "
+    "sufficiency conflict too. All this concerns exact equality, and the outcome as it was recorded. It does not show "
+    "that the declared tolerances cannot be met, excuse any gap, or say which criterion should give way."
+)
+ABOUT_OBSERVED = Paragraph(
+    "These rates take the truth to be the outcome as it was observed in the treated arm. That includes those who would "
+    "have had it anyway, so they do not show whom the treatment moves, and no verdict rests on them.",
+    "By the outcome as observed, not by response",
+)
+RATES_EXPLAINED = (
+    "The base rate is the share who had the outcome “{outcome}”. The false positive rate is the share selected among "
+    "those without it, and the false negative rate the share not selected among those with it. The positive predictive "
+    "value is the share with it among the selected, and the negative predictive value the share without it among the "
+    "rest."
+)
+STRATA_EXPLAINED = (
+    "Ratios are of the favorable result. Adjusted ones compare {people} within each {strata} (Mantel-Haenszel). A "
+    "small Breslow-Day p says that the odds ratio varies by {strata}; a dash, that the test does not apply. The last "
+    "column counts {people} of either group whose {strata} holds nobody of the other, and who are left out."
+)
+RATIO_COLUMNS = ("Crude impact ratio", "Adjusted impact ratio", "Adjusted odds ratio")
+STRATA_HEADER = ("Group", *RATIO_COLUMNS, "Breslow-Day p", "Without a counterpart")
+HELD_EQUAL = " with {strata} held equal"
+CHART_CAPTION = "Differences by {attribute} in the decision “{decision}”"
+OTHER_PAIR = "A pair that fails, though no group does against the reference"
+SEARCH = "The search for a fairer alternative"
+IMPACT_RATIO_QUESTION = "What is the impact ratio by {attribute} in the decision “{decision}”?"
+
+
+def _policies(settings: Criteria) -> str:
+    return wording.listed((f"“{policy.label}”" for policy in settings.policy), 4)
+
+
+def title(settings: Criteria) -> str:
+    noun = "decisions" if len(settings.policy) > 1 else "decision"
+    return f"The {noun} {_policies(settings)}{', among responders' if settings.treatment else ''}"
+
+
+def topic_title(settings: Criteria, policy: Policy, attribute: Attribute) -> str:
+    by = f"“{policy.label}” by" if len(settings.policy) > 1 else "By"
+    return f"{by} {attribute.label}" if attribute.facets else f"{by} inferred {attribute.label}"
+
+
+def framing(settings: Criteria) -> str:
+    effects = "The spec declares " + wording.listed(
+        f"“{policy.label}” a {'harm' if policy.is_harm else 'benefit'}" for policy in settings.policy
+    )
+    attributes = wording.listed(f"by {attribute.label}" for attribute in settings.attributes)
+    text = (
+        f"The audit counts how often {settings.population.unit.many} receive the decision {_policies(settings)}, "
+        f"{attributes}. {effects}."
+    )
+    if settings.outcome:
+        truth = f"whether {settings.treatment.arms.label} would bring about " if settings.treatment else ""
+        text += f" Errors and predictive values are measured against {truth}the outcome “{settings.outcome.label}”."
+    for policy in settings.policy:
+        if policy.is_score_alone and settings.standard:
+            text += f" For “{policy.label}”, which is a score, that means scoring strictly above the median."
+    if settings.strata:
+        text += f" Verdicts on rates hold {strata_words(settings.strata)} equal, and crude figures stand beside them."
+    else:
+        text += " Nothing else is held equal."
+    for criterion, tolerances in settings.declared.items():
+        text += f" {capitalized(criterion.name)} ({criterion.meaning}) tolerates {tolerance_words(tolerances)}."
+    if settings.calibration:
+        text += f" Calibration, which holds only the score equal, tolerates {tolerance_words([settings.calibration])}."
+    return text
+
+
+def limits(settings: Criteria) -> Iterator[str]:
+    yield (
+        "Why any rates differ. The groups may differ in ways that these counts do not hold equal, so no cause is shown."
+    )
+    if settings.outcome:
+        yield (
+            f"Whether the outcome “{settings.outcome.label}” is recorded alike for all groups, or is itself changed by "
+            "the decision. Error rates and predictive values inherit any such bias."
+        )
+    if any(attribute.areas for attribute in settings.by):
+        yield ABOUT_AREAS
+    if settings.strata:
+        yield (
+            f"Whether {strata_words(settings.strata)} is a fair thing to hold equal. Any gap that arises in who ends "
+            "up where is left out of the adjusted figures."
+        )
+    if any(isinstance(attribute, Probability) for attribute in settings.by):
+        yield ABOUT_TRUE_GROUPS
+    if settings.standard:
+        yield f"Compliance with any rule. {settings.standard.status}"
+
+
+def about_standard(profile: Profile) -> str:
+    return (
+        f"This audit gives {profile.measures}. It follows {profile.source}, in the text of {profile.date}. "
+        f"{profile.status} Rules change, so check the current text. Nothing here is a finding of compliance."
+    )
+
+
+def no_funnel(reason: str) -> str:
+    return f"The decisions are not read as stages of one funnel, in the order listed, because {reason}."
+
+
+def question(tally: Tally, criterion: Criterion, of_responders: bool) -> str:
+    text = criterion.responder_question if of_responders else criterion.question
+    return tally.say("With {strata} held equal, " + text[0].lower() + text[1:] if tally.strata else text)
+
+
+def claims(say: Callable[[str], str], verdicts: Mapping[Criterion, Verdict], held_equal: str = "") -> Iterator[str]:
+    place = "the score for" if CALIBRATION in verdicts else "the decision"
+    subject = say("by {attribute} in " + place + " “{decision}”" + held_equal)
+    for verdict, claim in (
+        (Verdict.FAIL, "A disparity {}, beyond"),
+        (Verdict.PASS, "That any differences {} are within"),
+    ):
+        if names := [criterion.name for criterion, found in verdicts.items() if found is verdict]:
+            yield f"{claim.format(subject)} the declared tolerance for {wording.listed(names)}."
+
+
+def references(assessment: Assessment) -> str:
+    groups = assessment.tally.groups
+    for_ratios, for_gaps = (groups.phrase(assessment.reference(on_ratio)) for on_ratio in (True, False))
+    if assessment.against_highest:
+        text = f"Ratios are taken against the most favored ({for_ratios}), and gaps against {for_gaps}."
+    elif groups.declared_reference is not None:
+        text = f"Gaps and ratios are taken against {for_gaps}, the declared reference."
+    else:
+        text = (
+            f"No reference is declared, so ratios are taken against the most favored ({for_ratios}) and gaps against "
+            f"the largest known group ({for_gaps})."
+        )
+    if assessment.against_highest or groups.declared_reference is None:
+        text += assessment.about_passed_over
+    if len(groups) > 2 and assessment.declared:
+        text += " Each verdict covers every pair of groups, so that choice does not affect it."
+    if clusters := assessment.tally.clusters:
+        text += f" Intervals allow for dependence within each {wording.listed(cluster.label for cluster in clusters)}."
+    return text
+
+
+def rates_note(tally: Tally) -> str:
+    others = tally.say(RATES_EXPLAINED) if tally.outcome else ratios_explained(tally.policy)
+    return f"The selection rate is the share who {tally.say(SELECTION.event.words)}. {others}"
+
+
+def ratios_explained(policy: Policy) -> str:
+    if policy.is_harm:
+        return (
+            "The harm ratio is a group’s selection rate over the reference’s; the impact ratio is the same for the "
+            "share not selected."
+        )
+    return "The impact ratio is a group’s selection rate over the reference’s."
+
+
+def strata_caption(subject: str, assessment: Assessment, reference: int) -> str:
+    tally, confidence = assessment.tally, percent(assessment.audit.confidence)
+    held = tally.say("by {attribute}: before and after holding {strata} equal")
+    return f"{subject}, {held}, against {tally.groups[reference].name}, with {confidence} intervals"
+
+
+def reversal(tally: Tally, pair: str, crude: float, adjusted: float) -> str:
+    number = Format("ratio", 2).bare
+    return (
+        f"A reversal (Simpson’s paradox) in the decision “{tally.policy.label}”: the impact ratio of {pair} is "
+        f"{number(crude)} overall, but {number(adjusted)}{tally.say(HELD_EQUAL)}."
+    )
+
+
+def reversal_warning(tally: Tally, reversals: Sequence[str]) -> Paragraph:
+    advice = tally.say(
+        "The groups are spread differently by {strata}. The adjusted figure is the fair one only if {strata} is a "
+        "legitimate ground for the decision, and is not itself shaped by {attribute}."
+    )
+    return Paragraph(" ".join([*reversals, advice]), "Warning: Simpson’s reversal")
+
+
+def uneven_odds(tally: Tally, groups: Sequence[int]) -> str:
+    return f"For {wording.listed(map(tally.groups.phrase, groups))}, " + tally.say(
+        "the odds ratio varies by {strata} more than chance explains. The adjusted figure is an average, and may hide "
+        "a larger gap in some."
+    )
+
+
+def conflict(
+    first: str, second: str, rates: Mapping[Rate, float], model: Mapping[Rate, float], had: str, explained: bool
+) -> Paragraph:
+    """`rates` are those that the first group would have if it took some of `model`, which are the second's."""
+    share = Format("share", 1).bare
+    given, taken = ({rate: share(value) for rate, value in of.items()} for of in (rates, model))
+    needed = f"{given[FALSE_POSITIVE]}, not {taken[FALSE_POSITIVE]}"
+    parts = [
+        f"The base rates differ by more than chance explains: {given[BASE]} in {first} and {taken[BASE]} in {second} "
+        f"{had}.",
+        *([] if explained else [_IDENTITY]),
+        f"Give {first} the positive predictive value ({taken[POSITIVE_PREDICTIVE]}) and the false negative rate "
+        f"({taken[FALSE_NEGATIVE]}) of {second}, and its false positive rate would have to be "
+        f"{needed if rates[FALSE_POSITIVE] <= 1 else 'over 100%, which is impossible'}: separation and sufficiency "
+        "conflict.",
+    ]
+    if given[SELECTION] != taken[SELECTION]:
+        parts.append(
+            f"Give it both error rates of {second}, and its selection rate would be {given[SELECTION]}, not "
+            f"{taken[SELECTION]}: separation and independence conflict."
+        )
+    return Paragraph(" ".join(parts), "Why the three criteria cannot all hold exactly")
