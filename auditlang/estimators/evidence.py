@@ -86,6 +86,10 @@ class Evidence(ABC):
         """The robustness checks, with one interval for each chosen comparison. Only definite results are chosen."""
         return ()
 
+    def variations_of(self, index: int) -> Iterable[Variation]:
+        """The checks that are worked out for one comparison at a time."""
+        return ()
+
     def design_checks(self, index: int) -> Sequence[Check]:
         return ()
 

@@ -50,10 +50,10 @@ def checked(
         return decide(intervals)[0], band.side(intervals.estimate[0])
 
     def reruns(position: int, headline: tuple[Verdict, int]) -> Iterable[Rerun]:
-        for variation in variations:
-            if variation.applies is None or variation.applies[position]:
-                single = variation.at(np.array([position]))
-                yield _rerun(single, headline, list(map(result, single.variants)))
+        applying = (found for found in variations if found.applies is None or found.applies[position])
+        singles = [variation.at(np.array([position])) for variation in applying]
+        for single in (*singles, *evidence.variations_of(int(decided[position]))):
+            yield _rerun(single, headline, list(map(result, single.variants)))
 
     return {
         index: Checked(

@@ -90,3 +90,20 @@ class StudentPower:
         critical = np.array([critical_value(tail, df * MULTIPLES) for tail, df in zip(tails, self.df, strict=True)])
         reach = (critical + quantile) * self.se[:, None] / np.sqrt(MULTIPLES)
         return np.where(reach <= distances[:, None], MULTIPLES, np.inf).min(axis=1)
+
+
+class LogPower(StudentPower):
+    """For ratios. Its estimates and standard errors are those of their logarithms."""
+
+    def detectable(self, band: Band, levels: Levels) -> Floats:
+        return np.asarray(np.exp(np.copysign(super().detectable(_logged(band), levels), self.estimate)))
+
+    def multiple_to_settle(self, band: Band, levels: Levels) -> Floats:
+        return super().multiple_to_settle(_logged(band), levels)
+
+    def multiple_to_pass(self, band: Band, levels: Levels) -> Floats:
+        return super().multiple_to_pass(_logged(band), levels)
+
+
+def _logged(ratios: Band) -> Band:
+    return Band.of_gaps(-np.log(ratios.low))

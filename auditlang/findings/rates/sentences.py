@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from auditlang.estimators.rates.comparisons import Compared, PairComparison
-from auditlang.findings.judge import Judged, Ruling, band_of, worth_reporting
+from auditlang.findings.judge import AnyEvidence, Judged, Ruling, band_of, worth_reporting
 from auditlang.findings.narration import Narrator
 from auditlang.findings.rates.criteria import Criterion, tolerance_words
 from auditlang.results.figures import Finding, Verdict
@@ -27,18 +27,10 @@ AGAINST_PARITY = {
 
 
 @dataclass(frozen=True)
-class PairNarrator(Narrator[AnyComparison]):
-    """One metric, over every pair of groups."""
+class CriterionNarrator(Narrator[AnyEvidence]):
+    """Gaps or ratios of rates, as evidence on a criterion."""
 
     criterion: Criterion | None  # with none, the metric is only set against parity
-
-    @cached_property
-    def reported(self) -> list[int]:
-        return worth_reporting(self.evidence.pairs, self.judged.verdicts, self.judged.nearness)
-
-    def subject(self, index: int) -> Subject:
-        evidence = self.evidence
-        return Subject(capitalized(evidence.metric.title), evidence.pairs.subject(index, evidence.tally.groups))
 
     def number(self, index: int) -> Format:
         figure = self.evidence.figure(index)
@@ -50,6 +42,18 @@ class PairNarrator(Narrator[AnyComparison]):
         if self.criterion is None:
             return AGAINST_PARITY[ruling.verdict]
         return interpret(ruling.verdict, self.criterion, self.judged.tolerance, ruling.intervals, self.evidence.levels)
+
+
+class PairNarrator(CriterionNarrator[AnyComparison]):
+    """One metric, over every pair of groups."""
+
+    @cached_property
+    def reported(self) -> list[int]:
+        return worth_reporting(self.evidence.pairs, self.judged.verdicts, self.judged.nearness)
+
+    def subject(self, index: int) -> Subject:
+        evidence = self.evidence
+        return Subject(capitalized(evidence.metric.title), evidence.pairs.subject(index, evidence.tally.groups))
 
 
 class RateNarrator(PairNarrator[Compared]):
