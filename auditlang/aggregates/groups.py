@@ -21,6 +21,7 @@ from auditlang.stats.arrays import Codes, Floats, sum_by
 from auditlang.text import wording
 
 MAX_GROUPS = 500
+MAX_COMPARED_GROUPS = 50  # where every pair is estimated
 _MOST_SPELLINGS = 20 * MAX_GROUPS
 
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
-from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.groups import MAX_COMPARED_GROUPS, Groups
 from auditlang.aggregates.median_split import groups_or_halves
 from auditlang.aggregates.samples import draw, find_numbers
 from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.caps.curve import Curve, trace
 from auditlang.analyses.caps.ratios import Ratios
 from auditlang.analyses.caps.settings import Caps
-from auditlang.estimators.regression.estimation import MAX_COMPARED_GROUPS
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute
 from auditlang.query.asking import Ask, both, together

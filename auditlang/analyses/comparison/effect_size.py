@@ -4,10 +4,10 @@ import numpy as np
 
 from auditlang.analyses.comparison.sides import Sides
 from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.regression import measures
 from auditlang.estimators.regression.design import OUTCOME, Design
 from auditlang.results.blocks import Cell, Grid
 from auditlang.results.figures import Estimate
-from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Floats, combine, ratio, sum_by
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
@@ -26,7 +26,7 @@ def across_areas(design: Design, sides: Sides, levels: Levels) -> tuple[list[Est
         ~np.isfinite(d), "a side has fewer than two areas, or their means do not vary"
     )
     figures = [
-        found.figure(untyped(f"{model.prefix}/effect_size/{sides.ids[index]}", "number"), position, levels)
+        found.figure(sides.contrast_key(measures.EFFECT_SIZE, index), position, levels)
         for position, index in enumerate(sides.others)
     ]
     rows: list[list[str | Cell]] = [

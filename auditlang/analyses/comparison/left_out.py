@@ -1,17 +1,18 @@
 """Who is missing from a regression: the share of each protected group that it could not use."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from auditlang.aggregates.groups import MAX_GROUPS, Groups
 from auditlang.aggregates.median_split import groups_or_halves
 from auditlang.aggregates.subsets import Subset
+from auditlang.estimators.regression import measures
 from auditlang.estimators.regression.model import Model
 from auditlang.language.model import Attribute
 from auditlang.query.asking import Ask, together
 from auditlang.query.requests import total
 from auditlang.results.blocks import Cell, Grid
 from auditlang.results.figures import Figure
-from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Floats
 from auditlang.text import wording
 
@@ -28,8 +29,10 @@ def who_is_left_out(model: Model, attributes: Sequence[Attribute]) -> Ask[tuple[
     rows: list[list[str | Cell]] = []
     for groups, sizes, lost in found:
         own = [
-            Figure(untyped(f"{model.prefix}/left_out/{model.attribute.name}/{group.id}", "share"), estimate=part / size)
-            for group, size, part in zip(groups.members, sizes, lost, strict=False)
+            Figure(
+                replace(groups.key_of(model.prefix, measures.LEFT_OUT, index), of=model.attribute.name), estimate=share
+            )
+            for index, share in enumerate(lost[:-1] / sizes[:-1])
         ]
         figures += own
         if lost[:-1].any():

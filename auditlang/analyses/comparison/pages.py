@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from auditlang.estimators.regression import measures
 from auditlang.findings.answers import Asked
 from auditlang.findings.judge import leading
 from auditlang.findings.probabilities import ABOUT_ESTIMATORS
@@ -12,6 +13,7 @@ from auditlang.findings.regression.findings import Reported
 from auditlang.findings.tolerances import outcome_tolerance
 from auditlang.results.blocks import Block, Cell, Grid, Paragraph
 from auditlang.results.figures import Verdict
+from auditlang.results.keys import Measure
 from auditlang.text import wording
 from auditlang.text.wording import Format, capitalized, is_defined, percent
 
@@ -102,20 +104,20 @@ def _table(reported: Reported) -> Grid:
         f"Gaps in {model.outcome.label}{f' ({unit})' if unit else ''}, with {percent(estimation.levels.confidence)} "
         "intervals"
     )
-    parts = [("Total gap", "total", "")]
+    parts: list[tuple[str, Measure, str | None]] = [("Total gap", measures.TOTAL, None)]
     if model.is_inferred:
-        parts = [("Total gap, linear", "total", ""), ("Total gap, weighted", "weighted_total", "")]
+        parts = [("Total gap, linear", measures.TOTAL, None), ("Total gap, weighted", measures.WEIGHTED_TOTAL, None)]
     if estimation.mediation:
         parts += [
-            ("Direct", "direct", ""),
-            *((f"Through {part.label}", "through", f"/{part.name}") for part in estimation.mediation.through),
+            ("Direct", measures.DIRECT, None),
+            *((f"Through {part.label}", measures.THROUGH, part.name) for part in estimation.mediation.through),
         ]
     rows: list[list[str | Cell]] = []
     if groups is None or len(parts) > 4:
         for index in reported.pairs.against_reference.tolist():
             for title, measure, suffix in parts:
                 identity, name = (
-                    reported.id(measure, index) + suffix,
+                    reported.gap_key(measure, index, suffix).id,
                     f"{groups[reported.pairs.first[index]].name}: " if groups else "",
                 )
                 slope = [] if groups or model.is_inferred else [Cell(identity), Cell(identity, "se")]
@@ -138,16 +140,16 @@ def _table(reported: Reported) -> Grid:
         if model.outcome.is_binary
         else reported.number(int(np.argmin(np.nan_to_num(reported.total.se, nan=np.inf))))
     )
-    parts += [("Log odds", "log_odds", "")] if model.is_logistic else []
+    parts += [("Log odds", measures.LOG_ODDS, None)] if model.is_logistic else []
     for position, group in enumerate(groups.members):
         index = position - (position > reference)
         cells: list[str | Cell] = (
-            [Cell(reported.id(measure, index) + suffix, "stacked") for _, measure, suffix in parts]
+            [Cell(reported.gap_key(measure, index, suffix).id, "stacked") for _, measure, suffix in parts]
             if position != reference
             else ["reference", *[""] * (len(parts) - 1)]
         )
         size = wording.count(estimation.cases.by_group.get(group.key, 0))
-        verdict = Cell(reported.id("total", index), "verdict") if position != reference else ""
+        verdict = Cell(reported.gap_key(measures.TOTAL, index).id, "verdict") if position != reference else ""
         rows.append(
             [
                 group.name,

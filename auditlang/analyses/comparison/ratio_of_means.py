@@ -5,12 +5,12 @@ import numpy as np
 from auditlang.analyses.comparison.ratio_of_sums import sample_of
 from auditlang.analyses.comparison.sides import find_sides
 from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.regression import measures
 from auditlang.estimators.regression.design import Design
 from auditlang.estimators.regression.estimation import Estimation
 from auditlang.language.amounts import amount_of
 from auditlang.results.blocks import Cell, Grid
 from auditlang.results.figures import Figure
-from auditlang.results.keys import untyped
 from auditlang.stats.influence import quotient
 from auditlang.text.wording import percent
 
@@ -38,7 +38,7 @@ def ratios_of_means(estimation: Estimation, design: Design) -> tuple[list[Figure
     found = Estimates.of(sample, ratios, side, "delta method", _UNDEFINED)
     figures = {
         sides.names[index]: found.figure(
-            untyped(f"{model.prefix}/ratio_of_means/{sides.ids[index]}", "number"),
+            sides.contrast_key(measures.RATIO_OF_MEANS, index),
             place,
             estimation.levels,
             tests_zero=False,

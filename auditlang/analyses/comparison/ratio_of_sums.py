@@ -10,12 +10,12 @@ import numpy as np
 from auditlang.aggregates.cell_moments import Cells
 from auditlang.analyses.comparison.sides import Sides
 from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.regression import measures
 from auditlang.estimators.regression.design import OUTCOME, Design
 from auditlang.expressions import Expr
 from auditlang.query.requests import Table
 from auditlang.results.blocks import Cell, Grid
 from auditlang.results.figures import Estimate, Figure
-from auditlang.results.keys import untyped
 from auditlang.stats.arrays import Codes, combine, ratio, sum_by
 from auditlang.stats.influence import Sample, quotient
 from auditlang.stats.multiplicity import Levels
@@ -34,18 +34,21 @@ def both_averages(design: Design, sides: Sides, levels: Levels) -> tuple[list[Fi
     gaps = [ratios[index] - ratios[sides.reference] for index in sides.others]
     found = Estimates.of(sample, gaps, side, "delta method", _TOO_FEW)
     figures: dict[int, Estimate] = {
-        index: found.figure(untyped(f"{model.prefix}/ratio_of_sums_gap/{sides.ids[index]}", "number"), position, levels)
+        index: found.figure(sides.contrast_key(measures.RATIO_OF_SUMS_GAP, index), position, levels)
         for position, index in enumerate(sides.others)
     }
     size = len(sides.ids)
     means = ratio(
         sum_by(sides.of_cell, raw.mean[:, OUTCOME] * raw.weight, size), sum_by(sides.of_cell, raw.weight, size)
     )
-    averages = {"mean_of_ratios": means + design.center, "ratio_of_sums": np.array([own.estimate for own in ratios])}
+    averages = {
+        measures.MEAN_OF_RATIOS: means + design.center,
+        measures.RATIO_OF_SUMS: np.array([own.estimate for own in ratios]),
+    }
     plain = [
-        Figure.of(untyped(f"{model.prefix}/{measure}/{identity}", "number"), value, _TOO_FEW)
+        Figure.of(sides.key(measure, index), value, _TOO_FEW)
         for measure, values in averages.items()
-        for identity, value in zip(sides.ids, values, strict=True)
+        for index, value in enumerate(values)
     ]
     number = Format.suited_to("number", found.estimate[0], float(np.fmin.reduce(found.se)))
     rows: list[list[str | Cell]] = [

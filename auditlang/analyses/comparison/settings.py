@@ -16,6 +16,7 @@ from auditlang.language.model import Attribute, Cluster, Outcome, Population, Va
 from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
 from auditlang.query.asking import Ask
+from auditlang.results.keys import Prefix
 from auditlang.results.tolerances import Tolerance
 from auditlang.text import wording
 
@@ -54,7 +55,7 @@ class CrossSection(Analysis):
     def models(self) -> list[Model]:
         return [
             Model(
-                prefix=f"{self.name}/{outcome.name}",
+                prefix=Prefix(self.name) / outcome.name,
                 population=self.population,
                 outcome=outcome,
                 attribute=attribute,

@@ -15,8 +15,12 @@ from auditlang.language.model import Attribute, Outcome
 from auditlang.query.asking import Ask, together
 from auditlang.results.blocks import Block, Card, Cell, Grid
 from auditlang.results.figures import Estimate, Finding, Verdict
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Measure, Prefix
 from auditlang.text.wording import capitalized, is_defined, percent
+
+# Each takes the outcome's scale.
+_ACTUAL_GAP, _CHANGED_GAP = Measure("actual_gap"), Measure("changed_gap")
+_CHANGE, _GAP_CHANGE = Measure("change"), Measure("gap_change")
 
 
 @dataclass(frozen=True)
@@ -27,9 +31,9 @@ class Gaps:
     moved: Reported
 
     @property
-    def _measure(self) -> str:
+    def _measure(self) -> Measure:
         """A group has a mean change of its own, and a number has only a slope."""
-        return "change" if self.moved.estimation.groups is None else "gap_change"
+        return _CHANGE if self.moved.estimation.groups is None else _GAP_CHANGE
 
     @property
     def _shown(self) -> list[int]:
@@ -37,8 +41,8 @@ class Gaps:
 
     def figures(self) -> Iterator[Estimate]:
         for index in self._shown:
-            for measure, reported in (("actual_gap", self.actual), ("changed_gap", self.changed)):
-                figure = reported.total_figure(reported.id(measure, index), index)
+            for measure, reported in ((_ACTUAL_GAP, self.actual), (_CHANGED_GAP, self.changed)):
+                figure = reported.total_figure(reported.gap_key(measure, index), index)
                 yield replace(figure, estimate=0.0, reason=None) if self._is_zero(reported, index) else figure
             yield self._finding(index)
 
@@ -48,9 +52,7 @@ class Gaps:
         return bool(design and design.is_constant) and any(own.total.reasons[index] is None for own in others)
 
     def _finding(self, index: int) -> Finding:
-        finding = replace(
-            self.moved.findings[index], key=untyped(self.moved.id(self._measure, index), self.moved.scale)
-        )
+        finding = replace(self.moved.findings[index], key=self.moved.gap_key(self._measure, index))
         if self._is_zero(self.moved, index):
             statement, meaning = "The change is the same on every row.", "So it leaves the gap as it is."
             return replace(
@@ -85,7 +87,7 @@ class Gaps:
         estimation = self.moved.estimation
         groups, label = estimation.groups, estimation.model.attribute.label
         if groups is None and self.moved.checks:
-            yield Card(self.moved.id(self._measure, 0))
+            yield Card(self.moved.gap_key(self._measure, 0).id)
             yield charts.scatter(self.moved)
         rows: list[list[str | Cell]] = [
             [
@@ -93,8 +95,8 @@ class Gaps:
                 if groups
                 else f"{capitalized(label)}, 90th percentile against 10th",
                 *(
-                    Cell(self.moved.id(measure, index), "stacked", estimation.factor)
-                    for measure in ("actual_gap", "changed_gap", self._measure)
+                    Cell(self.moved.gap_key(measure, index).id, "stacked", estimation.factor)
+                    for measure in (_ACTUAL_GAP, _CHANGED_GAP, self._measure)
                 ),
             ]
             for index in self._shown
@@ -111,7 +113,7 @@ def gaps_around(
     versions = [
         replace(outcome, value=value.only_if(difference.value.is_known())) for value in (outcome.value, changed)
     ]
-    clusters, prefix = tuple(clusters_of(settings, by)), f"{settings.name}/{outcome.name}"
+    clusters, prefix = tuple(clusters_of(settings, by)), Prefix(settings.name) / outcome.name
     by = replace(by, mediators=())
     models = (
         Model(prefix, settings.population, own, by, (), (), clusters, None, False, None)

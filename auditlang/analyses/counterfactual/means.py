@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
-from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.groups import MAX_COMPARED_GROUPS, Groups
 from auditlang.aggregates.median_split import groups_or_halves
 from auditlang.aggregates.samples import draw, find_numbers
 from auditlang.aggregates.subsets import Need, Subset, clusters_for
@@ -13,7 +13,6 @@ from auditlang.analyses.counterfactual.settings import Counterfactual
 from auditlang.estimators import influence_checks
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import rows_left_out
-from auditlang.estimators.regression.estimation import MAX_COMPARED_GROUPS
 from auditlang.expressions import ONE
 from auditlang.findings.changes import Change, Changes
 from auditlang.language.declarations import AuditSettings

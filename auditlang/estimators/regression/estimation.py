@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from auditlang.aggregates.complete_cases import CompleteCases
-from auditlang.aggregates.groups import Groups, find_groups
+from auditlang.aggregates.groups import MAX_COMPARED_GROUPS, Groups, find_groups
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.quantiles import Buckets
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset
@@ -31,8 +31,6 @@ from auditlang.stats.arrays import Flags, Floats, level_count, ratio, sum_by
 from auditlang.stats.intervals import Band, Intervals
 from auditlang.stats.multiplicity import Levels
 from auditlang.stats.power import TwoRates
-
-MAX_COMPARED_GROUPS = 50
 
 
 @dataclass(frozen=True)

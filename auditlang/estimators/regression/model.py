@@ -4,18 +4,19 @@ from dataclasses import dataclass
 
 from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
 from auditlang.aggregates.subsets import Need, Subset
+from auditlang.estimators.regression import measures
 from auditlang.expressions import Expr, row_columns
 from auditlang.language.amounts import as_logarithm, is_logarithmic
 from auditlang.language.model import Attribute, Cluster, Outcome, Population, Variable
 from auditlang.language.variables import Probability
 from auditlang.query.asking import Ask
-from auditlang.results.keys import untyped
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.text import wording
 
 
 @dataclass(frozen=True)
 class Model:
-    prefix: str
+    prefix: Prefix
     population: Population
     outcome: Outcome
     attribute: Attribute
@@ -55,9 +56,12 @@ class Model:
     def subset(self) -> Subset:
         return Subset.kept(self.population).within(self.attribute.known).having(self.needs)
 
+    def key(self, measure: Measure) -> Key:
+        return Key(self.prefix, measure, attribute=self.attribute.name)
+
     def cases(self) -> Ask[CompleteCases]:
-        identity, title = f"{self.prefix}/rows/{self.attribute.name}", f"“{self.outcome.label}”"
-        return complete_cases(untyped(identity), title, self.attribute, Subset.kept(self.population), self.needs)
+        key, title = self.key(measures.ROWS), f"“{self.outcome.label}”"
+        return complete_cases(key, title, self.attribute, Subset.kept(self.population), self.needs)
 
     @property
     def held_equal(self) -> str:

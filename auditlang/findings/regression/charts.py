@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from auditlang.estimators.regression import measures
 from auditlang.estimators.regression.checks import subsets
 from auditlang.estimators.regression.design import OUTCOME
 from auditlang.findings.answers import MOST_CHART_ROWS, chart_key, chart_rows
@@ -42,7 +43,10 @@ def by_group(reported: Reported) -> DotChart:
     title = f"Total gap against {groups[reported.pairs.reference].name}"
     title += f" ({unit})" if unit and reported.scale == "number" else ""
     panel = Panel(
-        title, [reported.id("total", index) for index in shown], 0.0, (band.low, band.high) if band.can_pass else None
+        title,
+        [reported.gap_key(measures.TOTAL, index).id for index in shown],
+        0.0,
+        (band.low, band.high) if band.can_pass else None,
     )
     return DotChart(
         f"Gaps in {estimation.model.outcome.label} by {groups.attribute.label}",
@@ -101,8 +105,8 @@ def scatter(reported: Reported) -> PlaneChart:
 def parts(reported: Reported, lead: int) -> DotChart:
     estimation, mediation = reported.estimation, reported.estimation.mediation
     assert mediation is not None
-    figures = [reported.id("total", lead), reported.id("direct", lead)]
-    figures += [f"{reported.id('through', lead)}/{mediator.name}" for mediator in mediation.through]
+    figures = [reported.gap_key(part, lead).id for part in (measures.TOTAL, measures.DIRECT)]
+    figures += [reported.gap_key(measures.THROUGH, lead, mediator.name).id for mediator in mediation.through]
     title = (
         reported.pairs.subject(lead, estimation.groups)
         if estimation.groups
@@ -137,7 +141,7 @@ def specifications(reported: Reported, focus: int) -> DotChart | PlaneChart:
         names = [listed(control.label for control in held) or "no controls" for held in sets[:-1]]
         title = "Gap" if reported.scale == "points" else _axis(reported, "Gap")
         tolerated = (band.low, band.high) if band.can_pass else None
-        panel = Panel(title, reported.specification_ids(focus), 0.0, tolerated, estimation.factor)
+        panel = Panel(title, [key.id for key in reported.specification_keys(focus)], 0.0, tolerated, estimation.factor)
         return DotChart(caption, [*names, "all, as declared"], [panel], note)
     found = Intervals.joined([estimation.intervals_of(gaps).at([focus]) for gaps in reported.checks.specifications])
     values = np.column_stack([found.estimate, found.low, found.high]) * estimation.factor * _percent_factor(reported)

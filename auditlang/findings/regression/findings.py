@@ -9,6 +9,7 @@ import numpy as np
 from auditlang.aggregates.pairs import Pairs
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import Variation, rows_left_out
+from auditlang.estimators.regression import measures
 from auditlang.estimators.regression.checks import RegressionChecks, subsets
 from auditlang.estimators.regression.estimation import Estimation
 from auditlang.estimators.regression.inferred_groups import scaled
@@ -17,7 +18,7 @@ from auditlang.findings import judging
 from auditlang.findings.judge import worth_reporting
 from auditlang.findings.regression.sentences import Sentences
 from auditlang.results.figures import DECIDED, Estimate, Figure, Finding, Judgment, Verdict, overall
-from auditlang.results.keys import Scale, untyped
+from auditlang.results.keys import Key, Measure, Scale
 from auditlang.stats.arrays import Codes, Floats, ratio
 from auditlang.stats.intervals import Intervals
 from auditlang.text.wording import Format
@@ -89,14 +90,17 @@ class Reported:
         clarity = np.abs(ratio(self.total.estimate, self.total.se))[self.pairs.against_reference]
         return None if np.isnan(clarity).all() else int(np.nanargmax(clarity))
 
-    def specification_ids(self, index: int) -> list[str]:
+    def specification_keys(self, index: int) -> list[Key]:
         controls = self.estimation.model.controls
         names = (", ".join(control.name for control in held) or "nothing" for held in subsets(controls))
-        return [f"{self.id('holding', index)}/{name}" for name in names]
+        return [self.gap_key(measures.HOLDING, index, name) for name in names]
 
-    def id(self, measure: str, index: int) -> str:
+    def key(self, measure: Measure, index: int) -> Key:
         model, groups = self.estimation.model, self.estimation.groups
-        return f"{model.prefix}/{measure}/{self.pairs.id(index, groups) if groups else model.attribute.name}"
+        return self.pairs.key_of(model.prefix, measure, index, groups) if groups else model.key(measure)
+
+    def gap_key(self, measure: Measure, index: int, detail: str | None = None) -> Key:
+        return replace(self.key(replace(measure, scale=self.scale), index), detail=detail)
 
     def subject(self, pairs: Pairs, index: int) -> str:
         model, groups = self.estimation.model, self.estimation.groups
@@ -125,38 +129,36 @@ class Reported:
         yield from self.findings
         yield from self._specification_figures()
         if units := estimation.profile.units:
-            for measure, count in (("units", units.count), ("identifying_units", units.identifying)):
-                yield Figure(
-                    untyped(f"{estimation.model.prefix}/{measure}/{estimation.model.attribute.name}"), estimate=count
-                )
+            yield Figure(estimation.model.key(measures.UNITS), estimate=units.count)
+            yield Figure(estimation.model.key(measures.IDENTIFYING_UNITS), estimate=units.identifying)
         yield Judgment(
-            untyped(f"{estimation.model.prefix}/verdict/{estimation.model.attribute.name}"),
+            estimation.model.key(measures.VERDICT),
             verdict=overall(estimation.verdicts),
         )
         for index in self.pairs.against_reference.tolist():
             value = self.sensitivity.value[index] if self.sensitivity and self.total.reasons[index] is None else np.nan
             reason = self.total.reasons[index] or "the areas’ own means do not show this gap"
-            yield Figure.of(untyped(self.id("robustness_value", index), "share"), value, reason)
+            yield Figure.of(self.key(measures.ROBUSTNESS_VALUE, index), value, reason)
             if estimation.weighted_part:
                 weighted = scaled(self.total, estimation.weighted_part)
                 low, high = estimation.weighted_intervals.low[index], estimation.weighted_intervals.high[index]
-                figure = self._estimate(self.id("weighted_total", index), weighted, index, self.scale)
+                figure = self._estimate(self.gap_key(measures.WEIGHTED_TOTAL, index), weighted, index)
                 yield replace(figure, low=float(low), high=float(high), p=self.findings[index].p)
             if estimation.log_odds:
-                yield self._estimate(self.id("log_odds", index), estimation.log_odds, index, "number")
+                yield self._estimate(self.key(measures.LOG_ODDS, index), estimation.log_odds, index)
             if estimation.mediation:
-                yield self._estimate(self.id("direct", index), estimation.mediation.direct, index, self.scale)
+                yield self._estimate(self.gap_key(measures.DIRECT, index), estimation.mediation.direct, index)
                 for mediator, gaps in estimation.mediation.through.items():
-                    yield self._estimate(f"{self.id('through', index)}/{mediator.name}", gaps, index, self.scale)
+                    yield self._estimate(self.gap_key(measures.THROUGH, index, mediator.name), gaps, index)
 
     def _specification_figures(self) -> Iterator[Estimate]:
         if self.checks is None or self.focus is None or not self.estimation.model.controls:
             return
-        for identity, gaps in zip(self.specification_ids(self.focus), self.checks.specifications, strict=True):
-            yield self._estimate(identity, gaps, self.focus, self.scale)
+        for key, gaps in zip(self.specification_keys(self.focus), self.checks.specifications, strict=True):
+            yield self._estimate(key, gaps, self.focus)
 
-    def _estimate(self, identity: str, gaps: Estimates, index: int, scale: Scale) -> Estimate:
-        return self.estimation.as_declared(gaps).figure(untyped(identity, scale), index, self.estimation.levels)
+    def _estimate(self, key: Key, gaps: Estimates, index: int) -> Estimate:
+        return self.estimation.as_declared(gaps).figure(key, index, self.estimation.levels)
 
     @cached_property
     def _variations(self) -> list[Variation]:
@@ -172,8 +174,8 @@ class Reported:
             variations.append(Variation("the weighted estimator", [estimation.weighted_intervals]))
         return variations + rows_left_out(estimation.cases.share_lost)
 
-    def total_figure(self, identity: str, index: int) -> Estimate:
-        figure = self._estimate(identity, self.total, index, self.scale)
+    def total_figure(self, key: Key, index: int) -> Estimate:
+        figure = self._estimate(key, self.total, index)
         low, high = float(self.intervals.low[index]), float(self.intervals.high[index])
         is_widened = high - low > 1.02 * ((figure.high or 0) - (figure.low or 0))
         is_averaged = self.estimation.model.interactions and not self.estimation.model.errors and figure.se is not None
@@ -188,7 +190,7 @@ class Reported:
             self.verdicts[index],
             self.number(index),
         )
-        figure = self.total_figure(self.id("total", index), index)
+        figure = self.total_figure(self.gap_key(measures.TOTAL, index), index)
         df, sentences = float(self.total.df[index]), Sentences(estimation, int(self.chosen[index]), number)
         return judging.finding(
             figure,
