@@ -7,27 +7,24 @@ effects and clusters. So dummies never reach the query, and only numbers are mul
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from auditlang.aggregates.cell_moments import MAX_TERMS, Cells
+from auditlang.aggregates.pairs import Pairs
 from auditlang.diagnostics import error
-from auditlang.estimators.regression.conditioning import Remainders
 from auditlang.estimators.regression.model import Model
 from auditlang.expressions import Expr, add_up
 from auditlang.language.model import Cluster, Variable
 from auditlang.query.asking import Ask
 from auditlang.query.requests import Table
 from auditlang.stats import least_squares
-from auditlang.stats.arrays import Codes, Floats, is_nested, level_count
+from auditlang.stats.arrays import Codes, Floats, is_nested, level_count, ratio, sum_by
 from auditlang.stats.least_squares import COLLINEAR, Fit
 from auditlang.stats.moments import Moments
 
-if TYPE_CHECKING:
-    from auditlang.aggregates.pairs import Pairs
-
-_ROUNDING = 1e-11
+ROUNDING = 1e-13  # of a value as the query computes it, with a margin of some hundreds
+_OUTCOME_ROUNDING = 1e-11
 MAX_ELEMENTS = 100_000_000  # cells times terms
 OUTCOME, WINSORIZED = 0, 1  # their columns
 
@@ -41,6 +38,48 @@ class InEngine:
     spread: Floats  # each column's sum of squares with them still in
     levels: list[int]
     is_nested: list[bool]  # in the clusters
+
+
+@dataclass(frozen=True)
+class Remainders:
+    """What is left of nearly collinear controls once the query has subtracted what the others explain."""
+
+    combinations: Floats  # each column, as a combination of the declared ones
+    means: Floats  # of those combinations
+    sizes: Floats  # each declared column's root mean square, before it was centered
+
+    @property
+    def columns(self) -> list[int]:
+        return [int(column) for column in np.flatnonzero(np.count_nonzero(self.combinations, axis=0) > 1)]
+
+    @property
+    def rounding(self) -> Floats:
+        """The mean square of the rounding error in each remainder."""
+        squares = (ROUNDING * self.sizes) ** 2 @ self.combinations**2
+        return np.where(np.isin(np.arange(len(squares)), self.columns), squares, 0)
+
+    def of(self, declared: Mapping[int, Expr], is_change: bool = False) -> dict[int, Expr]:
+        """Each remainder, from values of the declared columns or, if `is_change`, from changes in them."""
+        found = {}
+        for column in self.columns:
+            parts = np.flatnonzero(self.combinations[:, column]).tolist()
+            combined = add_up(
+                declared[part] * float(self.combinations[part, column]) for part in parts if part in declared
+            )
+            found[column] = combined if is_change else combined - float(self.means[column])
+        return found
+
+    def directions(self, regressors: Sequence[int], spread: Floats) -> Floats | None:
+        """For a model without some of what was subtracted: combinations of the columns that span its own controls."""
+        used = self.combinations[:, regressors].any(axis=1)
+        if used.sum() == len(regressors):
+            return None
+        varying = [column for column in regressors if spread[column] > 0]
+        scale = np.sqrt(np.where(spread > 0, spread, 1))
+        declared = np.linalg.inv(self.combinations)[:, varying] * scale[:, None]
+        directions = np.eye(len(scale))
+        directions[:, varying] = np.linalg.qr(declared).Q / scale[:, None] * scale[varying]
+        return directions
 
 
 @dataclass(frozen=True)
@@ -77,7 +116,7 @@ class Design:
     def spread(self) -> Floats:
         spread = (self.absorbed.spread if self.absorbed else np.diag(self.raw.gram)).copy()
         # A fare over its miles at one flat rate varies in its last digit, and that must not pass for a gap.
-        spread[OUTCOME] *= spread[OUTCOME] > (_ROUNDING * self.center) ** 2 * self.raw.weight.sum()
+        spread[OUTCOME] *= spread[OUTCOME] > (_OUTCOME_ROUNDING * self.center) ** 2 * self.raw.weight.sum()
         if self.remainders:  # so that what is left of one counts only if it exceeds its rounding error
             least = self.remainders.rounding * self.raw.weight.sum() / COLLINEAR
             spread[: len(least)] = np.maximum(spread[: len(least)], least)
@@ -93,7 +132,24 @@ class Design:
         """Of the numbers as the query had them."""
         return self.net if self.absorbed else self.raw
 
-    def contrasts(self, pairs: "Pairs") -> Floats:
+    @cached_property
+    def declared_fit(self) -> Fit:
+        return self.fit(self.model.controls)
+
+    @property
+    def cell_people(self) -> Floats:
+        return self.table[self.cells.subset.people]
+
+    @property
+    def area_codes(self) -> Codes:
+        return self.table.codes(self.model.attribute.areas[0].keys)
+
+    def outcome_means(self, codes: Codes, count: int) -> Floats:
+        """With nothing held equal, for each code that the cells are given."""
+        sums = sum_by(codes, self.raw.mean[:, OUTCOME] * self.raw.weight, count)
+        return ratio(sums, sum_by(codes, self.raw.weight, count)) + self.center
+
+    def contrasts(self, pairs: Pairs) -> Floats:
         return self.slots[:, pairs.first] - self.slots[:, pairs.second]
 
     def regressors(self, held: Sequence[Variable]) -> list[int]:
@@ -119,7 +175,7 @@ class Design:
         """Each combination of the net columns as an expression."""
         slopes = combinations[: self.raw.varying]
         offsets = self.table.per_cell(self.net.mean @ combinations - self.summed.mean[:, : self.raw.varying] @ slopes)
-        return [offset + self.linear(own) for offset, own in zip(offsets, slopes.T, strict=True)]
+        return [offset + self.linear(slope) for offset, slope in zip(offsets, slopes.T, strict=True)]
 
     def linear(self, slopes: Floats) -> Expr:
         return add_up(value * float(slope) for value, slope in zip(self.cells.varying, slopes, strict=True) if slope)

@@ -9,14 +9,13 @@ from auditlang.aggregates.cell_moments import Cells
 from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.subsets import Subset, cluster_codes, cluster_keys
 from auditlang.diagnostics import error
-from auditlang.estimators.regression.absorption import absorb
-from auditlang.estimators.regression.conditioning import Remainders
-from auditlang.estimators.regression.design import Design, InEngine, require_room
+from auditlang.estimators.regression.collinearity import further_remainders, require_digits
+from auditlang.estimators.regression.design import Design, InEngine, Remainders, require_room
+from auditlang.estimators.regression.fixed_effects import absorb
 from auditlang.estimators.regression.interactions import Interactions
+from auditlang.estimators.regression.marginal_effects import with_scenarios
 from auditlang.estimators.regression.model import Model
 from auditlang.estimators.regression.profile import Profile
-from auditlang.estimators.regression.refining import further_remainders, require_digits
-from auditlang.estimators.regression.scenarios import with_scenarios
 from auditlang.expressions import Expr
 from auditlang.language.model import Variable
 from auditlang.query.asking import Ask, together
@@ -84,14 +83,14 @@ class _Builder:
     def from_cells(self) -> Ask[Design | None]:
         model, attribute = self.model, self.model.attribute
         # An area's value is the same throughout a cluster, so as a key it adds no cells and saves its products.
-        numeric = [own for own in self._numeric if own is not attribute or not attribute.areas]
+        numeric = [variable for variable in self._numeric if variable is not attribute or not attribute.areas]
         by = [key for variable in (attribute, *self.held) for key in variable.keys]
         fine = (*self._fine, *(key for effect in model.fixed for key in effect.keys))
         cells = Cells(self.subset, tuple(by), fine, tuple(self._centered(numeric)))
         table = yield from cells.sums(self._measures(cells))
         if not table.sum(self.subset.people):
             return None
-        terms = len(cells.varying) + sum(level_count(table.codes(own.keys)) for own in self._grouped)
+        terms = len(cells.varying) + sum(level_count(table.codes(variable.keys)) for variable in self._grouped)
         require_room(model, table.size, terms)
         blocks = {variable: self._dummies(variable, table) for variable in self._grouped}
         if attribute.number is not None and attribute.areas:
@@ -106,8 +105,8 @@ class _Builder:
     def in_the_engine(self) -> Ask[Design | None]:
         """Dummies are numbers of the row here, since taking out a unit's mean makes them vary within a cell."""
         subset, values = self.subset, self._centered(self._numeric)
-        tables = yield from together(Cells(subset, own.keys, (), ()).sums([]) for own in self._grouped)
-        blocks = {own: self._dummies(own, table) for own, table in zip(self._grouped, tables, strict=True)}
+        tables = yield from together(Cells(subset, variable.keys, (), ()).sums([]) for variable in self._grouped)
+        blocks = dict(zip(self._grouped, map(self._dummies, self._grouped, tables), strict=True))
         if len(values) + sum(block.shape[1] for block in blocks.values()) > MAX_ABSORBED_TERMS:
             cause = f"with this many levels of `{self.model.fixed[0].name}`, a model takes {MAX_ABSORBED_TERMS} terms"
             raise error(cause, "move grouped controls to `fixed`, or merge groups", self.model.outcome.span)
@@ -120,7 +119,7 @@ class _Builder:
         if not absorbed.levels[0]:
             return None
         cells = Cells(subset, self.model.attribute.keys, self._fine, tuple(absorbed.values))
-        plain = [total(subset.mass * own) for own in values]
+        plain = [total(subset.mass * value) for value in values]
         table = yield from cells.sums([*self._measures(cells), *plain])
         net = cells.moments(table, subset.mass, np.empty((table.size, 0)))
         means = np.column_stack([table[measure] / net.weight for measure in plain])
@@ -130,7 +129,8 @@ class _Builder:
     @property
     def _nested(self) -> list[bool]:
         units, clusters = self.profile.units, [cluster.keys for cluster in self.model.clusters]
-        return [bool(units and units.lie_within_clusters), *(own.keys in clusters for own in self.model.fixed[1:])]
+        others = (effect.keys in clusters for effect in self.model.fixed[1:])
+        return [bool(units and units.lie_within_clusters), *others]
 
     @property
     def _numeric(self) -> list[Variable]:
@@ -162,10 +162,10 @@ class _Builder:
         if self.model.clusters:
             return [*measures, *fraction.first_order(mass)]
         return measures + [
-            own
+            measure
             for part in (fraction, replace(cells, varying=cells.varying[:1]))
             for by in (mass, mass * weight)
-            for own in (*part.first_order(by), *part.second_order(by))
+            for measure in (*part.first_order(by), *part.second_order(by))
         ]
 
     @property
@@ -192,9 +192,19 @@ class _Builder:
             columns[variable] = list(range(width, width := width + block.shape[1]))
         slots = np.zeros((width, len(self._others) + 1))
         slots[columns[self.model.attribute], self._others] = 1
-        group = self.groups.of_cells(table) if self.groups else np.ones(table.size, dtype=np.intp)
-        center = self.profile.centers[self._outcomes[0]]
-        clusters = cluster_codes(table, self.model.clusters)
+        clusters, codes = cluster_codes(table, self.model.clusters)
         return Design(
-            self.model, cells, table, raw, net, columns, len(self._outcomes), center, slots, group, [], *clusters
+            model=self.model,
+            cells=cells,
+            table=table,
+            raw=raw,
+            net=net,
+            columns=columns,
+            outcomes=len(self._outcomes),
+            center=self.profile.centers[self._outcomes[0]],
+            slots=slots,
+            group=self.groups.of_cells(table) if self.groups else np.ones(table.size, dtype=np.intp),
+            effects=[],
+            clusters=clusters,
+            cluster_codes=codes,
         )

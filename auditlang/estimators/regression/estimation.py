@@ -11,16 +11,15 @@ from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.quantiles import Buckets
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset
 from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.regression.decomposition import Decomposition, decompose
 from auditlang.estimators.regression.design import OUTCOME, Design
 from auditlang.estimators.regression.design_building import build_design
-from auditlang.estimators.regression.gaps import linear_gaps
-from auditlang.estimators.regression.inferred_groups import scaled, weighted_part
 from auditlang.estimators.regression.interactions import Interactions, find_interactions
+from auditlang.estimators.regression.linear import linear_gaps, scaled, weighted_part
 from auditlang.estimators.regression.logistic import logistic_gaps
-from auditlang.estimators.regression.mediation import Mediation, mediate
+from auditlang.estimators.regression.marginal_effects import at_values, column_means
 from auditlang.estimators.regression.model import Model
 from auditlang.estimators.regression.profile import Profile, quoted_range, take_profile
-from auditlang.estimators.regression.scenarios import at_values, column_means
 from auditlang.estimators.regression.small_samples import Safeguards
 from auditlang.estimators.regression.standard_errors import chosen_kind, usual_kind
 from auditlang.findings import judging
@@ -48,7 +47,7 @@ class Estimation:
     log_odds: Estimates | None = None
     over_range: Estimates | None = None
     second_opinion: Estimates | None = None  # with another kind of standard error
-    mediation: Mediation | None = None
+    mediation: Decomposition | None = None
 
     @cached_property
     def attribute_range(self) -> list[float] | None:
@@ -207,7 +206,7 @@ def estimate(model: Model, audit: AuditSettings) -> Ask[Estimation]:
     against_reference = pairs.at(pairs.against_reference)
     estimation, mediation = yield from both(
         _with_gaps(replace(estimation, design=design), interactions),
-        together(mediate(own, attribute.mediators, against_reference) for own in mediated),
+        together(decompose(own, attribute.mediators, against_reference) for own in mediated),
     )
     return replace(estimation, mediation=mediation[0] if mediation else None)
 

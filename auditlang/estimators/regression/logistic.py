@@ -8,16 +8,16 @@ import numpy as np
 
 from auditlang.aggregates.pairs import Pairs
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.regression.averaging import averaging_variance, combined, linear_averaging_variance
 from auditlang.estimators.regression.design import OUTCOME, Design, Scenario, require_room
-from auditlang.estimators.regression.gaps import obstacle, screened
+from auditlang.estimators.regression.linear import from_variance, obstacle, screened
+from auditlang.estimators.regression.marginal_effects import averaging_variance, combined, linear_averaging_variance
 from auditlang.estimators.regression.standard_errors import clustered_variance, describe
 from auditlang.expressions import ONE, Expr, apply, literal
 from auditlang.language.model import Variable
 from auditlang.query.asking import Ask, both, together
 from auditlang.query.requests import total
 from auditlang.stats import least_squares
-from auditlang.stats.arrays import Flags, Floats, dummies, level_count, standard_error
+from auditlang.stats.arrays import Flags, Floats, dummies, level_count
 from auditlang.stats.sandwich import quadratic
 
 _MOST_STEPS = 60
@@ -76,14 +76,7 @@ def logistic_gaps(
             variance, df = clustered_variance(design, linear, point.scores @ influence, differences)
         else:
             variance, df = quadratic(meat, influence @ differences), np.full(len(pairs), np.inf)
-        found = Estimates(
-            by_group @ differences,
-            standard_error(variance),
-            df,
-            [None] * len(pairs),
-            describe(kind, design),
-            averaging_variance=noise,
-        )
+        found = from_variance(by_group @ differences, variance, df, noise, describe(kind, design))
         return screened(found, design, linear, pairs, kind).without(separated, _SEPARATION)
 
     parts = [found[0][1:], (point.coefficients @ slots, slots), *(more[1:] for more in found[1:])]

@@ -1,17 +1,53 @@
 """The first look at a model's rows: what the cross-products need to know before they are summed."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from auditlang.aggregates.cell_moments import clamped, find_centers, usual_range
 from auditlang.estimators.regression.model import Model
-from auditlang.estimators.regression.units import Units, count_units
-from auditlang.expressions import Expr, apply
-from auditlang.query.asking import Ask, both, together
+from auditlang.expressions import ONE, Expr, Type, apply
+from auditlang.query.asking import Ask, ask, both, together
+from auditlang.query.requests import highest, lowest, total
+from auditlang.text import wording
 
 BINS = 16
 # Past both of these, a cell for each unit's every combination would take too much memory.
 MOST_ROWS_IN_CELLS, MOST_UNITS_IN_CELLS = 300_000, 5_000
+
+
+@dataclass(frozen=True)
+class Units:
+    """Those of a `within` comparison, such as riders."""
+
+    count: int
+    identifying: int  # in which the attribute varies
+    identifying_people: float
+    rows: float
+    lie_within_clusters: bool
+
+    def sentence(self, model: Model) -> str:
+        unit, label = model.population.unit, model.fixed[0].label
+        return (
+            f"The gap is identified only where {model.attribute.label} varies for the same {label}. That holds for "
+            f"{wording.count(self.identifying)} of the {wording.count(self.count)}, with "
+            f"{wording.counted(self.identifying_people, unit.one, unit.many)}."
+        )
+
+
+def _count_units(model: Model) -> Ask[Units]:
+    subset, unit = model.subset, model.fixed[0]
+    attribute = _fingerprint(model.attribute.values)
+    clusters = [_fingerprint(cluster.keys) for cluster in model.clusters if cluster.keys != unit.keys]
+    ends = [end(value) for value in (attribute, *clusters) for end in (lowest, highest)]
+    table = yield from ask(replace(subset.request([subset.people, total(ONE), *ends], fine=unit.keys), is_large=True))
+    varies, *straddles = (table[lowest(value)] < table[highest(value)] for value in (attribute, *clusters))
+    is_nested = len(clusters) < len(model.clusters) or not all(straddling.any() for straddling in straddles)
+    return Units(table.size, int(varies.sum()), float(table[subset.people] @ varies), table.sum(total(ONE)), is_nested)
+
+
+def _fingerprint(values: tuple[Expr, ...]) -> Expr:
+    is_number = len(values) == 1 and values[0].type is Type.NUMBER
+    return values[0] if is_number else Expr("hash", Type.WHOLE, values).as_number()
 
 
 @dataclass(frozen=True)
@@ -29,11 +65,12 @@ def take_profile(model: Model) -> Ask[Profile]:
     subset, outcome = model.subset, model.outcome.value.as_number()
     number = None if model.attribute.areas else model.attribute.number
     variables = (model.attribute, *model.controls, *model.attribute.mediators)
-    spans = {outcome: model.outcome.span} | {own.number: own.span for own in variables if own.number is not None}
+    spans = {outcome: model.outcome.span}
+    spans |= {variable.number: variable.span for variable in variables if variable.number is not None}
     marking = [subset.values(number).quantiles([0, 0.1, 0.9, 1])] if number else []
     (centers, cuts), (marks, counted) = yield from both(
         both(find_centers(subset, spans), usual_range(subset, model.outcome)),
-        both(together(marking), together([count_units(model)] if model.is_within else [])),
+        both(together(marking), together([_count_units(model)] if model.is_within else [])),
     )
     units = counted[0] if counted else None
     is_large = bool(units and units.rows > MOST_ROWS_IN_CELLS and units.count > MOST_UNITS_IN_CELLS)

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from auditlang.estimators.regression import measures
-from auditlang.estimators.regression.checks import subsets
 from auditlang.estimators.regression.design import OUTCOME
+from auditlang.estimators.regression.robustness import subsets
 from auditlang.findings.answers import MOST_CHART_ROWS, chart_key, chart_rows
 from auditlang.findings.regression.findings import Reported
 from auditlang.results.blocks import DotChart, Panel, PlaneChart, Series

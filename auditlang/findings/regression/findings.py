@@ -10,10 +10,9 @@ from auditlang.aggregates.pairs import Pairs
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import Variation, rows_left_out
 from auditlang.estimators.regression import measures
-from auditlang.estimators.regression.checks import RegressionChecks, subsets
 from auditlang.estimators.regression.estimation import Estimation
-from auditlang.estimators.regression.inferred_groups import scaled
-from auditlang.estimators.regression.sensitivity import Sensitivity, sensitivity
+from auditlang.estimators.regression.linear import scaled
+from auditlang.estimators.regression.robustness import RegressionChecks, Sensitivity, sensitivity, subsets
 from auditlang.findings import judging
 from auditlang.findings.judge import worth_reporting
 from auditlang.findings.regression.sentences import Sentences

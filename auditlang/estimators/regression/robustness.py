@@ -1,4 +1,7 @@
-"""Robustness checks for a regression. All of them work from the cells, with no further pass over the rows."""
+"""A regression's robustness checks, and its sensitivity to an unmeasured factor (Cinelli and Hazlett).
+
+All of them work from the cells, with no further pass over the rows.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,9 +17,9 @@ from auditlang.estimators.regression.small_samples import QUICK_DUMMY_ELEMENTS
 from auditlang.estimators.regression.standard_errors import whitened
 from auditlang.language.model import Variable
 from auditlang.stats import bootstrap, sandwich
-from auditlang.stats.arrays import Codes, Floats, level_count, ratio, recode
+from auditlang.stats.arrays import Codes, Floats, level_count, ratio, recode, sum_by
 from auditlang.stats.intervals import Intervals
-from auditlang.stats.least_squares import Fit
+from auditlang.stats.least_squares import Fit, robustness_value
 from auditlang.stats.moments import Moments
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
@@ -70,7 +73,7 @@ class RegressionChecks:
         return ratio(self.headline.se, self._quick_se(self.fit, self.design.net, self.design.cluster_codes))
 
     def _gaps(self, fit: Fit, moments: Moments | None = None, clusters: list[Codes] | None = None) -> Estimates:
-        """A refit's quick standard error is scaled as the headline's own must be to match it."""
+        """A refit's quick standard error is scaled as the headline's must be to match it."""
         se = self._quick_se(fit, moments or self.design.net, clusters or self.design.cluster_codes) * self._calibration
         gaps = Estimates(fit.coefficients @ self.contrasts, se, self.headline.df, [None] * len(se), "approximate")
         if any(self.design.columns[control][0] in fit.kept for control in self.design.model.interactions):
@@ -122,3 +125,40 @@ def subsets(controls: tuple[Variable, ...]) -> Iterator[tuple[Variable, ...]]:
     count = len(controls)
     for size in range(count + 1) if count <= MOST_CONTROLS_FOR_ALL_SUBSETS else (0, 1, count - 1, count):
         yield from combinations(controls, size)
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """Shares of remaining variance, one for each contrast."""
+
+    value: Floats
+    benchmarks: dict[str, tuple[Floats, Floats]]  # what each control explains of the attribute, and of the outcome
+
+
+def sensitivity(design: Design, contrasts: Floats) -> Sensitivity:
+    controls = design.model.controls
+    moments = _area_means(design) if design.model.attribute.areas else design.net
+    fit = design.fit(controls, moments=moments)
+    df = (
+        len(moments.weight) - len(fit.kept) - 1
+        if design.model.attribute.areas
+        else design.people - design.parameters(fit)
+    )
+    variance = fit.unscaled_variance(contrasts)
+    usable = fit.identifies(contrasts) & (df > 0) & (fit.residual_sum > 0)
+    usable &= (fit.coefficients @ contrasts) * (design.declared_fit.coefficients @ contrasts) > 0
+    t = np.where(usable, ratio(fit.coefficients @ contrasts, np.sqrt(variance * fit.residual_sum / max(df, 1))), np.nan)
+    benchmarks = {}
+    for control in (control for control in controls if control not in design.model.interactions):
+        without = design.fit([other for other in controls if other is not control], moments=moments)
+        of_outcome = np.full(len(t), 1 - ratio(fit.residual_sum, without.residual_sum))
+        benchmarks[control.label] = (1 - ratio(without.unscaled_variance(contrasts), variance), of_outcome)
+    return Sensitivity(robustness_value(t, max(df, 1)), benchmarks)
+
+
+def _area_means(design: Design) -> Moments:
+    """One equally weighted row for each area, since a confounder of an area attribute acts on areas."""
+    net, areas = design.net, design.area_codes
+    means = sum_by(areas, net.mean * net.weight[:, None]) / sum_by(areas, net.weight)[:, None]
+    weight = np.full(len(means), net.weight.sum() / len(means))
+    return Moments(weight, means, np.zeros((len(means), 0, 0))).absorbing([])

@@ -1,12 +1,15 @@
-"""Which controls must give way to their remainders, and which have lost too many digits even for that."""
+"""Controls that others nearly explain, as a year and its square do its cube.
+
+Cross-products cannot tell that from collinearity. So the query subtracts what the others explain, row by row, and
+the remainder takes the control's column. The model is the same, and only a remainder that is rounding error is dropped.
+"""
 
 from collections.abc import Mapping
 
 import numpy as np
 
 from auditlang.diagnostics import error
-from auditlang.estimators.regression.conditioning import ROUNDING, Remainders
-from auditlang.estimators.regression.design import OUTCOME, Design
+from auditlang.estimators.regression.design import OUTCOME, ROUNDING, Design, Remainders
 from auditlang.estimators.regression.formulas import degree
 from auditlang.expressions import Expr
 from auditlang.stats import least_squares
@@ -46,7 +49,7 @@ def _as_declared(design: Design, centers: Mapping[Expr, float]) -> Remainders:
 
 def require_digits(design: Design, centers: Mapping[Expr, float]) -> None:
     """What a power adds to the lower ones may be smaller than its last digit, and then it only seems collinear."""
-    fit, remainders = design.fit(design.model.controls), design.remainders or _as_declared(design, centers)
+    fit, remainders = design.declared_fit, design.remainders or _as_declared(design, centers)
     dropped, sizes = fit.dropped, remainders.sizes
     for control in design.model.controls:
         if control.number is None or (column := design.columns[control][0]) not in dropped or not sizes[column]:

@@ -52,9 +52,9 @@ def absorb(subset: Subset, values: Sequence[Expr], effects: Sequence[Variable]) 
 
     def around_first(summed: Sequence[Expr]) -> Ask[tuple[_Levels, list[_Levels]]]:
         """The first effect's levels, and the others' sums of what its means leave."""
-        own = yield from sums_by(first, summed)
-        left = _less(summed, own.table.per_cell(own.means))
-        return own, (yield from together(sums_by(effect, left) for effect in others))
+        units = yield from sums_by(first, summed)
+        left = _less(summed, units.table.per_cell(units.means))
+        return units, (yield from together(sums_by(effect, left) for effect in others))
 
     squares = [total(subset.mass * value * value) for value in values]
     (units, levels), whole = yield from both(around_first(values), ask(subset.request(squares)))
@@ -64,12 +64,12 @@ def absorb(subset: Subset, values: Sequence[Expr], effects: Sequence[Variable]) 
         return Absorbed(_less(values, units.table.per_cell(unit_effects)), [units.table.size], spread)
 
     def on_rows(stacked: Floats) -> list[Expr]:
-        parts = np.split(stacked, np.cumsum([own.table.size for own in levels])[:-1])
-        each = [own.table.per_cell(part) for own, part in zip(levels, parts, strict=True)]
+        parts = np.split(stacked, np.cumsum([effect.table.size for effect in levels])[:-1])
+        each = [effect.table.per_cell(part) for effect, part in zip(levels, parts, strict=True)]
         return [add_up(terms) for terms in zip(*each, strict=True)]
 
-    weight = np.concatenate([own.weight for own in levels])[:, None]
-    residual = np.vstack([own.sums for own in levels])
+    weight = np.concatenate([effect.weight for effect in levels])[:, None]
+    residual = np.vstack([effect.sums for effect in levels])
     solution, direction = np.zeros_like(residual), residual / weight
     left = (residual * direction).sum(axis=0)
     remaining = spread - (units.sums * unit_effects).sum(axis=0)
@@ -77,9 +77,9 @@ def absorb(subset: Subset, values: Sequence[Expr], effects: Sequence[Variable]) 
         enough = np.maximum(_OF_WHAT_IS_LEFT * remaining, _OF_THE_WHOLE * spread)
         if (left <= enough).all():
             net = _less(_less(values, units.table.per_cell(unit_effects)), on_rows(solution))
-            return Absorbed(net, [units.table.size, *(own.table.size for own in levels)], spread)
+            return Absorbed(net, [units.table.size, *(effect.table.size for effect in levels)], spread)
         moved_units, moved = yield from around_first(on_rows(direction))
-        image = np.vstack([own.sums for own in moved])
+        image = np.vstack([effect.sums for effect in moved])
         step = np.where(left > enough, ratio(left, (direction * image).sum(axis=0)), 0)
         solution, residual = solution + direction * step, residual - image * step
         unit_effects, remaining = unit_effects - moved_units.means * step, remaining - left * step

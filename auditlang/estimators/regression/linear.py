@@ -7,13 +7,17 @@ import numpy as np
 
 from auditlang.aggregates.pairs import Pairs
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.regression.averaging import linear_averaging_variance
 from auditlang.estimators.regression.design import Design
+from auditlang.estimators.regression.marginal_effects import linear_averaging_variance
 from auditlang.estimators.regression.standard_errors import describe, linear_errors
 from auditlang.language.model import Variable
 from auditlang.query.asking import Ask, both
-from auditlang.stats.arrays import spans_clusters, standard_error, sum_by
+from auditlang.stats.arrays import Floats, spans_clusters, standard_error, sum_by
 from auditlang.stats.least_squares import Fit
+
+
+def from_variance(estimate: Floats, variance: Floats, df: Floats, averaging: Floats, method: str) -> Estimates:
+    return Estimates(estimate, standard_error(variance), df, [None] * len(df), method, averaging_variance=averaging)
 
 
 def obstacle(design: Design, fit: Fit) -> str | None:
@@ -29,7 +33,7 @@ def screened(gaps: Estimates, design: Design, fit: Fit, pairs: Pairs, kind: str)
     """Without the estimates that the data do not determine, and the errors that they cannot show."""
     attribute = design.model.attribute
     if attribute.facets:
-        sizes = sum_by(design.group, design.table[design.cells.subset.people], design.slots.shape[1])
+        sizes = sum_by(design.group, design.cell_people, design.slots.shape[1])
         gaps = gaps.without(
             (sizes[pairs.first] == 0) | (sizes[pairs.second] == 0), "one of the groups has no usable rows"
         )
@@ -61,12 +65,23 @@ def linear_gaps(design: Design, held: Sequence[Variable], pairs: Pairs, kind: st
     (variance, df), averaging = yield from both(
         linear_errors(design, fit, contrasts, kind), linear_averaging_variance(design, fit.coefficients, pairs)
     )
-    gaps = Estimates(
-        fit.coefficients @ contrasts,
-        standard_error(variance),
-        df,
-        [None] * len(pairs),
-        describe(kind, design),
-        averaging_variance=averaging,
-    )
+    gaps = from_variance(fit.coefficients @ contrasts, variance, df, averaging, describe(kind, design))
     return screened(gaps, design, fit, pairs, kind)
+
+
+def weighted_part(design: Design, center: float) -> float:
+    """For the chance of belonging to a group, whose slope is the linear estimator: the weighted estimator over that.
+
+    It is the probability's share in what the controls leave of the variation in true membership.
+    """
+    (column,), raw = design.columns[design.model.attribute], design.raw
+    fit, weight = design.declared_fit, raw.weight.sum()
+    mean = float(np.average(raw.mean[:, column], weights=raw.weight)) + center
+    unseen = max(weight * mean * (1 - mean) - design.spread[column], 0)  # the sum of p(1 - p)
+    return float(1 / (1 + unseen * fit.inverse[column, column]))
+
+
+def scaled(linear: Estimates, part: float) -> Estimates:
+    return replace(
+        linear.conditional, estimate=linear.estimate * part, se=linear.se * part, cautious_se=linear.spread * part
+    )
