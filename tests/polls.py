@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from auditlang.analyses.polls.findings import Context
+from auditlang.analyses.polls.context import Context
 from auditlang.analyses.polls.series import Series
+from auditlang.results.keys import Prefix
 from auditlang.stats.multiplicity import Levels
 
 START = pd.Timestamp("2026-05-04")
@@ -46,4 +47,5 @@ def context_of(rows):
     """What the engine would hand over, for simulations that have no time to go through it."""
     seconds = (rows.polled_at - START).dt.total_seconds()
     columns = (column.to_numpy() for column in (rows.point, seconds, rows.multiplier, rows.drivers))
-    return Context("s", Series([str(point) for point in rows.point.unique()], *columns), Levels(0.95, 0.8), 0)
+    series = Series([str(point) for point in rows.point.unique()], *columns)
+    return Context(Prefix("s"), series, Levels(0.95, 0.8), 0)

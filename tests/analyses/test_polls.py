@@ -15,12 +15,13 @@ from scipy import stats
 from auditlang.aggregates.pairs import Pairs
 from auditlang.analyses.polls import reading
 from auditlang.analyses.polls.areas import Areas
-from auditlang.analyses.polls.episodes import episodes
+from auditlang.analyses.polls.episodes import Episodes, median_length
 from auditlang.analyses.polls.gaps import GroupMeans
-from auditlang.analyses.polls.prevalence import prevalence
-from auditlang.analyses.polls.supply import supply_response
+from auditlang.analyses.polls.measures import SUPPLY_RESPONSE
+from auditlang.analyses.polls.prevalence import mean_multiplier, share_surging
+from auditlang.analyses.polls.series import LONGEST_GAP
+from auditlang.analyses.polls.supply import SupplyResponse
 from auditlang.report.pages import render_html
-from auditlang.results.blocks import Paragraph
 from auditlang.results.stored import to_json
 from auditlang.runner import open_audit
 from auditlang.stats.survival import Lifetimes, find_runs
@@ -142,8 +143,9 @@ def test_intervals_cover_the_truth(polled):
     covered = []
     for seed in range(100):
         context = context_of(simulate(seed, areas=3, polls=polled))
-        figures = [*prevalence(context, Paragraph("")).figures, episodes(context).figures[0]]
-        figures.append(supply_response(context, "drivers", 3).figures[0])
+        median = median_length(context, Episodes.of(context.series, LONGEST_GAP))
+        supply = SupplyResponse(context.key(SUPPLY_RESPONSE), context.series, context.levels, is_by_round=True)
+        figures = [share_surging(context).figure, mean_multiplier(context).figure, median.figure, supply.figure(0)]
         covered.append([own.low <= truth <= own.high for own, truth in zip(figures, truths, strict=True)])
     assert np.mean(covered, axis=0).min() >= 0.89
 

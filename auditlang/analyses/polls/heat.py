@@ -28,7 +28,7 @@ def heat_map(series: Series, sets: Sets) -> HeatMap:
         axes, row, across = "place and time", row_of_point[series.point], series.elapsed + interval / 2
         width = interval * math.ceil((across.max() // interval + 1) / MOST_COLUMNS)
         columns = int(across.max() // width) + 1
-        pattern = "%Y-%m-%d %H:%M" + ":%S" * bool(across.max() < 600)
+        pattern = "%Y-%m-%d %H:%M:%S" if across.max() < 600 else "%Y-%m-%d %H:%M"
     cell, cells = row * columns + (across // width).astype(np.intp), level_count(row) * columns
     means = ratio(sum_by(cell, series.multiplier, cells), sum_by(cell, np.ones(len(cell)), cells))
     values = np.round(means.reshape(-1, columns)[: len(labels)], 6).tolist()

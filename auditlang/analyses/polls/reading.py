@@ -1,7 +1,6 @@
 """From rows to a series of polls. Points are compared moment by moment, so one cell comes back for each poll."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.subsets import Need, Subset
 from auditlang.analyses.polls import measures
 from auditlang.analyses.polls.series import Series, moment
-from auditlang.analyses.polls.settings import MAX_POINTS, MAX_POLLS
+from auditlang.analyses.polls.settings import MAX_POINTS, MAX_POLLS, Polls
 from auditlang.diagnostics import Diagnostic, error, shown
 from auditlang.expressions import apply
 from auditlang.language.model import Attribute, Facet
@@ -19,9 +18,6 @@ from auditlang.query.requests import Table, highest, lowest, total
 from auditlang.results.keys import Key, Prefix
 from auditlang.stats.arrays import Floats, ratio
 from auditlang.text import wording
-
-if TYPE_CHECKING:
-    from auditlang.analyses.polls.settings import Polls
 
 REPEATED = "the same point, time and multiplier as another"
 _LARGEST_MULTIPLIER = 1e6
@@ -37,15 +33,15 @@ class Polled:
     cases: CompleteCases
 
 
-def read_polls(settings: "Polls") -> Ask[Polled]:
+def read_polls(settings: Polls) -> Ask[Polled]:
     kept, place = Subset.kept(settings.population), _place(settings)
     needs = [
         (f"no {place.label}", place.known),
-        *((f"no {own.label}", own.value.is_known()) for own in (settings.time, settings.multiplier)),
+        *((f"no {column.label}", column.value.is_known()) for column in (settings.time, settings.multiplier)),
     ]
     subset = kept.having(needs)
     everywhere = Attribute("polls", "place and time", place.span)
-    wanted = [function(own.value) for own in settings.position for function in (lowest, highest)]
+    wanted = [function(column.value) for column in settings.position for function in (lowest, highest)]
     (points, cases), places = yield from both(
         both(
             find_groups(place, subset, MAX_POINTS),
@@ -67,32 +63,32 @@ def counted_once(cases: CompleteCases, polls: dict[tuple[object, ...], float]) -
     return replace(cases, by_group=polls, lost=cases.lost | ({REPEATED: repeats} if repeats else {}))
 
 
-def _place(settings: "Polls") -> Attribute:
+def _place(settings: Polls) -> Attribute:
     if settings.cell:
         return Attribute(**vars(settings.cell))
-    facets = tuple(Facet(own.name, own.label, own.value, own.value) for own in settings.position)
+    facets = tuple(Facet(column.name, column.label, column.value, column.value) for column in settings.position)
     return Attribute("position", "position", settings.span_of("position"), facets=facets)
 
 
-def _positions(settings: "Polls", points: Groups, places: Table) -> Floats:
+def _positions(settings: Polls, points: Groups, places: Table) -> Floats:
     """A point whose position wanders is placed at the middle of its range."""
     positions = np.full((len(points), 2), np.nan)
-    for axis, (own, word, limit) in enumerate(
+    for axis, (column, word, limit) in enumerate(
         zip(settings.position, ("latitude", "longitude"), (90, 180), strict=False)
     ):
-        ends = np.array([places[lowest(own.value)], places[highest(own.value)]])
+        ends = np.array([places[lowest(column.value)], places[highest(column.value)]])
         if (beyond := ends[np.abs(ends) > limit]).size:
             cause = f"a {word} lies from −{limit} to {limit} degrees, and this reaches {wording.brief(beyond.max())}"
-            raise error(cause, "give `position: latitude, longitude` in degrees, in that order", own.span)
+            raise error(cause, "give `position: latitude, longitude` in degrees, in that order", column.span)
         positions[points.of_cells(places), axis] = ends.mean(axis=0)
     return positions
 
 
-def _read_series(settings: "Polls", subset: Subset, points: Groups, places: Table) -> Ask[Series]:
+def _read_series(settings: Polls, subset: Subset, points: Groups, places: Table) -> Ask[Series]:
     number = places.per_cell(points.of_cells(places).astype(float)[:, None]) if places.keys else []
     seconds, multiplier = apply("epoch", settings.time.value), settings.multiplier.value
-    drivers = [own.value for own in filter(None, [settings.supply])]
-    supply = [total(value) for own in drivers for value in (own, own.is_known().as_number())]
+    drivers = [settings.supply.value] if settings.supply else []
+    supply = [total(value) for seen in drivers for value in (seen, seen.is_known().as_number())]
     too_many = Diagnostic(
         f"there are more than {MAX_POLLS:,} polls, the most that this analysis holds in memory",
         "audit a shorter period or fewer points at a time, with `keep`",
@@ -115,10 +111,10 @@ def _read_series(settings: "Polls", subset: Subset, points: Groups, places: Tabl
     return series
 
 
-def _check_multipliers(settings: "Polls", series: Series, highest_seen: Floats) -> None:
+def _check_multipliers(settings: Polls, series: Series, highest_seen: Floats) -> None:
     def where(poll: int) -> str:
         name = series.names[series.point[poll]]
-        return f"{f'of {shown(name)} ' * bool(name)}at {moment(series.seconds[poll])}"
+        return f"{f'of {shown(name)} ' if name else ''}at {moment(series.seconds[poll])}"
 
     for poll in np.flatnonzero((series.multiplier <= 0) | (series.multiplier > _LARGEST_MULTIPLIER))[:1].tolist():
         cause = f"the poll {where(poll)} has a multiplier of {series.multiplier[poll]:g}, which cannot scale a price"

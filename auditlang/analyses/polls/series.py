@@ -111,4 +111,4 @@ def moment(seconds: float) -> datetime:
 def duration(seconds: float) -> str:
     size, unit = (seconds, "second") if seconds < 60 else (seconds / 60, "minute")
     text = wording.brief(size, 3)
-    return f"{text} {unit}{'s' * (text != '1')}"
+    return f"{text} {unit}" if text == "1" else f"{text} {unit}s"
