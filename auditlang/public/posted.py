@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from auditlang.analyses.criteria.profiles import NYC_LL144
 from auditlang.analyses.criteria.settings import Criteria
 from auditlang.analyses.criteria.standards.ll144 import UNKNOWN_LEFT_OUT, statements
-from auditlang.analyses.criteria.standards.profiles import NYC_LL144
 from auditlang.language.model import Question
 from auditlang.language.outline import Outline
 from auditlang.public.accounts import Account, agrees

@@ -9,11 +9,11 @@ from auditlang.analyses.criteria import sentences, topics
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.gathering import Gathered, gather
 from auditlang.analyses.criteria.inferred.rates import Inferred
+from auditlang.analyses.criteria.profiles import FAIR_LENDING, FOUR_FIFTHS, NYC_LL144, Profile
 from auditlang.analyses.criteria.responders import pages as responder_pages
 from auditlang.analyses.criteria.settings import Criteria
 from auditlang.analyses.criteria.standards import four_fifths, lending, ll144
 from auditlang.analyses.criteria.standards.funnel import Funnel, as_stage, find_funnels, funnel_tables
-from auditlang.analyses.criteria.standards.profiles import FAIR_LENDING, FOUR_FIFTHS, NYC_LL144, Profile
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import error
 from auditlang.estimators import trials

@@ -7,9 +7,9 @@ from auditlang.aggregates.samples import CellSample, Numbers, draw
 from auditlang.aggregates.score_bands import Bands, find_bands
 from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.criteria.inferred.rates import Inferred, infer
+from auditlang.analyses.criteria.profiles import FAIR_LENDING, NYC_LL144
 from auditlang.analyses.criteria.settings import Criteria
 from auditlang.analyses.criteria.standards.left_out import LeftOut, find_left_out
-from auditlang.analyses.criteria.standards.profiles import FAIR_LENDING, NYC_LL144
 from auditlang.analyses.criteria.standards.score_difference import Scores, draw_scores
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import error

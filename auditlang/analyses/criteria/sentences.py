@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from auditlang.analyses.criteria.profiles import Profile
 from auditlang.analyses.criteria.settings import Criteria
-from auditlang.analyses.criteria.standards.profiles import Profile
 from auditlang.estimators.rates.measures import (
     BASE,
     FALSE_NEGATIVE,

@@ -3,20 +3,20 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Self
 
-from auditlang.analyses.base import Analysis, Conclusion, Demand, Privacy
-from auditlang.analyses.criteria.conflicts import conflicts
-from auditlang.analyses.criteria.standards.profiles import NYC_LL144, PROFILES, Profile
-from auditlang.analyses.criteria.standards.searches import searches
-from auditlang.analyses.study import Study
+from auditlang.analyses.base import Analysis, Demand, Privacy
+from auditlang.analyses.criteria.profiles import FAIR_LENDING, NYC_LL144, PROFILES, Profile
 from auditlang.diagnostics import AuditError, Diagnostic
+from auditlang.expressions import is_computed_from
 from auditlang.findings.rates.criteria import CRITERIA, Criterion, tolerance_words
 from auditlang.language import constants, policies, variables
+from auditlang.language.losses import Loss
 from auditlang.language.model import Attribute, Outcome, Policy, Population, Treatment, Variable
 from auditlang.language.scope import Scope
 from auditlang.language.settings import Described, setting
-from auditlang.query.asking import Ask
+from auditlang.language.variables import Probability
 from auditlang.results.tolerances import Tolerance
 from auditlang.text import wording
 
@@ -72,7 +72,7 @@ class Criteria(Analysis):
         if self.standard is not NYC_LL144 or len(self.by) < 2:
             return self.by
         sex, race = self.by[:2]
-        if any(set(own.keys) == {*sex.keys, *race.keys} for own in self.by):
+        if any(set(attribute.keys) == {*sex.keys, *race.keys} for attribute in self.by):
             return self.by
         name, label, facets = f"{sex.name} & {race.name}", f"{sex.label} and {race.label}", sex.facets + race.facets
         return (sex, race, Attribute(name, label, race.span, facets=facets, areas=sex.areas + race.areas), *self.by[2:])
@@ -83,7 +83,14 @@ class Criteria(Analysis):
 
     @property
     def searches(self) -> list[Analysis]:
-        return searches(self)
+        """For a less discriminatory alternative: a frontier for each attribute with known groups."""
+        outcome, grouped = self.outcome, [attribute for attribute in self.by if attribute.facets]
+        if not (self.inputs and outcome):
+            return []
+        # A benefit is right for those with the welcome outcome, and a harm for those without it.
+        loss = Loss.of_errors(outcome, is_matched=self.policy[0].is_harm == (outcome.better == "lower"))
+        shared = {"outcome": outcome, "inputs": self.inputs, "policies": self.policy, "loss": loss}
+        return [self.delegate("frontier", part=(by.name,) if grouped[1:] else (), by=by, **shared) for by in grouped]
 
     def decides(self, policy: Policy) -> bool:
         """A score alone becomes a decision only under a standard."""
@@ -98,15 +105,16 @@ class Criteria(Analysis):
 
     def problems(self) -> Iterator[Diagnostic]:
         yield from self.repeats("policy", "by", "strata")
-        yield from conflicts(self)
+        yield from chain(self._score_problems(), self._treatment_problems(), self._probability_problems())
+        yield from chain(self._strata_problems(), self._standard_problems(), self._search_problems())
         for criterion, tolerances in self.declared.items():
             span = self.span_of(criterion.name)
-            if criterion.needs_outcome and not self.declaration.setting("outcome"):
+            if criterion.needs_outcome and not self._given("outcome"):
                 fix = "add `outcome:`, naming the yes or no that the decision is meant to predict"
                 yield Diagnostic(f"`{criterion.name}` needs an outcome", fix, span)
             if len({tolerance.on_ratio for tolerance in tolerances}) < len(tolerances):
                 yield Diagnostic(f"`{criterion.name}` has two tolerances of one kind", "keep one of them", span)
-        if self.treatment and not self.declaration.setting("outcome"):
+        if self.treatment and not self._given("outcome"):
             fix = "add `outcome:`, naming the yes or no that the treatment is meant to bring about"
             yield Diagnostic("responding to a treatment needs an outcome", fix, self.span_of("treatment"))
         if self.outcome and any(policy.decision is self.outcome.value for policy in self.policy):
@@ -129,7 +137,7 @@ class Criteria(Analysis):
         decisions = wording.listed(f"“{policy.label}”" for policy in self.policy)
         attributes = wording.listed(f"by {attribute.label}" for attribute in self.attributes)
         scored = wording.listed(f"“{policy.label}”" for policy in self.policy if policy.score and not self.treatment)
-        strata = wording.listed(own.label for own in self.strata)
+        strata = wording.listed(stratum.label for stratum in self.strata)
         return [
             f"Count {self.population.unit.many} by the decision {decisions}{outcome}, separately {attributes}.",
             *([f"Estimate who would respond from the arms of {self.treatment.arms.label}."] if self.treatment else []),
@@ -147,7 +155,93 @@ class Criteria(Analysis):
             *(step for search in self.searches for step in search.describe()),
         ]
 
-    def run(self, study: Study) -> Ask[Conclusion]:
-        from auditlang.analyses.criteria.analysis import conclude  # slow to load, and `check` needs none of it
+    def _given(self, *keys: str) -> list[str]:
+        return [key for key in keys if self.declaration.setting(key)]
 
-        return conclude(self, study)
+    def _score_problems(self) -> Iterator[Diagnostic]:
+        needs_decision = self.declared or self.treatment or not self._given("calibration", "cutoffs")
+        for policy in self.policy:
+            if policy.is_score_alone and needs_decision and not self._given("standard"):
+                yield policies.lacks_decision(policy)
+            for key in self._given("calibration", "cutoffs") if policy.score is None else ():
+                fix = f"add `score:` to the policy `{policy.name}`, naming the number behind its decision"
+                yield Diagnostic(f"`{key}` needs a score, and `{policy.name}` has none", fix, self.span_of(key))
+        if self.calibration:
+            span = self.span_of("calibration")
+            if self.calibration.on_ratio:
+                yield Diagnostic("calibration is judged by a gap", "write `gap <= 5%`, with your own figure", span)
+            if not self._given("outcome"):
+                fix = "add `outcome:`, naming the yes or no that the score is meant to predict"
+                yield Diagnostic("`calibration` needs an outcome", fix, span)
+
+    def _treatment_problems(self) -> Iterator[Diagnostic]:
+        fix = "move it to a `criteria` block of its own"
+        for key in self._given("strata", "calibration", "cutoffs", "standard") if self.treatment else ():
+            yield Diagnostic(f"`{key}` cannot be used with `treatment`", fix, self.span_of(key))
+
+    def _probability_problems(self) -> Iterator[Diagnostic]:
+        counts_people = self.standard and self.standard.counts_people
+        for attribute in (by for by in self.by if isinstance(by, Probability)):
+            for key in self._given("treatment", "calibration", *(["standard"] if counts_people else [])):
+                what = f"standard: {self.standard.name}" if key == "standard" and self.standard else key
+                cause = f"`{what}` needs known groups, and `{attribute.name}` is only a probability"
+                yield Diagnostic(cause, f"move `{attribute.name}` to a `criteria` block without it", attribute.span)
+
+    def _strata_problems(self) -> Iterator[Diagnostic]:
+        for stratum in self.strata:
+            name, span, fix = stratum.name, stratum.span, "remove it from `strata`"
+            for by in self.by:
+                if set(by.keys or by.values) <= set(stratum.keys) or name == by.name:
+                    cause = f"within one `{name}` there is only one `{by.name}`, so nothing could be compared"
+                    yield Diagnostic(cause, f"{fix} or from `by`", span)
+                for mediator in (step for step in by.mediators if is_computed_from(stratum.values, step.values)):
+                    cause = (
+                        f"`{mediator.name}` is a declared mediator of `{by.name}`, so holding it equal would hide the "
+                        "part of the gap that runs through it"
+                    )
+                    yield Diagnostic(cause, fix, span)
+            for policy in (judged for judged in self.policy if stratum.keys == (judged.decision,)):
+                yield Diagnostic(f"holding the decision `{policy.name}` equal would leave no gap to find", fix, span)
+
+    def _standard_problems(self) -> Iterator[Diagnostic]:
+        standard, span = self.standard, self.span_of("standard")
+        if self._given("standard") and standard is None:
+            return
+        owners = dict.fromkeys(("exclude_below", "distribution_date", "data_used"), NYC_LL144) | {
+            "inputs": FAIR_LENDING
+        }
+        for key, owner in owners.items():
+            if self._given(key) and standard is not owner:
+                fix = f"add `standard: {owner.name}`, or remove it"
+                yield Diagnostic(f"`{key}` is only for the standard `{owner.name}`", fix, self.span_of(key))
+        if standard and standard.counts_people and self.population.weight:
+            fix = "use a population without `weight`; if a row stands for several people, say so with `count`"
+            yield Diagnostic(f"`{standard.name}` counts people, and this population has sampling weights", fix, span)
+        if standard is NYC_LL144 and (len(self.by) < 2 or any(len(by.facets) > 1 for by in self.by[:2])):
+            cause = "`nyc_ll144` needs sex and then race or ethnicity, and adds their intersection itself"
+            yield Diagnostic(cause, "write `by: sex, race`, with your own names", self.span_of("by"))
+        if (line := self.declaration.setting("exclude_below")) and not line.reason:
+            fix = 'add `because "…"`, which the summary prints'
+            yield Diagnostic("the rule requires a reason for leaving a category out", fix, line.span)
+        if self.data_used == "test" and (line := self.declaration.setting("data_used")) and not line.reason:
+            cause = (
+                "the rule requires a statement of why historical data were not used, and how the test data were made"
+            )
+            yield Diagnostic(cause, 'add `because "…"`, which the summary prints', line.span)
+
+    def _search_problems(self) -> Iterator[Diagnostic]:
+        if not (self.inputs and self.standard is FAIR_LENDING):
+            return
+        span, outcome = self.span_of("inputs"), self.outcome
+        if outcome is None or outcome.better is None:
+            fix = "add `outcome:`, and declare that outcome with `better: higher` (as for repaid) or `better: lower`"
+            yield Diagnostic("the search for an alternative must know which decisions turned out right", fix, span)
+        elif not self.searches:
+            fix = "add an attribute with known groups to `by`, or remove `inputs`"
+            yield Diagnostic("the search for an alternative needs known groups, not a probability", fix, span)
+        elif len({policy.is_harm for policy in self.policy}) > 1:
+            yield Diagnostic(
+                "one search cannot cover both a benefit and a harm", "give each policy its own block", span
+            )
+        else:
+            yield from self.searches[0].problems()

@@ -5,6 +5,7 @@ from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.gathering import Gathered
 from auditlang.analyses.criteria.inferred import pages as inferred_pages
 from auditlang.analyses.criteria.inferred.rates import Inferred
+from auditlang.analyses.criteria.profiles import FAIR_LENDING, FOUR_FIFTHS, NYC_LL144
 from auditlang.analyses.criteria.responders import pages as responder_pages
 from auditlang.analyses.criteria.responders.rates import Responders
 from auditlang.analyses.criteria.scores import sweep
@@ -12,7 +13,6 @@ from auditlang.analyses.criteria.scores.calibration_pages import calibrate
 from auditlang.analyses.criteria.settings import Criteria
 from auditlang.analyses.criteria.standards import four_fifths, lending, ratios
 from auditlang.analyses.criteria.standards.benchmarks import under_standard
-from auditlang.analyses.criteria.standards.profiles import FAIR_LENDING, FOUR_FIFTHS, NYC_LL144
 from auditlang.analyses.criteria.stratified import beside_the_crude
 from auditlang.diagnostics import error
 from auditlang.estimators import trials

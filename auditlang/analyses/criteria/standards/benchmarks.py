@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from auditlang.analyses.criteria.profiles import FOUR_FIFTHS, NYC_LL144, Profile
 from auditlang.analyses.criteria.standards import eeo
-from auditlang.analyses.criteria.standards.profiles import FOUR_FIFTHS, NYC_LL144, Profile
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.text.wording import percent
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.criteria.additions import Addition
+from auditlang.analyses.criteria.profiles import FOUR_FIFTHS
 from auditlang.analyses.criteria.standards import four_fifths
 from auditlang.analyses.criteria.standards.benchmarks import under_standard
-from auditlang.analyses.criteria.standards.profiles import FOUR_FIFTHS
 from auditlang.analyses.criteria.stratified import beside_the_crude
 from auditlang.estimators.rates.tally import Tally, take_tally
 from auditlang.expressions import all_of

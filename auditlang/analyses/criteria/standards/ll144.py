@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from auditlang.aggregates.groups import Level
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.gathering import Gathered
+from auditlang.analyses.criteria.profiles import NYC_LL144
 from auditlang.analyses.criteria.standards import eeo
 from auditlang.analyses.criteria.standards.left_out import unknown_among
-from auditlang.analyses.criteria.standards.profiles import NYC_LL144
 from auditlang.analyses.criteria.standards.ratios import ratio_table
 from auditlang.estimators.rates.measures import TO_MOST_SELECTED, selection_ratios
 from auditlang.estimators.rates.tally import Tally
