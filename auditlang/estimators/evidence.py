@@ -69,6 +69,11 @@ class Evidence(ABC):
         return {}
 
     @property
+    def confirmations(self) -> Mapping[Objection, Intervals]:
+        """Other intervals that must give the same pass or fail, each with the objection if they do not."""
+        return {}
+
+    @property
     def second_estimator(self) -> SecondEstimator | None:
         return None
 

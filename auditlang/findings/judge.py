@@ -1,6 +1,6 @@
 """The one rule that takes evidence to verdicts. It writes no English."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -77,18 +77,28 @@ class Judged(Generic[AnyEvidence]):
     def _outcomes(self) -> list[tuple[Verdict, Objection | None]]:
         plain = verdicts_of(self.evidence.intervals, self.band)
         outcomes: list[tuple[Verdict, Objection | None]] = [(verdict, None) for verdict in plain]
+        decided = {index for index, verdict in enumerate(plain) if verdict in DECIDED}
         if second := self.evidence.second_estimator:
-            for index, other in enumerate(verdicts_of(second.intervals, self.band)):
-                sides = {self.band.side(found.estimate[index]) for found in (self.evidence.intervals, second.intervals)}
-                if other is not plain[index] or (other is Verdict.FAIL and len(sides) > 1):
-                    plain[index] = Verdict.INCONCLUSIVE
-                    outcomes[index] = Verdict.INCONCLUSIVE, Objection.ESTIMATORS_DISAGREE
+            for index in self._disagreements(second.intervals):
+                plain[index] = Verdict.INCONCLUSIVE
+                outcomes[index] = Verdict.INCONCLUSIVE, Objection.ESTIMATORS_DISAGREE
+        for objection, intervals in reversed(list(self.evidence.confirmations.items())):
+            for index in decided.intersection(self._disagreements(intervals)):
+                outcomes[index] = Verdict.INCONCLUSIVE, objection
         for objection, applies in reversed(list(self.evidence.objections.items())):
             immune = (Verdict.NOT_ESTIMABLE, Verdict.FAIL) if objection.bars_only_a_pass else (Verdict.NOT_ESTIMABLE,)
-            for index in np.flatnonzero(np.broadcast_to(applies, len(plain))):
+            for index in np.flatnonzero(np.broadcast_to(applies, len(plain))).tolist():
                 if plain[index] not in immune:
                     outcomes[index] = Verdict.INCONCLUSIVE, objection
         return outcomes
+
+    def _disagreements(self, other: Intervals) -> Iterator[int]:
+        """The comparisons to which other intervals give another verdict, or which they fail on the other side."""
+        both = (self.evidence.intervals, other)
+        for index, verdicts in enumerate(zip(*(verdicts_of(found, self.band) for found in both), strict=True)):
+            sides = {self.band.side(found.estimate[index]) for found in both}
+            if len(set(verdicts)) > 1 or (Verdict.FAIL in verdicts and len(sides) > 1):
+                yield index
 
     @cached_property
     def verdicts(self) -> list[Verdict]:

@@ -44,6 +44,7 @@ class Objection(StrEnum):
     CONSTANT_GAP = auto()
     DECLARED_ERRORS_TOO_SMALL = auto()
     ESTIMATORS_DISAGREE = auto()
+    CURVE_DISAGREES = auto()  # with its average slope
     TOO_LITTLE_INFORMATION = auto()  # in the probabilities of belonging to a group
     UNSOUND_TRIAL = auto()
     MOSTLY_UNMATCHED = auto()

@@ -24,6 +24,8 @@ OBJECTIONS = {
     "interval that allows for the clusters, and for how few observations carry the gap, would not.",
     Objection.ESTIMATORS_DISAGREE: "The two estimators do not lead to the same verdict, so this is neither a pass nor "
     "a fail.",
+    Objection.CURVE_DISAGREES: "No verdict is given: the average slope would support one, but the change along the "
+    "fitted curve would not.",
     Objection.TOO_LITTLE_INFORMATION: "No verdict is given: with probabilities this uncertain, the rarer result rests "
     "on fewer than five people’s worth of information.",
     Objection.MOSTLY_UNMATCHED: "This cannot pass: most of each group have scores at which there is nobody of the "

@@ -36,6 +36,7 @@ class Gaps(Evidence):
     reruns: list = field(default_factory=list)
     design: list = field(default_factory=list)
     second_estimator: SecondEstimator | None = None
+    confirming: dict = field(default_factory=dict)
 
     @property
     def estimate(self):
@@ -44,6 +45,10 @@ class Gaps(Evidence):
     @property
     def objections(self):
         return self.raised
+
+    @property
+    def confirmations(self):
+        return self.confirming
 
     def interval(self, tail):
         return self.found.interval(tail)
@@ -188,3 +193,21 @@ def test_power_is_that_of_the_estimator_that_sees_less():
 def test_an_objection_never_makes_a_verdict(gap, se, limit, objection):
     plain, objected = (judged((gap, se), limit=limit, objections={objection: on}).verdict for on in (False, True))
     assert objected in (OPEN, FAIL if plain is FAIL else OPEN)
+
+
+@pytest.mark.parametrize(
+    ("gap", "other", "objections", "verdict", "objection"),
+    [
+        ((2, 0.1), (3, 0.1), {}, FAIL, None),
+        ((0, 0.1), (0.2, 0.1), {}, PASS, None),
+        ((2, 0.1), (2, 1), {}, OPEN, Objection.CURVE_DISAGREES),
+        ((2, 0.1), (-2, 0.1), {}, OPEN, Objection.CURVE_DISAGREES),
+        ((0, 0.1), (np.nan, np.nan), {}, OPEN, Objection.CURVE_DISAGREES),
+        ((2, 1), (2, 0.1), {}, OPEN, None),
+        ((2, 0.1), (2, 1), {FEW: True}, OPEN, FEW),
+    ],
+)
+def test_a_verdict_stands_only_if_it_is_confirmed(gap, other, objections, verdict, objection):
+    confirmations = {Objection.CURVE_DISAGREES: estimates([other]).intervals(Levels(0.95, 0.8))}
+    found = judged(gap, objections=objections, confirming=confirmations)
+    assert (found.verdict, found.objection(0)) == (verdict, objection)
