@@ -41,6 +41,9 @@ class Loss:
     def gap_scale(self) -> Scale:
         return "points" if self.counts_errors else "number"
 
+    def in_points(self, title: str) -> str:
+        return f"{title} (points)" if self.counts_errors else title
+
     def under(self, chance: Expr) -> Expr:
         return self.unselected + chance * self.step
 

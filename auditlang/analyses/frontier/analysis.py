@@ -8,15 +8,15 @@ from auditlang.aggregates.complete_cases import complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.subsets import Need, Subset, clusters_for
 from auditlang.analyses.base import Conclusion
-from auditlang.analyses.frontier.bans import try_ban
+from auditlang.analyses.frontier.alternatives import PlacedPolicy
+from auditlang.analyses.frontier.evaluation import Evaluator
+from auditlang.analyses.frontier.frontiers import hold_out_points
+from auditlang.analyses.frontier.input_design import try_ban
 from auditlang.analyses.frontier.inquiry import Inquiry
-from auditlang.analyses.frontier.pages import section_of
-from auditlang.analyses.frontier.placing import Placed
-from auditlang.analyses.frontier.points import try_points
 from auditlang.analyses.frontier.search import exact_search, search
+from auditlang.analyses.frontier.section import section_of
 from auditlang.analyses.frontier.settings import MAX_FRONTIER_GROUPS, Frontier
 from auditlang.analyses.frontier.tally import Tally, take_tally
-from auditlang.analyses.frontier.trials import Evaluator
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import error, shown
 from auditlang.expressions import ONE, Expr, all_known, all_of, any_of
@@ -34,8 +34,9 @@ def conclude(settings: Frontier, study: Study) -> Ask[Conclusion]:
     clusters = [] if settings.exact else clusters_for(settings.by, settings.population.clusters)
     policies = [study.settled(policy) for policy in settings.policies]
     chances = [policy.selection.as_number() for policy in policies]
+    lacking = f"no {settings.outcome.label}" if loss.is_default else f"no {settings.outcome.label} or loss"
     needs: list[Need] = [
-        (f"no {settings.outcome.label}{' or loss' * (not loss.is_default)}", all_known([loss.unselected, loss.step])),
+        (lacking, all_known([loss.unselected, loss.step])),
         *(
             (f"no decision from “{policy.label}”", chance.is_known())
             for policy, chance in zip(policies, chances, strict=True)
@@ -48,7 +49,7 @@ def conclude(settings: Frontier, study: Study) -> Ask[Conclusion]:
     )
     groups = _compared(settings, everybody, found)
     if len(groups) < len(everybody):
-        listed = any_of(all_of(map(Expr.equals, settings.by.keys, own.key)) for own in groups.members)
+        listed = any_of(all_of(map(Expr.equals, settings.by.keys, group.key)) for group in groups.members)
         needs.insert(0, ("a group that is not compared", listed.is_true()))
     subset = kept.within(settings.by.known).having(needs)
     sample_split = study.sample_split(subset, clusters)
@@ -59,27 +60,26 @@ def conclude(settings: Frontier, study: Study) -> Ask[Conclusion]:
     )
     _refuse_faults(settings, groups, tally)
     holdouts = [sample_split.holdout(split) for split in range(len(tally.halves))]
-    evaluator = Evaluator(loss, groups, clusters, float(tally.stakes.sum() / tally.whole.mass.sum()))
-    inquiry = Inquiry(
-        settings, groups, tally, holdouts, evaluator, Levels(study.settings.confidence, study.settings.power)
-    )
+    evaluator = Evaluator(loss, groups, clusters, tally.stake)
+    levels = Levels(study.settings.confidence, study.settings.power)
+    inquiry = Inquiry(settings, groups, tally, holdouts, evaluator, levels)
     compared = {group.id for group in groups.members}
     share_lost = 1 - cases.used / sum(group.size for group in everybody.members if group.id in compared)
 
-    def place(index: int) -> Ask[Placed]:
+    def place(index: int) -> Ask[PlacedPolicy]:
         policy = policies[index]
         if settings.exact:
-            return Placed(inquiry, index, policy, None, (), exact_search(inquiry, index), share_lost)
-        measured, attempts = yield from both(
-            evaluator.try_(study.unseen_by([policy], subset), chances[index]), search(inquiry, index, chances[index])
+            return PlacedPolicy(inquiry, index, policy, None, (), exact_search(inquiry, index), share_lost)
+        measured, candidates = yield from both(
+            evaluator.evaluate(study.unseen_by([policy], subset), chances[index]),
+            search(inquiry, index, chances[index]),
         )
-        return Placed(
-            inquiry, index, policy, measured, attempts, attempts[0].rule if attempts[0].is_proved else None, share_lost
-        )
+        proved = candidates[0].rule if candidates[0].is_proved else None
+        return PlacedPolicy(inquiry, index, policy, measured, candidates, proved, share_lost)
 
     placed, (points, bans) = yield from both(
         together(map(place, range(len(policies)))),
-        both(try_points(inquiry), together(try_ban(inquiry, own) for own in settings.drop)),
+        both(hold_out_points(inquiry), together(try_ban(inquiry, banned) for banned in settings.drop)),
     )
     return Conclusion(section_of(inquiry, placed, points, bans, cases), [cases])
 
@@ -87,7 +87,7 @@ def conclude(settings: Frontier, study: Study) -> Ask[Conclusion]:
 def _compared(settings: Frontier, everybody: Groups, usable: Groups) -> Groups:
     """In the declared order or else with the reference first, each with the size that can be used."""
     by, where = settings.by, settings.span_of("groups" if settings.groups else "by")
-    chosen = [everybody.named(own, "group") or 0 for own in settings.groups]
+    chosen = [everybody.named(label, "group") or 0 for label in settings.groups]
     if len(set(chosen)) < len(chosen):
         raise error("this names one group twice", "list each group once", where)
     chosen = chosen or sorted(range(len(everybody)), key=lambda index: index != everybody.reference())
@@ -120,19 +120,19 @@ def _refuse_faults(settings: Frontier, groups: Groups, tally: Tally) -> None:
         raise error(cause, "make it depend on `action`", settings.span_of("loss"))
     if not np.isfinite(tally.squares).all():
         raise error("this loss is too large to analyze", "rescale it", settings.span_of("loss"))
-    for own in tally.inputs if settings.exact else ():
-        if own.missing > _ENOUGH_TO_SUSPECT and tally.people.sum() < 2 * own.missing:
+    for coded in tally.inputs if settings.exact else ():
+        if coded.missing > _ENOUGH_TO_SUSPECT and tally.people.sum() < 2 * coded.missing:
             cause = (
-                f"nearly everybody has a value of `{own.attribute.name}` of their own, so an exact rule would list "
+                f"nearly everybody has a value of `{coded.attribute.name}` of their own, so an exact rule would list "
                 "people"
             )
-            raise error(cause, "remove `exact: true`, or make groups of it with `bin` or `ntile`", own.attribute.span)
-    for own in tally.inputs if not settings.exact and tally.people.sum() >= _ENOUGH_TO_SUSPECT else ():
-        steps, stakes = (sum_by(own.of_cell, sums) for sums in (whole.step, tally.stakes))
+            raise error(cause, "remove `exact: true`, or make groups of it with `bin` or `ntile`", coded.attribute.span)
+    for coded in tally.inputs if not settings.exact and tally.people.sum() >= _ENOUGH_TO_SUSPECT else ():
+        steps, stakes = (sum_by(coded.of_cell, sums) for sums in (whole.step, tally.stakes))
         if (
             np.count_nonzero(stakes) == 2
             and steps.min() < 0 < steps.max()
             and np.allclose(np.abs(steps), stakes, rtol=1e-12, atol=0)
         ):
-            cause = f"the input `{own.attribute.name}` gives away the outcome `{settings.outcome.name}` on every row"
-            raise error(cause, "remove it: a rule may read only what is known when it decides", own.attribute.span)
+            cause = f"the input `{coded.attribute.name}` gives away the outcome `{settings.outcome.name}` on every row"
+            raise error(cause, "remove it: a rule may read only what is known when it decides", coded.attribute.span)

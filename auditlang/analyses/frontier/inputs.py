@@ -59,7 +59,7 @@ class CodedInput:
         values = held.data[known[first]].tolist()
         if attribute.number is not None:
             return cls(attribute, written, key, np.array(values[1:]), [*map(number_text, values)], of_cell)
-        return cls(attribute, written, key, None, [names.get(own, own) for own in values], of_cell, values)
+        return cls(attribute, written, key, None, [names.get(value, value) for value in values], of_cell, values)
 
     def without_rare_names(self, people: Floats) -> "CodedInput":
         if self.cuts is not None or len(self.labels) <= _FEW_VALUES:
@@ -69,7 +69,7 @@ class CodedInput:
             return self
         pooled = np.append(np.full(self.missing, len(named)), len(named) + 1)
         pooled[named] = np.arange(len(named))
-        labels, stored = ([own[level] for level in named.tolist()] for own in (self.labels, self.stored))
+        labels, stored = ([texts[level] for level in named.tolist()] for texts in (self.labels, self.stored))
         return replace(self, labels=labels, stored=stored, of_cell=pooled[self.of_cell], unpooled=self.of_cell)
 
     @property
@@ -98,7 +98,7 @@ class CodedInput:
     def conditions(self, levels: Sequence[int]) -> list[str]:
         """Any one of these holds just for the given levels, which are in order."""
         known = [level for level in levels if level != self.missing]
-        lacking = [f"{self.written} is missing"] * (len(known) < len(levels))
+        lacking = [f"{self.written} is missing"] if len(known) < len(levels) else []
         if self.cuts is not None:
             runs = np.split(known, np.flatnonzero(np.diff(known) > 1) + 1) if known else []
             return [*(self._range(int(run[0]), int(run[-1])) for run in runs), *lacking]
@@ -130,4 +130,4 @@ def value_names(attribute: Attribute, subset: Subset) -> Ask[dict[str, str]]:
     table = yield from ask(subset.within(attribute.known).request([subset.people], fine=(key, value)))
     write = quoted if value.type is Type.TEXT else number_text
     commonest_last = sorted(zip(table[subset.people].tolist(), table.tuples((key, value)), strict=True))
-    return {own: write(spelling) for _, (own, spelling) in commonest_last}
+    return {stored: write(spelling) for _, (stored, spelling) in commonest_last}

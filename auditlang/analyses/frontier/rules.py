@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from auditlang.analyses.frontier.inputs import CodedInput
-from auditlang.analyses.frontier.tally import Part, Tally
+from auditlang.analyses.frontier.tally import Sums, Tally
 from auditlang.expressions import Expr
 from auditlang.query.requests import Table
 from auditlang.stats.arrays import Codes, Flags, Floats, combine
@@ -51,34 +51,29 @@ class Family(Protocol):
 class CellRules:
     tally: Tally
     inputs: Sequence[CodedInput]
-    part: Part
+    sums: Sums
     coarse: bool = False
 
     @cached_property
     def cells(self) -> Codes:
-        whole = np.zeros(self.tally.table.size, dtype=np.intp)
-        return combine(whole, *(own.merged(self.coarse)[own.of_cell] for own in self.inputs))
+        return self.tally.cells_of(self.inputs, self.coarse)
 
     @cached_property
     def steps(self) -> Floats:
-        return self.part.steps(self.cells)
-
-    def of(self, chances: Floats) -> "CellRule":
-        """A cell about which nothing was learned gets what is best with no information."""
-        default = float(self.part.step.sum() < 0)
-        return CellRule(
-            self.tally, self.inputs, np.where(self.steps.any(axis=1), chances, default).round(9)[self.cells]
-        )
+        return self.sums.steps(self.cells)
 
     def best(self, goal: Goal) -> "CellRule":
-        return self.of(goal.best_chances(self.part.base, self.steps))
+        """A cell about which nothing was learned gets what is best with no information."""
+        default = float(self.sums.step.sum() < 0)
+        chances = np.where(self.steps.any(axis=1), goal.best_chances(self.sums.base, self.steps), default)
+        return CellRule(self.tally, self.inputs, chances.round(9)[self.cells])
 
     def deployable(self, goal: Goal) -> "CellRule":
         best = self.best(goal)
-        most = goal.merit(self.part.errors(best.chances))
+        most = goal.merit(self.sums.errors(best.chances))
         for decimals in (0, 2):
             plainer = CellRule(self.tally, self.inputs, best.chances.round(decimals))
-            if goal.merit(self.part.errors(plainer.chances)) >= PLAIN_ENOUGH * most > 0:
+            if goal.merit(self.sums.errors(plainer.chances)) >= PLAIN_ENOUGH * most > 0:
                 return plainer
         return best
 
@@ -91,40 +86,33 @@ class CellRule:
 
     @cached_property
     def value(self) -> Expr:
-        table, keys = self.tally.table, [own.key for own in self.inputs]
-        codes = (own.of_cell if own.unpooled is None else own.unpooled for own in self.inputs)
+        table, keys = self.tally.table, [coded.key for coded in self.inputs]
+        codes = (coded.of_cell if coded.unpooled is None else coded.unpooled for coded in self.inputs)
         first = np.unique(combine(np.zeros(table.size, dtype=np.intp), *codes), return_index=True)[1]
         cells = Table(len(first), {key: table.keys[key][first] for key in keys}, {})
         return cells.per_cell(self.chances[first, None])[0]
 
     @cached_property
-    def _first_cells(self) -> Codes:
-        return np.unique(CellRules(self.tally, self.inputs, self.tally.whole).cells, return_index=True)[1]
-
-    @cached_property
     def _wording(self) -> list[tuple[float, list[str], set[CodedInput]]]:
-        found = []
+        first_cells, found = np.unique(self.tally.cells_of(self.inputs), return_index=True)[1], []
         for chance in np.unique(self.chances[self.chances > 0])[::-1]:
             read: set[CodedInput] = set()
-            found.append(
-                (float(chance), _conditions(self.inputs, self._first_cells, self.chances == chance, read), read)
-            )
+            tests = _conditions(self.inputs, first_cells, self.chances == chance, read)
+            found.append((float(chance), tests, read))
         return found
 
     @property
     def reads(self) -> Sequence[CodedInput]:
-        return [own for own in self.inputs if any(own in read for _, _, read in self._wording)]
+        return [coded for coded in self.inputs if any(coded in read for _, _, read in self._wording)]
 
     @cached_property
     def lots(self) -> list[tuple[float, str]]:
         """Each chance above zero, the highest first, with the condition of those who get it."""
-        return [
-            (
-                chance,
-                ("coalesce({}, false)" if any(own.can_be_missing for own in read) else "{}").format(" or ".join(tests)),
-            )
-            for chance, tests, read in self._wording
-        ]
+        found = []
+        for chance, tests, read in self._wording:
+            text = " or ".join(tests)
+            found.append((chance, f"coalesce({text}, false)" if any(coded.can_be_missing for coded in read) else text))
+        return found
 
     def written(self, name: str) -> str:
         if not is_lottery(self):
@@ -144,11 +132,11 @@ def _conditions(inputs: Sequence[CodedInput], cells: Codes, is_chosen: Flags, re
     if chosen.all():
         return ["true"]
     splits = {
-        own: (np.bincount(own.of_cell[cells], chosen), np.bincount(own.of_cell[cells], ~chosen))
-        for own in inputs
-        if np.ptp(own.of_cell[cells])
+        coded: (np.bincount(coded.of_cell[cells], chosen), np.bincount(coded.of_cell[cells], ~chosen))
+        for coded in inputs
+        if np.ptp(coded.of_cell[cells])
     }
-    first = min(splits, key=lambda own: (np.minimum(*splits[own]).sum(), np.count_nonzero(np.add(*splits[own]))))
+    first = min(splits, key=lambda coded: (np.minimum(*splits[coded]).sum(), np.count_nonzero(np.add(*splits[coded]))))
     read.add(first)
     hits, misses = splits[first]
     whole = np.flatnonzero((hits > 0) & (misses == 0)).tolist()
@@ -156,8 +144,8 @@ def _conditions(inputs: Sequence[CodedInput], cells: Codes, is_chosen: Flags, re
     cells = cells[np.argsort(first.of_cell[cells], kind="stable")]
     ends = np.cumsum(hits + misses).astype(int)
     for level in np.flatnonzero(hits * misses).tolist():
-        own = cells[ends[level] - int(hits[level] + misses[level]) : ends[level]]
-        by_rest.setdefault(tuple(_conditions(inputs, own, is_chosen, read)), []).append(level)
+        at_level = cells[ends[level] - int(hits[level] + misses[level]) : ends[level]]
+        by_rest.setdefault(tuple(_conditions(inputs, at_level, is_chosen, read)), []).append(level)
     found = []
     for rest, levels in by_rest.items():
         tests = first.conditions(levels)

@@ -8,7 +8,7 @@ import numpy as np
 
 from auditlang.analyses.frontier.inputs import FEWEST_TO_NAME, CodedInput
 from auditlang.analyses.frontier.rules import PLAIN_ENOUGH
-from auditlang.analyses.frontier.tally import Part, Tally
+from auditlang.analyses.frontier.tally import Sums, Tally
 from auditlang.expressions import Expr, add_up, choose
 from auditlang.stats.arrays import Codes, Floats, combine, recode, sum_by
 from auditlang.stats.goals import Goal
@@ -33,50 +33,54 @@ class Scorecard:
 
     @property
     def reads(self) -> Sequence[CodedInput]:
-        return [own for own, points in zip(self.inputs, self.points, strict=True) if points.any()]
+        return [coded for coded, points in zip(self.inputs, self.points, strict=True) if points.any()]
 
     @cached_property
     def value(self) -> Expr:
-        terms = (_points(own, points) for own, points in zip(self.inputs, self.points, strict=True) if points.any())
+        terms = (_points(coded, points) for coded, points in zip(self.inputs, self.points, strict=True) if points.any())
         return (add_up(terms) >= self.cutoff).as_number()
 
     def written(self, name: str) -> str:
-        terms = [_written(own, points) for own, points in zip(self.inputs, self.points, strict=True) if points.any()]
+        terms = [
+            _written(coded, points) for coded, points in zip(self.inputs, self.points, strict=True) if points.any()
+        ]
         return "let {0}_points = (\n  {1}\n)\npolicy {0} = {0}_points >= {2}".format(
             name, "\n  + ".join(terms) or 0, self.cutoff
         )
 
 
-def _branches(own: CodedInput, points: Codes) -> list[tuple[list[int], int]]:
+def _branches(coded: CodedInput, points: Codes) -> list[tuple[list[int], int]]:
     """Levels with their points. Ranges go downward, so that each needs only its lower limit."""
-    if own.cuts is None:
+    if coded.cuts is None:
         return [
             (np.flatnonzero(points[:-1] == value).tolist(), value) for value in np.unique(points[:-1]).tolist() if value
         ]
     return [([level], int(points[level])) for level in (np.flatnonzero(np.diff(points[:-1]))[::-1] + 1).tolist()]
 
 
-def _points(own: CodedInput, points: Codes) -> Expr:
+def _points(coded: CodedInput, points: Codes) -> Expr:
     tests = [
-        (own.key >= levels[0] if own.cuts is not None else own.key.is_in(own.stored[level] for level in levels), value)
-        for levels, value in _branches(own, points)
-    ]
-    lacking = own.attribute.values[0].is_missing()
-    return choose([(lacking, int(points[-1])), *tests], 0 if own.cuts is None else int(points[0]))
-
-
-def _written(own: CodedInput, points: Codes) -> str:
-    tests = [(f"{own.written} is missing", int(points[-1]))]
-    for levels, value in _branches(own, points):
-        test = (
-            own.conditions(levels)[0]
-            if own.cuts is None
-            else f"{own.written} >= {number_text(own.cuts[levels[0] - 1])}"
+        (
+            coded.key >= levels[0]
+            if coded.cuts is not None
+            else coded.key.is_in(coded.stored[level] for level in levels),
+            value,
         )
-        tests.append((test, value))
-    return (
-        f"({''.join(f'if {test} then {value} else ' for test, value in tests)}{0 if own.cuts is None else points[0]})"
-    )
+        for levels, value in _branches(coded, points)
+    ]
+    lacking = coded.attribute.values[0].is_missing()
+    return choose([(lacking, int(points[-1])), *tests], 0 if coded.cuts is None else int(points[0]))
+
+
+def _written(coded: CodedInput, points: Codes) -> str:
+    tests = [(f"{coded.written} is missing", int(points[-1]))]
+    for levels, value in _branches(coded, points):
+        if coded.cuts is None:
+            tests.append((coded.conditions(levels)[0], value))
+        else:
+            tests.append((f"{coded.written} >= {number_text(coded.cuts[levels[0] - 1])}", value))
+    branches = "".join(f"if {test} then {value} else " for test, value in tests)
+    return f"({branches}{0 if coded.cuts is None else points[0]})"
 
 
 @dataclass(frozen=True)
@@ -85,38 +89,37 @@ class Scorecards:
 
     tally: Tally
     inputs: Sequence[CodedInput]
-    part: Part
+    sums: Sums
     coarse: bool = False
 
     @cached_property
     def _fitted(self) -> list[Floats]:
         """For each input, levels by what is predicted: the gain, then membership of each group but the first."""
-        part, people = self.part, self.tally.people.sum() / self.tally.whole.mass.sum()
-        stake = self.tally.stakes.sum() / self.tally.whole.mass.sum()
-        members = (part.group[:, None] == np.arange(part.groups == 2, part.groups)) * part.mass[:, None]
-        pooled = [self._pooled(own) for own in self.inputs]
+        sums, people = self.sums, self.tally.people.sum() / self.tally.whole.mass.sum()
+        members = (sums.group[:, None] == np.arange(sums.groups == 2, sums.groups)) * sums.mass[:, None]
+        pooled = [self._pooled(coded) for coded in self.inputs]
         counts = [int(codes.max()) + 1 for codes in pooled]
         fitted = fit_points(
-            [codes[own.of_cell] for own, codes in zip(self.inputs, pooled, strict=True)],
+            [codes[coded.of_cell] for coded, codes in zip(self.inputs, pooled, strict=True)],
             counts,
-            [0 if own.cuts is None else count - 1 for own, count in zip(self.inputs, counts, strict=True)],
-            part.mass * people,
-            np.column_stack([-part.step / stake, members]) * people,
+            [0 if coded.cuts is None else count - 1 for coded, count in zip(self.inputs, counts, strict=True)],
+            sums.mass * people,
+            np.column_stack([-sums.step / self.tally.stake, members]) * people,
         )
         # The lowest range, or the commonest value with those that are not named, gets no points.
         return [(points - points[0])[codes] for points, codes in zip(fitted, pooled, strict=True)]
 
-    def _pooled(self, own: CodedInput) -> Codes:
-        if own.cuts is not None:
-            return recode(own.merged(self.coarse))
-        sizes = sum_by(own.of_cell, self.tally.people, own.missing + 1)
-        if own.rare is not None:
-            sizes[own.rare] = 0
+    def _pooled(self, coded: CodedInput) -> Codes:
+        if coded.cuts is not None:
+            return recode(coded.merged(self.coarse))
+        sizes = sum_by(coded.of_cell, self.tally.people, coded.missing + 1)
+        if coded.rare is not None:
+            sizes[coded.rare] = 0
         rank = np.argsort(np.argsort(-sizes, kind="stable"))
         return recode(np.where((sizes >= FEWEST_TO_NAME) & (rank < MOST_NAMED_VALUES), rank, 0))
 
     def _sum(self, points: Sequence[Floats | Codes]) -> Floats:
-        return np.asarray(sum(own[levels.of_cell] for own, levels in zip(points, self.inputs, strict=True)))
+        return np.asarray(sum(of_level[coded.of_cell] for of_level, coded in zip(points, self.inputs, strict=True)))
 
     @cached_property
     def cells(self) -> Codes:
@@ -125,7 +128,7 @@ class Scorecards:
         for column, scores in enumerate(self._sum(self._fitted).T[:3]):
             count = _GROUP_BANDS if column else _MERIT_BANDS
             levels = [*np.arange(1, count) / count, *([] if column else [0.01, 0.02, 0.98, 0.99])]
-            cuts = np.quantile(scores.round(9), sorted(levels), weights=self.part.mass, method="inverted_cdf")
+            cuts = np.quantile(scores.round(9), sorted(levels), weights=self.sums.mass, method="inverted_cdf")
             bands.append(np.searchsorted(cuts, scores.round(9)))
         return combine(np.zeros(self.tally.table.size, dtype=np.intp), *bands)
 
@@ -137,10 +140,10 @@ class Scorecards:
 
     def _candidate(self, blend: Floats, widest: int) -> _Candidate:
         blended = [points @ blend for points in self._fitted]
-        scale = widest / (max(float(np.ptp(own)) for own in blended) or 1)
-        points = [np.round(own * scale).astype(np.intp) for own in blended]
-        steps = self.part.by_cell((self._sum(points) - _lowest(points)).astype(np.intp), self.part.step)
-        return points, self.part.base + np.pad(np.cumsum(steps[::-1], axis=0)[::-1], ((0, 1), (0, 0)))
+        scale = widest / (max(float(np.ptp(values)) for values in blended) or 1)
+        points = [np.round(values * scale).astype(np.intp) for values in blended]
+        steps = self.sums.by_cell((self._sum(points) - _lowest(points)).astype(np.intp), self.sums.step)
+        return points, self.sums.base + np.pad(np.cumsum(steps[::-1], axis=0)[::-1], ((0, 1), (0, 0)))
 
     @cached_property
     def _candidates(self) -> list[_Candidate]:
@@ -150,13 +153,13 @@ class Scorecards:
         return self._card(max(self._candidates, key=partial(_merit, goal)), goal)
 
     def deployable(self, goal: Goal) -> Scorecard:
-        merits = [_merit(goal, own) for own in self._candidates]
+        merits = [_merit(goal, fit) for fit in self._candidates]
         enough = PLAIN_ENOUGH * max(merits)
         if enough <= 0:
             return self.best(goal)
         blend = next(blend for blend, merit in zip(self._blends, merits, strict=True) if merit >= enough)
         rounded = (self._candidate(blend, widest) for widest in (2, 5, 10, 20, _WIDEST_RANGE))
-        return self._card(next(own for own in rounded if _merit(goal, own) >= enough), goal)
+        return self._card(next(fit for fit in rounded if _merit(goal, fit) >= enough), goal)
 
     def _card(self, candidate: _Candidate, goal: Goal) -> Scorecard:
         points, errors = candidate
@@ -169,4 +172,4 @@ def _merit(goal: Goal, candidate: _Candidate) -> float:
 
 
 def _lowest(points: Sequence[Codes]) -> int:
-    return sum(int(own.min()) for own in points)
+    return sum(int(values.min()) for values in points)

@@ -42,7 +42,7 @@ class Frontier(Analysis):
     margin: float = setting(_margin, "how much an alternative may add to a group's error", default=0.0)
     target: str = setting(_target, "the point for which a garbling is printed", default="fairest")
     exact: bool = setting(constants.flag, "whether the counts are the distribution itself", default=False)
-    part: tuple[str, ...] = ()  # which one it is, of several that another block asks for under its own name
+    part: tuple[str, ...] = ()  # which one it is, of several that another block asks for under its given name
 
     @classmethod
     def build(cls, scope: Scope, **values: Any) -> Self:
@@ -59,13 +59,15 @@ class Frontier(Analysis):
     def problems(self) -> Iterator[Diagnostic]:
         yield from self.repeats("inputs", "policies", "drop")
         truth = self.outcome.value
-        for own in self.inputs:
-            if is_computed_from(own.values, [truth]) or set(row_columns(truth)) <= set(row_columns(*own.values)):
-                cause = f"the input `{own.name}` is, or is computed from, the outcome `{self.outcome.name}`"
-                yield Diagnostic(cause, "remove it: a rule may read only what is known when it decides", own.span)
-        for own in self.drop:
-            if all(own.values != other.values for other in self.inputs):
-                yield Diagnostic(f"`{own.name}` is not among the `inputs`", "add it there, or remove it here", own.span)
+        for given in self.inputs:
+            if is_computed_from(given.values, [truth]) or set(row_columns(truth)) <= set(row_columns(*given.values)):
+                cause = f"the input `{given.name}` is, or is computed from, the outcome `{self.outcome.name}`"
+                yield Diagnostic(cause, "remove it: a rule may read only what is known when it decides", given.span)
+        for given in self.drop:
+            if all(given.values != other.values for other in self.inputs):
+                yield Diagnostic(
+                    f"`{given.name}` is not among the `inputs`", "add it there, or remove it here", given.span
+                )
         if len(self.groups) == 1:
             yield Diagnostic("one group has nobody to be compared with", "list two or more", self.span_of("groups"))
         if self.loss.counts_errors and self.margin >= 1:
@@ -83,11 +85,11 @@ class Frontier(Analysis):
         return Privacy(compares_every_group=False)
 
     def describe(self) -> list[str]:
-        inputs = wording.listed((own.label for own in self.inputs), 20)
+        inputs = wording.listed((given.label for given in self.inputs), 20)
         aim = f"for a rule that is fairer than {{}} and {self.accuracy_words} for every group."
         search = f"Search {aim}" if self.exact else f"Search a random half {aim} Test it on the other half."
         return [
             f"Find the {self.loss.noun}s, by {self.by.label}, that rules which read {inputs} can reach.",
             *(search.format(f"“{policy.label}”") for policy in self.policies),
-            *(f"Find what banning {own.label} would cost." for own in self.drop),
+            *(f"Find what banning {given.label} would cost." for given in self.drop),
         ]

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,23 +12,21 @@ from auditlang.aggregates.cell_moments import Cells
 from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.holdouts import SPLITS, SampleSplit
 from auditlang.analyses.frontier.inputs import CodedInput, value_names
+from auditlang.analyses.frontier.settings import Frontier
 from auditlang.analyses.study import Study
 from auditlang.expressions import ONE, Expr, apply
 from auditlang.query.asking import Ask, both, together
 from auditlang.query.requests import Table, total
-from auditlang.stats.arrays import Codes, Floats, level_count, ratio, sum_by
+from auditlang.stats.arrays import Codes, Floats, combine, level_count, ratio, sum_by
 from auditlang.syntax.writing import bracketed
-
-if TYPE_CHECKING:
-    from auditlang.analyses.frontier.settings import Frontier
 
 MOST_CELLS = 200_000  # past this many, rules are learned from a sample of about as many rows
 _PEOPLE_PER_RANGE = 100
-_TAILS = (0.01, 0.03, 0.97, 0.99)  # a program for the top few percent needs its own ranges
+_TAILS = (0.01, 0.03, 0.97, 0.99)  # a program for the top few percent needs its given ranges
 
 
 @dataclass(frozen=True)
-class Part:
+class Sums:
     """The sums over everybody, or over one training half. Each array has a value for each of the table's cells."""
 
     group: Codes
@@ -78,34 +75,39 @@ class Part:
 class Tally:
     table: Table
     inputs: list[CodedInput]
-    whole: Part
-    halves: list[Part]
+    whole: Sums
+    halves: list[Sums]
     people: Floats
     stakes: Floats  # the sum of how much the decision matters, whichever way
     squares: Floats
     selected: list[Floats]  # by each policy
     is_sample: bool
 
+    def cells_of(self, inputs: Sequence[CodedInput], coarse: bool = False) -> Codes:
+        """Each of the table's cells, among those that these inputs tell apart."""
+        whole = np.zeros(self.table.size, dtype=np.intp)
+        return combine(whole, *(coded.merged(coarse)[coded.of_cell] for coded in inputs))
+
+    @property
+    def stake(self) -> float:
+        """The usual size of what a decision changes."""
+        return float(self.stakes.sum() / self.whole.mass.sum())
+
 
 def take_tally(
-    settings: "Frontier",
-    study: Study,
-    sample_split: SampleSplit,
-    groups: Groups,
-    chances: Sequence[Expr],
-    rows: float,
+    settings: Frontier, study: Study, sample_split: SampleSplit, groups: Groups, chances: Sequence[Expr], rows: float
 ) -> Ask[Tally]:
     """`chances` says whom each policy selects."""
     people = sum(group.size for group in groups.members)
     ranges = int(np.clip(people / _PEOPLE_PER_RANGE, 4, 20 if len(settings.inputs) <= 4 else 10))
     levels = sorted({0, 1, *(level / ranges for level in range(ranges)), *(_TAILS if people >= 2000 else ())})
-    numbers = [own for own in settings.inputs if own.number is not None and not settings.exact]
+    numbers = [given for given in settings.inputs if given.number is not None and not settings.exact]
     found, names = yield from both(
-        together(find_cuts(own, sample_split.whole, levels) for own in numbers),
-        together(value_names(own, sample_split.whole) for own in settings.inputs),
+        together(find_cuts(given, sample_split.whole, levels) for given in numbers),
+        together(value_names(given, sample_split.whole) for given in settings.inputs),
     )
     cuts = dict(zip(numbers, found, strict=True))
-    is_sample = min(rows, len(groups) * math.prod(len(own) + 1 for own in found)) > MOST_CELLS
+    is_sample = min(rows, len(groups) * math.prod(len(edges) + 1 for edges in found)) > MOST_CELLS
     sample_split = replace(sample_split, share=MOST_CELLS / rows if is_sample else 1)
     subset = sample_split.whole if settings.exact else sample_split.subset
 
@@ -118,27 +120,27 @@ def take_tally(
         total(subset.mass * subset.weight * loss.step * loss.step),
     )
     selected = [total(subset.mass * chance) for chance in chances]
-    keys = tuple(CodedInput.key_for(own, cuts.get(own)) for own in settings.inputs)
+    keys = tuple(CodedInput.key_for(given, cuts.get(given)) for given in settings.inputs)
     table = yield from Cells(subset, settings.by.keys, keys, ()).sums(
         [*(measure for part in parts for measure in part), stakes, squares, *selected]
     )
     group = groups.of_cells(table)
     whole, *halves = (
-        Part(group, len(groups), table[mass], table[unselected], table[step], [table[own] for own in policies])
+        Sums(group, len(groups), table[mass], table[unselected], table[step], [table[measure] for measure in policies])
         for mass, unselected, step, *policies in parts
     )
     inputs = [
-        CodedInput.read(own, bracketed(study.outline.spec.excerpt(own.span)), cuts.get(own), table, named)
-        for own, named in zip(settings.inputs, names, strict=True)
+        CodedInput.read(given, bracketed(study.outline.spec.excerpt(given.span)), cuts.get(given), table, named)
+        for given, named in zip(settings.inputs, names, strict=True)
     ]
     return Tally(
-        table,
-        inputs if settings.exact else [own.without_rare_names(table[subset.people]) for own in inputs],
-        whole,
-        halves,
-        table[subset.people],
-        table[stakes],
-        table[squares],
-        [table[own] for own in selected],
-        is_sample,
+        table=table,
+        inputs=inputs if settings.exact else [coded.without_rare_names(table[subset.people]) for coded in inputs],
+        whole=whole,
+        halves=halves,
+        people=table[subset.people],
+        stakes=table[stakes],
+        squares=table[squares],
+        selected=[table[measure] for measure in selected],
+        is_sample=is_sample,
     )

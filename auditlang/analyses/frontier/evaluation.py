@@ -20,12 +20,12 @@ _UNSEEN = 2  # rows in each group that are assumed to differ, so that a handful 
 
 
 @dataclass(frozen=True)
-class Trial:
+class GroupErrors:
     """Each group's error under one rule, then each group's change under another."""
 
     means: Floats
     covariance: Floats
-    doubt: Floats  # of each, as a variance
+    padding: Floats  # of each variance, for rows that were not seen
     df: Floats  # for each group
     people: float
     method: str
@@ -45,15 +45,9 @@ class Trial:
         undefined = (rows != 0) @ np.isnan(self.means)
         variance = np.einsum("ri,ij,rj->r", rows, np.nan_to_num(self.covariance), rows).clip(0)
         df = np.where(rows != 0, np.tile(self.df, 2), np.inf).min(axis=1)
-        cautious = np.sqrt(variance + rows**2 @ np.nan_to_num(self.doubt))
-        found = Estimates(
-            rows @ np.nan_to_num(self.means) + plus,
-            standard_error(variance),
-            df,
-            [None] * len(rows),
-            self.method,
-            cautious,
-        )
+        cautious = np.sqrt(variance + rows**2 @ np.nan_to_num(self.padding))
+        estimate = rows @ np.nan_to_num(self.means) + plus
+        found = Estimates(estimate, standard_error(variance), df, [None] * len(rows), self.method, cautious)
         return found.without(undefined, TOO_FEW)
 
     def errors(self) -> Estimates:
@@ -70,7 +64,7 @@ class Evaluator:
     clusters: Sequence[Cluster]
     stake: float  # the usual size of what a decision changes
 
-    def try_(self, subset: Subset, first: Expr | None, second: Expr | None = None) -> Ask[Trial]:
+    def evaluate(self, subset: Subset, first: Expr | None, second: Expr | None = None) -> Ask[GroupErrors]:
         """Each is a row's chance of selection. With no `first`, for want of rows to learn it from, all is undefined."""
         count = len(self.groups)
         drawn = None
@@ -79,19 +73,19 @@ class Evaluator:
             drawn = yield from draw(subset, Numbers(values), self.groups.attribute.keys, self.clusters)
         blank = np.full(2 * count, np.nan)
         if drawn is None:
-            return Trial(blank, np.diag(blank), blank, blank[:count], 0, "none")
+            return GroupErrors(blank, np.diag(blank), blank, blank[:count], 0, "none")
         sample, group = drawn.sample, self.groups.of_cells(drawn.table)
         found = [sample.mean(group == index, drawn.column(at)) for at in range(len(values)) for index in range(count)]
         found += [sample.constant(0.0)] * (2 * count - len(found))
         weight = sum_by(group, sample.moments.weight, count)
         effective = ratio(weight**2, sum_by(group, sample.squared.weight, count))
         pull = (replace(sample.constant(0), center=(group == index) * 1.0) for index in range(count))
-        return Trial(
-            np.array([own.estimate for own in found]),
-            sample.covariance(found),
-            np.tile(_UNSEEN * (self.stake / effective) ** 2, 2),
-            np.array([sample.df(own, group) if weight[index] else 1 for index, own in enumerate(pull)]),
-            drawn.people,
-            drawn.method("t"),
-            drawn.has_too_few_clusters,
+        return GroupErrors(
+            means=np.array([mean.estimate for mean in found]),
+            covariance=sample.covariance(found),
+            padding=np.tile(_UNSEEN * (self.stake / effective) ** 2, 2),
+            df=np.array([sample.df(mean, group) if weight[index] else 1 for index, mean in enumerate(pull)]),
+            people=drawn.people,
+            method=drawn.method("t"),
+            has_too_few_clusters=drawn.has_too_few_clusters,
         )

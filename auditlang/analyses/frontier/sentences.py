@@ -1,0 +1,388 @@
+"""All that the report says of a frontier, and of the search for an alternative."""
+
+from collections.abc import Iterator, Sequence
+
+from auditlang.analyses.frontier.alternatives import PlacedPolicy, Replication
+from auditlang.analyses.frontier.frontiers import TradeoffCurve, TwoGroupFrontier
+from auditlang.analyses.frontier.input_design import Ban, Garbling
+from auditlang.analyses.frontier.inquiry import Inquiry
+from auditlang.estimators.evidence import rows_left_out
+from auditlang.findings import narration
+from auditlang.findings.clues import Weight
+from auditlang.findings.robustness import Checked, Rerun
+from auditlang.language.model import Policy
+from auditlang.results.blocks import Answer, Method
+from auditlang.results.figures import Check, Finding, Objection, Power
+from auditlang.stats.arrays import Floats
+from auditlang.stats.polygon import Skew
+from auditlang.text import catalog, wording
+from auditlang.text.wording import Format, percent
+
+FRONTIER_METHOD = Method(
+    "The fairness-accuracy frontier",
+    "A group’s error is its average loss. A rule gives each combination of the inputs a chance of selection, so the "
+    "pairs of errors that rules can reach form a polygon, which is computed whole. The frontier is the part that no "
+    "rule beats on both errors and on their gap. Unless the counts are declared exact, numbers are cut into ranges, "
+    "a missing value is a level of its own, and the polygon is descriptive. The class is then named only if held-out "
+    "intervals fix the sign of the gap at R and at B, however the cells that are a toss-up are decided. With more "
+    "than two groups, a linear program finds the best overall error at each limit on the largest gap.",
+    [
+        "Liang, A., Lu, J. and Mu, X. (2022). Algorithmic design: fairness versus accuracy. Proceedings of the 23rd "
+        "ACM Conference on Economics and Computation."
+    ],
+)
+SCORECARD_METHOD = Method(
+    "Scorecards",
+    "Where the inputs have too many combinations to decide one by one, each level of each input gets points, by ridge "
+    "regression of the gain from selecting. The points are tilted by up to five amounts toward and away from each "
+    "group, and every cutoff is tried. The polygon is drawn over bands of the fitted scores, so other rules may lie "
+    "outside it.",
+)
+SEARCH_METHOD = Method(
+    "The search for an alternative",
+    "On a random half of the rows, or of the clusters, the search picks the most accurate rule that improves amply "
+    "on the policy in every respect or, failing that, the rule whose weakest improvement is strongest. "
+    "On the other half, paired one-sided tests ask whether each group’s error rises by less "
+    "than the margin, and whether the policy’s largest gap exceeds every gap of the new rule, either way round. An "
+    "alternative is found only if all succeed, so no adjustment is needed. Each variance is padded by two unseen "
+    "rows to a group. Where the inputs reveal the group, one whose decisions do not change needs no test. Four other "
+    "halvings are a check, and never decide.",
+    [
+        "Auerbach, E., Liang, A., Okumura, K. and Tabord-Meehan, M. (2024). Testing the fairness-accuracy "
+        "improvability of algorithms. Working paper."
+    ],
+)
+LEARNED_AND_SCORED = (
+    "Each rule is learned on one half of the rows and scored on the other, so these figures are not flattered."
+)
+SIGNAL_NOTE = "Hide the inputs, and tell only this signal. A decision-maker who is indifferent is assumed to follow it."
+
+
+def framing(inquiry: Inquiry) -> str:
+    wrong = (
+        f"A decision is an error if it selects somebody of whom “{inquiry.settings.outcome.label}” is false, or passes "
+        "over somebody of whom it is true."
+        if inquiry.loss.is_default
+        else f"A decision’s loss is “{inquiry.loss.text}”, where the action is 1 for those selected."
+    )
+    groups = wording.listed(map(inquiry.groups.phrase, range(len(inquiry.groups))), 6)
+    return f"The audit asks how fair and how accurate a rule that reads {_inputs(inquiry)} can be for {groups}. {wrong}"
+
+
+def claim(placed: PlacedPolicy) -> str:
+    settings = placed.inquiry.settings
+    return (
+        f"That a rule exists which is fairer by {settings.by.label} than “{placed.policy.label}” and "
+        f"{settings.accuracy_words} for every group compared."
+    )
+
+
+def limits(inquiry: Inquiry, policies: Sequence[PlacedPolicy]) -> Iterator[str]:
+    if not all(placed.alternative for placed in policies):
+        yield "That no better rule exists, where none was found. Other inputs or more data may yield one."
+    yield (
+        f"That “{inquiry.loss.text}” is the right measure of a wrong decision, or that {inquiry.settings.outcome.label} "
+        "would stay the same under another rule. Fairness here means equal average loss, not equal rates of selection."
+    )
+
+
+def clue(policy: Policy, weight: Weight, accuracy: str) -> str:
+    better = f"has closer errors between the groups than “{policy.label}”, and is {accuracy}"
+    return {
+        Weight.OPEN: f"No better rule than “{policy.label}” was shown to exist, which does not show that there is none.",
+        Weight.SHOWN: f"Another rule on the same inputs {better}.",
+        Weight.SUGGESTED: f"A rule on the declared inputs {better}. It may owe that to inputs that the policy does not "
+        "read.",
+    }[weight]
+
+
+def caution(inquiry: Inquiry) -> str:
+    """For every table and chart that is drawn from all rows."""
+    if inquiry.settings.exact:
+        return "The spec declares that the counts are the distribution itself, so these figures are exact."
+    rows = "a random sample of the rows" if inquiry.tally.is_sample else "the rows"
+    finer = " Rules that read the inputs more finely were not tried." if inquiry.is_coarsened else ""
+    return (
+        f"Descriptive: these rules are fitted to {rows} on which they are scored, so they look better than they would "
+        f"on new people.{finer}"
+    )
+
+
+def point_title(inquiry: Inquiry, name: str) -> str:
+    aims = {"R": f"best for {inquiry.groups.phrase(0)}", "B": f"best for {inquiry.groups.phrase(1)}", "F": "fairest"}
+    aims |= {"utilitarian": "best overall", "rawlsian": "best for the worst off"}
+    return f"{name.capitalize()}: {aims[name]}"
+
+
+def _inputs(inquiry: Inquiry) -> str:
+    return wording.listed((attribute.label for attribute in inquiry.settings.inputs), 6)
+
+
+def _number(inquiry: Inquiry, of_gap: bool = False) -> Format:
+    """For errors that have no standard error."""
+    loss = inquiry.loss
+    decimals = 1 if loss.counts_errors else Format.suited_to("number", None, inquiry.evaluator.stake / 50).decimals
+    return Format(loss.gap_scale if of_gap else loss.scale, decimals)
+
+
+def _errors(inquiry: Inquiry, errors: Floats) -> str:
+    each = (f"{_number(inquiry).full(error)} for {inquiry.groups.phrase(at)}" for at, error in enumerate(errors))
+    return wording.listed(each, 5)
+
+
+def alternative_answer(placed: PlacedPolicy, found: Finding) -> Answer:
+    settings, label = placed.inquiry.settings, placed.policy.label
+    question = f"Could a rule have been fairer by {settings.by.label} than “{label}”, and {settings.accuracy_words}?"
+    summary = "No such rule was proved, which does not show that none exists."
+    if placed.alternative:
+        summary = f"Yes. {found.statement}{catalog.caution({found.robustness.label})}"
+    elif found.power.data_multiple is not None and placed.candidates[0].looks_better:
+        needed = catalog.more_data(found.power.data_multiple, bool(placed.inquiry.evaluator.clusters))
+        summary += f" A candidate looks better, but would take {needed} to prove."
+    return Answer(f"Could “{label}” have done better?", question, None, found.verdict, summary, [found.id])
+
+
+def alternative_finding(placed: PlacedPolicy) -> Finding:
+    figure, number = placed.narrowing, _number(placed.inquiry, of_gap=True)
+    if placed.candidates:
+        number = Format.suited_to(figure.scale, figure.estimate, placed.candidates[0].noise)
+    elif placed.alternative:  # a slight narrowing must not read as none
+        fine = Format.suited_to(figure.scale, figure.estimate, abs(figure.estimate or 0) / 2)
+        number = fine if fine.decimals > number.decimals else number
+    reruns = [Rerun(variation, "could not run") for variation in rows_left_out(placed.share_lost)]
+    checked = Checked(reruns, list(_checks(placed)), figure.df or float("inf")) if placed.alternative else None
+    return narration.finding(
+        figure,
+        subject=catalog.Subject(f"An alternative to “{placed.policy.label}”", "how much it narrows the gap"),
+        statement=_statement(placed, number),
+        precision=_precision(placed, number),
+        robustness=narration.robustness(checked, number),
+        power=_power(placed, number),
+        interpretation=_interpretation(placed),
+        verdict=placed.verdict,
+    )
+
+
+def _statement(placed: PlacedPolicy, number: Format) -> str:
+    inquiry, groups, (old, new) = placed.inquiry, placed.inquiry.groups, placed.compared
+    if reason := placed.narrowing.reason:
+        smallest = groups.phrase(min(range(len(groups)), key=lambda group: groups[group].size))
+        return f"No candidate could be tested, because {reason} once the data are halved. The smallest is {smallest}."
+    where = " on held-out rows" if placed.candidates else ""
+    present = f"The {inquiry.loss.noun} of “{placed.policy.label}” is {_errors(inquiry, old)}{where}."
+    if not (placed.alternative or placed.has_tested_a_change):
+        return f"{present} The search found no rule that is fairer and {inquiry.settings.accuracy_words}."
+    gap, (before, after) = "gap" if len(groups) == 2 else "largest gap", placed.largest_gaps
+    rule = "A rule that reads the declared inputs" if placed.alternative else "The best candidate found"
+    change = f"so the {gap} goes from {number.bare(before)} to {number.full(after)}"
+    return f"{present} {rule} has {_errors(inquiry, new)}, {change}."
+
+
+def _precision(placed: PlacedPolicy, number: Format) -> str:
+    figure, levels = placed.narrowing, placed.inquiry.levels
+    if not placed.candidates:
+        return "None: the spec declares that the counts are the distribution itself."
+    if figure.reason or figure.low is None or figure.high is None:
+        return "None can be given, because no candidate could be tested."
+    return (
+        f"{catalog.standard_error(figure, number)} for the narrowing of the gap; {percent(levels.confidence)} interval "
+        f"{number.range(figure.low, figure.high)} ({figure.method}). An alternative must pass "
+        f"{placed.candidates[0].is_tested.sum()} one-sided tests, each at {percent(levels.tail)}; the weakest has "
+        f"{wording.p_value(placed.candidates[0].p)}."
+    )
+
+
+def _checks(placed: PlacedPolicy) -> Iterator[Check]:
+    candidates, splits = placed.candidates, len(placed.inquiry.holdouts)
+    if not candidates:
+        yield Check("exact counts", "held", "the rule’s errors were recomputed from the counts")
+    for name, others in (("other halves", candidates[1:splits]), ("coarser ranges", candidates[splits:])):
+        if (found := Replication.of(others)).tried:
+            counts = f"proved in {found.proved} of {found.tried}, and better as estimated in {found.better}"
+            yield Check(name, found.status, f"searched and tested afresh: {counts}")
+    if placed.loses_to_its_opposite:
+        detail = "the opposite of every decision would score better than the policy"
+        yield Check("direction of the loss", "failed", detail)
+
+
+def _power(placed: PlacedPolicy, number: Format) -> Power:
+    if not placed.candidates:
+        return Power("Power does not apply: with exact counts, every rule that reads these inputs was considered.")
+    inquiry, candidate, power = placed.inquiry, placed.candidates[0], placed.power
+    if not candidate.is_defined:
+        return Power("Power cannot be stated: each group needs rows in both halves of the data.")
+    if power is None:
+        return Power("No rule could have been proved: the held-out half has too few clusters for any verdict.")
+    reach = (
+        "hardly any rule could be proved better"
+        if inquiry.loss.counts_errors and power.detectable > 1
+        else f"a rule must truly narrow the gap by about {number.rough(power.detectable)}, and clearly spare every "
+        f"group, to be proved {percent(inquiry.levels.power)} of the time"
+    )
+    summary = f"With {wording.count(candidate.held_out.people)} held out, {reach}."
+    if power.multiple is None:
+        no_gap = "" if placed.alternative else " The held-out rows show no gap to narrow."
+        return Power(summary + no_gap, power.detectable)
+    supposed = (
+        "If the candidates’ average held-out results are right, proving one"
+        if power.supposed_gain is None
+        else "More data would not prove this candidate, if its estimates are right. Proving one that halved the gap "
+        f"and took {number.rough(power.supposed_gain)} off each group’s {inquiry.loss.noun}"
+    )
+    needed = catalog.more_data(power.multiple, bool(inquiry.evaluator.clusters))
+    if 1.05 <= power.multiple <= catalog.MOST_MULTIPLE and not inquiry.evaluator.clusters:
+        needed += f" ({wording.brief(power.multiple * inquiry.people, 2)} {inquiry.settings.population.unit.many})"
+    return Power(f"{summary} {supposed} would take {needed}.", power.detectable, power.multiple)
+
+
+def _interpretation(placed: PlacedPolicy) -> str:
+    inquiry, margin = placed.inquiry, placed.inquiry.settings.margin
+    if not placed.alternative:
+        is_withheld = placed.candidates and placed.candidates[0].held_out.has_too_few_clusters
+        lead = catalog.OBJECTIONS[Objection.TOO_FEW_CLUSTERS] if is_withheld else "No better rule was shown to exist."
+        return f"{lead} That does not show that none exists: other inputs, finer rules or more data may yield one."
+    allowed = f"adds under {_number(inquiry, of_gap=True).declared(margin)} to any group’s {inquiry.loss.noun}"
+    accuracy = allowed if margin else "no less accurate for any group"
+    text = (
+        f"A rule exists that is fairer than “{placed.policy.label}” and {accuracy}, by the loss “{inquiry.loss.text}”."
+    )
+    if told := [coded.attribute.label for coded in inquiry.revealing_among(placed.alternative.reads)]:
+        text += f" It reads {wording.listed(told)}, from which the group can be told."
+    if rows_left_out(placed.share_lost):
+        text += " That holds only among the rows that have every value."
+    return f"{text} Whether it is practical, or serves every aim of the policy, is not tested."
+
+
+def selection(placed: PlacedPolicy, by_rule: float, by_policy: float) -> str:
+    share, many = Format("share", 1).bare, placed.inquiry.settings.population.unit.many
+    return f"It selects {share(by_rule)} of the {many}, where “{placed.policy.label}” selects {share(by_policy)}."
+
+
+def too_long(identity: str) -> str:
+    return f"The rule is too long to print. It stands in results.json as {identity}."
+
+
+def tradeoff_answer(tradeoff: TradeoffCurve) -> Answer:
+    inquiry, (least, costly), (most, best) = tradeoff.inquiry, tradeoff.curve[0], tradeoff.curve[-1]
+    error, gap = _number(inquiry).full, _number(inquiry, of_gap=True).full
+    summary = (
+        f"The most accurate rule has an overall {inquiry.loss.noun} of {error(best)}, with a largest gap of "
+        f"{gap(most)}. The fairest has {error(costly)}, with a gap of {gap(least)}. {caution(inquiry)}"
+    )
+    question = f"With {_inputs(inquiry)}, what does fairness by {inquiry.settings.by.label} cost in accuracy?"
+    return Answer("Accuracy against the largest gap", question, None, None, summary, [])
+
+
+def shape_answer(frontier: TwoGroupFrontier) -> Answer:
+    inquiry, (summary, headline) = frontier.inquiry, _shape(frontier)
+    question = f"With {_inputs(inquiry)}, does fairness by {inquiry.settings.by.label} come at a cost in accuracy?"
+    return Answer("The shape of the frontier", question, None, None, summary, [], headline)
+
+
+def _shape(frontier: TwoGroupFrontier) -> tuple[str, str]:
+    """In full, and in one line."""
+    inquiry, skew = frontier.inquiry, frontier.skew
+    if skew is None:
+        return (
+            f"The data do not settle it. The intervals leave open which group has the higher {inquiry.loss.noun} under "
+            "the rules that suit each best, so the inputs’ class is undetermined.",
+            "Whether fairness costs accuracy is undetermined.",
+        )
+    if skew is Skew.BALANCED:
+        if len(frontier.polygon.frontier) == 1:
+            lead = "No: one rule is the most accurate for both groups, and it leaves no gap."
+            return f"{lead} The inputs are group-balanced.", "One rule is the most accurate and the fairest."
+        return (
+            "The inputs are group-balanced: under the rule that suits it best, neither group is the worse off. Along "
+            "the frontier, one group’s loss is always the other’s gain, and the gap can be closed.",
+            "The inputs are group-balanced: the gap can be closed without harming both groups.",
+        )
+    favored, other = map(inquiry.groups.phrase, (0, 1) if skew is Skew.R else (1, 0))
+    where = "" if inquiry.settings.exact else " as drawn from these rows"
+    conflict = (
+        f"a strong conflict{where}: past a point, the gap narrows only through changes that help neither group"
+        if frontier.polygon.has_strong_conflict
+        else f"no strong conflict{where}: every step along the frontier helps one of the groups"
+    )
+    return (
+        f"The inputs are skewed toward {favored} ({skew}): even the rule that best suits {other} leaves its "
+        f"{inquiry.loss.noun} no lower than that of {favored}. There is {conflict}.",
+        f"The inputs are skewed toward {favored}.",
+    )
+
+
+def using_the_group(frontier: TwoGroupFrontier) -> str:
+    attribute = frontier.inquiry.settings.by.label
+    if told := wording.listed(coded.attribute.label for coded in frontier.inquiry.revealing):
+        return (
+            f"The group can already be told from {told}, so reading {attribute} would change nothing. The feasible set "
+            "is a rectangle, and every point of its frontier gives the worse-off group the best that it can get."
+        )
+    verdict = {
+        True: "That is a uniform improvement: whatever weight one gives to fairness and accuracy, some rule that "
+        f"reads {attribute} beats every rule that does not.",
+        False: "That is not a uniform improvement: the old frontier and the new one meet, so for some preferences "
+        f"nothing is gained by reading {attribute}.",
+        None: "Whether that is a uniform improvement depends on the inputs’ class, which the data do not settle.",
+    }[frontier.adding_group_improves]
+    return (
+        f"A rule that could read {attribute} would give each group its own best rule at once. {verdict} Whether a rule "
+        "may read it is a question of law."
+    )
+
+
+def limiting_information(inquiry: Inquiry) -> str:
+    polygon = inquiry.polygon
+    reach = "All" if polygon.is_obeyed(polygon.frontier).all() else "Only part"
+    return (
+        "Suppose that one cannot set the rule, but only limit what is told to a decision-maker who minimizes the "
+        f"overall {inquiry.loss.noun}. Told nothing, they would reach {_number(inquiry).full(polygon.no_information)}, "
+        f"and they follow no signal that does worse. {reach} of the frontier can be reached in this way. Its fairest "
+        f"such point has {_errors(inquiry, polygon.at(polygon.fairest_obeyed))}. {caution(inquiry)}"
+    )
+
+
+def aim(garbling: Garbling) -> str:
+    return f"“{point_title(garbling.inquiry, garbling.target)}”" if garbling.target else "that point"
+
+
+def unprinted_garbling(garbling: Garbling) -> str:
+    inquiry = garbling.inquiry
+    if garbling.rule is None:
+        return f"No garbling reaches {aim(garbling)}: the decision-maker would do better to ignore the signal."
+    reached = _errors(inquiry, inquiry.tally.whole.errors(garbling.rule.chances))
+    where = f"Its rule is long, and stands in results.json as {inquiry.key('garbling').id}."
+    return f"A signal that aims at {aim(garbling)} gives {reached}. {where}"
+
+
+def ban_harm(ban: Ban) -> str:
+    if ban.harms_uniformly:
+        return (
+            f"Banning {ban.banned.attribute.label} is a uniform harm: it leaves no point of the frontier within reach, "
+            "so it is worse whatever weight one gives to fairness and accuracy."
+        )
+    return f"Banning {ban.banned.attribute.label} is not a uniform harm: some point of the frontier stays within reach."
+
+
+def intervals(inquiry: Inquiry) -> str:
+    return f"with {percent(inquiry.levels.confidence)} intervals"
+
+
+def ban_note(inquiry: Inquiry) -> str:
+    return f"Both rules are learned on one half of the rows and scored on the other, {intervals(inquiry)}."
+
+
+def polygon_note(inquiry: Inquiry, has_policies: bool) -> str:
+    lines = "" if inquiry.settings.exact else f" {intervals(inquiry)}"
+    squares = f" Squares are policies{lines}; one that reads more than those inputs can lie outside."
+    return (
+        "Shading is what rules on the declared inputs can reach, and the thick line is the frontier; lower is better. "
+        "On the dashed line the groups are equal. Limiting information reaches only what is on or below a dotted line, "
+        f"if one is in view.{squares if has_policies else ''} {caution(inquiry)}"
+    )
+
+
+def tradeoff_note(inquiry: Inquiry, has_policies: bool) -> str:
+    noise = " A policy’s largest gap is overstated by noise." if has_policies and not inquiry.settings.exact else ""
+    lead = "The line is the best that rules on the declared inputs can do at each limit on the gap."
+    return f"{lead} {caution(inquiry)}{noise}"
