@@ -80,20 +80,20 @@ def claim(placed: PlacedPolicy) -> str:
 def limits(inquiry: Inquiry, policies: Sequence[PlacedPolicy]) -> Iterator[str]:
     if not all(placed.alternative for placed in policies):
         yield "That no better rule exists, where none was found. Other inputs or more data may yield one."
+    loss, outcome = inquiry.loss.text, inquiry.settings.outcome.label
     yield (
-        f"That “{inquiry.loss.text}” is the right measure of a wrong decision, or that {inquiry.settings.outcome.label} "
+        f"That “{loss}” is the right measure of a wrong decision, or that {outcome} "
         "would stay the same under another rule. Fairness here means equal average loss, not equal rates of selection."
     )
 
 
 def clue(policy: Policy, weight: Weight, accuracy: str) -> str:
     better = f"has closer errors between the groups than “{policy.label}”, and is {accuracy}"
-    return {
-        Weight.OPEN: f"No better rule than “{policy.label}” was shown to exist, which does not show that there is none.",
-        Weight.SHOWN: f"Another rule on the same inputs {better}.",
-        Weight.SUGGESTED: f"A rule on the declared inputs {better}. It may owe that to inputs that the policy does not "
-        "read.",
-    }[weight]
+    if weight is Weight.SHOWN:
+        return f"Another rule on the same inputs {better}."
+    if weight is Weight.SUGGESTED:
+        return f"A rule on the declared inputs {better}. It may owe that to inputs that the policy does not read."
+    return f"No better rule than “{policy.label}” was shown to exist, which does not show that there is none."
 
 
 def caution(inquiry: Inquiry) -> str:

@@ -1,101 +1,72 @@
 """A search for proxies to its section of the record."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
 
 from auditlang.aggregates.bins import Binned, bin_inputs
-from auditlang.aggregates.complete_cases import complete_cases
+from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.samples import Numbers, draw
 from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.base import Conclusion
+from auditlang.analyses.proxies import sentences
+from auditlang.analyses.proxies.settings import Proxies
 from auditlang.analyses.proxies.strength import Strength, measure
 from auditlang.analyses.proxies.tracing import Trace, strata_keys
 from auditlang.analyses.study import Study
 from auditlang.expressions import row_columns
-from auditlang.findings.clues import Clue
-from auditlang.language.model import Policy
+from auditlang.findings.answers import MOST_CHART_ROWS
+from auditlang.findings.clues import Clue, Stage, Weight
+from auditlang.language.model import Attribute, Policy
 from auditlang.query.asking import Ask, both, together
-from auditlang.results.blocks import Method, Paragraph, Section, Topic
+from auditlang.results.blocks import Block, Cell, DotChart, Grid, Panel, Paragraph, Section, Topic
 from auditlang.results.keys import Key, Measure, Prefix
-from auditlang.text import wording
-
-if TYPE_CHECKING:
-    from auditlang.analyses.proxies.settings import Proxies
+from auditlang.text.wording import percent
 
 MAX_REVEALED_GROUPS = 30
-METHOD = Method(
-    "Proxies",
-    "Numbers are cut at up to 15 quantiles, and a missing value is a level of its own. On a random half of the rows, "
-    "or of the clusters, each cell is scored by its share of the group, pulled toward an additive model where it "
-    "holds few rows. The AUC of those scores is measured on the other half, each group against all the rest, with "
-    "DeLong’s variance. An input’s part in a rule’s gap is the gap less what remains within that input’s levels, "
-    "among the levels that both groups occupy.",
-    [
-        "DeLong, E. R., DeLong, D. M. and Clarke-Pearson, D. L. (1988). Comparing the areas under two or more "
-        "correlated receiver operating characteristic curves. Biometrics 44, 837–845."
-    ],
-)
+_GROUPS_PER_TABLE, _MOST_PANELS = 5, 4
 
 
-def conclude(settings: "Proxies", study: Study) -> Ask[Conclusion]:
+def conclude(settings: Proxies, study: Study) -> Ask[Conclusion]:
     kept, declared = Subset.kept(settings.population), settings.population.clusters
-    cases = (
-        complete_cases(
-            Key(Prefix(settings.name), Measure("rows"), attribute=own.name),
-            "proxies",
-            own,
-            kept,
-            kept.sampling_needs(clusters_for(own, declared)),
-        )
-        for own in settings.by
-    )
+
+    def count(attribute: Attribute) -> Ask[CompleteCases]:
+        key = Key(Prefix(settings.name), Measure("rows"), attribute=attribute.name)
+        return complete_cases(key, "proxies", attribute, kept, kept.sampling_needs(clusters_for(attribute, declared)))
+
+    finding_groups = together(find_groups(attribute, kept, MAX_REVEALED_GROUPS) for attribute in settings.by)
     (binned, found), case_counts = yield from both(
-        both(
-            bin_inputs(settings.inputs, kept),
-            together(find_groups(own, kept, MAX_REVEALED_GROUPS) for own in settings.by),
-        ),
-        together(cases),
+        both(bin_inputs(settings.inputs, kept), finding_groups), together(map(count, settings.by))
     )
     results = yield from together(_examine(settings, study, binned, groups) for groups in found)
-    inputs, attributes = (
-        wording.listed((own.label for own in listed), 12) for listed in (settings.inputs, settings.by)
-    )
-    section = Section(settings.name, f"Proxies for {attributes}", methods=[METHOD])
-    section.framing.append(Paragraph(f"The audit asks how well {inputs} reveal {attributes}, alone and together."))
-    clues: list[Clue] = []
+    section = Section(settings.name, f"Proxies for {sentences.labels(settings.by)}", methods=[sentences.METHOD])
+    section.framing.append(Paragraph(sentences.framing(settings.inputs, settings.by)))
+    section.does_not_show.append(sentences.LIMIT)
     for strength, traces in results:
-        clues += [*(clue for trace in traces for clue in trace.clues()), *strength.clues()]
         section.figures += [*strength.figures(), *(figure for trace in traces for figure in trace.figures())]
-        blocks = [*strength.blocks(), *(block for trace in traces for block in trace.blocks())]
+        blocks = [*_strength_blocks(strength), *(block for trace in traces for block in _trace_blocks(trace))]
         section.topics.append(Topic(f"Proxies for {strength.groups.attribute.label}", blocks))
-    section.does_not_show.append(
-        "That any system infers or uses an attribute. Inputs that could reveal it need not be used to."
-    )
-    return Conclusion(section, case_counts, clues)
+    return Conclusion(section, case_counts, [clue for result in results for clue in _clues(*result)])
 
 
 def _examine(
-    settings: "Proxies", study: Study, binned: Sequence[Binned], groups: Groups
+    settings: Proxies, study: Study, binned: Sequence[Binned], groups: Groups
 ) -> Ask[tuple[Strength, list[Trace]]]:
     kept, clusters = Subset.kept(settings.population), clusters_for(groups.attribute, settings.population.clusters)
     subset = kept.within(groups.attribute.known).having(kept.sampling_needs(clusters))
 
     def trace(policy: Policy) -> Ask[Trace | None]:
-        read = [own for own in binned if set(row_columns(*own.input.values)) & set(row_columns(policy.decision))]
+        read = [given for given in binned if set(row_columns(*given.input.values)) & set(row_columns(policy.decision))]
         if not read and policy.score:  # its formula is not in the spec, so any of the inputs may be behind it
             read = list(binned)
         if not read:
             return None
         numbers = Numbers((policy.selection.as_number(),), is_binary=True)
-        rows, keys = subset.within(policy.selection.is_known()), groups.attribute.keys
+        strata = [key for given in read for key in strata_keys(policy, given)]
         drawn = yield from draw(
-            rows, numbers, keys, clusters, [key for own in read for key in strata_keys(policy, own)]
+            subset.within(policy.selection.is_known()), numbers, groups.attribute.keys, clusters, strata
         )
-        return (
-            Trace(Prefix(settings.name) / policy.name, policy, groups, read, drawn, study.settings.confidence)
-            if drawn
-            else None
+        return drawn and Trace(
+            Prefix(settings.name) / policy.name, policy, groups, read, drawn, study.settings.confidence
         )
 
     strength, traces = yield from both(
@@ -103,3 +74,53 @@ def _examine(
         together(trace(study.settled(policy)) for policy in settings.policies),
     )
     return strength, [found for found in traces if found]
+
+
+def _strength_blocks(strength: Strength) -> Iterator[Block]:
+    yield sentences.answer(strength)
+    if strength.clearest is None:
+        return
+    groups, attribute = strength.groups, strength.groups.attribute.label
+    caption = f"AUC for {attribute} on held-out rows, with {percent(strength.confidence)} intervals"
+    for start in range(0, len(strength.shown), _GROUPS_PER_TABLE):
+        shown = strength.shown[start : start + _GROUPS_PER_TABLE]
+        rows: list[list[str | Cell]] = [
+            [label, *(Cell(strength.key(inputs, group).id, "stacked") for group in shown)]
+            for inputs, (label, _) in strength.sets.items()
+        ]
+        yield Grid(caption, ["Inputs", *(groups[group].name for group in shown)], rows, sentences.AUC_NOTE)
+    charted = list(strength.sets)[: min(strength.together + 1, MOST_CHART_ROWS)]
+    panels = [
+        Panel(f"AUC for {groups[group].name}", [strength.key(inputs, group).id for inputs in charted], 0.5)
+        for group in sorted(sorted(strength.shown, key=lambda group: -groups[group].size)[:_MOST_PANELS])
+    ]
+    labels = [strength.sets[inputs][0] for inputs in charted]
+    yield DotChart(
+        f"How well each input reveals {attribute}", labels, panels, sentences.chart_note(strength.confidence)
+    )
+
+
+def _trace_blocks(trace: Trace) -> Iterator[Block]:
+    if not trace.parts:
+        return
+    yield Paragraph(sentences.traced(trace), f"Which input carries the gap in “{trace.policy.label}”")
+    reference = trace.groups[trace.reference].name
+    yield Grid(
+        f"Selection rate gaps against {reference} (points), with {percent(trace.confidence)} intervals",
+        ["Group", "Whole gap", *(f"Through {binned.input.label}" for binned in trace.inputs)],
+        [[trace.groups[group].name, *(Cell(key.id, "stacked") for key in trace.keys(group))] for group in trace.parts],
+        sentences.PARTS_NOTE,
+    )
+
+
+def _clues(strength: Strength, traces: Sequence[Trace]) -> Iterator[Clue]:
+    attribute, inputs = strength.groups.attribute, strength.proxies
+    for trace in traces:
+        best = None if trace.carrier is None else trace.inputs[trace.carrier]
+        # A score that carries its own rule's gap explains nothing.
+        if best and not (trace.policy.score and trace.decides_alone(best)):
+            columns = frozenset(row_columns(*best.input.values))
+            yield Clue(attribute.name, Stage.DATA, Weight.SUGGESTED, sentences.carrying(trace), carrying=columns)
+    columns = frozenset(row_columns(*(value for proxy in inputs for value in proxy.values)))
+    weight = Weight.SUGGESTED if inputs else Weight.OPEN
+    yield Clue(attribute.name, Stage.DATA, weight, sentences.revealing(attribute, inputs), revealing=columns)

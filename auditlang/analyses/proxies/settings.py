@@ -41,28 +41,22 @@ class Proxies(Analysis):
 
     def problems(self) -> Iterator[Diagnostic]:
         yield from self.repeats("inputs", "by", "policies")
-        for own in self.inputs:
-            if own.name == "all":
-                yield Diagnostic(
-                    "`all` names the inputs together in the results",
-                    "give this input another name with `let`",
-                    own.span,
-                )
-            if any(own.values == attribute.values for attribute in self.by):
-                yield Diagnostic(f"`{own.name}` is the attribute itself", "remove it from `inputs`", own.span)
+        for given in self.inputs:
+            if given.name == "all":
+                fix = "give this input another name with `let`"
+                yield Diagnostic("`all` names the inputs together in the results", fix, given.span)
+            if any(given.values == attribute.values for attribute in self.by):
+                yield Diagnostic(f"`{given.name}` is the attribute itself", "remove it from `inputs`", given.span)
 
     @property
     def privacy(self) -> Privacy:
         return Privacy(scopes=("all",))
 
     def describe(self) -> list[str]:
-        inputs, attributes = (wording.listed((own.label for own in listed), 12) for listed in (self.inputs, self.by))
-        return [
-            f"Learn on a random half how {inputs} go with {attributes}, alone and together, and score that on the "
-            "other half.",
-            *(
-                ["For each policy that reads an input, find how much of its gap goes with that input."]
-                if self.policies
-                else []
-            ),
+        inputs, by = (wording.listed((each.label for each in listed), 12) for listed in (self.inputs, self.by))
+        steps = [
+            f"Learn on a random half how {inputs} go with {by}, alone and together, and score that on the other half."
         ]
+        if self.policies:
+            steps.append("For each policy that reads an input, find how much of its gap goes with that input.")
+        return steps
