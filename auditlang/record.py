@@ -47,7 +47,12 @@ def build_record(
     populations = [
         population_section(
             census,
-            [cases for own in conclusions for cases in own.cases if cases.population == census.population.name],
+            [
+                cases
+                for conclusion in conclusions
+                for cases in conclusion.cases
+                if cases.population == census.population.name
+            ],
             tables[census.population.table].empty_rows,
             _remarks(census.population, tables),
         )

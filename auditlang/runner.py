@@ -110,7 +110,7 @@ class Run:
         if smallest_cell is not None:
             from auditlang.public.version import public_version
 
-            record = self.answer(public_version(record, self.plan, censuses, smallest_cell))
+            record = self.answer(public_version(record, self.plan, censuses, conclusions, smallest_cell))
         self._engine.confirm_unchanged(self.plan.tables)
         return record
 

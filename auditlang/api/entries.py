@@ -35,7 +35,8 @@ class Result:
     @classmethod
     def of(cls, figure: Mapping[str, Any]) -> Self:
         parts = {part.name: figure[part.name] for part in fields(cls) if part.name in figure}
-        return cls(**parts | {"key": StoredKey.read(figure["key"]) if "key" in figure else None})
+        parts["key"] = StoredKey.read(figure["key"]) if "key" in figure else None
+        return cls(**parts)
 
     def __repr__(self) -> str:
         parts = ("id", "estimate", "se", "low", "high", "value", "verdict", "reason")

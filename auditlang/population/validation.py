@@ -35,7 +35,7 @@ def check_values(
         checks += [_doubtful_na(held, population) for held in doubting_na if held.id.table in tables]
         checks += [_absent_text(expected, population) for expected in checked.expected_texts]
         checks += [_absent_reference(attribute, population) for attribute in checked.protected if attribute.reference]
-        checks += [_bad_probability(own, population) for own in checked.protected if isinstance(own, Probability)]
+        checks += [_bad_probability(by, population) for by in checked.protected if isinstance(by, Probability)]
     yield from _raise_any(checks)
 
 

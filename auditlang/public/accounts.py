@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditlang.population.census import Census
+from auditlang.population.census import KEPT, ROWS, SIZE, UNKNOWN, Census
 from auditlang.public.crossing import Crossing
-from auditlang.public.identities import Identity, Member
+from auditlang.public.members import About, Member
 from auditlang.results.layout import Stored
-from auditlang.stats.arrays import Flags
 
 Bounds = tuple[float, float]
 
@@ -19,7 +18,7 @@ Bounds = tuple[float, float]
 class Account:
     crossing: Crossing
     counts: Sequence[int]  # as the crossing numbers them
-    identity: Identity
+    about: About
     is_exact: bool = True  # it was recomputed from those counts, so it reveals them and no others
     members: Sequence[Member] = ()  # groups that it rests on, besides those in its id
     bounds: Callable[[Sequence[Bounds]], Bounds] | None = None  # of the figure, given those of its counts
@@ -41,16 +40,24 @@ def population_accounts(
     crossing: Crossing, census: Census, members: Sequence[Member], figures: Mapping[str, Stored]
 ) -> Iterator[tuple[str, Account]]:
     population, kept = census.population, crossing.kept(census.population)
-    counted: list[tuple[str, Identity, Flags]] = [("kept", Identity((), "kept", ()), kept)]
+    counted = [(About(census.key(KEPT)), kept)]
     if not population.count:
-        counted.append(("rows", Identity((), "rows", ()), np.ones_like(kept)))
+        counted.append((About(census.key(ROWS)), np.ones_like(kept)))
     for member in members:
-        cells = kept & (crossing.group_of(member.groups) == member.index)
-        counted.append((f"size/{member.group.id}", Identity((), "size", (member,)), cells))
+        about = About(census.key(SIZE, member.groups.attribute, member.group), (member,))
+        counted.append((about, kept & (crossing.group_of(member.groups) == member.index)))
     for attribute in census.unknown:
-        cells = kept & ~crossing.holds(attribute.known)
-        counted.append((f"unknown/{attribute.name}", Identity((attribute.name,), "unknown", ()), cells))
-    for ending, identity, cells in counted:
-        count, figure = crossing.watch(cells), figures.get(f"{population.name}/{ending}")
+        counted.append((About(census.key(UNKNOWN, attribute)), kept & ~crossing.holds(attribute.known)))
+    for about, cells in counted:
+        count, figure = crossing.watch(cells), figures.get(about.key.id)
         if figure and agrees(figure["estimate"], crossing.count(cells)):
-            yield figure["id"], Account(crossing, [count], identity, bounds=lambda counts: counts[0])
+            yield figure["id"], Account(crossing, [count], about, bounds=lambda counts: counts[0])
+
+
+def left_out_account(crossing: Crossing, members: Sequence[Member], figure: Stored, about: About) -> Account:
+    """Of the unknown whom a population's rules leave out. The figure is withheld unless they are whole cells."""
+    for member in (member for member in members if member.groups.attribute.name == about.key.attribute):
+        cells = ~crossing.kept(member.census.population) & (crossing.group_of(member.groups) < 0)
+        if agrees(figure["estimate"], crossing.count(cells)):
+            return Account(crossing, [crossing.watch(cells)], about, bounds=lambda counts: counts[0])
+    return Account(crossing, [], about, is_exact=False)

@@ -85,8 +85,8 @@ class Crossing:
         return number
 
     def watched(self, smallest: int) -> Counts:
-        cells = [np.frombuffer(own, np.intp) for own, _ in self._sums]
-        shares = np.frombuffer(b"".join(own for _, own in self._sums)).copy()
+        cells = [np.frombuffer(indices, np.intp) for indices, _ in self._sums]
+        shares = np.frombuffer(b"".join(weights for _, weights in self._sums)).copy()
         ends = np.cumsum([0, *map(len, cells)])
         sums = sparse.csr_array((shares, np.concatenate(cells), ends), shape=(len(cells), self.table.size))
         return Counts(self.heads, sums, np.isin(np.arange(len(cells)), list(self._results)), smallest)
@@ -96,7 +96,7 @@ def take_crossings(censuses: Sequence[Census], analyses: Sequence[Parts], smalle
     """Populations of the same rows are crossed together, since one can be subtracted from another."""
     families: list[list[Census]] = []
     for census in censuses:
-        if family := next((own for own in families if _share_rows([*own, census])), None):
+        if family := next((found for found in families if _share_rows([*found, census])), None):
             family.append(census)
         else:
             families.append([census])

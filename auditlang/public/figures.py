@@ -1,26 +1,24 @@
-"""A figure as the public record holds it: in full, rounded, or withheld. Its sentences are written anew."""
+"""A figure as the public record holds it: in full, rounded, or withheld. Its sentences are written anew.
+
+No field is copied unless it is named here. A finding's `objection` is not, for it may tell of a small count.
+"""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from auditlang.public.accounts import Account
+from auditlang.public import sentences
+from auditlang.public.accounts import Account, Bounds
 from auditlang.public.suppression import Protection
 from auditlang.public.verdicts import public_verdict
 from auditlang.public.vocabulary import Vocabulary
+from auditlang.results.keys import Scale
 from auditlang.results.layout import Stored
 from auditlang.text import wording
 from auditlang.text.wording import Format, capitalized
 
 _LIMITS = ("low", "high", "adjusted_low", "adjusted_high")
 _NUMBERS = ("estimate", "se", *_LIMITS, "p", "df", "among")
-_MEANINGS = {
-    "fail": "The data show a difference beyond what the audit tolerates.",
-    "pass": "The whole interval lies within the declared tolerance. That does not make the difference zero.",
-    "inconclusive": "The data settle this neither way. That is not a pass.",
-    "not_estimable": "A figure that this needs is undefined. That is not a pass.",
-    None: "This estimate is given without a verdict.",
-}
 
 
 @dataclass(frozen=True)
@@ -33,62 +31,61 @@ class Publisher:
         counts, smallest = list(account.counts), protection.counts.smallest
         is_hidden = is_barred or protection.is_hidden[counts].any()
         is_of_few = min([account.fewest, *(member.people for member in account.members)]) < smallest
-        is_small = is_of_few or protection.counts.is_small[[*counts, *account.defined_by]].any()
-        bounds = "" if is_barred or is_of_few or "value" in full else _between(full, account, protection)
+        is_small = is_of_few or bool(protection.counts.is_small[[*counts, *account.defined_by]].any())
         if "value" in full:
-            return None if is_small or is_hidden else {"id": full["id"], "value": full["value"], "reason": None}
-        if is_small:
-            why = f"it rests on a count under {smallest}{bounds}"
-            return self._withheld(full, account, why, keeps_verdict=False, keeps_subject=bool(bounds))
-        if account.is_exact and not is_hidden:
-            return self._finished(full, account, {key: full[key] for key in _NUMBERS if key in full})
+            return None if is_small or is_hidden else _identified(account) | {"value": full["value"], "reason": None}
+        if is_small or (account.is_exact and is_hidden):
+            bounds = None if is_barred or is_of_few else _bounds(full, account, protection)
+            why = sentences.withheld_for(is_small, smallest, bounds_text(full["scale"], bounds) if bounds else "")
+            return self._withheld(full, account, why, bounds, is_small)
         if account.is_exact:
-            return self._withheld(full, account, f"it could reveal a count under {smallest}{bounds}")
+            return self._finished(full, account, {key: full[key] for key in _NUMBERS if key in full})
         if not counts:
-            return self._withheld(full, account, "the cells beneath it are not counted")
+            return self._withheld(full, account, sentences.CELLS_NOT_COUNTED)
         people = protection.counts.people[counts]
         fewest = min(people[people > 0].min(initial=math.inf) if is_hidden else math.inf, account.blurred_for)
         blur = smallest / math.sqrt(fewest or 1)  # so many people move a mean by about this many standard errors
         if blur > 1:
-            return self._withheld(full, account, f"it could reveal a count under {smallest}")
+            return self._withheld(full, account, sentences.withheld_for(is_small, smallest))
         # They move its standard error too, by a share that must not show in that or in the detectable size.
         share = max(smallest / fewest, 0.005)
         return self._finished(full, account, _rounded(full, max(blur, 0.05), share), share)
 
     def _withheld(
-        self, full: Stored, account: Account, why: str, keeps_verdict: bool = True, keeps_subject: bool = True
+        self, full: Stored, account: Account, why: str, bounds: Bounds | None = None, is_small: bool = False
     ) -> Stored:
-        figure = {"id": full["id"], "scale": full["scale"], "withheld": True, "reason": f"withheld, because {why}"}
+        figure = _identified(account) | {"scale": full["scale"], "withheld": True, "reason": f"withheld, because {why}"}
+        figure |= {"bounds": bounds} if bounds else {}
         figure |= dict.fromkeys(key for key in _NUMBERS if key in full) | (
             {"method": "withheld"} if "se" in full else {}
         )
         if "power" not in full:
             return figure
-        names = " against ".join(member.group.name for member in account.identity.members)
-        own = ": ".join(filter(None, [capitalized(account.identity.measure.replace("_", " ")), names]))
-        verdict = public_verdict(full["verdict"], [full["id"]], {}) if keeps_verdict else None
-        subject = self.words.label(full["subject"], own) if keeps_subject else own
+        names = " against ".join(member.group.name for member in account.about.members)
+        plain = ": ".join(filter(None, [sentences.title(account.about.key.measure), names]))
+        verdict = None if is_small else public_verdict(full["verdict"], [full["id"]], {})
+        subject = plain if is_small and not bounds else self.words.label(full["subject"], plain)
         return figure | {
             "subject": subject,
             "statement": f"{subject}. The estimate is {figure['reason']}.",
-            "precision": "Withheld.",
-            "robustness": {"label": None, "summary": "Withheld.", "checks": []},
-            "power": {"summary": "Withheld.", "detectable": None, "data_multiple": None},
-            "interpretation": _MEANINGS[verdict] if keeps_verdict else "The question’s verdict covers this comparison.",
+            "precision": sentences.WITHHELD,
+            "robustness": {"label": None, "summary": sentences.WITHHELD, "checks": []},
+            "power": {"summary": sentences.WITHHELD, "detectable": None, "data_multiple": None},
+            "interpretation": sentences.COVERED if is_small else sentences.MEANINGS[verdict],
             "verdict": verdict,
             "comparisons": full["comparisons"],
             "factor": 1,
         }
 
     def _finished(self, full: Stored, account: Account, numbers: Stored, share: float = 0) -> Stored:
-        figure = {"id": full["id"], "scale": full["scale"], "reason": None, **numbers}
+        figure = _identified(account) | {"scale": full["scale"], "reason": None, **numbers}
         if full["estimate"] is None:
-            figure["reason"] = self.words.either(full["reason"], "the data do not define it")
+            figure["reason"] = self.words.either(full["reason"], sentences.UNDEFINED)
         if "se" in full:
             figure["method"] = self.words.either(full["method"], "see the methods")
         if "power" not in full:
             return figure
-        subject = self.words.declared(full["subject"], capitalized(account.identity.measure.replace("_", " ")))
+        subject = self.words.declared(full["subject"], sentences.title(account.about.key.measure))
         style = Format.suited_to(full["scale"], figure["estimate"], figure["se"], account.unit, full["factor"])
         return figure | {
             "subject": subject,
@@ -96,7 +93,7 @@ class Publisher:
             "precision": self._precision(figure, style),
             "robustness": self._robustness(full["robustness"]),
             "power": self._power(full["power"], style, share, bool(full["verdict"])),
-            "interpretation": self.words.either(full["interpretation"], _MEANINGS[full["verdict"]]),
+            "interpretation": self.words.either(full["interpretation"], sentences.MEANINGS[full["verdict"]]),
             **{key: full[key] for key in ("verdict", "comparisons", "factor")},
         }
 
@@ -129,10 +126,9 @@ class Publisher:
         if share and detectable is not None:
             parity = 1 if style.scale == "ratio" else 0
             detectable = parity + _to_share(detectable - parity, share)
-        plain = "The full report states it."
+        plain = sentences.POWER_ELSEWHERE
         if detectable is not None:
-            chance, found = wording.percent(self.audit["power"]), "found to fail" if is_judged else "detected"
-            plain = f"A true value of about {style.full(detectable)} would be {found} {chance} of the time."
+            plain = sentences.detectable(style.full(detectable), is_judged, self.audit["power"])
         multiple = full["data_multiple"] and float(f"{full['data_multiple']:.1g}")
         return {
             "summary": self.words.either(full["summary"], plain),
@@ -141,26 +137,33 @@ class Publisher:
         }
 
 
+def _identified(account: Account) -> Stored:
+    return {"id": account.about.key.id, "key": account.about.public_key}
+
+
 def _estimate(figure: Stored, style: Format, rates: Sequence[float]) -> str:
     if figure["estimate"] is None:
         return f"It is undefined: {figure['reason']}."
-    text = f"The estimate is {'about ' * ('rounded_to' in figure)}{style.full(figure['estimate'])}"
+    text = f"The estimate is {'about ' if 'rounded_to' in figure else ''}{style.full(figure['estimate'])}"
     if style.factor != 1:
         text += f", for a rise of {wording.brief(style.factor, 3)}"
     return text + (f", from rates of {wording.listed(map(Format('share', 1).bare, rates))}." if rates else ".")
 
 
-def _between(full: Stored, account: Account, protection: Protection) -> str:
+def _bounds(full: Stored, account: Account, protection: Protection) -> Bounds | None:
     if account.bounds is None or full["estimate"] is None:
-        return ""
+        return None
     counts = [protection.bounds(count) for count in account.counts]
     low, high = account.bounds(counts)
     if not math.isfinite(low + high + sum(map(sum, counts))):
-        return ""
+        return None
     step = 1 if full["scale"] == "count" else 0.01
-    low, high = math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step
-    style = Format(full["scale"], 2 if full["scale"] == "ratio" else 0)
-    return f"; it lies from {style.with_unit(style.range(low, high))}"
+    return math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step
+
+
+def bounds_text(scale: Scale, bounds: Bounds) -> str:
+    style = Format(scale, 2 if scale == "ratio" else 0)
+    return style.with_unit(style.range(*bounds))
 
 
 def _rounded(full: Stored, errors: float, share: float) -> Stored:

@@ -1,12 +1,11 @@
-"""What an analysis's settings are made of. They are found by their types, so a new analysis need declare nothing."""
+"""What an analysis's settings are made of. They are found by their types, so few analyses need declare anything."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Self, TypeVar
 
 from auditlang.aggregates.subsets import Subset, cluster_keys, clusters_for
-from auditlang.analyses.base import Analysis
-from auditlang.analyses.comparison.settings import Within
+from auditlang.analyses.base import Analysis, Privacy
 from auditlang.expressions import TRUE, Expr, all_of
 from auditlang.language.model import Attribute, Cluster, Outcome, Policy, Population, Treatment, Variable
 from auditlang.language.variables import Probability
@@ -17,6 +16,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Parts:
     question: Analysis
+    privacy: Privacy
     policies: list[Policy]
     outcomes: list[Outcome]
     arms: list[Attribute]
@@ -27,6 +27,7 @@ class Parts:
         compared = {attribute.name for _, attribute in question.splits}
         return cls(
             question,
+            question.privacy,
             _settings(question, Policy),
             _settings(question, Outcome),
             [treatment.arms for treatment in _settings(question, Treatment)],
@@ -41,7 +42,7 @@ class Parts:
     @property
     def chances(self) -> dict[str, Expr]:
         """Of belonging to a group, by the name of each attribute that is one."""
-        return {own.name: own.values[0] for _, own in self.question.splits if isinstance(own, Probability)}
+        return {by.name: by.values[0] for _, by in self.question.splits if isinstance(by, Probability)}
 
     @property
     def is_complete(self) -> Expr:
@@ -54,9 +55,8 @@ class Parts:
         question = self.question
         pair = getattr(question, "pair", ())
         clusters = [cluster for cluster in _settings(question, Cluster) if cluster not in pair]
-        units = [Cluster(question.fixed[0].label, question.fixed[0].keys)] if isinstance(question, Within) else []
         pairs = Cluster(" and ".join(part.label for part in pair), tuple(cluster_keys(pair)))
-        return [person for person in (*clusters, *units, pairs) if person.keys]
+        return [person for person in (*clusters, *self.privacy.units, pairs) if person.keys]
 
     @property
     def strata(self) -> list[Sequence[Variable]]:
@@ -82,7 +82,7 @@ class Parts:
         """Whatever sorts this population's rows into the analysis's cells."""
         if population is not self.question.population:
             return []
-        attributes = [attribute for own, attribute in self.question.splits if own is population]
+        attributes = [attribute for where, attribute in self.question.splits if where is population]
         return [
             self.is_complete,
             *(is_sampled(population, attribute) for attribute in attributes),

@@ -6,98 +6,88 @@ from typing import Self
 
 import numpy as np
 
-from auditlang.estimators.rates.measures import (
-    OUTCOME_RATES,
-    SELECTION,
-    SPARING,
-    TO_MOST_SELECTED,
-    Event,
-    Metric,
-    Rate,
-)
-from auditlang.estimators.rates.measures import selection_ratios as ratios_of
+from auditlang.estimators.rates.measures import OUTCOME_RATES, SELECTION, SPARING, Event, Rate
 from auditlang.language.model import Policy
 from auditlang.public.accounts import Account, Bounds, agrees
 from auditlang.public.crossing import Crossing
-from auditlang.public.identities import STAGE, WHOLE_FUNNEL, Identity, Member, beside
+from auditlang.public.members import About, Member
 from auditlang.public.parts import Parts, is_sampled
+from auditlang.results.keys import STAGE, WHOLE_FUNNEL, Counts, Measure
 from auditlang.results.layout import Stored
 from auditlang.stats.arrays import Floats
 
-COUNTS = ("assessed", "selected")  # which a standard gives beside a selection rate
-FOUR_FIFTHS = "four_fifths_ratio"
-# These follow from the four counts of that ratio.
-TESTS = ("under_four_fifths", "standard_deviations", "fisher_p", "shortfall", "one_person_reverses")
-_RATES = {rate.name: rate for rate in (SELECTION, *OUTCOME_RATES)}
+_RATES = {rate.name: rate for rate in (SELECTION, SPARING, *OUTCOME_RATES)}
 
 
 @dataclass(frozen=True)
 class RateAccounts:
     crossing: Crossing
     parts: Parts
-    members: Sequence[Member]  # of one attribute
     figures: Mapping[str, Stored]
-    names: tuple[str, ...]  # of the decision, as its ids have them
+    about: About
     policy: Policy
     selection: Floats
     reached: Floats | float = 1.0
 
     @classmethod
-    def of(
-        cls, crossing: Crossing, parts: Parts, members: Sequence[Member], figures: Mapping[str, Stored], about: Identity
-    ) -> Self | None:
+    def of(cls, crossing: Crossing, parts: Parts, figures: Mapping[str, Stored], about: About) -> Self | None:
         """None unless it is about one attribute, and a decision, a stage of a funnel or a whole funnel."""
         policies, names = [policy for policy in parts.policies if not policy.inputs], about.names
         if not policies or len({id(member.groups) for member in about.members}) != 1:
             return None
-        peers = [member for member in members if member.groups is about.members[0].groups]
         selections = [crossing.values(policy.selection) for policy in policies]
-        passed = np.array(
-            [1 - own if policy.is_harm else own for policy, own in zip(policies, selections, strict=True)]
-        )
+        pairs = zip(policies, selections, strict=True)
+        passed = np.array([1 - selection if policy.is_harm else selection for policy, selection in pairs])
         if names == (WHOLE_FUNNEL,):
             whole = np.where((passed == 0).any(axis=0), 0, passed.prod(axis=0))
-            return cls(crossing, parts, peers, figures, names, replace(policies[0], is_harm=False), whole)
+            return cls(crossing, parts, figures, about, replace(policies[0], is_harm=False), whole)
         for at, policy in enumerate(policies):
             if names in ((policy.name,), (policy.name, STAGE)):
                 reached = 1.0 * (passed[:at] == 1).all(axis=0) if names[1:] else 1.0
-                return cls(crossing, parts, peers, figures, names, policy, selections[at], reached)
+                return cls(crossing, parts, figures, about, policy, selections[at], reached)
         return None
 
-    def account(self, figure: Stored, identity: Identity) -> Account | None:
-        name, member = identity.measure, identity.members[0]
-        if name in TESTS:
-            ratio = self.figures.get(beside(figure["id"], identity, FOUR_FIFTHS))
-            found_for = ratio and self.account(ratio, replace(identity, measure=FOUR_FIFTHS))
-            return Account(self.crossing, found_for.counts, identity, members=found_for.members) if found_for else None
-        ratios = [*ratios_of(self.policy), replace(ratios_of(self.policy)[0], name=FOUR_FIFTHS), TO_MOST_SELECTED]
-        gaps = (Metric.of(rate, on_ratio) for rate in _RATES.values() for on_ratio in (False, True))
-        measure = next((own for own in (*ratios, *gaps) if own.name == name), None)
-        if name == "share_of_selected":
-            return self._share_of_selected(figure, identity)
-        if name in _RATES and (found := self._rate(_RATES[name], member)):
-            title = "Scoring rate" if self.policy.is_score_alone and name == SELECTION.name else None
-            bounds = _rate_bounds if self._is_unweighted else None
-            return Account(self.crossing, found[1], identity, bounds=bounds, title=title)
-        if name in COUNTS:
-            return self._count(figure, identity)
-        if (measure or name.startswith("adjusted_")) and "se" not in figure:  # the reference
-            return self._reference(identity, measure or ratios[0]) if figure["estimate"] in (0, 1, None) else None
-        return self._contrast(figure, identity, measure) if measure else None
+    def account(self, figure: Stored, measure: Measure) -> Account | None:
+        discloses, member = measure.discloses, self.about.members[0]
+        if discloses is None:
+            return None
+        rate = _RATES.get(discloses.rate or "")
+        match discloses.counts:
+            case Counts.TEST:
+                (tested,) = discloses.rests_on
+                ratio = self.figures.get(replace(self.about.key, measure=tested).id)
+                found = ratio and self._contrast(ratio, self._favorable, on_ratio=True)
+                return Account(self.crossing, found.counts, self.about, members=found.members) if found else None
+            case Counts.SHARE_OF_SELECTED:
+                return self._share_of_selected(figure)
+            case Counts.ASSESSED | Counts.SELECTED:
+                return self._count(figure, discloses.counts)
+            case Counts.RATE if rate and (counted := self._rate(rate, member)):
+                title = "Scoring rate" if self.policy.is_score_alone and rate is SELECTION else None
+                bounds = _rate_bounds if self._is_unweighted else None
+                return Account(self.crossing, counted[1], self.about, bounds=bounds, title=title)
+            case Counts.TWO_RATES if rate and "se" in figure:
+                return self._contrast(figure, rate, measure.scale == "ratio")
+            case Counts.TWO_RATES if rate:
+                return self._reference(figure, rate, measure.scale == "ratio")
+            case Counts.ADJUSTED_RATES if "se" not in figure:
+                return self._reference(figure, self._favorable, on_ratio=True)
+        return None
+
+    @property
+    def _favorable(self) -> Rate:
+        return SPARING if self.policy.is_harm else SELECTION
 
     @property
     def _is_unweighted(self) -> bool:
-        return self.members[0].census.population.weight is None
-
-    def _figure(self, measure: str, member: Member) -> Stored | None:
-        return self.figures.get("/".join([self.parts.question.name, *self.names, measure, member.group.id]))
+        return self.parts.question.population.weight is None
 
     def _sides(self, rate: Rate, group: int | None) -> tuple[Floats, Floats]:
         """The cells in which the event happened, and those in which it did not. No group means any known one."""
-        population, groups = self.members[0].census.population, self.members[0].groups
-        own = self.crossing.group_of(groups)
+        population, groups = self.parts.question.population, self.about.members[0].groups
+        codes = self.crossing.group_of(groups)
         sampled = self.crossing.kept(population) & self.crossing.holds(is_sampled(population, groups.attribute))
-        among = sampled * self.reached * (own >= 0 if group is None else own == group) * self._extent(rate.given)
+        among = sampled * self.reached * (codes >= 0 if group is None else codes == group) * self._extent(rate.given)
         opposite = Event(rate.event.of, not rate.event.happened, "")
         return among * self._extent(rate.event), among * self._extent(opposite)
 
@@ -109,7 +99,8 @@ class RateAccounts:
 
     def _rate(self, rate: Rate, member: Member) -> tuple[float, list[int]] | None:
         """With the counts for, against and in all, if the record has this very rate."""
-        figure = self._figure((SELECTION if rate is SPARING else rate).name, member)
+        measure = Measure((SELECTION if rate is SPARING else rate).name)
+        figure = self.figures.get(member.groups.key_of(self.about.key.prefix, measure, member.index).id)
         has_outcome = [outcome.is_binary for outcome in self.parts.outcomes] == [True]
         if figure is None or (rate in OUTCOME_RATES and not has_outcome):
             return None
@@ -122,56 +113,49 @@ class RateAccounts:
             self.crossing.watch_result(cells)
         return value, [self.crossing.watch_result(cells) for cells in (yes, no, yes + no)]
 
-    def _reference(self, identity: Identity, measure: Metric) -> Account:
+    def _reference(self, figure: Stored, rate: Rate, on_ratio: bool) -> Account | None:
         """Against itself, it is undefined where its rate is, and for a ratio also where that is zero."""
-        found = self._rate(measure.rate, identity.members[0])
-        needed = [found[1][0 if measure.on_ratio else 2]] if found else []
-        return Account(self.crossing, [], identity, defined_by=needed)
-
-    def _contrast(self, figure: Stored, identity: Identity, measure: Metric) -> Account | None:
-        stored = ((own, self._figure(measure.name, own)) for own in self.members)
-        # Even against an undefined reference it has an account, or its absence would tell of the zero.
-        is_undefined = {own: found["estimate"] is None for own, found in stored if found and "se" not in found}
-        reference = min(is_undefined, key=is_undefined.__getitem__, default=None)
-        other = identity.members[1] if identity.members[1:] else reference
-        first, second = (own and self._rate(measure.rate, own) for own in (identity.members[0], other))
-        if not (first and second and other):
+        if figure["estimate"] not in (0, 1, None):
             return None
-        compare = np.divide if measure.on_ratio else np.subtract
-        if not agrees(figure["estimate"], compare(first[0], second[0])):
+        found = self._rate(rate, self.about.members[0])
+        return Account(self.crossing, [], self.about, defined_by=[found[1][0 if on_ratio else 2]] if found else [])
+
+    def _contrast(self, figure: Stored, rate: Rate, on_ratio: bool) -> Account | None:
+        """Even against an undefined reference it has an account, or its absence would tell of the zero."""
+        reference = self.about.reference
+        first, second = (member and self._rate(rate, member) for member in (self.about.members[0], reference))
+        compare = np.divide if on_ratio else np.subtract
+        if not (first and second and reference and agrees(figure["estimate"], compare(first[0], second[0]))):
             return None
 
         def bounds(counts: Sequence[Bounds]) -> Bounds:
             low, high = compare(_rate_bounds(counts[:3]), _rate_bounds(counts[3:])[::-1])
             return low, high
 
-        counts, rates = first[1] + second[1], (first[0], second[0])
         return Account(
             self.crossing,
-            counts,
-            identity,
-            members=[other],
+            first[1] + second[1],
+            self.about,
+            members=[reference],
             bounds=bounds if self._is_unweighted else None,
-            rates=rates,
+            rates=(first[0], second[0]),
         )
 
-    def _count(self, figure: Stored, identity: Identity) -> Account | None:
-        yes, no = self._sides(SELECTION, identity.members[0].index)
-        cells = yes if identity.measure == "selected" else yes + no
+    def _count(self, figure: Stored, counts: Counts) -> Account | None:
+        yes, no = self._sides(SELECTION, self.about.members[0].index)
+        cells = yes if counts is Counts.SELECTED else yes + no
         if not agrees(figure["estimate"], self.crossing.count(cells)):
             return None
         title = "Above median" if self.policy.is_score_alone and cells is yes else None
-        return Account(
-            self.crossing, [self.crossing.watch_result(cells)], identity, bounds=lambda own: own[0], title=title
-        )
+        watched = [self.crossing.watch_result(cells)]
+        return Account(self.crossing, watched, self.about, bounds=lambda bounds: bounds[0], title=title)
 
-    def _share_of_selected(self, figure: Stored, identity: Identity) -> Account | None:
-        member = identity.members[0]
-        own, everyone = (self._sides(SELECTION, group)[0] for group in (member.index, None))
-        share = self.crossing.share(member.census.population, own, everyone)
+    def _share_of_selected(self, figure: Stored) -> Account | None:
+        part, everyone = (self._sides(SELECTION, group)[0] for group in (self.about.members[0].index, None))
+        share = self.crossing.share(self.parts.question.population, part, everyone)
         if figure["estimate"] is not None and not agrees(figure["estimate"], share):
             return None
-        return Account(self.crossing, list(map(self.crossing.watch_result, (own, everyone))), identity)
+        return Account(self.crossing, list(map(self.crossing.watch_result, (part, everyone))), self.about)
 
 
 def _rate_bounds(counts: Sequence[Bounds]) -> Bounds:

@@ -56,14 +56,14 @@ def _ranks(crossing: "Crossing") -> Iterator[Floats]:
 
 def _design(crossing: "Crossing", parts: Parts) -> Iterator[Floats]:
     """The planned share of each arm, and groups that are of one size because they come in pairs."""
-    census = next((own for own in crossing.censuses if own.population is parts.question.population), None)
+    census = next((found for found in crossing.censuses if found.population is parts.question.population), None)
     if census is None:
         return
     kept = crossing.kept(census.population)
     for arms in parts.planned_arms:
         codes = crossing.table.codes(arms.keys)
         yield from (_share(crossing, 1.0 * (codes == code), 1.0 * kept) for code in np.unique(codes[kept])[1:])
-    paired = {attribute.name for _, attribute in parts.question.splits if parts.question.design == "paired"}
+    paired = {attribute.name for _, attribute in parts.question.splits if parts.privacy.is_paired}
     for split in (split for split in census.splits if split.groups.attribute.name in paired):
         group, sizes = crossing.group_of(split.groups), split.kept[:-1]
         for one, other in pairwise(np.argsort(sizes, kind="stable")):

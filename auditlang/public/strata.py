@@ -76,7 +76,7 @@ def take_strata(crossing: Crossing, parts: Parts, smallest: int) -> Ask[HeldEqua
         _strata(crossing, parts, variables, smallest) for variables in (*parts.strata, *mediators)
     )
     always, direct = found[: len(parts.strata)], found[len(parts.strata) :]
-    return HeldEqual([own for some in always for own in some], [own for some in direct for own in some])
+    return HeldEqual([held for some in always for held in some], [held for some in direct for held in some])
 
 
 def _strata(crossing: Crossing, parts: Parts, variables: Sequence[Variable], smallest: int) -> Ask[list[Strata | None]]:

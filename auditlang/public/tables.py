@@ -1,28 +1,24 @@
 """The public record's tables. Every number in them is a published figure."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from auditlang.analyses.criteria.standards.ll144 import HARM_TITLES, UNKNOWN_LEFT_OUT
-from auditlang.estimators.rates.measures import TO_MOST_SELECTED
-from auditlang.population.census import Census
+from auditlang.analyses.base import PublicWording
+from auditlang.estimators.rates.measures import SELECTION
+from auditlang.population.census import KEPT, ROWS, SIZE, UNKNOWN, Census
+from auditlang.public import sentences
 from auditlang.public.accounts import Account
-from auditlang.public.identities import STAGE, beside
-from auditlang.public.rates import COUNTS, FOUR_FIFTHS, TESTS
+from auditlang.public.figures import bounds_text
 from auditlang.results.blocks import Cell, Grid
+from auditlang.results.keys import STAGE, Counts, Disclosure, Key, Measure
 from auditlang.results.layout import Stored
 from auditlang.text import wording
 from auditlang.text.wording import capitalized
 
-Row = list[str | Cell]
+Rows = Sequence[tuple[str, Sequence[str | None]]]  # each with its title, and the ids of its figures
 _MOST_COLUMNS = 7
-_AGAINST_HIGHEST = ": tests against the highest rate, which make no allowance for the number of groups"
-_ABOUT_RANGES = "A range after “withheld” holds the exact figure, and is not a confidence interval."
-_ABOUT_THE_HIGHEST = "The highest rate is not taken from a very small group, or from those whose group is not known."
-
-
-def _title(measure: str) -> str:
-    return capitalized(measure.replace("_", " "))
 
 
 @dataclass(frozen=True)
@@ -33,86 +29,107 @@ class Tables:
     confidence: float
 
     def of_population(self, census: Census) -> Iterator[Grid]:
-        name, unit = census.population.name, capitalized(census.population.unit.many)
-        totals = [("Rows read", f"{name}/rows"), (f"{unit} in the population", f"{name}/kept")]
-        yield self._grid(f"{unit} in all", ["Step", "Count"], self._rows(totals))
+        unit = capitalized(census.population.unit.many)
+        totals = [("Rows read", census.key(ROWS)), (f"{unit} in the population", census.key(KEPT))]
+        yield self._grid(f"{unit} in all", "Step", ["Count"], self._rows(totals))
         for groups in (split.groups for split in census.splits):
-            sizes = [(group.name, f"{name}/size/{group.id}") for group in groups.members]
-            rows = self._rows([*sizes, ("Unknown", f"{name}/unknown/{groups.attribute.name}")])
-            yield self._grid(f"{unit} by {groups.attribute.label}", ["Group", unit], rows)
+            sizes = [(group.name, census.key(SIZE, groups.attribute, group)) for group in groups.members]
+            rows = self._rows([*sizes, ("Unknown", census.key(UNKNOWN, groups.attribute))])
+            yield self._grid(f"{unit} by {groups.attribute.label}", "Group", [unit], rows)
 
-    def in_place_of(self, full: Sequence[Stored]) -> Iterator[Grid]:
-        """The figures that these tables cite, with groups down the side and measures across."""
-        tables: dict[tuple[str, str], dict[tuple[str, str], str]] = {}
-        cited = {name: self.accounts[name] for name in self._cited(full)}
-        ruled = {
-            account.identity.names for account in cited.values() if account.identity.measure == TO_MOST_SELECTED.name
-        }
-        for name, account in cited.items():
-            members, column = account.identity.members, _title(account.identity.measure)
-            names, is_test = account.identity.names, account.identity.measure in TESTS
-            column = HARM_TITLES.get(account.identity.measure, column) if names in ruled else column
-            about = capitalized(wording.listed(own.replace("_", " ") for own in names if own != STAGE) or "all")
-            about += " among those who reached it" * (STAGE in names)
-            by = wording.listed(dict.fromkeys(member.groups.attribute.label for member in members))
-            row = ", ".join(member.group.name for member in members) or about
-            caption = f"{about}, by {by}" if by else "Estimates"
-            caption += _AGAINST_HIGHEST if is_test else f", with {wording.percent(self.confidence)} intervals"
-            cells = tables.setdefault((caption, "Group" if by else "Of"), {})
-            cells[row, account.title or column] = name
-            if account.identity.measure == COUNTS[0]:
-                for title, unknown in self._unknown(name, account).items():
+    def in_place_of(self, cited: Sequence[str], worded: PublicWording) -> Iterator[Grid]:
+        """These figures, with groups down the side and measures across."""
+        for (caption, corner), cells in self._arranged(cited, worded).items():
+            titles, columns = (list(dict.fromkeys(side)) for side in zip(*cells, strict=True))
+            for some in (columns[start : start + _MOST_COLUMNS] for start in range(0, len(columns), _MOST_COLUMNS)):
+                rows = [(title, [cells.get((title, column)) for column in some]) for title in titles]
+                yield self._grid(caption, corner, some, rows, worded.notes)
+
+    def withholds_any(self, cited: Sequence[str], worded: PublicWording) -> bool:
+        shown = (name for cells in self._arranged(cited, worded).values() for name in cells.values())
+        return any("withheld" in self.figures.get(name, {}) for name in shown)
+
+    def beside(self, key: Key, counts: Counts) -> list[Key]:
+        """The published figures of the same groups whose measures disclose these counts."""
+        return self._by_subject.get((_subject(key), counts), [])
+
+    @cached_property
+    def _by_subject(self) -> dict[tuple[str, Counts | None], list[Key]]:
+        found = defaultdict(list)
+        for about in (account.about for name, account in self.accounts.items() if name in self.figures):
+            found[_subject(about.key), about.counts].append(about.key)
+        return found
+
+    def _arranged(
+        self, cited: Sequence[str], worded: PublicWording
+    ) -> dict[tuple[str, str], dict[tuple[str, str], str]]:
+        """Ids by row and column, for each caption and corner."""
+        tables: dict[tuple[str, str], dict[tuple[str, str], str]] = defaultdict(dict)
+        accounts = {name: self.accounts[name] for given in cited for name in self._with_companions(given)}
+        held = {(account.about.names, account.about.key.measure.name) for account in accounts.values()}
+        for name, account in accounts.items():
+            about, measure = account.about, account.about.key.measure
+            titles = worded.titles if all((about.names, titled) in held for titled in worded.titles) else {}
+            column = account.title or titles.get(measure.name) or sentences.title(measure)
+            subject = sentences.decision((part for part in about.names if part != STAGE), STAGE in about.names)
+            labels = list(dict.fromkeys(member.groups.attribute.label for member in about.members))
+            caption = sentences.caption(subject, labels, about.counts is Counts.TEST, self.confidence)
+            cells = tables[caption, "Group" if labels else "Of"]
+            cells[", ".join(member.group.name for member in about.members) or subject, column] = name
+            if about.counts is Counts.ASSESSED:
+                for title, unknown in self._unknown(account).items():
                     cells.pop((title, column), None)  # so that it comes last
                     cells[title, column] = unknown
-        for (caption, corner), cells in tables.items():
-            rows, columns = (list(dict.fromkeys(side)) for side in zip(*cells, strict=True))
-            for some in (columns[start : start + _MOST_COLUMNS] for start in range(0, len(columns), _MOST_COLUMNS)):
-                body: list[Row] = [[row, *(self._cell(cells.get((row, own))) for own in some)] for row in rows]
-                yield self._grid(caption, [corner, *some], body)
+        return tables
 
-    def _unknown(self, count: str, account: Account) -> dict[str, str]:
+    def _unknown(self, count: Account) -> dict[str, str]:
         """The rows for those of unknown group, beneath a group's count."""
-        member = account.identity.members[0]
-        attribute = member.groups.attribute.name
-        kept = f"{member.census.population.name}/unknown/{attribute}"
-        left_out = beside(count, account.identity, UNKNOWN_LEFT_OUT).removesuffix(member.group.id) + attribute
-        rows = {"Unknown, in the population": kept}
-        if left_out not in self.figures:
-            return rows
-        return ({} if self.figures.get(kept, {}).get("estimate") == 0 else rows) | {
-            "Unknown, left out by a rule": left_out
+        member = count.about.members[0]
+        kept = member.census.key(UNKNOWN, member.groups.attribute).id
+        rows = {sentences.UNKNOWN_KEPT: kept}
+        for left_out in self.beside(replace(count.about.key, group=None), Counts.UNKNOWN_LEFT_OUT):
+            rows = {} if self.figures.get(kept, {}).get("estimate") == 0 else rows
+            rows[sentences.UNKNOWN_LEFT_OUT] = left_out.id
+        return rows
+
+    def _with_companions(self, name: str) -> list[str]:
+        """A selection rate follows its counts, and a ratio is followed by its tests."""
+        if name not in self.accounts:
+            return []
+        key = self.accounts[name].about.key
+        is_selection = key.measure.discloses == Disclosure(Counts.RATE, SELECTION.name)
+        counts = [*self.beside(key, Counts.ASSESSED), *self.beside(key, Counts.SELECTED)] if is_selection else []
+        tests = [test for test in self.beside(key, Counts.TEST) if key.measure in test.measure.rests_on]
+        return [shown.id for shown in (*counts, key, *tests) if shown.id in self.figures]
+
+    def _grid(
+        self, caption: str, corner: str, columns: list[str], rows: Rows, remarks: Mapping[str, str] | None = None
+    ) -> Grid:
+        names = [name for _, ids in rows for name in ids if name and name in self.figures]
+        measures = {self.accounts[name].about.key.measure.name for name in names}
+        notes = {
+            sentences.not_listed(self.smallest): corner == "Group",
+            sentences.some_withheld(self.smallest): any("withheld" in self.figures[name] for name in names),
+            **{remark: measure in measures for measure, remark in (remarks or {}).items()},
+            sentences.ABOUT_RANGES: any("bounds" in self.figures[name] for name in names),
         }
+        body: list[list[str | Cell]] = [[title, *map(self._cell, ids)] for title, ids in rows]
+        return Grid(caption, [corner, *columns], body, " ".join(note for note, applies in notes.items() if applies))
 
-    def _cited(self, full: Sequence[Stored]) -> Iterator[str]:
-        cells = (cell for table in full for row in table["rows"] for cell in row if isinstance(cell, dict))
-        for name in (cell["figure"] for cell in cells if cell["factor"] == 1):
-            counts = (name.replace("/selection_rate/", f"/{count}/", 1) for count in COUNTS)
-            identity = self.accounts[name].identity if name in self.accounts else None
-            tests = (
-                [beside(name, identity, own) for own in TESTS] if identity and identity.measure == FOUR_FIFTHS else []
-            )
-            yield from (own for own in (*counts, name, *tests) if own in self.figures and own in self.accounts)
+    def _rows(self, named: Sequence[tuple[str, Key]]) -> Rows:
+        return [(title, [key.id]) for title, key in named if key.id in self.figures]
 
-    def _grid(self, caption: str, header: list[str], rows: list[Row]) -> Grid:
-        texts = [cell for row in rows for cell in row[1:] if isinstance(cell, str)]
-        notes = [
-            f"Any group of fewer than {self.smallest} is not listed." * (header[0] == "Group"),
-            f"What could reveal a count under {self.smallest} is withheld." * any("withheld" in own for own in texts),
-            _ABOUT_THE_HIGHEST * (_title(FOUR_FIFTHS) in header),
-            _ABOUT_RANGES * any(own.endswith(")") for own in texts),
-        ]
-        return Grid(caption, header, rows, " ".join(filter(None, notes)))
-
-    def _rows(self, named: Sequence[tuple[str, str]]) -> list[Row]:
-        return [[name, self._cell(identity)] for name, identity in named if identity in self.figures]
-
-    def _cell(self, identity: str | None) -> str | Cell:
-        if identity is None or identity not in self.figures:
+    def _cell(self, name: str | None) -> str | Cell:
+        if name is None or name not in self.figures:
             return "–"
-        if "value" in (figure := self.figures[identity]):
+        if "value" in (figure := self.figures[name]):
             return "yes" if figure["value"] else "no"
-        if "withheld" not in figure:
-            is_p = identity in self.accounts and self.accounts[identity].identity.measure == "fisher_p"
-            return wording.p_cell(figure["p"]) if is_p else Cell(identity, "stacked")
-        bounds = figure["reason"].partition("it lies from ")[2]
-        return f"withheld ({bounds})" if bounds else "withheld"
+        if "withheld" in figure:
+            return f"withheld ({bounds_text(figure['scale'], figure['bounds'])})" if "bounds" in figure else "withheld"
+        is_p_value = self.accounts[name].about.counts is Counts.TEST and "p" in figure
+        return wording.p_cell(figure["p"]) if is_p_value else Cell(name, "stacked")
+
+
+def _subject(key: Key) -> str:
+    """What the figures of the same groups share, whatever they measure."""
+    return replace(key, measure=Measure("")).id

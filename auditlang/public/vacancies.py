@@ -20,7 +20,7 @@ _MOST_MODELS = 50  # of one result, among which the most like a group's own cell
 
 def with_vacancies(crossing: "Crossing", analyses: Sequence[Parts]) -> "Crossing":
     for parts in analyses:
-        census = next((own for own in crossing.censuses if own.population is parts.question.population), None)
+        census = next((found for found in crossing.censuses if found.population is parts.question.population), None)
         if census and parts.results:
             crossing = _extended(crossing, list(_results_of_nobody(crossing, parts)))
             crossing = _extended(crossing, list(_results_of_other_groups(crossing, census, parts)))
@@ -37,7 +37,7 @@ def _results_of_nobody(crossing: "Crossing", parts: Parts) -> Iterator[Table]:
         for among in (kept, reached):
             if len(np.unique(selected[among & ~np.isnan(selected)])) == 1:
                 reversible.append((policy.selection, among))
-        reached = reached & (selected == (not policy.is_harm)) & (parts.question.kind == "criteria")
+        reached = reached & (selected == (not policy.is_harm)) & parts.privacy.is_funnel
     results = crossing.table.codes(parts.results)
     seen = set(_cells(crossing.table, _largest(crossing, results, kept)).tuples(parts.results))
     for key, among in (pair for pair in reversible if row_columns(pair[0])):
@@ -53,7 +53,8 @@ def _results_of_other_groups(crossing: "Crossing", census: Census, parts: Parts)
     """Each has the attributes of one of the group's cells, and all else from a cell that has the result."""
     table, kept = crossing.table, crossing.kept(census.population)
     results, personal = table.codes(parts.results), _personal_keys(crossing) - set(parts.results)
-    is_decided = np.all([~np.isnan(crossing.values(own.selection)) for own in parts.policies[:1] if not own.inputs], 0)
+    first = [policy.selection for policy in parts.policies[:1] if not policy.inputs]
+    is_decided = np.all([~np.isnan(crossing.values(selection)) for selection in first], 0)
     by_size = np.argsort(-crossing.people, kind="stable")
     models = {
         result: by_size[(kept & (results == result))[by_size]][:_MOST_MODELS]

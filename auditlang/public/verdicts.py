@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from auditlang.public.identities import Identity
+from auditlang.public.members import About
 from auditlang.results.figures import Verdict
 from auditlang.results.layout import Stored
 
@@ -17,37 +17,38 @@ def public_verdict(verdict: Verdict, findings: Collection[str], published: Mappi
 
 def judgments(
     figures: Mapping[str, Stored],
-    identities: Mapping[str, Identity],
+    subjects: Mapping[str, About],
     published: Mapping[str, Stored],
     smallest: int,
 ) -> dict[str, Stored]:
     """An attribute's verdict always. A group's, unless one of that group's findings may not show its own."""
-    findings = {name: identity for name, identity in identities.items() if "power" in figures[name]}
+    findings = {name: about for name, about in subjects.items() if "power" in figures[name]}
     silent = {
-        (identity.names, member)
-        for name, identity in findings.items()
+        (about.names, member)
+        for name, about in findings.items()
         if figures[name].get("verdict") and not published.get(name, {}).get("verdict")
-        for member in identity.members
+        for member in about.members
     }
 
     def judged(name: str) -> Verdict:
         verdict: Verdict = figures[name]["verdict"]
         if verdict != Verdict.NOT_ESTIMABLE:
             return verdict
-        covered = [finding for finding, identity in findings.items() if _covers(identities[name], identity)]
+        covered = [finding for finding, about in findings.items() if _covers(subjects[name], about)]
         return public_verdict(verdict, covered, published)
 
     return {
-        name: {"id": name, "verdict": judged(name)}
-        for name, identity in identities.items()
-        if figures[name].keys() == {"id", "verdict"}
-        and all(member.people >= smallest and (identity.names, member) not in silent for member in identity.members)
+        name: {"id": name, "key": about.public_key, "verdict": judged(name)}
+        for name, about in subjects.items()
+        if "verdict" in figures[name]
+        and name not in findings
+        and all(member.people >= smallest and (about.names, member) not in silent for member in about.members)
     }
 
 
-def _covers(judgment: Identity, finding: Identity) -> bool:
-    return _about(judgment) <= _about(finding) and set(judgment.members) <= set(finding.members)
+def _covers(judgment: About, finding: About) -> bool:
+    return _names(judgment) <= _names(finding) and set(judgment.members) <= set(finding.members)
 
 
-def _about(identity: Identity) -> set[str]:
-    return {*identity.names, *(member.groups.attribute.name for member in identity.members)}
+def _names(about: About) -> set[str]:
+    return {*about.names, *(member.groups.attribute.name for member in about.members)}

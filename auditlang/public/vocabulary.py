@@ -3,11 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-from auditlang.public.identities import Member
-
-
-def mentions(text: str, name: str) -> bool:
-    return name in text and bool(_any_of([name]).search(text))
+from auditlang.public.members import Member
 
 
 class Vocabulary:
@@ -18,11 +14,11 @@ class Vocabulary:
         open_names = {name for member in members if member.people >= smallest for name in _names(member)}
         small = {name for member in members if member.people < smallest for name in _names(member)} - open_names
         # A code such as "A" identifies nobody, and is also a word.
-        self._secret = _any_of(name for name in small if len(name) > 2 and not mentions(spec, name))
+        self._secret = _any_of(name for name in small if len(name) > 2 and not _any_of([name]).search(spec))
         self._open = _any_of(name for name in {*open_names, *phrases} if any(map(str.isalpha, name)))
         self._phrases = _any_of(phrase for phrase in phrases if phrase not in open_names)
         self._guarded = _any_of(
-            name if len(name) > 2 else f"{name} group" for own in guarded for name in _names(own)[:1]
+            name if len(name) > 2 else f"{name} group" for member in guarded for name in _names(member)[:1]
         )
 
     def names_no_small_group(self, text: str) -> bool:

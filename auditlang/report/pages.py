@@ -63,11 +63,11 @@ def _headline_chart(record: Stored, ranked: list[dict[str, Any]], figures: Store
     def rank(answer: Stored) -> tuple[int, float]:
         """A standard's ratios have no verdict, so the clearest disparity stands for them."""
         ratios = [figures[name] for name in answer["findings"] if figures[name]["scale"] == "ratio"]
-        chances = [own["p"] for own in ratios if own.get("p") is not None and not answer["verdict"]]
+        chances = [ratio["p"] for ratio in ratios if ratio.get("p") is not None and not answer["verdict"]]
         return gravity(answer), min(chances, default=1)
 
     for answer in sorted((answer for answer in ranked if answer["verdict"] != Verdict.NOT_ESTIMABLE), key=rank):
-        blocks = next(own["blocks"] for own in topics(record) if any(block is answer for block in own["blocks"]))
+        blocks = next(topic["blocks"] for topic in topics(record) if any(block is answer for block in topic["blocks"]))
         drawn = [block for block in blocks if block["shape"] in ("dots", "plane", "heat")]
         lead = set(answer["findings"][:1])
         showing = (

@@ -38,6 +38,7 @@ class Disclosure:
 
 
 CELLS, GROUP_CELLS = Disclosure(Counts.CELLS), Disclosure(Counts.GROUP_CELLS)
+CELLS_OF_A_FINDING = Disclosure(Counts.CELLS, only_as_finding=True)
 
 
 @dataclass(frozen=True)

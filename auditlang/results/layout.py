@@ -151,6 +151,7 @@ class PublicMarks(TypedDict, total=False):
     """What a public version may add to a figure."""
 
     withheld: bool
+    bounds: tuple[float, float]  # that hold a withheld figure
     rounded_to: float
 
 

@@ -12,7 +12,7 @@ from auditlang.results.layout import Digest, Stored
 from auditlang.results.stored import to_plain
 from auditlang.results.tolerances import Tolerance
 
-_LATER_FIELDS = ("key", "objection", "tolerances", "source")
+_LATER_FIELDS = ("key", "objection", "tolerances", "source", "bounds")
 _NUMBER = r"([0-9][0-9,]*(?:\.[0-9]+)?)"
 
 

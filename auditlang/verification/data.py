@@ -46,11 +46,11 @@ def find_data(stored: Sequence[Data], spec: FoundSpec, evidence: Evidence, near:
         for name in held.keys() & given.keys():
             raise error(f"`--data` gives both {given[name]} and {held[name]} for `{name}`", "keep one of them")
         given |= held
-    given |= {normal_name(name): own for name, own in evidence.data.items()}
+    given |= {normal_name(name): source for name, source in evidence.data.items()}
     for name in given.keys() - declared.keys():
         raise error(f"the spec declares no data named `{name}`", suggest(name, declared, "it declares"))
     for name, written in declared.items():
-        recorded = [own for own in stored if own["name"] == name]
+        recorded = [file for file in stored if file["name"] == name]
         source = given.get(name)
         if source is None and recorded and _ON_AN_ENGINE.match(recorded[0]["file"]):
             if evidence.engine is not None:
@@ -65,13 +65,15 @@ def find_data(stored: Sequence[Data], spec: FoundSpec, evidence: Evidence, near:
             if not (files := _matching(path.parent, path.name)):
                 raise error(f"there is no file {path}", "correct the path given with `--data`")
             found.files[name] = files
-        elif all(_is_declared(own["file"], written) for own in recorded) and (files := _matching(spec.folder, written)):
+        elif all(_is_declared(file["file"], written) for file in recorded) and (
+            files := _matching(spec.folder, written)
+        ):
             found.files[name] = files
         elif moved := _nearby(recorded, spec.folder / written, near):
             found.files[name], found.substitutes[name] = [moved], moved.absolute()
         elif recorded:
             found.is_complete = False
-            names = wording.listed(own["file"] for own in recorded)
+            names = wording.listed(file["file"] for file in recorded)
             outcome.absent.append(f"The data “{name}” ({names}) was not found. Pass `--data {name}=PATH`.")
     return found
 
@@ -79,15 +81,15 @@ def find_data(stored: Sequence[Data], spec: FoundSpec, evidence: Evidence, near:
 def check_data(stored: Sequence[Data], present: Sequence[Data], found: FoundData, outcome: Outcome) -> bool:
     """Whether any of it has changed."""
     known = len(outcome.changed)
-    for name in dict.fromkeys(own["name"] for own in (*stored, *(present if outcome.is_recomputed else ()))):
-        before, after = ([own for own in side if own["name"] == name] for side in (stored, present))
+    for name in dict.fromkeys(file["name"] for file in (*stored, *(present if outcome.is_recomputed else ()))):
+        before, after = ([file for file in side if file["name"] == name] for side in (stored, present))
         if not after and not outcome.is_recomputed:
             continue
         read = wording.listed(
             [os.path.relpath(path) for path in found.files.get(name, [])] or _names(after or before), 3
         )
         if has_fingerprints(before) and not has_fingerprints(after):  # public versions once had them
-            after = [own for own in found.fingerprints() if own["name"] == name] or after
+            after = [file for file in found.fingerprints() if file["name"] == name] or after
         if before and after and not has_fingerprints(before, after):
             outcome.notes.append(
                 f"Whether the data “{name}” in {read} is the same to the byte: a public version is checked by its "
@@ -112,11 +114,11 @@ def check_data(stored: Sequence[Data], present: Sequence[Data], found: FoundData
 
 
 def _names(files: Sequence[Data]) -> list[str]:
-    return [PureWindowsPath(own["file"]).name for own in files]
+    return [PureWindowsPath(file["file"]).name for file in files]
 
 
 def _rows(files: Sequence[Data]) -> int:
-    return sum(own.get("rows", 0) for own in files)
+    return sum(file.get("rows", 0) for file in files)
 
 
 def _kind(data: Data) -> str:
@@ -132,9 +134,11 @@ def _declared(lines: Sequence[str]) -> dict[str, str]:
     except AuditError:
         return {}  # the run will say what is wrong
     return {
-        own.name.key: str(own.expression.value).replace("\\", "/") if isinstance(own.expression, Literal) else ""
-        for own in declarations
-        if own.kind.key == "data" and own.name
+        declaration.name.key: str(declaration.expression.value).replace("\\", "/")
+        if isinstance(declaration.expression, Literal)
+        else ""
+        for declaration in declarations
+        if declaration.kind.key == "data" and declaration.name
     }
 
 
@@ -156,11 +160,11 @@ def _held_by(place: Path, stored: Sequence[Data], declared: Mapping[str, str]) -
         return dict.fromkeys(declared, place)
     held: dict[str, Path] = {}
     for name, written in declared.items():
-        files = [own["file"] for own in stored if own["name"] == name]
+        files = [file["file"] for file in stored if file["name"] == name]
         path = PureWindowsPath(files[0] if len(files) == 1 else written)
         if not place.is_dir():
             held |= {name: place} if place.name == path.name else {}
-        elif files := [own for own in (path.name, path.as_posix()) if not path.root and _matching(place, own)]:
+        elif files := [tail for tail in (path.name, path.as_posix()) if not path.root and _matching(place, tail)]:
             held[name] = place / files[0]
     if not held:
         fix = f"write `--data NAME=PATH`, where NAME is {' or '.join(declared) or 'a `data` declaration of the spec'}"

@@ -31,13 +31,13 @@ def check_spec(stored: Spec, given: Path | None, near: Path, attached: bytes | N
         copies["The spec that is attached to the PDF"] = attached
     lines, is_vouched_for = list(stored["lines"]), False
     for name, raw in copies.items():
-        own = spec_lines(decode_spec(name, raw).text)
-        changes = "".join(f"\n{change}" for change in spec_changes(stored["lines"], own)[:_MOST_CHANGES])
+        copied = spec_lines(decode_spec(name, raw).text)
+        changes = "".join(f"\n{change}" for change in spec_changes(stored["lines"], copied)[:_MOST_CHANGES])
         if _fits(raw, stored):
             outcome.agreed.append(f"{name} has the recorded fingerprint.")
             if changes and not is_vouched_for:
                 outcome.changed.append(f"The record’s copy of the spec was altered. From it to the true one:{changes}")
-            lines, is_vouched_for = own, True
+            lines, is_vouched_for = copied, True
         else:
             alike = "\nIts text is the same, so its line endings or encoding differ, or the fingerprint was altered."
             outcome.changed.append(f"{name} has changed since the audit.{changes or alike}")
@@ -49,7 +49,7 @@ def check_spec(stored: Spec, given: Path | None, near: Path, attached: bytes | N
                 "The record’s copy of the spec does not give the recorded fingerprint. Either it was altered, or the "
                 "file was saved in an unusual way: `--spec` settles which."
             )
-    for other in (own for own in found[1:] if not _fits(read_spec(own), stored)):
+    for other in (file for file in found[1:] if not _fits(read_spec(file), stored)):
         outcome.notes.append(f"Whether {other}, which is as near and differs, is a changed copy of the spec.")
     if not path:
         outcome.notes.append(f"The file {stored['file']} was not found: name it with `--spec`.")
@@ -69,13 +69,13 @@ def _search(stored: Spec, near: Path) -> list[Path]:
     """The nearest files of that name, even changed ones: an intact copy further off must not hide a change."""
     name = PureWindowsPath(stored["file"]).name
     for folders in ([near], [near / os.pardir], [Path()], islice(_below(Path()), _MOST_FOLDERS)):
-        found = [Path(os.path.normpath(path)) for path in filter(os.path.isfile, (own / name for own in folders))]
+        found = [Path(os.path.normpath(path)) for path in filter(os.path.isfile, (folder / name for folder in folders))]
         if found:
             depth = min(len(path.parts) for path in found)
             nearest = (path for path in found if len(path.parts) == depth)
             return sorted(nearest, key=lambda path: not _fits(read_spec(path), stored))
     # In the folders next to the record's, a namesake may be anyone's, so only the spec itself is taken.
-    beside = (Path(os.path.normpath(own / name)) for own in islice((near / os.pardir).glob("*/"), _MOST_FOLDERS))
+    beside = (Path(os.path.normpath(folder / name)) for folder in islice((near / os.pardir).glob("*/"), _MOST_FOLDERS))
     readable = (path for path in beside if os.path.isfile(path) and os.access(path, os.R_OK))  # noqa: PTH113
     return [path for path in readable if _fits(read_spec(path), stored)][:1]
 

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -8,6 +9,9 @@ import pytest
 
 import auditlang
 from auditlang.public.version import public_version
+from auditlang.results.figures import Value
+from auditlang.results.keys import CELLS, Counts, Disclosure, Measure, StoredKey
+from auditlang.results.stored import figures_by_id
 from auditlang.runner import open_audit
 from tests.cli.commands import SMALL, invoke
 
@@ -89,24 +93,79 @@ def test_a_model_is_rounded_and_its_interval_still_holds_the_true_one(versions):
     assert public.p is None
 
 
-def test_whatever_a_new_analysis_adds_is_left_out(tmp_path):
+def republished(edit):
+    """The public version, after an edit of the full record and of its figures' keys."""
     with open_audit(SPEC, {"rows": applicants()}) as audit:
-        full, leak = audit.record(), "There are 31337 of them."
-        finding = next(own for own in full["figures"] if own["id"] == "fair/hired/impact_ratio/race=Beech")
+        full = audit.record()
+        censuses, conclusions = audit.answer(audit.plan.work())
+        keys = {figure.id: figure.key for conclusion in conclusions for figure in conclusion.section.figures}
+        edit(full, keys)
+        conclusions[0].section.figures = [Value(key, value=None) for key in keys.values()]
+        for conclusion in conclusions[1:]:
+            conclusion.section.figures = []
+        return audit.answer(public_version(full, audit.plan, censuses, conclusions, 10))
+
+
+def test_whatever_a_new_analysis_adds_is_left_out():
+    def add(full, keys):
+        leak, ratio = "There are 31337 of them.", keys["fair/hired/impact_ratio/race=Beech"]
+        finding = figures_by_id(full)[ratio.id]
         finding |= dict.fromkeys(("statement", "precision", "interpretation", "method", "novel"), leak)
-        full["figures"] += [
-            finding | {"id": "fair/hired/impact_ratio/race=Beech/stratum=31337"},
-            {"id": "fair/hired/novel/race=Beech", "estimate": 31337, "scale": "count", "reason": None},
-            {"id": "fair/hired/selected/race=Beech", "estimate": 31337, "scale": "count", "reason": None},
-            {"id": "fair/points", "value": [[31337, 1]], "reason": None},
-        ]
+        count = {"estimate": 31337, "scale": "count", "reason": None}
+        for key, figure in (
+            (replace(ratio, detail="stratum=31337"), finding),
+            (replace(ratio, prefix=ratio.prefix / "31337"), finding),
+            (replace(ratio, group="race=31337"), finding),
+            (replace(ratio, measure=Measure("undeclared_31337", "ratio")), finding),
+            (replace(ratio, measure=Measure("novel", discloses=CELLS)), count),
+            (replace(ratio, measure=Measure("selected", discloses=Disclosure(Counts.SELECTED))), count),
+            (replace(ratio, measure=Measure("points", discloses=CELLS)), {"value": [[31337, 1]], "reason": None}),
+        ):
+            keys[key.id] = key
+            full["figures"].append(figure | {"id": key.id})
         paragraph = {"shape": "paragraph", "text": leak, "heading": None}
         for section in full["analyses"]:
             section["framing"].append(paragraph)
             section["topics"][0]["blocks"] += [paragraph, {"shape": "novel", "text": leak}]
         full |= {"novel": leak, "shows": [leak], "does_not_show": [leak]}
-        public = audit.answer(public_version(full, audit.plan, audit.answer(audit.plan.count()), 10))
-    assert "31337" not in json.dumps(public)
+
+    assert "31337" not in json.dumps(republished(add))
+
+
+@pytest.mark.parametrize("words", ["Reworded", "Quandong against Cedar; it lies from 1 to 2, withheld (3)"])
+def test_rewording_changes_nothing_of_what_is_withheld(versions, words):
+    prose = {"subject", "statement", "precision", "interpretation", "summary", "reason", "method", "text", "heading"}
+    prose |= {"caption", "note", "question", "title", "tolerance", "headline"}
+
+    def reword(part, _=None):
+        for name, item in part.items() if isinstance(part, dict) else enumerate(part):
+            if isinstance(item, dict | list):
+                reword(item)
+            elif name in prose and item:
+                part[name] = words
+
+    def facts(record):
+        told = prose | {"robustness", "power"}
+        return [{name: item for name, item in figure.items() if name not in told} for figure in record["figures"]]
+
+    public = versions[1].record
+    assert any("withheld" in figure for figure in public["figures"])
+    assert facts(republished(reword)) == facts(public)
+
+
+def test_a_public_key_says_no_more_than_its_id():
+    def add(full, keys):
+        for figure in full["figures"]:
+            if "power" in figure:
+                figure["objection"] = "too_few_clusters"
+        name = "wages/pay/total/race=Beech"
+        keys[name] = replace(keys[name], reference="race=Quandong")
+
+    public = republished(add)
+    assert "Quandong" not in json.dumps(public) and "too_few_clusters" not in json.dumps(public)
+    assert figures_by_id(public)["wages/pay/total/race=Beech"]["withheld"]
+    for figure in public["figures"]:
+        assert StoredKey.read(figure["key"]).id == figure["id"] and "reference" not in figure["key"]
 
 
 @pytest.mark.parametrize("name", ["risk_score", "polling"])

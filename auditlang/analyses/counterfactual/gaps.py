@@ -15,12 +15,12 @@ from auditlang.language.model import Attribute, Outcome
 from auditlang.query.asking import Ask, together
 from auditlang.results.blocks import Block, Card, Cell, Grid
 from auditlang.results.figures import Estimate, Finding, Verdict
-from auditlang.results.keys import Measure, Prefix
+from auditlang.results.keys import CELLS, GROUP_CELLS, Measure, Prefix
 from auditlang.text.wording import capitalized, is_defined, percent
 
 # Each takes the outcome's scale.
 _ACTUAL_GAP, _CHANGED_GAP = Measure("actual_gap"), Measure("changed_gap")
-_CHANGE, _GAP_CHANGE = Measure("change"), Measure("gap_change")
+_CHANGE, _GAP_CHANGE = Measure("change", discloses=GROUP_CELLS), Measure("gap_change", discloses=CELLS)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from auditlang.language.model import Attribute, Outcome, Policy, Population, Tre
 from auditlang.language.scope import Scope
 from auditlang.language.settings import Described, setting
 from auditlang.language.variables import Probability
+from auditlang.results.keys import STAGE, WHOLE_FUNNEL
 from auditlang.results.tolerances import Tolerance
 from auditlang.text import wording
 
@@ -130,7 +131,7 @@ class Criteria(Analysis):
 
     @property
     def privacy(self) -> Privacy:
-        return Privacy(is_funnel=True)
+        return Privacy(scopes=(STAGE, WHOLE_FUNNEL), is_funnel=True)
 
     def describe(self) -> list[str]:
         outcome = f" and the outcome “{self.outcome.label}”" if self.outcome else ""

@@ -21,7 +21,7 @@ from auditlang.findings import judging
 from auditlang.language.model import Attribute, Outcome, Policy, Population, Variable
 from auditlang.query.asking import Ask
 from auditlang.results.figures import Estimate
-from auditlang.results.keys import Counts, Disclosure, Key, Measure, Prefix
+from auditlang.results.keys import CELLS_OF_A_FINDING, Key, Measure, Prefix
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio, standard_error
 from auditlang.stats.distributions import two_sided_p
 from auditlang.stats.influence import Influence, logarithm, quotient
@@ -71,7 +71,7 @@ class Inferred:
 
     def key(self, estimator: str, measure: Measure) -> Key:
         """It is a model's. A public version has the weighted estimator's only where that is judged."""
-        discloses = Disclosure(Counts.CELLS, only_as_finding=True) if ESTIMATORS[estimator] else measure.discloses
+        discloses = CELLS_OF_A_FINDING if ESTIMATORS[estimator] else measure.discloses
         estimated = Measure(ESTIMATORS[estimator] + measure.name, measure.scale, discloses)
         return Key(self.prefix, estimated, attribute=self.attribute.name)
 

@@ -26,8 +26,7 @@ from auditlang.text.wording import percent
 if TYPE_CHECKING:
     from auditlang.analyses.criteria.settings import Criteria
 
-UNKNOWN_LEFT_OUT = "unknown_left_out"
-LEFT_OUT_UNKNOWN = Measure(UNKNOWN_LEFT_OUT, discloses=Disclosure(Counts.UNKNOWN_LEFT_OUT))
+LEFT_OUT_UNKNOWN = Measure("unknown_left_out", discloses=Disclosure(Counts.UNKNOWN_LEFT_OUT))
 HARM_TITLES = {TO_MOST_SELECTED.name: "Impact ratio, by the rule", "impact_ratio": "Ratio of shares spared"}
 _ABOUT_CHANCE = (
     "In small categories, ratios far below 1 arise by chance even if a tool treats everyone alike. The interval shows "
