@@ -139,8 +139,3 @@ def group_id(attribute: str, labels: Iterable[str]) -> str:
 def group_parts(group: str) -> tuple[str, list[str]]:
     attribute, _, labels = group.partition("=")
     return attribute, labels.split(" & ")
-
-
-def untyped(identity: str, scale: Scale = "count") -> Key:
-    """For figures whose ids are still written out."""
-    return Key(Prefix(identity), Measure("", scale))
