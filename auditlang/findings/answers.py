@@ -9,8 +9,9 @@ from auditlang.results.blocks import Answer, Block, Card, Paragraph
 from auditlang.results.figures import Finding, Verdict
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Floats
-from auditlang.text import catalog, wording
-from auditlang.text.catalog import Subject, caution, more_data
+from auditlang.text import catalog
+from auditlang.text.catalog import Subject
+from auditlang.text.catalog import chart_key as chart_key
 
 MOST_CHART_ROWS = 16
 
@@ -27,13 +28,7 @@ class Asked:
         return Answer(self.heading, self.question, tolerated, verdict, summary, ids, headline, self.tolerances)
 
     def without_groups(self, groups: Groups) -> Answer:
-        lack = (
-            f"Only one group by {groups.attribute.label} occurs"
-            if len(groups)
-            else f"Nobody’s {groups.attribute.label} is known"
-        )
-        lack = lack if len(groups) or groups.unknown else "The population’s rules leave no rows"
-        summary = f"{lack}, so there is nothing to compare. That is not a pass."
+        summary = catalog.without_groups(groups.attribute.label, len(groups), groups.unknown)
         return self.answer(Verdict.NOT_ESTIMABLE, summary, [])
 
     def blocks(
@@ -57,39 +52,26 @@ class Asked:
 
 
 def _the_rest(comparisons: Mapping[Subject, Verdict], shown: set[str]) -> str:
-    counts = Counter(comparisons.values())
-    if len(counts) == 1:
-        tally = f"{'both' if len(comparisons) == 2 else 'all'} {next(iter(counts)).verbs[1]}"
-    else:
-        tally = wording.listed(
-            wording.counted(counts[verdict], *verdict.verbs) for verdict in Verdict if counts[verdict]
-        )
     failing: dict[str, list[str]] = {}
     for subject, verdict in comparisons.items():
         if verdict is Verdict.FAIL and str(subject) not in shown:
             failing.setdefault(subject.measure, []).append(subject.sides)
-    also = [
-        f"The {measure[0].lower()}{measure[1:]} also fails for {wording.listed(pairs, 6)}."
-        for measure, pairs in failing.items()
-    ]
-    return " ".join([f"Of the {wording.count(len(comparisons))} comparisons behind this verdict, {tally}.", *also])
+    return catalog.tally(Counter(comparisons.values()), failing)
 
 
 def _summary(lead: Finding, findings: Sequence[Finding], subjects: Sequence[Subject]) -> str:
     if lead.verdict is Verdict.NOT_ESTIMABLE:
-        return f"{lead.statement} That is not a pass."
+        return f"{lead.statement} {catalog.NOT_A_PASS}"
     if lead.verdict is Verdict.FAIL:
-        return lead.statement + caution({lead.robustness.label})
+        return lead.statement + catalog.caution({lead.robustness.label})
     if lead.verdict is Verdict.PASS:
-        every = "Every comparison is within the tolerance; this one comes nearest its edge. " * (len(subjects) > 1)
-        return every + lead.statement + caution({finding.robustness.label for finding in findings})
+        statement = f"{catalog.NEAREST_PASS} {lead.statement}" if len(subjects) > 1 else lead.statement
+        return statement + catalog.caution({finding.robustness.label for finding in findings})
     if lead.power.data_multiple is None:
         return lead.interpretation
     # Not the estimate: on its own, a figure this uncertain would be read as a result.
     sides = {str(subject): subject.sides for subject in subjects}
-    which = f"The nearest call ({sides[lead.subject]})" if len(subjects) > 1 else "It"
-    needed = more_data(lead.power.data_multiple)
-    return f"The data are too few to tell. {which} would take {needed} to settle, if its estimate is right."
+    return catalog.too_few_to_tell(sides[lead.subject] if len(subjects) > 1 else None, lead.power.data_multiple)
 
 
 def chart_rows(groups: list[int], nearness: Floats) -> tuple[list[int], str]:
@@ -97,13 +79,4 @@ def chart_rows(groups: list[int], nearness: Floats) -> tuple[list[int], str]:
     if len(groups) <= MOST_CHART_ROWS:
         return groups, ""
     nearest = sorted(groups, key=lambda group: -nearness[group])[:MOST_CHART_ROWS]
-    note = f" Of {len(groups)} groups, the {MOST_CHART_ROWS} with the most evidence of failing are shown."
-    return sorted(nearest), note
-
-
-def chart_key(confidence: float, has_band: bool) -> str:
-    band = " The shaded band is the tolerance." if has_band else ""
-    return (
-        f"Thick lines are {wording.percent(confidence)} intervals. Thin lines widen them for the number of "
-        f"comparisons, and must clear {'the band' if has_band else 'zero'} to count.{band}"
-    )
+    return sorted(nearest), catalog.groups_shown(MOST_CHART_ROWS, len(groups))

@@ -16,7 +16,7 @@ from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.pairs import Pairs
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import Evidence, Variation
-from auditlang.findings.answers import Asked, chart_key, chart_rows
+from auditlang.findings.answers import Asked, chart_rows
 from auditlang.findings.judge import Ruling
 from auditlang.findings.narration import Narrator
 from auditlang.findings.tolerances import gap_panel
@@ -26,7 +26,7 @@ from auditlang.results.figures import Estimate, Figure, Judgment, Objection, Ver
 from auditlang.results.keys import Key, Measure
 from auditlang.stats.arrays import Codes, Flags, Floats
 from auditlang.stats.multiplicity import Levels
-from auditlang.text.catalog import Subject
+from auditlang.text.catalog import Subject, chart_key
 from auditlang.text.gaps import GapWords
 from auditlang.text.methods import ROBUSTNESS_METHOD, VERDICT_METHOD
 from auditlang.text.wording import Format
@@ -118,7 +118,7 @@ class GapNarrator(Narrator[AnyGaps]):
         section.figures += self.figures()
         section.topics.append(Topic(self.title, list(self.blocks())))
         section.shows += self.claims
-        section.methods += [method for method in (VERDICT_METHOD, ROBUSTNESS_METHOD) if method not in section.methods]
+        section.methods += [VERDICT_METHOD, ROBUSTNESS_METHOD]
 
     def figures(self) -> Iterator[Figure | Judgment]:
         yield from self.findings.values()

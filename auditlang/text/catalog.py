@@ -1,15 +1,18 @@
 """The sentences on verdicts, precision, robustness and power that analyses share. Nothing here decides anything."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from auditlang.results.figures import Check, Estimate, Objection, RobustnessLabel, Verdict
 from auditlang.results.tolerances import Tolerance
-from auditlang.text.wording import Format, brief, count, is_defined, listed, percent
+from auditlang.text.wording import Format, brief, count, counted, is_defined, listed, percent
 
 MOST_MULTIPLE = 10_000
 NOT_A_CAUSE = "This shows a disparity, not its cause."
+NOT_A_PASS = "That is not a pass."
+NEAREST_PASS = "Every comparison is within the tolerance; this one comes nearest its edge."
+FURTHEST = "the two that move it furthest"
 NO_PRECISION = "None can be given, because the figure or its variance is undefined."
 NOT_LABELED = "Not labeled: the checks ask whether a definite result holds up, and this is not one."
 UNDEFINED_UNDER_CHECK = "the figure is then undefined"
@@ -75,6 +78,41 @@ def meaning(verdict: Verdict, tolerance: Tolerance) -> str:
     if tolerance.limit:
         return f"The data fit gaps both inside and outside {declared}, so this is neither a pass nor a fail."
     return "No gap is established, but that does not show there is none. Without a tolerance, a comparison cannot pass."
+
+
+def without_groups(attribute: str, groups: int, unknown: float) -> str:
+    lack = f"Nobody’s {attribute} is known" if unknown else "The population’s rules leave no rows"
+    lack = f"Only one group by {attribute} occurs" if groups else lack
+    return f"{lack}, so there is nothing to compare. {NOT_A_PASS}"
+
+
+def too_few_to_tell(nearest: str | None, multiple: float) -> str:
+    which = "It" if nearest is None else f"The nearest call ({nearest})"
+    return (
+        f"The data are too few to tell. {which} would take {more_data(multiple)} to settle, if its estimate is right."
+    )
+
+
+def tally(counts: Mapping[Verdict, int], also_failing: Mapping[str, Sequence[str]]) -> str:
+    """`also_failing` has, by measure, the pairs whose findings are not shown."""
+    total = sum(counts.values())
+    how = listed(counted(counts[verdict], *verdict.verbs) for verdict in Verdict if verdict in counts)
+    if len(counts) == 1:
+        how = f"{'both' if total == 2 else 'all'} {next(iter(counts)).verbs[1]}"
+    also = (f"The {of[0].lower()}{of[1:]} also fails for {listed(pairs, 6)}." for of, pairs in also_failing.items())
+    return " ".join([f"Of the {count(total)} comparisons behind this verdict, {how}.", *also])
+
+
+def chart_key(confidence: float, has_band: bool) -> str:
+    edge = "the band to count. The shaded band is the tolerance" if has_band else "zero to count"
+    return (
+        f"Thick lines are {percent(confidence)} intervals. Thin lines widen them for the number of comparisons, and "
+        f"must clear {edge}."
+    )
+
+
+def groups_shown(shown: int, groups: int) -> str:
+    return f" Of {groups} groups, the {shown} with the most evidence of failing are shown."
 
 
 def standard_error(figure: Estimate, number: Format) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
-from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
+from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import Numbers, draw, find_numbers
@@ -25,11 +25,10 @@ from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Outcome, Policy, Variable
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.figures import Verdict
-from auditlang.results.keys import Key, Measure, Prefix
+from auditlang.results.keys import Key, Prefix
 from auditlang.stats.multiplicity import Levels
 
 MAX_SCORED_GROUPS = 30
-ROWS = Measure("rows")
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from auditlang.results.keys import CELLS, Measure, Scale
 from auditlang.stats.arrays import Codes, Flags, Floats, level_count, middle_ranks, ratio, standard_error, sum_by
 from auditlang.stats.intervals import Band, Intervals
 from auditlang.stats.same_score import SameScore, merged_bins
-from auditlang.text import wording
+from auditlang.text import catalog, wording
 
 _PEOPLE_PER_BIN = 50
 _FEWEST_TO_SHOW_NOISE = 200
@@ -70,7 +70,7 @@ class BinnedRegression:
                 estimate[index], variance[index], df[index] = gap.influence.estimate, gap.variance, gap.df
                 # A small group's own residuals may not yet have shown a long tail or a rare event.
                 is_small = gap.fewer * self._share_of_rarer < _FEWEST_TO_SHOW_NOISE
-                cautious[index] = np.maximum(gap.variance, gap.pooled_variance * is_small)
+                cautious[index] = np.maximum(gap.variance, gap.pooled_variance if is_small else 0)
         method = self.drawn.method(f"robust errors, {wording.counted(level_count(fit.bin), 'bin')} of the score")
         found = Estimates(estimate, standard_error(variance), df, [None] * len(df), method, standard_error(cautious))
         return found.without(np.isnan(estimate), _APART)
@@ -159,7 +159,7 @@ class NeedGaps(GroupGaps):
             yield Variation("winsorizing", [self._refitted(replace(fit, outcome=1), chosen.tolist())])
         if fit.sample.clusters:
             ends = [Intervals.joined([self._without_cluster(fit, index, sign) for index in chosen]) for sign in (-1, 1)]
-            yield Variation("leaving out one cluster", ends, "the two that move it furthest")
+            yield Variation("leaving out one cluster", ends, catalog.FURTHEST)
         yield from rows_left_out(regression.cases.share_lost)
 
     def _refitted(self, fit: SameScore, chosen: list[int]) -> Intervals:

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from auditlang.aggregates.complete_cases import complete_cases
+from auditlang.aggregates.complete_cases import ROWS, complete_cases
 from auditlang.aggregates.groups import find_groups
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import find_numbers
@@ -26,12 +26,11 @@ from auditlang.language.amounts import amount_of
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Outcome
 from auditlang.query.asking import Ask, both, together
-from auditlang.results.keys import Key, Measure, Prefix
+from auditlang.results.keys import Key, Prefix
 from auditlang.stats.intervals import Band
 from auditlang.stats.multiplicity import Levels
 
 MAX_PAIRED_GROUPS = 16
-ROWS = Measure("rows")
 _UNPAIRED = Estimates.undefined([0], "no pair holds both groups")
 
 
@@ -85,7 +84,9 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, audit: Au
     def within_pairs(index: int) -> Differences | None:
         found, plain = matched[index], unlogged[index]
         before = Differences(plain, amounts, levels, is_weighted) if plain else None
-        return found and Differences(found, numbers, levels, is_weighted, has_ratio=amount is not None, unlogged=before)
+        if found is None:
+            return None
+        return Differences(found, numbers, levels, is_weighted, has_ratio=amount is not None, unlogged=before)
 
     differences = list(map(within_pairs, asked))
     return PairedGaps(

@@ -9,12 +9,14 @@ import numpy as np
 from auditlang.aggregates.samples import Numbers
 from auditlang.analyses.paired.matching import GAP, OTHER, SECOND, Matched
 from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.evidence import Variation
 from auditlang.stats.arrays import Codes, Flags, level_count, ratio, sum_by
 from auditlang.stats.influence import Influence, Sample, quotient
 from auditlang.stats.intervals import Intervals
 from auditlang.stats.matched import mcnemar_p, tango
 from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import SMALL_CELL
+from auditlang.text import catalog
 
 TOO_FEW = "fewer than two pairs or clusters hold both groups"
 _ONE_ORDER = "too few pairs come in one of the two orders"
@@ -99,19 +101,25 @@ class Differences:
         found = self.estimates(leading + trailing, leading - trailing)
         return replace(found, reasons=[reason and _ONE_ORDER for reason in found.reasons])
 
-    def variations(self) -> Iterator[tuple[str, list[Intervals]]]:
+    def variations(self) -> Iterator[Variation]:
         if self.matched.leads is not None:
-            yield "balancing the order", [self.by_order.intervals(self.levels).at([0])]
+            yield Variation("balancing the order", [self.by_order.intervals(self.levels).at([0])])
         if self.numbers.limits:
-            yield "winsorizing", [self.estimates(self.mean(OTHER)).intervals(self.levels)]
+            yield Variation("winsorizing", [self.estimates(self.mean(OTHER)).intervals(self.levels)])
         if self.matched.extremes and self.count > 2:
-            yield "leaving out one pair", [self._without_pair(extreme) for extreme in self.matched.extremes]
+            yield Variation(
+                "leaving out one pair",
+                [self._without_pair(extreme) for extreme in self.matched.extremes],
+                catalog.FURTHEST,
+            )
         if self.sample.clusters and level_count(self.sample.clusters[0]) > 2:
             pull = self.mean(GAP).center * self.sample.moments.weight
             ways = [(codes, sum_by(codes, pull)) for codes in self.sample.clusters]
             lowest, highest = min(ways, key=lambda way: way[1].min()), max(ways, key=lambda way: way[1].max())
             kept = (lowest[0] != lowest[1].argmin(), highest[0] != highest[1].argmax())
-            yield "leaving out one cluster", [self.intervals(self.levels, cells) for cells in kept]
+            yield Variation(
+                "leaving out one cluster", [self.intervals(self.levels, cells) for cells in kept], catalog.FURTHEST
+            )
 
     def intervals(self, levels: Levels, cells: Flags | None = None) -> Intervals:
         cells = self.sample.everyone if cells is None else cells

@@ -1,6 +1,6 @@
 """Gaps within pairs as evidence, and the figures behind them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -80,13 +80,11 @@ class PairedGaps(GroupGaps):
         is_constant = np.isnan(self.estimates.se) & (counts < fewest) & (not self.outcome.is_binary)
         return {Objection.TOO_FEW_CLUSTERS: self.has_too_few_clusters, Objection.CONSTANT_GAP: is_constant}
 
-    def variations(self, chosen: Codes) -> Iterator[Variation]:
-        each = [dict(self.defined(index).variations()) for index in chosen]
-        widths = {name: len(variants) for found in each for name, variants in found.items()}
-        for name, width in widths.items():
-            columns = zip(*(found.get(name, [_BLANK] * width) for found in each), strict=True)
-            note = "the two that move it furthest" if width > 1 else ""
-            yield Variation(name, list(map(Intervals.joined, columns)), note, [name in found for found in each])
+    def variations(self, _chosen: Codes) -> Iterable[Variation]:
+        return ()
+
+    def variations_of(self, index: int) -> Iterator[Variation]:
+        yield from self.defined(index).variations()
         yield from rows_left_out(self.cases.share_lost)
 
     def defined(self, index: int) -> Differences:

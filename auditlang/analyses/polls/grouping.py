@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
+from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.subsets import Subset, clusters_for
-from auditlang.analyses.polls import measures
 from auditlang.analyses.polls.reading import Polled, counted_once
 from auditlang.diagnostics import error, shown
 from auditlang.expressions import Expr
@@ -44,7 +43,7 @@ def group_points(name: str, attribute: Attribute, polled: Polled) -> Ask[Groupin
         both(
             find_groups(attribute, subset, MAX_GROUPS),
             complete_cases(
-                Key(Prefix(name), measures.ROWS, attribute=attribute.name),
+                Key(Prefix(name), ROWS, attribute=attribute.name),
                 "surge",
                 attribute,
                 Subset.kept(subset.population),

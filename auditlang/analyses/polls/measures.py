@@ -2,7 +2,6 @@
 
 from auditlang.results.keys import CELLS_OF_A_FINDING, Measure
 
-ROWS = Measure("rows")
 POINTS = Measure("points")
 INTERVAL_MINUTES = Measure("interval_minutes", "number")
 MEAN_MULTIPLIER = Measure("mean_multiplier", "number", CELLS_OF_A_FINDING)

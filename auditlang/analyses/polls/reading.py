@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
+from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.subsets import Need, Subset
-from auditlang.analyses.polls import measures
 from auditlang.analyses.polls.series import Series, moment
 from auditlang.analyses.polls.settings import MAX_POINTS, MAX_POLLS, Polls
 from auditlang.diagnostics import Diagnostic, error, shown
@@ -45,7 +44,7 @@ def read_polls(settings: Polls) -> Ask[Polled]:
     (points, cases), places = yield from both(
         both(
             find_groups(place, subset, MAX_POINTS),
-            complete_cases(Key(Prefix(settings.name), measures.ROWS), "polls", everywhere, kept, needs),
+            complete_cases(Key(Prefix(settings.name), ROWS), "polls", everywhere, kept, needs),
         ),
         ask(subset.request([subset.people, *wanted], place.keys)),
     )

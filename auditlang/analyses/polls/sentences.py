@@ -16,7 +16,7 @@ from auditlang.analyses.polls.series import LONGEST_GAP, TOO_SHORT, duration, mo
 from auditlang.analyses.polls.settings import Polls
 from auditlang.analyses.polls.supply import LAGS, LEADS, SupplyResponse
 from auditlang.findings import narration
-from auditlang.findings.answers import Asked, chart_key
+from auditlang.findings.answers import Asked
 from auditlang.findings.group_gaps import GapNarrator
 from auditlang.findings.judge import Ruling, worth_reporting
 from auditlang.findings.tolerances import gap_panel
@@ -49,7 +49,7 @@ from auditlang.results.figures import (
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Floats
 from auditlang.text import catalog
-from auditlang.text.catalog import Subject
+from auditlang.text.catalog import Subject, chart_key
 from auditlang.text.methods import VERDICT_METHOD
 from auditlang.text.wording import Format, brief, count, counted, is_defined, listed, percent
 
