@@ -195,3 +195,12 @@ def test_the_forced_false_positive_rate_is_shown_only_where_base_rates_differ(be
     results = bench.run(spec("outcome: y"), rows)
     assert results.estimate("c/d/forced_false_positive_rate/group=B") == pytest.approx(false_positives / (1 - base))
     assert not any("forced" in identity for identity in bench.run(spec("outcome: y"), rows[rows.group != "B"]))
+
+
+def test_a_gap_names_its_reference_in_its_key_and_a_zero_tolerance_is_written_out(bench):
+    results = bench.run(spec("independence: gap <= 0%"), **selections(A=(500, 1000), B=(300, 1000)))
+    gap = results["c/d/selection_rate_gap/group=B"]
+    assert [gap["key"][part] for part in ("attribute", "group", "reference")] == ["group", "group=B", "group=A"]
+    blocks = results.record["analyses"][0]["topics"][0]["blocks"]
+    assert [block["tolerance"] for block in blocks if "tolerance" in block] == ["gaps of up to 0 points"]
+    assert "(gaps of up to 0 points)" in gap["interpretation"]

@@ -1,5 +1,6 @@
 """One decision and one attribute, assessed: every rate, every comparison and each criterion's verdict."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -74,15 +75,6 @@ class JudgedCriterion:
                 leads.append((rank, narrator.findings[index]))
         ranked = [finding for _, finding in sorted(leads, key=lambda lead: lead[0])]
         return ranked if fails else ranked[:1]
-
-    def by_group(self) -> dict[int, Verdict]:
-        """Each group's verdict against the reference."""
-        found: dict[int, list[Verdict]] = {}
-        for narrator in self.narrators:
-            pairs = narrator.evidence.pairs
-            for index in pairs.against_reference:
-                found.setdefault(int(pairs.first[index]), []).append(narrator.judged.verdicts[index])
-        return {group: overall(verdicts) for group, verdicts in found.items()}
 
 
 @dataclass(frozen=True)
@@ -252,12 +244,9 @@ class Assessment:
     def _shares_of_selected(self) -> Iterator[Figure]:
         selection = self.tally.rates(SELECTION)
         selected = np.nan_to_num(selection.rate) * selection.total
-        for group, share in enumerate(ratio(selected, float(selected.sum())).tolist()):
-            known = is_defined(share) and selection.total[group] > 0
-            reason = (
-                None if known else "nobody of known group received the decision, or this group's decisions are missing"
-            )
-            yield Figure(self.key(SHARE_OF_SELECTED, group), estimate=share if known else None, reason=reason)
+        shares = np.where(selection.total > 0, ratio(selected, float(selected.sum())), np.nan)
+        reason = "nobody of known group received the decision, or this group's decisions are missing"
+        return (Figure.of(self.key(SHARE_OF_SELECTED, group), share, reason) for group, share in enumerate(shares))
 
     def unjudged(self, metric: Metric) -> Compared:
         return replace(self.against_reference(metric), levels=Levels(self.audit.confidence, self.audit.power))
@@ -277,8 +266,11 @@ class Assessment:
 
 def ruling_figures(assessment: Assessment, rulings: Sequence[JudgedCriterion]) -> Iterator[Judgment]:
     for ruling in rulings:
-        measure = ruling.criterion.measure
-        yield from (
-            Judgment(assessment.key(measure, group), verdict=verdict) for group, verdict in ruling.by_group().items()
-        )
+        measure, against_reference = ruling.criterion.measure, defaultdict(list)
+        for narrator in ruling.narrators:
+            pairs = narrator.evidence.pairs
+            for index in pairs.against_reference:
+                against_reference[int(pairs.first[index])].append(narrator.judged.verdicts[index])
+        for group, verdicts in against_reference.items():
+            yield Judgment(assessment.key(measure, group), verdict=overall(verdicts))
         yield Judgment(assessment.key(measure), verdict=ruling.verdict)
