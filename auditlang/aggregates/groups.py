@@ -16,7 +16,7 @@ from auditlang.language.model import Attribute, Facet, Label, Reference, label_t
 from auditlang.lookalikes import comparable
 from auditlang.query.asking import Ask
 from auditlang.query.requests import Table
-from auditlang.results.keys import Key, Measure, Prefix
+from auditlang.results.keys import Key, Measure, Prefix, group_id
 from auditlang.stats.arrays import Codes, Floats, sum_by
 from auditlang.text import wording
 
@@ -157,9 +157,7 @@ def find_groups(attribute: Attribute, subset: Subset, most: int = MAX_GROUPS) ->
             unknown += size
         else:
             combination = tuple(found[value] for found, value in zip(levels, key, strict=True))
-            members.append(
-                Group(f"{attribute.name}={' & '.join(level.label for level in combination)}", combination, size)
-            )
+            members.append(Group(group_id(attribute.name, (level.label for level in combination)), combination, size))
     if len(members) > most:
         raise error(too_many.cause, too_many.fix, too_many.span)
     if len({group.id for group in members}) < len(members):

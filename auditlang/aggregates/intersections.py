@@ -4,6 +4,7 @@ import math
 from itertools import product
 
 from auditlang.aggregates.groups import MAX_GROUPS, Group, Groups
+from auditlang.results.keys import group_id
 
 
 def empty_intersections(groups: Groups) -> list[Group]:
@@ -14,7 +15,7 @@ def empty_intersections(groups: Groups) -> list[Group]:
         return []
     held, taken = {group.levels for group in groups.members}, {group.id for group in groups.members}
     empty = {
-        f"{groups.attribute.name}={' & '.join(level.label for level in combination)}": combination
+        group_id(groups.attribute.name, (level.label for level in combination)): combination
         for combination in product(*levels)
         if combination not in held
     }

@@ -1,28 +1,20 @@
 """A table's people, counted by everything at once. Any count that a record could reveal is a sum of these cells."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
 
 from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.subsets import Subset
-from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import TRUE, Expr
-from auditlang.language.model import Cluster, Population
+from auditlang.language.model import Population
 from auditlang.population.census import Census
-from auditlang.public.headcount import Headcount, Person, cell_id, count_heads
-from auditlang.public.joined import join_keys
-from auditlang.public.parts import Parts
-from auditlang.public.shares import cuts_in, ranked_among
+from auditlang.public.headcount import Headcount, Person
 from auditlang.public.suppression import Counts
-from auditlang.public.vacancies import with_vacancies
-from auditlang.query.asking import Ask, ask, together
-from auditlang.query.requests import Link, Measure, Request, Rows, Table, total
+from auditlang.query.requests import Measure, Rows, Table, total
 from auditlang.stats.arrays import Codes, Flags, Floats
-
-MOST_CELLS = 100_000
 
 
 @dataclass(eq=False)
@@ -62,11 +54,11 @@ class Crossing:
 
     def mean(self, population: Population, value: Expr) -> Floats:
         """In each cell, of a value that was summed for it."""
-        return np.nan_to_num(self.table[_summed(population, value)] / self.people)
+        return np.nan_to_num(self.table[summed(population, value)] / self.people)
 
     def mean_weight(self, weight: Expr) -> Floats:
         """In each cell, as a multiple of everyone's."""
-        mass = self.table[_summed(self.censuses[0].population, weight)]
+        mass = self.table[summed(self.censuses[0].population, weight)]
         return np.nan_to_num(mass / self.people * self.people.sum() / mass.sum(), nan=1)
 
     def group_of(self, groups: Groups) -> Codes:
@@ -92,71 +84,5 @@ class Crossing:
         return Counts(self.heads, sums, np.isin(np.arange(len(cells)), list(self._results)), smallest)
 
 
-def take_crossings(censuses: Sequence[Census], analyses: Sequence[Parts], smallest: int) -> Ask[list[Crossing]]:
-    """Populations of the same rows are crossed together, since one can be subtracted from another."""
-    families: list[list[Census]] = []
-    for census in censuses:
-        if family := next((found for found in families if _share_rows([*found, census])), None):
-            family.append(census)
-        else:
-            families.append([census])
-    return together(_cross(family, analyses, smallest) for family in families)
-
-
-def _share_rows(censuses: list[Census]) -> bool:
-    links = _links(censuses)
-    starts = {(census.population.table, Subset.read(census.population).count) for census in censuses}
-    return len(starts) == 1 and len({link.table for link in links}) == len(links)
-
-
-def _summed(population: Population, value: Expr) -> Measure:
+def summed(population: Population, value: Expr) -> Measure:
     return total(Subset.read(population).count * value)
-
-
-def _links(censuses: Iterable[Census]) -> tuple[Link, ...]:
-    return tuple(dict.fromkeys(link for census in censuses for link in Subset.read(census.population).rows.links))
-
-
-def _cross(censuses: list[Census], analyses: Sequence[Parts], smallest: int) -> Ask[Crossing]:
-    read = Subset.read(censuses[0].population)
-    keys, measures = [], [read.people]
-    declared: list[Cluster] = []
-    for census in censuses:
-        kept = Subset.kept(census.population)
-        keys += [kept.where, *(attribute.known for attribute in census.unknown)]
-        keys += [key for split in census.splits for key in split.groups.attribute.keys]
-        keys += [key for parts in analyses for key in parts.keys(census.population)]
-        measures.append(total(kept.mass))
-        asked = [parts for parts in analyses if parts.question.population is census.population]
-        declared += census.population.clusters
-        declared += [person for parts in asked for person in parts.persons]
-        measures += [_summed(census.population, chance) for parts in asked for chance in parts.chances.values()]
-    for cut, rank in cuts_in(keys).items():
-        keys += [cut, ranked_among(rank)]
-        measures += [_summed(read.population, weight) for weight in rank.args[3:]]
-    by = tuple(key for key in dict.fromkeys(keys) if key is not TRUE)
-    identity = cell_id(by or [TRUE])
-    too_many = Diagnostic(
-        f"this audit's groups and decisions combine in more than {MOST_CELLS:,} ways, which is too many to protect",
-        "merge the smallest groups with `if`, or compare by fewer attributes",
-        read.population.span,
-    )
-    rows, wanted = Rows(read.population.table, _links(censuses)), tuple(dict.fromkeys(measures))
-    request = Request(rows, wanted, (*by, identity), where=read.where, limit=MOST_CELLS, too_many=too_many)
-    found = yield from ask(request)
-    order = np.argsort(found.codes(by))  # so that the same cells are hidden on every run
-    table = Table(
-        found.size,
-        {key: values[order] for key, values in found.keys.items()},
-        {measure: values[order] for measure, values in found.measures.items()},
-    )
-    joins = list(join_keys(censuses))
-    candidates = list(dict.fromkeys(person.keys for person in (*declared, *(join.person for join in joins))))
-    heads = yield from count_heads(request, table, identity, read, candidates, smallest)
-    rosters = dict(zip(candidates, heads.rosters, strict=True))
-    joined = [join.person for join in joins if not join.is_a_code(rosters[join.person.keys], table, smallest)]
-    persons = list(dict.fromkeys(person.keys for person in (*declared, *joined)))
-    labels = [person.label for person in declared]
-    labels += [person.label for person in joined if rosters[person.keys].has_repeats(heads.rows)]
-    heads = replace(heads, rosters=[rosters[person] for person in persons])
-    return with_vacancies(Crossing(censuses, rows, persons, labels, identity, table, table, heads), analyses)

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from auditlang.expressions import Expr, Type, walk, within_row
+from auditlang.public.crossing import Crossing
 from auditlang.public.parts import Parts
 from auditlang.stats.arrays import Floats
-
-if TYPE_CHECKING:
-    from auditlang.public.crossing import Crossing
 
 
 def cuts_in(keys: Sequence[Expr]) -> dict[Expr, Expr]:
@@ -39,13 +36,13 @@ def _is_rank(node: Expr) -> bool:
     return not within_row(node) and node.detail[0] in ("quantile", "top")
 
 
-def fixed_sums(crossing: "Crossing", analyses: Sequence[Parts]) -> Floats:
+def fixed_sums(crossing: Crossing, analyses: Sequence[Parts]) -> Floats:
     """Each row weighs the cells so that they add up to zero in any table that the spec allows."""
     rows = [*_ranks(crossing), *(row for parts in analyses for row in _design(crossing, parts))]
     return np.reshape([row for row in rows if row.any()], (-1, crossing.table.size))
 
 
-def _ranks(crossing: "Crossing") -> Iterator[Floats]:
+def _ranks(crossing: Crossing) -> Iterator[Floats]:
     for cut, rank in cuts_in(list(crossing.table.keys)).items():
         chosen = crossing.values(cut)
         among = 1.0 * (crossing.holds(ranked_among(rank)) & ~np.isnan(chosen))
@@ -54,7 +51,7 @@ def _ranks(crossing: "Crossing") -> Iterator[Floats]:
         yield _share(crossing, np.nan_to_num(chosen), among)
 
 
-def _design(crossing: "Crossing", parts: Parts) -> Iterator[Floats]:
+def _design(crossing: Crossing, parts: Parts) -> Iterator[Floats]:
     """The planned share of each arm, and groups that are of one size because they come in pairs."""
     census = next((found for found in crossing.censuses if found.population is parts.question.population), None)
     if census is None:
@@ -71,5 +68,5 @@ def _design(crossing: "Crossing", parts: Parts) -> Iterator[Floats]:
                 yield kept * (1.0 * (group == one) - (group == other))
 
 
-def _share(crossing: "Crossing", part: Floats, among: Floats) -> Floats:
+def _share(crossing: Crossing, part: Floats, among: Floats) -> Floats:
     return among * (part - crossing.count(part * among) / (crossing.count(among) or 1))

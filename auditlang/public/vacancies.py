@@ -2,23 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from auditlang.expressions import Expr, row_columns, walk, within_row
 from auditlang.population.census import Census
+from auditlang.public.crossing import Crossing
 from auditlang.public.parts import Parts, is_sampled
 from auditlang.query.requests import Table
 from auditlang.stats.arrays import Codes, Flags
 
-if TYPE_CHECKING:
-    from auditlang.public.crossing import Crossing
-
 _MOST_MODELS = 50  # of one result, among which the most like a group's own cell is sought
 
 
-def with_vacancies(crossing: "Crossing", analyses: Sequence[Parts]) -> "Crossing":
+def with_vacancies(crossing: Crossing, analyses: Sequence[Parts]) -> Crossing:
     for parts in analyses:
         census = next((found for found in crossing.censuses if found.population is parts.question.population), None)
         if census and parts.results:
@@ -27,7 +24,7 @@ def with_vacancies(crossing: "Crossing", analyses: Sequence[Parts]) -> "Crossing
     return crossing
 
 
-def _results_of_nobody(crossing: "Crossing", parts: Parts) -> Iterator[Table]:
+def _results_of_nobody(crossing: Crossing, parts: Parts) -> Iterator[Table]:
     """Any outcome could have been the other. So could a decision that is the same for all, or all at its stage."""
     kept = crossing.kept(parts.question.population) & (crossing.people > 0)
     reversible = [(outcome.value, kept) for outcome in parts.outcomes if outcome.is_binary]
@@ -49,7 +46,7 @@ def _results_of_nobody(crossing: "Crossing", parts: Parts) -> Iterator[Table]:
                 yield found
 
 
-def _results_of_other_groups(crossing: "Crossing", census: Census, parts: Parts) -> Iterator[Table]:
+def _results_of_other_groups(crossing: Crossing, census: Census, parts: Parts) -> Iterator[Table]:
     """Each has the attributes of one of the group's cells, and all else from a cell that has the result."""
     table, kept = crossing.table, crossing.kept(census.population)
     results, personal = table.codes(parts.results), _personal_keys(crossing) - set(parts.results)
@@ -74,7 +71,7 @@ def _results_of_other_groups(crossing: "Crossing", census: Census, parts: Parts)
             yield replace(others, keys={key: (bases if key in own_keys else others).keys[key] for key in table.keys})
 
 
-def _personal_keys(crossing: "Crossing") -> set[Expr]:
+def _personal_keys(crossing: Crossing) -> set[Expr]:
     """Those that say who is in a cell, and not what became of them."""
     return {
         key
@@ -84,7 +81,7 @@ def _personal_keys(crossing: "Crossing") -> set[Expr]:
     }
 
 
-def _largest(crossing: "Crossing", codes: Codes, among: Flags) -> Codes:
+def _largest(crossing: Crossing, codes: Codes, among: Flags) -> Codes:
     """The largest cell of each code."""
     cells = np.flatnonzero(among)
     cells = cells[np.argsort(-crossing.people[cells], kind="stable")]
@@ -95,7 +92,7 @@ def _cells(table: Table, cells: Codes) -> Table:
     return Table(len(cells), {key: values[cells] for key, values in table.keys.items()}, {})
 
 
-def _extended(crossing: "Crossing", added: Sequence[Table]) -> "Crossing":
+def _extended(crossing: Crossing, added: Sequence[Table]) -> Crossing:
     table = crossing.table
     size = table.size + sum(more.size for more in added)
     columns = {key: [part.keys[key] for part in (table, *added)] for key in table.keys}

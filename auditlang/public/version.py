@@ -10,7 +10,7 @@ from auditlang.planner import Plan
 from auditlang.population.census import Census
 from auditlang.public import sentences
 from auditlang.public.accounts import Account, left_out_account, population_accounts
-from auditlang.public.crossing import Crossing, take_crossings
+from auditlang.public.crossing import Crossing
 from auditlang.public.figures import Publisher
 from auditlang.public.members import About, Member, members_of, understood
 from auditlang.public.models import ModelAccounts
@@ -21,6 +21,7 @@ from auditlang.public.shares import fixed_sums
 from auditlang.public.strata import HeldEqual, take_strata
 from auditlang.public.suppression import Protection, protect
 from auditlang.public.tables import Tables
+from auditlang.public.tabulation import take_crossings
 from auditlang.public.verdicts import judgments
 from auditlang.public.vocabulary import Vocabulary
 from auditlang.query.asking import Ask, together
@@ -95,7 +96,8 @@ def public_version(
     persons = dict.fromkeys(label for crossing in crossings for label in crossing.person_labels)
     is_any_withheld = any("withheld" in figure for figure in published.values())
     counted_as_one = sentences.counted_as_one(persons, smallest) if is_any_withheld else ""
-    tables = Tables(published, accounts, smallest, full["audit"]["confidence"])
+    as_computed = {name: accounts[name] for name in (*keys, *accounts) if name in accounts}  # for the columns
+    tables = Tables(published, as_computed, smallest, full["audit"]["confidence"])
     pages = Pages(published, tables, _doubted(figures), small, words, counted_as_one)
     record: Stored = to_plain(
         {key: full[key] for key in _FROM_THE_SPEC}

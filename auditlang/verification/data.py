@@ -108,7 +108,7 @@ def check_data(stored: Sequence[Data], present: Sequence[Data], found: FoundData
             outcome.changed.append(f"The record’s count of the rows in the data “{name}” was altered.")
         else:
             was = wording.listed(_names(before), 3)
-            renamed = f", which the record calls {was}," * (_names(before) != _names(after))
+            renamed = f", which the record calls {was}," if _names(before) != _names(after) else ""
             outcome.agreed.append(f"The data “{name}” in {read}{renamed} has the recorded fingerprint.")
     return len(outcome.changed) > known
 
