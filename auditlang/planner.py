@@ -69,9 +69,7 @@ class Plan:
     @property
     def tables(self) -> list[str]:
         populations = [checked.population for checked in self.audit.populations]
-        return list(
-            dict.fromkeys(table for own in populations for table in (own.table, *(join.table for join in own.joins)))
-        )
+        return list(dict.fromkeys(part.table for population in populations for part in (population, *population.joins)))
 
     def check_joins(self) -> Ask[None]:
         return check_joins(checked.population for checked in self.audit.populations)
@@ -91,7 +89,7 @@ class Plan:
 
     def _conclude(self) -> Ask[list[Conclusion]]:
         """Rules are learned first and once, so that every analysis speaks of the same ones."""
-        from auditlang.analyses.origins.account import account  # slow to load, and `check` needs none of it
+        from auditlang.origins import account  # slow to load, and `check` needs none of it
 
         study = Study(self.audit.outline, self._columns(with_spellings=False), self.audit.questions)
         if self.audit.learners:
@@ -100,7 +98,7 @@ class Plan:
             learned = yield from together(
                 learn(learner, study.outline, study.sample_split) for learner in self.audit.learners
             )
-            study = replace(study, learned={own.learner.policy.name: own for own in learned})
+            study = replace(study, learned={rule.learner.policy.name: rule for rule in learned})
         conclusions = yield from together(question.run(study) for question in self.audit.questions)
         return [*conclusions, *account(self.audit.questions, conclusions, self.audit.outline)]
 
@@ -114,8 +112,8 @@ class Plan:
 
     def _reading_step(self, table: str) -> Step:
         source = self.audit.outline.sources[table]
-        own = sorted((column.detail, column.type.value) for column in self.columns if column.detail.table == table)
-        readings = wording.listed((f"{identity.name} as {type_}" for identity, type_ in own), 40)
+        read = sorted((column.detail, column.type.value) for column in self.columns if column.detail.table == table)
+        readings = wording.listed((f"{identity.name} as {type_}" for identity, type_ in read), 40)
         action = f"Read {readings or 'no column'}; stop at any value that does not fit."
         path = source.path if source else ""
         return Step(reading_title(table, path), [action], path)
@@ -124,14 +122,14 @@ class Plan:
         population = checked.population
         actions = [f"Start from every row of “{population.table}”."]
         actions += [
-            f"Join “{own.table}” where {own.text}, keeping rows that have no match." for own in population.joins
+            f"Join “{join.table}” where {join.text}, keeping rows that have no match." for join in population.joins
         ]
         if population.count:
             actions.append(f"Let each row stand for {population.count.text} {population.unit.many}.")
         actions += [f"Keep rows where {keep.text}." for keep in population.keeps]
         if population.weight:
             actions.append(f"Weight estimates by {population.weight.text}.")
-        by = wording.listed((f"by {own.label}" for own in self._attributes(checked) if own.facets), 20)
+        by = wording.listed((f"by {each.label}" for each in self._attributes(checked) if each.facets), 20)
         actions.append(f"Count the {population.unit.many}{', and again ' + by if by else ''}.")
         return Step(f"Population “{population.name}”", actions)
 
@@ -153,7 +151,7 @@ class Plan:
 
 
 def _learning_step(learner: Learner) -> Step:
-    inputs = wording.listed((own.label for own in learner.policy.inputs), 12)
+    inputs = wording.listed((given.label for given in learner.policy.inputs), 12)
     action = (
         f"On a random half of “{learner.population.name}”, find the tree of depth {learner.depth} over "
         f"{inputs} that most improves “{learner.outcome.label}”."

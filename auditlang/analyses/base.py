@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from auditlang.aggregates.complete_cases import CompleteCases
 from auditlang.analyses.study import Study
-from auditlang.findings.clues import Clue
+from auditlang.findings.clues import Clue, JudgedGap, Verdicts
 from auditlang.language.model import Attribute, Cluster, Policy, Population, Question
 from auditlang.query.asking import Ask
 from auditlang.results.tolerances import Tolerance
@@ -64,6 +64,7 @@ class Analysis(Question, ABC):
     population_keys: ClassVar[tuple[str, ...]] = ("population",)  # the settings that name one
     held_equal_keys: ClassVar[tuple[str, ...]] = ("controls", "fixed", "strata")  # those that it has list controls
     clusters_by_default: ClassVar[bool] = False
+    implies_a_system: ClassVar[bool] = False  # that decides, although the spec declares no policy
 
     @property
     @abstractmethod
@@ -88,6 +89,17 @@ class Analysis(Question, ABC):
 
     def size_checks(self) -> Iterable[Ask[None]]:
         """Each refuses work that is too large, without comparing any outcome."""
+        return ()
+
+    def failing(self, verdicts: Verdicts) -> Sequence[Attribute]:
+        """The attributes by which it found a gap. The report then asks where that entered."""
+        return [attribute for _, attribute in self.splits if verdicts.fails_by(attribute)]
+
+    def clues(self, _verdicts: Verdicts) -> Iterable[Clue]:
+        """Those that lie in its verdicts. They follow any that its conclusion has measured."""
+        return ()
+
+    def judged_gaps(self, _verdicts: Verdicts) -> Iterable[JudgedGap]:
         return ()
 
     def delegate(self, kind: str, **settings: Any) -> "Analysis":

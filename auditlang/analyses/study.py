@@ -50,5 +50,5 @@ class Study:
         return normpath(source.path) if source else None
 
     def sample_split(self, subset: Subset, clusters: Sequence[Cluster]) -> SampleSplit:
-        own = tuple(own for own in self.columns if own.detail.table == subset.population.table)
-        return SampleSplit(subset, own, clusters[0] if clusters else None, self.settings.seed)
+        columns = tuple(column for column in self.columns if column.detail.table == subset.population.table)
+        return SampleSplit(subset, columns, clusters[0] if clusters else None, self.settings.seed)

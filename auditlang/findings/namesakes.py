@@ -12,7 +12,7 @@ def distinguished(sections: Sequence[Section]) -> list[Section]:
     titles = Counter(section.title for section in sections)
     questions = Counter(question for section in sections for question in _questions(section))
     return [
-        _named(section, titles[section.title] > 1, any(questions[own] > 1 for own in _questions(section)))
+        _named(section, titles[section.title] > 1, any(questions[asked] > 1 for asked in _questions(section)))
         for section in sections
     ]
 
@@ -35,7 +35,9 @@ def _named(section: Section, shares_title: bool, shares_question: bool) -> Secti
         return section
     return replace(
         section,
-        framing=[replace(own, text=lead + own.text) if isinstance(own, Paragraph) else own for own in section.framing],
+        framing=[
+            replace(part, text=lead + part.text) if isinstance(part, Paragraph) else part for part in section.framing
+        ],
         topics=[replace(topic, blocks=list(map(marked, topic.blocks))) for topic in section.topics],
         shows=[lead + claim for claim in section.shows],
     )

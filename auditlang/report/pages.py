@@ -11,12 +11,12 @@ from auditlang.report.cells import Stored
 from auditlang.report.style import STANDARD, Style
 from auditlang.report.templating import fill
 from auditlang.results.figures import Verdict
+from auditlang.results.migration import is_on_page_one
 from auditlang.results.stored import answers, figures_by_id, gravity, posted_topics, topics
 from auditlang.text import wording
 
 MOST_FINDINGS_LISTED = 30  # for one question, in the appendix
 _LINES_ON_PAGE_ONE = 51
-_ORIGIN = {"shape": "paragraph", "heading": "Where it entered"}
 _UNJUDGED = ("asks only for an estimate", "ask only for estimates")
 
 
@@ -54,7 +54,7 @@ def _tally(ranked: list[dict[str, Any]]) -> str:
 
 def _origins(record: Stored) -> list[str]:
     """Where each gap entered, if the evidence tells. That is nobody's question, so it has no verdict and no row."""
-    return [block["text"] for topic in topics(record) for block in topic["blocks"] if _ORIGIN.items() <= block.items()]
+    return [block["text"] for topic in topics(record) for block in topic["blocks"] if is_on_page_one(block)]
 
 
 def _headline_chart(record: Stored, ranked: list[dict[str, Any]], figures: Stored) -> tuple[Stored, Stored] | None:

@@ -23,6 +23,7 @@ class Cell:
 class Paragraph:
     text: str
     heading: str | None = None
+    is_on_page_one: bool = False
     shape: str = "paragraph"
 
 

@@ -12,7 +12,7 @@ from auditlang.results.layout import Digest, Stored
 from auditlang.results.stored import to_plain
 from auditlang.results.tolerances import Tolerance
 
-_LATER_FIELDS = ("key", "objection", "tolerances", "source", "bounds")
+_LATER_FIELDS = ("key", "objection", "tolerances", "source", "bounds", "is_on_page_one")
 _NUMBER = r"([0-9][0-9,]*(?:\.[0-9]+)?)"
 
 
@@ -31,6 +31,10 @@ def source_of(step: Stored) -> str | None:
     """The path from which a step of the plan reads."""
     found = re.fullmatch("Data “[^”]*”, from (.*)", step["title"], re.DOTALL)
     return step.get("source", found and found[1])
+
+
+def is_on_page_one(block: Stored) -> bool:
+    return bool(block.get("is_on_page_one", block["shape"] == "paragraph" and block["heading"] == "Where it entered"))
 
 
 def with_tolerances(digest: Digest) -> Digest:

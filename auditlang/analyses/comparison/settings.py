@@ -11,6 +11,7 @@ from auditlang.analyses.study import Study
 from auditlang.diagnostics import Diagnostic
 from auditlang.estimators.regression.model import Model
 from auditlang.expressions import is_computed_from, row_columns, walk, within_row
+from auditlang.findings.clues import JudgedGap, Verdicts
 from auditlang.language import constants, variables
 from auditlang.language.model import Attribute, Cluster, Outcome, Population, Variable
 from auditlang.language.scope import Scope
@@ -111,6 +112,9 @@ class CrossSection(Analysis):
 
     def size_checks(self) -> Iterable[Ask[None]]:
         return map(require_room_for, self.models)
+
+    def judged_gaps(self, verdicts: Verdicts) -> list[JudgedGap]:
+        return verdicts.gaps(self.outcome, self.by, (self.population.name, self.controls, self.fixed))
 
     def describe(self) -> list[str]:
         steps = []

@@ -7,9 +7,11 @@ from itertools import chain
 from typing import Any, Self
 
 from auditlang.analyses.base import Analysis, Demand, Privacy
+from auditlang.analyses.criteria.clues import clues_by
 from auditlang.analyses.criteria.profiles import FAIR_LENDING, NYC_LL144, PROFILES, Profile
 from auditlang.diagnostics import AuditError, Diagnostic
 from auditlang.expressions import is_computed_from
+from auditlang.findings.clues import Clue, Verdicts
 from auditlang.findings.rates.criteria import CRITERIA, Criterion, tolerance_words
 from auditlang.language import constants, policies, variables
 from auditlang.language.losses import Loss
@@ -132,6 +134,12 @@ class Criteria(Analysis):
     @property
     def privacy(self) -> Privacy:
         return Privacy(scopes=(STAGE, WHOLE_FUNNEL), is_funnel=True)
+
+    def clues(self, verdicts: Verdicts) -> Iterator[Clue]:
+        for attribute in self.attributes:
+            yield from clues_by(attribute, self.policy, verdicts)
+        for search in self.searches:
+            yield from search.clues(verdicts)
 
     def describe(self) -> list[str]:
         outcome = f" and the outcome “{self.outcome.label}”" if self.outcome else ""

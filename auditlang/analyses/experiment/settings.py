@@ -7,6 +7,7 @@ from auditlang.analyses.base import Analysis, Conclusion
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import is_computed_from
+from auditlang.findings.clues import Verdicts
 from auditlang.language import constants, policies, variables
 from auditlang.language.model import Attribute, Outcome, Population, Treatment, Variable
 from auditlang.language.settings import setting
@@ -42,6 +43,10 @@ class Experiment(Analysis):
             for what in (what for what, values in later.items() if is_computed_from(earlier.values, values)):
                 fix = "use only what was known before the treatment was given"
                 yield Diagnostic(f"`{earlier.name}` is {what}, or is computed from it", fix, earlier.span)
+
+    def failing(self, _verdicts: Verdicts) -> Sequence[Attribute]:
+        """An effect that differs between groups is no gap in how they were treated."""
+        return []
 
     def describe(self) -> list[str]:
         outcomes = wording.listed(f"“{outcome.label}”" for outcome in self.outcome)

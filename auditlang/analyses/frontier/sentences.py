@@ -8,9 +8,7 @@ from auditlang.analyses.frontier.input_design import Ban, Garbling
 from auditlang.analyses.frontier.inquiry import Inquiry
 from auditlang.estimators.evidence import rows_left_out
 from auditlang.findings import narration
-from auditlang.findings.clues import Weight
 from auditlang.findings.robustness import Checked, Rerun
-from auditlang.language.model import Policy
 from auditlang.results.blocks import Answer, Method
 from auditlang.results.figures import Check, Finding, Objection, Power
 from auditlang.stats.arrays import Floats
@@ -85,15 +83,6 @@ def limits(inquiry: Inquiry, policies: Sequence[PlacedPolicy]) -> Iterator[str]:
         f"That “{loss}” is the right measure of a wrong decision, or that {outcome} "
         "would stay the same under another rule. Fairness here means equal average loss, not equal rates of selection."
     )
-
-
-def clue(policy: Policy, weight: Weight, accuracy: str) -> str:
-    better = f"has closer errors between the groups than “{policy.label}”, and is {accuracy}"
-    if weight is Weight.SHOWN:
-        return f"Another rule on the same inputs {better}."
-    if weight is Weight.SUGGESTED:
-        return f"A rule on the declared inputs {better}. It may owe that to inputs that the policy does not read."
-    return f"No better rule than “{policy.label}” was shown to exist, which does not show that there is none."
 
 
 def caution(inquiry: Inquiry) -> str:

@@ -7,12 +7,15 @@ from typing import Any, Self
 from auditlang.analyses.base import Analysis, Privacy
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import is_computed_from, row_columns
+from auditlang.findings import clue_words
+from auditlang.findings.clues import Clue, Stage, Verdicts, Weight
 from auditlang.language import constants, variables
 from auditlang.language import policies as readers
 from auditlang.language.losses import Loss, read_loss
 from auditlang.language.model import Attribute, Outcome, Policy, Population, Reference
 from auditlang.language.scope import Scope
 from auditlang.language.settings import Described, setting
+from auditlang.results.figures import Verdict
 from auditlang.text import wording
 
 MAX_FRONTIER_GROUPS = 20
@@ -83,6 +86,16 @@ class Frontier(Analysis):
     @property
     def privacy(self) -> Privacy:
         return Privacy(compares_every_group=False)
+
+    def clues(self, verdicts: Verdicts) -> Iterator[Clue]:
+        """Only an alternative that reads nothing new shows that the rule, and not what it is given, matters."""
+        inputs = set(row_columns(*(value for given in self.inputs for value in given.values)))
+        for policy in self.policies:
+            weight = Weight.SHOWN if inputs <= set(row_columns(policy.decision)) else Weight.SUGGESTED
+            weight = weight if verdicts.on((*self.part, policy.name), "alternative") is Verdict.FAIL else Weight.OPEN
+            yield Clue(
+                self.by.name, Stage.POLICY, weight, clue_words.alternative(policy.label, weight, self.accuracy_words)
+            )
 
     def describe(self) -> list[str]:
         inputs = wording.listed((given.label for given in self.inputs), 20)

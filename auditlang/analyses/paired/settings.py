@@ -7,9 +7,12 @@ from auditlang.aggregates.subsets import cluster_keys, clusters_for
 from auditlang.analyses.base import Analysis, Privacy
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import Expr, walk, within_row
+from auditlang.findings import clue_words
+from auditlang.findings.clues import Clue, JudgedGap, Stage, Verdicts, Weight
 from auditlang.language import constants, variables
 from auditlang.language.model import Attribute, Cluster, Outcome, Population, Variable
 from auditlang.language.settings import setting
+from auditlang.results.figures import Verdict
 from auditlang.text import wording
 
 
@@ -17,6 +20,7 @@ from auditlang.text import wording
 class Paired(Analysis):
     kind = "comparison"
     design = "paired"
+    implies_a_system = True
     purpose = "Are matched twins treated alike?"
 
     outcome: tuple[Outcome, ...] = setting(variables.outcome, "the outcomes to compare", most=None)
@@ -58,6 +62,16 @@ class Paired(Analysis):
     @property
     def privacy(self) -> Privacy:
         return Privacy(is_paired=True)
+
+    def judged_gaps(self, verdicts: Verdicts) -> list[JudgedGap]:
+        return verdicts.gaps(self.outcome, self.by, (self.population.name, self.pair_keys))
+
+    def clues(self, verdicts: Verdicts) -> Iterator[Clue]:
+        failing = {gap.attribute for gap in self.judged_gaps(verdicts) if gap.verdict is Verdict.FAIL}
+        for attribute in (attribute for attribute in self.by if attribute.name in failing):
+            yield Clue(
+                attribute.name, Stage.DATA, Weight.SUGGESTED, clue_words.within_pairs(self.pair_label, attribute.label)
+            )
 
     def describe(self) -> list[str]:
         outcomes = wording.listed(f"“{outcome.label}”" for outcome in self.outcome)

@@ -19,6 +19,7 @@ from auditlang.text import wording
 class Proxies(Analysis):
     kind = "comparison"
     design = "proxies"
+    implies_a_system = True
     purpose = "Which inputs reveal a protected attribute?"
 
     inputs: tuple[Attribute, ...] = setting(readers.rule_input, "what a system can see", most=12)

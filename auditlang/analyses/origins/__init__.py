@@ -1,1 +1,0 @@
-"""Where a gap entered: the data, the target or the policy."""

@@ -1,0 +1,67 @@
+"""What the report says of where a gap entered, and of the clues that lie in verdicts."""
+
+from collections.abc import Sequence
+
+from auditlang.findings.clues import Stage, Weight
+from auditlang.text.wording import listed
+
+HEADING = "Where it entered"
+NAMES = {Stage.DATA: "The data (proxies)", Stage.TARGET: "The target (label bias)", Stage.POLICY: "The policy (rule)"}
+WOULD_TELL = {
+    Stage.DATA: "A comparison with “design: proxies” would show which inputs reveal the attribute, and how much of a "
+    "rule’s gap goes with each. For an amount, also declare those inputs as the attribute’s mediators.",
+    Stage.TARGET: "A comparison with “design: equal_score” would show whether one group is needier at the same score. "
+    "With a second score, trained on another label, it would show whether the label is the reason.",
+    Stage.POLICY: "A “frontier” analysis on the rule’s own inputs could show that a fairer rule exists. Judging the "
+    "same score at other cutoffs would show whether the threshold matters.",
+}
+INTRODUCTION = (
+    "A gap can enter through the data, when inputs stand in for the attribute; through the target, when a score "
+    "predicts something that is recorded unequally; or through the policy that turns a score into a decision. It can "
+    "enter at several, and evidence for one does not clear the others."
+)
+
+
+def summary(by: str, shown: Sequence[Stage]) -> str:
+    if not shown:
+        return f"The spec does not hold enough evidence to say where the gap {by} entered."
+    text = (
+        f"As to where the gap {by} entered, the evidence points to {listed(NAMES[stage].lower() for stage in shown)}."
+    )
+    others = listed((stage.value for stage in Stage if stage not in shown), conjunction="or")
+    return f"{text} That does not clear {others}." if others else text
+
+
+def score_to_decision(score: str, decision: str) -> str:
+    return (
+        f"The gap in the score, “{score}”, is within its tolerance. The gap in the decision made from it, "
+        f"“{decision}”, is not. So it is the step from score to decision that takes it past a tolerance."
+    )
+
+
+def within_pairs(matched_by: str, attribute: str) -> str:
+    return (
+        f"There is a gap within pairs matched by {matched_by}. If their members are otherwise alike, something that "
+        f"the system sees reveals {attribute}."
+    )
+
+
+def alternative(policy: str, weight: Weight, accuracy: str) -> str:
+    better = f"has closer errors between the groups than “{policy}”, and is {accuracy}"
+    if weight is Weight.SHOWN:
+        return f"Another rule on the same inputs {better}."
+    if weight is Weight.SUGGESTED:
+        return f"A rule on the declared inputs {better}. It may owe that to inputs that the policy does not read."
+    return f"No better rule than “{policy}” was shown to exist, which does not show that there is none."
+
+
+def reads_attribute(policy: str, attribute: str) -> str:
+    return f"The rule “{policy}” reads {attribute} itself."
+
+
+def gap_before_threshold(policy: str) -> str:
+    return f"The score of “{policy}” fails calibration, so a gap is there before any threshold."
+
+
+def same_inputs(failing: str, passing: str, criterion: str) -> str:
+    return f"From the same inputs, “{failing}” fails {criterion} and “{passing}” passes."
