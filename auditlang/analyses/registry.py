@@ -13,7 +13,7 @@ from auditlang.analyses.policies.settings import Policies
 from auditlang.analyses.polls.settings import Polls
 from auditlang.analyses.proxies.settings import Proxies
 
-ANALYSES: tuple[type[Analysis], ...] = (
+ANALYSES: list[type[Analysis]] = [
     Criteria,
     CrossSection,
     Within,
@@ -26,4 +26,4 @@ ANALYSES: tuple[type[Analysis], ...] = (
     Frontier,
     Caps,
     Polls,
-)
+]

@@ -12,8 +12,7 @@ from auditlang.language.declarations import VALUE_KINDS, AuditSettings, DataSett
 from auditlang.language.settings import Described, Key, keys_of
 from auditlang.text import wording
 
-# What each kind of declaration, or each design of one, is for. An analysis says that itself.
-PURPOSES = {
+_PURPOSES = {
     "audit": "Names the audit, and sets what holds for all of it.",
     "data": "Names a file or a pattern of files, relative to the spec, or else a database's table.",
     "population": "Says whose rows are audited.",
@@ -22,8 +21,6 @@ PURPOSES = {
     "outcome": "Declares what happened to each row, or what it was charged or paid.",
     "policy": "Declares a decision: a rule, a logged decision, the top of a score, or a rule to be learned.",
     "treatment": "Declares what an experiment assigned.",
-    **{analysis.kind: "Asks the question that its `design` names." for analysis in ANALYSES if analysis.design},
-    **{analysis.design or analysis.kind: analysis.purpose for analysis in ANALYSES},
 }
 FUNCTION_MEANINGS = {
     "log": "The natural logarithm. Missing unless x is above zero.",
@@ -94,11 +91,17 @@ class Block:
 
     @property
     def purpose(self) -> str:
-        return PURPOSES[self.design or self.kind]
+        return purposes()[self.design or self.kind]
 
     @property
     def head(self) -> str:
         return _HEADS.get(self.kind) or f"{self.kind} name{' [= expression]' * (self.kind in VALUE_KINDS)}"
+
+
+def purposes() -> dict[str, str]:
+    """What each kind of block, or each design of one, is for."""
+    kinds = {analysis.kind: "Asks the question that its `design` names." for analysis in ANALYSES}
+    return _PURPOSES | kinds | {analysis.design or analysis.kind: analysis.purpose for analysis in ANALYSES}
 
 
 def blocks() -> list[Block]:

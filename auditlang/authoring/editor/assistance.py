@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from auditlang.authoring.editor.cursor import Cursor
 from auditlang.authoring.editor.draft import Draft
 from auditlang.authoring.spelling import written_names
-from auditlang.authoring.vocabulary import FUNCTION_MEANINGS, PURPOSES, KeyHelp, blocks
+from auditlang.authoring.vocabulary import FUNCTION_MEANINGS, KeyHelp, blocks, purposes
 from auditlang.diagnostics import Span
 from auditlang.language.declarations import VALUE_KINDS
 from auditlang.language.functions import FUNCTIONS
@@ -36,7 +36,7 @@ def term_at(cursor: Cursor, draft: Draft) -> Term | None:
 def terms_at(cursor: Cursor, draft: Draft) -> Iterator[Term]:
     """Everything that may stand at the cursor. Where two share a name, the one that the name means comes first."""
     if cursor.role == "kind":
-        yield from (Term(kind, "keyword", PURPOSES[kind]) for kind in dict.fromkeys(block.kind for block in blocks()))
+        yield from (Term(kind, "keyword", purposes()[kind]) for kind in dict.fromkeys(block.kind for block in blocks()))
     elif cursor.role == "key":
         for name, key in cursor.keys.items():
             if name not in cursor.settings or name == cursor.key or key.takes.endswith("repeatable"):
@@ -53,7 +53,7 @@ def _values(cursor: Cursor, draft: Draft) -> Iterator[Term]:
         yield from _columns(draft, cursor.table)
     elif key and key.choices:
         yield from (
-            Term(choice, "choice", PURPOSES[choice] if cursor.key == "design" else "") for choice in key.choices
+            Term(choice, "choice", purposes()[choice] if cursor.key == "design" else "") for choice in key.choices
         )
     elif cursor.key in ("from", "population") or (key and key.names_population):
         yield from _declared(outline, "data" if cursor.key == "from" else "population")
@@ -75,7 +75,7 @@ def _declared(outline: Outline, *kinds: str | None) -> Iterator[Term]:
             written = outline.spec.excerpt(name.span)
             head = f"{kind} {written}" + (f" = {outline.spec.excerpt(expression.span)}" if expression else "")
             sort = "table" if kind in ("data", "population") else "definition"
-            yield Term(written, sort, f"{head}\n\n{declaration.reason or PURPOSES[kind]}", name.span)
+            yield Term(written, sort, f"{head}\n\n{declaration.reason or purposes()[kind]}", name.span)
 
 
 def _columns(draft: Draft, only: str | None) -> Iterator[Term]:
