@@ -6,16 +6,17 @@ import pandas as pd
 import pytest
 
 from auditlang.report.pages import render_html
+from auditlang.results.migration import without_later_fields
 from auditlang.runner import open_audit
 
 RANDOM = np.random.default_rng(1)
 ROWS = pd.DataFrame({"group": ["A", "B"] * 1500, "noise": RANDOM.random(3000)}).assign(
-    zone=lambda own: RANDOM.random(3000) + 0.5 * (own.group == "B")
+    zone=lambda rows: RANDOM.random(3000) + 0.5 * (rows.group == "B")
 )
 
 
 def account(record):
-    sections = [own for own in record["analyses"] if own["title"] == "Where the gap entered"]
+    sections = [section for section in record["analyses"] if section["title"] == "Where the gap entered"]
     blocks = [block for section in sections for topic in section["topics"] for block in topic["blocks"]]
     return {block["heading"]: block["text"] for block in blocks}
 
@@ -85,3 +86,13 @@ def test_a_fairer_rule_points_to_the_policy_only_on_its_own_inputs_and_beside_a_
     assert not account(alone.record)
     failing = bench.run(search.replace("TOLERANCE", "independence: ratio >= 80%"), FAIRER_RULE_EXISTS, "count: n")
     assert "closer errors" in account(failing.record)[f"The policy (rule): {weight}"]
+
+
+def test_page_one_repeats_the_account_whatever_its_heading_and_in_a_record_of_the_first_release(bench):
+    record = bench.run(judged(strict="zone > 0.9", lenient="zone > 0.05"), ROWS).record
+    paragraph = record["analyses"][-1]["topics"][0]["blocks"][1]
+    assert render_html(without_later_fields(record)).count(paragraph["text"]) == 2
+    paragraph["heading"] = "Reworded"
+    assert render_html(record).count(paragraph["text"]) == 2
+    paragraph["is_on_page_one"] = False
+    assert render_html(record).count(paragraph["text"]) == 1
