@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -47,6 +48,7 @@ class Evidence(ABC):
     """The comparisons that answer one question. An index is a comparison's position among them."""
 
     levels: Levels
+    states_data_needed: ClassVar[bool] = True  # to settle an inconclusive comparison
 
     @property
     @abstractmethod

@@ -25,7 +25,7 @@ def variations(
     if not sample.clusters or level_count(sample.clusters[0]) < 3:
         return
     clusters = sample.clusters[0]
-    pulls = [sum_by(clusters, own.center * sample.moments.weight) for own in found]
+    pulls = [sum_by(clusters, influence.center * sample.moments.weight) for influence in found]
     variants = [
         Intervals.joined([rework(at, clusters != extreme(pull), 0) for at, pull in enumerate(pulls)])
         for extreme in (np.argmin, np.argmax)

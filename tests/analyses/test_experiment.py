@@ -161,3 +161,11 @@ def test_no_change_of_over_100_points_is_called_detectable(bench):
     assert power["detectable"] is None
     assert "too few to name any change" in power["summary"]
     assert power["data_multiple"] > 1
+
+
+def test_each_outcome_has_its_effects(bench):
+    rows = trial(300).query("arm != 'C'")
+    results = bench.run(spec("by: town").replace("outcome: y", "outcome: y, x"), rows)
+    for outcome in "yx":
+        means = rows[rows.town == "X"].groupby("arm")[outcome].mean()
+        assert results.estimate(f"c/{outcome}/effect/arm=B/town=X") == pytest.approx(means["B"] - means["A"])

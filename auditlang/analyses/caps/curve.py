@@ -42,12 +42,12 @@ class Curve:
         return float(ratio(mass @ self._bound(cap), mass.sum()))
 
     def revenue_change(self, cap: float, elasticity: float) -> float:
-        actual, at_one = (self.table[_revenue(self.settings, self.subset, own)] for own in (1, elasticity))
+        actual, at_one = (self.table[_revenue(self.settings, self.subset, value)] for value in (1, elasticity))
         capped = np.where(self._bound(cap), at_one * cap ** (1 - elasticity), actual)
         return float(ratio(capped.sum(), actual.sum()) - 1) if actual.sum() > 0 else np.nan
 
     def mean_price(self, cap: float, cells: Flags) -> float:
-        actual, base = (self.table[own] for own in _prices(self.settings, self.subset))
+        actual, base = (self.table[measure] for measure in _prices(self.settings, self.subset))
         capped = np.where(self._bound(cap), base * cap, actual)
         return float(ratio(capped @ cells, self.table[total(self.subset.mass)] @ cells))
 

@@ -1,16 +1,20 @@
 """Revenue under each cap, and its change from no cap."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from auditlang.aggregates.samples import CellSample, Numbers, draw
 from auditlang.aggregates.subsets import Subset
+from auditlang.analyses.caps.curve import Curve, elasticities
+from auditlang.analyses.caps.ratios import NO_ROWS
 from auditlang.analyses.caps.settings import Caps
 from auditlang.estimators.estimates import Estimates
 from auditlang.language.model import Cluster
 from auditlang.query.asking import Ask, together
-from auditlang.results.figures import Estimate
+from auditlang.results.figures import Estimate, Figure
 from auditlang.results.keys import Key, Measure
 from auditlang.stats.influence import quotient
 from auditlang.stats.multiplicity import Levels
@@ -34,9 +38,15 @@ def revenues(settings: Caps, subset: Subset, clusters: list[Cluster], levels: Le
     return figures
 
 
+def scenarios(settings: Caps, curve: Curve) -> Iterator[Figure]:
+    for cap, elasticity in product(settings.caps, elasticities(settings)):
+        key = Key(settings.prefix(cap), REVENUE_CHANGE, detail=f"elasticity={elasticity:.15g}")
+        yield Figure.of(key, curve.revenue_change(cap, elasticity), "there is no revenue")
+
+
 def _estimates(drawn: CellSample | None) -> Estimates:
     if drawn is None:
-        return Estimates.undefined(range(2), "no row has all the values that are needed")
+        return Estimates.undefined(range(2), NO_ROWS)
     sample = drawn.sample
     capped, actual = (sample.mean(sample.everyone, drawn.column(column)) for column in (0, 1))
     # The two columns are paired, so noise that one of them has not shown says nothing of their ratio.

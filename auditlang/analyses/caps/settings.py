@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from auditlang.aggregates.subsets import Need
-from auditlang.analyses.base import Analysis, Conclusion, Privacy
-from auditlang.analyses.study import Study
+from auditlang.analyses.base import Analysis, Privacy
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import ONE, Expr, Type, apply
 from auditlang.language import constants, variables
@@ -13,7 +12,6 @@ from auditlang.language.amounts import is_logarithmic
 from auditlang.language.model import Attribute, Cluster, Outcome, Population, Quoted
 from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
-from auditlang.query.asking import Ask
 from auditlang.results.keys import Prefix
 from auditlang.syntax.tree import Node
 from auditlang.text import wording
@@ -85,9 +83,8 @@ class Caps(Analysis):
         if len(set(self.caps)) < len(self.caps):
             yield Diagnostic("`caps` lists a value more than once", "remove one", self.span_of("caps"))
         if self.outcome.is_binary or is_logarithmic(self.outcome.value, self.outcome.unit):
-            cause = (
-                f"`{self.outcome.name}` is {'a yes or no' if self.outcome.is_binary else 'a logarithm'}, not a price"
-            )
+            what = "a yes or no" if self.outcome.is_binary else "a logarithm"
+            cause = f"`{self.outcome.name}` is {what}, not a price"
             yield Diagnostic(cause, "name the price as it was charged", self.outcome.span)
 
     @property
@@ -102,12 +99,3 @@ class Caps(Analysis):
             f"prices by {wording.listed(attribute.label for attribute in self.by)}.",
             "Trace both along every cap between, and under other elasticities.",
         ]
-
-    def run(self, study: Study) -> Ask[Conclusion]:
-        from auditlang.analyses.caps.analysis import conclude  # slow to load, and `check` needs none of it
-
-        return conclude(self, study.settings)
-
-
-def named(cap: float | None) -> str:
-    return "no cap" if cap is None else f"a cap of {wording.brief(cap)}"

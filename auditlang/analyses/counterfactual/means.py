@@ -1,24 +1,25 @@
 """The mean change, overall and in each group."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
-from auditlang.aggregates.groups import MAX_COMPARED_GROUPS, Groups
+from auditlang.aggregates.groups import MAX_COMPARED_GROUPS, Group, Groups
 from auditlang.aggregates.median_split import groups_or_halves
 from auditlang.aggregates.samples import draw, find_numbers
 from auditlang.aggregates.subsets import Need, Subset, clusters_for
 from auditlang.analyses.counterfactual.settings import Counterfactual
 from auditlang.estimators import influence_checks
+from auditlang.estimators.differences import Differences
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import rows_left_out
 from auditlang.expressions import ONE
-from auditlang.findings.changes import Change, Changes
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Cluster, Outcome
 from auditlang.query.asking import Ask, both, together
-from auditlang.results.figures import Check
+from auditlang.results.figures import Objection
 from auditlang.results.keys import GROUP_CELLS, Key, Measure, Prefix
 from auditlang.stats.arrays import Flags, ratio, sum_by
 from auditlang.stats.influence import Influence
@@ -30,18 +31,11 @@ _FEWEST_UNCHANGED = 300  # if none of these changes, under 1% of all would
 _TOO_FEW = "there are fewer than two usable rows or clusters"
 
 
-class Formula:
-    """Both values are computed for every row, so there is no assignment to doubt."""
-
-    checks: tuple[Check, ...] = ()
-    doubt = None
-
-
 @dataclass(frozen=True)
 class Means:
     cases: CompleteCases
     groups: Groups | None
-    changes: Changes
+    differences: Differences
 
     @property
     def undefined(self) -> float:
@@ -76,30 +70,14 @@ def mean_changes(
         together([groups_or_halves(by, kept, MAX_COMPARED_GROUPS)] if by else []),
     )
     groups = found[0][0] if found else None
-    subject = f"Change in {outcome.label}"
-    agent, against = f"the change to {settings.change.label}", "the actual inputs"
-    key = Key(prefix, Measure("change", "points" if outcome.is_binary else "number", GROUP_CELLS))
-    changes = [Change(key, subject, agent, against)]
-    if groups is not None:
-        changes = [
-            Change(
-                replace(
-                    key, attribute=attribute.name, group=f"{group.id}=high" if group.id == attribute.name else group.id
-                ),
-                f"{subject}: {group.name}",
-                agent,
-                against,
-                f" in {groups.phrase(at)}",
-            )
-            for at, group in enumerate(groups.members)
-        ]
-    levels = Levels(audit.confidence, audit.power, max(len(changes), 1))
+    measure = Measure("change", "points" if outcome.is_binary else "number", GROUP_CELLS)
+    key = Key(prefix, measure, attribute=rows.attribute)
+    keys = [key] if groups is None else [replace(key, group=_id_of(group, attribute)) for group in groups.members]
+    levels = Levels(audit.confidence, audit.power, max(len(keys), 1))
     drawn = yield from draw(subset, numbers, () if groups is None else groups.attribute.keys, clusters)
     if drawn is None:
-        nothing = Estimates.undefined(changes, "no row has both values")
-        return Means(
-            cases, groups, Changes(outcome, Formula(), changes, nothing, levels, settings.tolerance, [], False, False)
-        )
+        nothing = Estimates.undefined(keys, "no row has both values")
+        return Means(cases, groups, Differences(keys=keys, estimates=nothing, levels=levels, drawn=None))
     sample = drawn.sample
     group = np.zeros(drawn.table.size, dtype=np.intp) if groups is None else groups.of_cells(drawn.table)
 
@@ -112,33 +90,25 @@ def mean_changes(
     def rework(index: int, cells: Flags, column: int) -> Intervals:
         return estimates([mean(index, cells, column)]).intervals(levels)
 
-    means = [mean(index, sample.everyone, 0) for index in range(len(changes))]
-    overall, people = estimates(means), sum_by(group, sample.people, len(changes))
+    means = [mean(index, sample.everyone, 0) for index in range(len(keys))]
+    overall, people = estimates(means), sum_by(group, sample.people, len(keys))
     if outcome.is_binary:  # a yes or no that changes on few rows, or on none, has yet to show its noise
         overall = replace(overall, cautious_se=np.maximum(overall.spread, np.sqrt(ratio(2, people * (people + 4)))))
-    is_unmoved = (overall.spread == 0) & (people < _FEWEST_UNCHANGED)
-    bars = dict.fromkeys(
-        np.flatnonzero(is_unmoved).tolist(), "the rows are too few to show that the change never varies"
+    checks = partial(influence_checks.variations, drawn, means, rework, is_winsorized=numbers.limits is not None)
+    differences = Differences(
+        keys=keys,
+        estimates=overall,
+        levels=levels,
+        drawn=drawn,
+        rerun=lambda: [*rows_left_out(cases.share_lost), *checks()],
+        further_objections={
+            Objection.UNDEFINED_ROWS: _NO_NEW_VALUE in cases.lost,
+            Objection.TOO_FEW_UNCHANGED: (overall.spread == 0) & (people < _FEWEST_UNCHANGED),
+        },
     )
-    if _NO_NEW_VALUE in cases.lost:
-        bars = dict.fromkeys(range(len(changes)), "the change leaves the formula undefined on some rows")
-    variations = rows_left_out(cases.share_lost) + list(
-        influence_checks.variations(drawn, means, rework, numbers.limits is not None)
-    )
-    return Means(
-        cases,
-        groups,
-        Changes(
-            outcome,
-            Formula(),
-            changes,
-            overall,
-            levels,
-            settings.tolerance,
-            variations,
-            bool(drawn.clusters),
-            drawn.has_too_few_clusters,
-            is_hypothetical=True,
-            bars_to_passing=bars,
-        ),
-    )
+    return Means(cases, groups, differences)
+
+
+def _id_of(group: Group, attribute: Attribute) -> str:
+    """A number's upper half has the attribute's name as its id, which here belongs to the slope."""
+    return f"{group.id}=high" if group.id == attribute.name else group.id

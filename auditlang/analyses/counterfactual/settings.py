@@ -4,15 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from auditlang.analyses.base import Analysis, Conclusion
-from auditlang.analyses.study import Study
+from auditlang.analyses.base import Analysis
 from auditlang.diagnostics import Diagnostic, error, some_of
 from auditlang.expressions import Expr, row_columns, substitute, walk, within_row
 from auditlang.language import constants, variables
 from auditlang.language.model import Attribute, Cluster, Column, Outcome, Population
 from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
-from auditlang.query.asking import Ask
 from auditlang.syntax.tree import Node
 from auditlang.text import wording
 
@@ -54,11 +52,6 @@ class Counterfactual(Analysis):
             f"Average the new value less the actual one{', overall and ' + by if by else ''}.",
         ]
 
-    def run(self, study: Study) -> Ask[Conclusion]:
-        from auditlang.analyses.counterfactual.analysis import conclude  # slow to load, and `check` needs none of it
-
-        return conclude(self, study.settings)
-
 
 def _with_new_input(outcome: Outcome, change: Node, to: Node, scope: Scope) -> Expr:
     """Statistics of the population keep their actual values: each row is changed alone."""
@@ -75,7 +68,7 @@ def _with_new_input(outcome: Outcome, change: Node, to: Node, scope: Scope) -> E
         fix = f"name one that it reads: {some_of(f'`{column.name}`' for column in inputs)}"
         raise error(f"the formula for `{outcome.name}` does not read `{name}`", fix, change.span)
     for join in scope.joins:
-        if set(row_columns(*uses)) & set(row_columns(*join.left)) and any(own.table == join.table for own in inputs):
+        if set(row_columns(*uses)) & set(row_columns(*join.left)) and any(read.table == join.table for read in inputs):
             cause = f"`{name}` chooses the row of `{join.table}`, and a join is not made again"
             raise error(cause, f"change the column of `{join.table}` that the formula reads", change.span)
     kept = {node: node for node in nodes if not within_row(node)}

@@ -63,7 +63,7 @@ class Effects:
         if missing.any():
             yield self._attrition(levels, missing)
 
-    def heterogeneity(self, arm: int) -> tuple[float, float, int] | None:
+    def wald_test(self, arm: int) -> tuple[float, float, int] | None:
         """Wald's statistic for equal effects in all groups that have one, its p-value and its degrees of freedom."""
         indices = [
             index for index in range(arm - 1, len(self.influences), self.arms - 1) if self.influences[index].is_defined
@@ -96,11 +96,11 @@ class Effects:
     def _mean(self, group: Flags, arm: int, column: int, adjusted: bool) -> Influence:
         """An arm's mean, moved along its own slopes to the covariates' mean over all arms."""
         sample, cells, outcome = self.drawn.sample, group & (self.arm == arm), self.drawn.column(column)
-        regressors = [index for own in self.drawn.columns.values() for index in own] if adjusted else []
+        regressors = [index for columns in self.drawn.columns.values() for index in columns] if adjusted else []
         if not regressors or sample.people[cells].sum() < FEWEST_PER_COEFFICIENT * (len(regressors) + 1):
             return sample.mean(cells, outcome)
-        own = sample.moments.only(cells)
-        fit = least_squares.fit(own.absorbing([]).gram, np.diag(own.gram), regressors, column)
+        moments = sample.moments.only(cells)
+        fit = least_squares.fit(moments.absorbing([]).gram, np.diag(moments.gram), regressors, column)
         slopes = fit.coefficients
         predicted = sample.average(sample.moments.mean @ slopes, group, slopes[: sample.moments.varying])
         return sample.mean(cells, fit.residual, len(fit.kept)) + predicted

@@ -3,15 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from auditlang.analyses.base import Analysis, Conclusion
-from auditlang.analyses.study import Study
+from auditlang.analyses.base import Analysis
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import is_computed_from
 from auditlang.findings.clues import Verdicts
 from auditlang.language import constants, policies, variables
 from auditlang.language.model import Attribute, Outcome, Population, Treatment, Variable
 from auditlang.language.settings import setting
-from auditlang.query.asking import Ask
 from auditlang.text import wording
 
 
@@ -37,7 +35,7 @@ class Experiment(Analysis):
         yield from self.repeats("outcome", "by", "controls")
         yield from self.oversized_tolerance(self.outcome, self.tolerance)
         later = {"the treatment": self.treatment.arms.values} | {
-            f"the outcome `{own.name}`": (own.value,) for own in self.outcome
+            f"the outcome `{outcome.name}`": (outcome.value,) for outcome in self.outcome
         }
         for earlier in (*self.by, *self.controls):
             for what in (what for what, values in later.items() if is_computed_from(earlier.values, values)):
@@ -50,19 +48,9 @@ class Experiment(Analysis):
 
     def describe(self) -> list[str]:
         outcomes = wording.listed(f"“{outcome.label}”" for outcome in self.outcome)
-        adjusted = (
-            f", adjusting for {wording.listed(control.label for control in self.controls)}" if self.controls else ""
-        )
+        controls = wording.listed(control.label for control in self.controls)
         return [
             f"Check the sizes and the balance of the arms of {self.treatment.arms.label}.",
-            f"Compare each arm with the control on {outcomes}{adjusted}.",
-            *(
-                f"Do so within each group by {attribute.label}, and test whether the groups differ."
-                for attribute in self.by
-            ),
+            f"Compare each arm with the control on {outcomes}{', adjusting for ' + controls if controls else ''}.",
+            *(f"Do so within each group by {by.label}, and test whether the groups differ." for by in self.by),
         ]
-
-    def run(self, study: Study) -> Ask[Conclusion]:
-        from auditlang.analyses.experiment.analysis import conclude  # slow to load, and `check` needs none of it
-
-        return conclude(self, study.settings)

@@ -1,192 +1,125 @@
 """A ranking of policies to its section of the record."""
 
-from collections.abc import Sequence
-from itertools import product
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from itertools import chain, product
 
 from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
-from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.base import Conclusion
-from auditlang.analyses.policies import methods, pages, reach
+from auditlang.analyses.policies import reach, sentences
 from auditlang.analyses.policies.contenders import Contender, line_up
-from auditlang.analyses.policies.evidence import gather, needs
 from auditlang.analyses.policies.ranking import Ranking
+from auditlang.analyses.policies.samples import gather, needs
+from auditlang.analyses.policies.settings import Policies
 from auditlang.analyses.study import Study
-from auditlang.estimators import trials
 from auditlang.estimators.rates.tally import take_tally, tally_needs
-from auditlang.estimators.rule_learning.gains import (
-    MOST_CONDITIONS,
-    Deployed,
-    arms_given,
-    conditions_in,
-    shares_given,
-    value_of,
-)
-from auditlang.estimators.trials import examine
+from auditlang.estimators.rule_learning.gains import MOST_CONDITIONS, conditions_in
+from auditlang.estimators.trials import covariates_of, examine
 from auditlang.expressions import Expr
+from auditlang.findings.changes import Changes, judge_changes
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.findings.trials import design_topic
-from auditlang.language.model import Policy
-from auditlang.query.asking import Ask, ask, both, together
-from auditlang.query.requests import Table, total
-from auditlang.results.blocks import Paragraph, Section, Topic
+from auditlang.query.asking import Ask, both, together
+from auditlang.results.blocks import Block, Card, Topic
+from auditlang.results.figures import Figure
 from auditlang.results.keys import Key, Prefix
 from auditlang.stats.multiplicity import Levels
-from auditlang.text import wording
-from auditlang.text.caveats import ABOUT_AREAS, about_a_trial
-from auditlang.text.methods import RATES_METHOD, ROBUSTNESS_METHOD
-from auditlang.text.trials import DESIGN_METHOD
-from auditlang.text.wording import capitalized
 
-if TYPE_CHECKING:
-    from auditlang.analyses.policies.settings import Policies
+_RULES_PER_TABLE = 5
 
 
-def conclude(settings: "Policies", study: Study) -> Ask[Conclusion]:
-    audience, audit = settings.audience, study.settings
-    contenders = yield from line_up(settings, study)
-    conditions, theirs = _shared_conditions(contenders) if settings.deploy else ([], [])
-    covariates = [*settings.tested_by, *(own for policy in settings.policies for own in trials.covariates_of(policy))]
-    reached = list(product(audience.by, contenders))
-    (trial, evidence), ((tallies, counted), case_counts) = yield from both(
-        both(
-            examine(settings.treatment, settings.population, covariates),
-            together(gather(settings, study, contenders, conditions, outcome) for outcome in settings.outcome),
-        ),
-        both(
-            both(
-                together(
-                    take_tally(Subset.kept(audience.population), own.reaching, None, attribute)
-                    for attribute, own in reached
-                ),
-                together(_count(settings, own.reaching, theirs) for own in contenders),
-            ),
-            _usages(settings, contenders),
-        ),
+def conclude(settings: Policies, study: Study) -> Ask[Conclusion]:
+    audience, audit, prefix = settings.audience, study.settings, Prefix(settings.name)
+    rules = yield from line_up(settings, study)
+    conditions, deployed_conditions = _shared_conditions(rules) if settings.deploy else ([], [])
+    covariates = [*settings.tested_by, *(read for policy in settings.policies for read in covariates_of(policy))]
+    reached = Subset.kept(audience.population)
+    testing = both(
+        examine(settings.treatment, settings.population, covariates),
+        together(gather(settings, study, rules, conditions, outcome) for outcome in settings.outcome),
+    )
+    reaching = both(
+        together(together([take_tally(reached, rule.reaching, None, by) for rule in rules]) for by in audience.by),
+        together(reach.count_cells(audience.population, rule.reaching, deployed_conditions) for rule in rules),
+    )
+    (trial, gathered), ((tallies, cells), cases) = yield from both(
+        testing, both(reaching, together(_complete_cases(settings, rules)))
     )
     counts = {
-        own.tested.name: _deployed(own.reaching, table, theirs, trial.arms)
-        for own, table in zip(contenders, counted, strict=True)
+        rule.tested.name: reach.deployed(rule.reaching, table, deployed_conditions, trial.arms)
+        for rule, table in zip(rules, cells, strict=True)
     }
-    levels = Levels(audit.confidence, audit.power, len(contenders))
     rankings = [
         Ranking(
-            settings,
-            levels,
-            found.with_losses(trial),
-            outcome,
-            contenders,
-            found,
-            conditions,
-            counts if settings.deploy else {},
+            settings=settings,
+            levels=Levels(audit.confidence, audit.power, len(rules)),
+            trial=samples.with_losses(trial),
+            outcome=outcome,
+            contenders=rules,
+            samples=samples,
+            conditions=conditions,
+            deployed=counts if settings.deploy else {},
         )
-        for outcome, found in zip(settings.outcome, evidence, strict=True)
+        for outcome, samples in zip(settings.outcome, gathered, strict=True)
     ]
-    assessments = [Assessment(Prefix(settings.name) / tally.policy.name, tally, {}, audit) for tally in tallies]
 
-    section = Section(settings.name, f"Rules for assigning {settings.treatment.arms.label}")
-    section.framing.append(Paragraph(_framing(settings, trial.doubt)))
-    section.figures += [*trial.figures(settings.name), *reach.overall_figures(settings.name, counts)]
-    design = design_topic(trial, settings.population.unit)
-    section.topics.append(Topic(design.title, [*design.blocks, *pages.learned_rules(rankings[0], counts)]))
-    for own in rankings:
-        section.figures += own.figures()
-        section.topics.append(Topic(f"Gains in {own.outcome.label}", list(pages.gains(own))))
-        section.shows += [
-            own.changes.findings[index].statement for index in own.order[:1] if own.changes.is_established(index)
-        ]
-    for start in range(0, len(assessments), len(contenders)):
-        alike = assessments[start : start + len(contenders)]
-        section.figures += reach.figures(settings.name, alike)
-        section.topics.append(
-            Topic(
-                capitalized(f"reach by {alike[0].tally.groups.attribute.label}"), list(reach.blocks(rankings[0], alike))
-            )
-        )
-    section.does_not_show += [
-        *dict.fromkeys(about_a_trial(own.trial.doubt) for own in rankings),
-        *([ABOUT_AREAS] if any(own.areas for own in audience.by) else []),
-    ]
-    section.methods += [
-        DESIGN_METHOD,
-        methods.GAINS,
-        *([RATES_METHOD] if audience.by else []),
-        ROBUSTNESS_METHOD,
-    ]
-    if settings.deploy:
-        section.does_not_show.append(
-            "What the rules will in fact gain where they are deployed. A projection assumes that the tested effects "
-            "carry over."
-        )
-        section.methods.append(methods.PROJECTION)
-    if any(own.is_learned for own in contenders):
-        section.methods.append(methods.LEARNING)
-    return Conclusion(section, case_counts)
+    section, design = sentences.section(settings, trial.doubt, rankings), design_topic(trial, settings.population.unit)
+    shares = [reach.share_treated(settings.name, *counted) for counted in counts.items()]
+    section.figures += [*trial.figures(settings.name), *shares]
+    learned = (
+        sentences.learned_rule(settings, rule, share.estimate) for rule, share in zip(rules, shares, strict=True)
+    )
+    section.topics.append(Topic(design.title, list(chain(design.blocks, *learned))))
+    for ranking in rankings:
+        judged = judge_changes(ranking.gains, ranking.outcome, settings.tolerance)
+        changes = Changes(judged, ranking.outcome, [sentences.gain(ranking, rule) for rule in rules])
+        section.figures += [*changes.findings.values(), *ranking.figures()]
+        section.topics.append(Topic(sentences.gains_title(ranking), list(_gain_blocks(ranking, changes, shares))))
+        section.shows += changes.claims(ranking.order[:1])
+    for by_rule in tallies:
+        assessments = [Assessment(prefix / tally.policy.name, tally, {}, audit) for tally in by_rule]
+        blocks = list(_reach_blocks(rankings[0], assessments)) if len(by_rule[0].groups) else []
+        section.figures += reach.figures(settings.name, assessments)
+        section.topics.append(Topic(sentences.reach_title(assessments[0]), blocks))
+    return Conclusion(section, cases)
 
 
-def _shared_conditions(contenders: Sequence[Contender]) -> tuple[list[Expr], list[Expr]]:
+def _shared_conditions(rules: Sequence[Contender]) -> tuple[list[Expr], list[Expr]]:
     """What divides the tested and the deployed population into the same cells."""
-    tested, reaching = ([getattr(own, side) for own in contenders] for side in ("tested", "reaching"))
+    tested, reaching = [rule.tested for rule in rules], [rule.reaching for rule in rules]
     ours, theirs = conditions_in(tested), conditions_in(reaching)
     if len(ours) <= MOST_CONDITIONS and [node.op for node in ours] == [node.op for node in theirs]:
         return ours, theirs
     return [policy.selection for policy in tested], [policy.selection for policy in reaching]
 
 
-def _count(settings: "Policies", policy: Policy, conditions: Sequence[Expr]) -> Ask[Table]:
-    kept = Subset.kept(settings.audience.population)
-    subset = kept.within(value_of(policy).is_known()).having(kept.sampling_needs(()))
-    return ask(subset.request([total(subset.mass)], (value_of(policy), *conditions)))
+def _complete_cases(settings: Policies, rules: Sequence[Contender]) -> Iterator[Ask[CompleteCases]]:
+    arms, prefix = settings.treatment.arms, Prefix(settings.name)
+    tested, reached = Subset.kept(settings.population), Subset.kept(settings.audience.population)
+    for outcome in settings.outcome:
+        key = Key(prefix / outcome.name, ROWS, attribute=arms.name)
+        yield complete_cases(key, f"gains in “{outcome.label}”", arms, tested, needs(settings, rules, outcome))
+    for attribute, rule in product(settings.audience.by, rules):
+        key = Key(prefix / rule.tested.name, ROWS, attribute=attribute.name)
+        yield complete_cases(key, rule.quoted, attribute, reached, tally_needs(reached, rule.reaching, attribute))
 
 
-def _deployed(policy: Policy, table: Table, conditions: Sequence[Expr], arms: Groups) -> Deployed:
-    (weight,) = table.measures.values()
-    return Deployed(table.tuples(conditions), arms_given(policy, table, arms), weight, shares_given(policy, table))
+def _gain_blocks(ranking: Ranking, changes: Changes, shares_treated: Sequence[Figure]) -> Iterator[Block]:
+    lead = ranking.order[0] if changes.judged.is_descriptive else changes.by_interest()[0]
+    learned = [index for index in ranking.order if ranking.contenders[index].other_splits]
+    yield sentences.gains_answer(ranking, changes, lead)
+    yield from map(Card, changes.ids(dict.fromkeys([lead, *learned])))
+    yield sentences.gains_table(ranking, changes, shares_treated)
+    yield sentences.gains_chart(ranking, changes)
+    for index, rule in enumerate(ranking.contenders):
+        if rule.fairer_than is not None:
+            yield sentences.price_of_fairness(ranking, index, rule.fairer_than)
 
 
-def _usages(settings: "Policies", contenders: Sequence[Contender]) -> Ask[list[CompleteCases]]:
-    arms, tested, audience = (
-        settings.treatment.arms,
-        Subset.kept(settings.population),
-        Subset.kept(settings.audience.population),
-    )
-    gains = (
-        complete_cases(
-            Key(Prefix(settings.name) / own.name, ROWS, attribute=arms.name),
-            f"gains in “{own.label}”",
-            arms,
-            tested,
-            needs(settings, contenders, own),
-        )
-        for own in settings.outcome
-    )
-    reached = (
-        complete_cases(
-            Key(Prefix(settings.name) / own.tested.name, ROWS, attribute=attribute.name),
-            f"“{own.tested.label}”",
-            attribute,
-            audience,
-            tally_needs(audience, own.reaching, attribute),
-        )
-        for attribute, own in product(settings.audience.by, contenders)
-    )
-    return together([*gains, *reached])
-
-
-def _framing(settings: "Policies", doubt: str | None) -> str:
-    rules = wording.listed((f"“{policy.label}”" for policy in settings.policies), 20)
-    outcomes = wording.listed(f"“{outcome.label}”" for outcome in settings.outcome)
-    text = (
-        f"The audit asks what {rules} would each gain in {outcomes} per {settings.population.unit.one}, against "
-        "treating nobody."
-    )
-    if doubt:
-        text += f" These data cannot answer that, because {doubt}: each “gain” is only a difference between the arms."
-    if settings.audience.by:
-        where = f" in the population “{settings.audience.population.name}”" if settings.deploy else ""
-        text += (
-            f" It also counts whom each would reach{where}, "
-            f"{wording.listed(f'by {own.label}' for own in settings.audience.by)}."
-        )
-    return text
+def _reach_blocks(ranking: Ranking, assessments: Sequence[Assessment]) -> Iterator[Block]:
+    ordered = [assessments[index] for index in ranking.order]
+    yield sentences.reach_answer(ordered[0])
+    for start in range(0, len(ordered), _RULES_PER_TABLE):
+        yield from sentences.reach_tables(ranking, ordered[start : start + _RULES_PER_TABLE])
+    if len(ordered) > 1:
+        yield sentences.trade_off_chart(ranking, assessments)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from auditlang.analyses.base import Analysis
+from auditlang.analyses.policies.settings import Policies
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import error
 from auditlang.estimators.rule_learning.learning import learn_within
@@ -12,9 +12,6 @@ from auditlang.estimators.rule_learning.rules import Rule
 from auditlang.language.model import Learner, Policy
 from auditlang.query.asking import Ask, together
 from auditlang.results.tolerances import Tolerance
-
-if TYPE_CHECKING:
-    from auditlang.analyses.policies.settings import Policies
 
 
 @dataclass(frozen=True)
@@ -34,34 +31,36 @@ class Contender:
         return self.rule is not None
 
     @property
-    def learned_for(self) -> str | None:
-        return self.learner.outcome.name if self.learner else None
+    def quoted(self) -> str:
+        return f"“{self.tested.label}”"
+
+    def cost(self, settings: Policies) -> tuple[str, float]:
+        """In the unit of one outcome: the one that the rule was learned for, or else the first."""
+        outcome = self.learner.outcome if self.learner else settings.outcome[0]
+        return outcome.name, (settings.cost if self.tested.cost is None else self.tested.cost) or 0
 
 
-def line_up(settings: "Policies", study: Study) -> Ask[list[Contender]]:
+def line_up(settings: Policies, study: Study) -> Ask[list[Contender]]:
     listed = [
         _listed(tested, reaching, settings, study)
         for tested, reaching in zip(settings.policies, settings.audience.policies, strict=True)
     ]
-    costed = [own for own in listed if (settings.cost if own.tested.cost is None else own.tested.cost)]
-    if len({own.learned_for or settings.outcome[0].name for own in costed}) > 1:
+    if len({outcome for outcome, cost in (rule.cost(settings) for rule in listed) if cost}) > 1:
         cause = (
             "these rules' costs are in the units of different outcomes, so a net gain would be ranked with a gross one"
         )
         raise error(cause, "list first the outcome that the rules are learned for", settings.span_of("outcome"))
-    twins = yield from together(_fairer(index, own, settings, study) for index, own in enumerate(listed))
-    same = [
-        twin is not None and twin.tested.decision is own.tested.decision and twin.tested.arm is own.tested.arm
-        for own, twin in zip(listed, twins, strict=True)
-    ]
-    listed = [
-        replace(own, meets_tolerance=True, tolerances=twin.tolerances) if twin and is_same else own
-        for own, twin, is_same in zip(listed, twins, same, strict=True)
-    ]
-    return [*listed, *(twin for twin, is_same in zip(twins, same, strict=True) if twin and not is_same)]
+    twins = yield from together(_fairer(index, rule, settings, study) for index, rule in enumerate(listed))
+    for index, twin in enumerate(twins):
+        original = listed[index]
+        if twin and twin.tested.decision is original.tested.decision and twin.tested.arm is original.tested.arm:
+            listed[index] = replace(original, meets_tolerance=True, tolerances=twin.tolerances)
+        elif twin:
+            listed.append(twin)
+    return listed
 
 
-def _listed(tested: Policy, reaching: Policy, settings: "Policies", study: Study) -> Contender:
+def _listed(tested: Policy, reaching: Policy, settings: Policies, study: Study) -> Contender:
     learned = study.learned.get(tested.name)
     if learned is None:
         return Contender(tested, reaching)
@@ -77,10 +76,11 @@ def _listed(tested: Policy, reaching: Policy, settings: "Policies", study: Study
     )
 
 
-def _fairer(index: int, original: Contender, settings: "Policies", study: Study) -> Ask[Contender | None]:
+def _fairer(index: int, original: Contender, settings: Policies, study: Study) -> Ask[Contender | None]:
     analyses = (question for question in study.questions if isinstance(question, Analysis))
-    declared = filter(None, (analysis.selection_tolerances(original.tested) for analysis in analyses))
-    tolerances, learner = settings.independence or next(declared, ()), original.learner
+    declared = (limits for analysis in analyses if (limits := analysis.selection_tolerances(original.tested)))
+    tolerances: Sequence[Tolerance] = settings.independence or next(declared, ())
+    learner = original.learner
     if learner is None or not tolerances or not settings.tested_by or learner.population is not settings.population:
         return None
     rule = yield from learn_within(learner, study.outline, study.sample_split, settings.tested_by, tolerances)

@@ -5,8 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
-from auditlang.analyses.base import Analysis, Conclusion
-from auditlang.analyses.study import Study
+from auditlang.analyses.base import Analysis
 from auditlang.diagnostics import AuditError, Diagnostic
 from auditlang.language import constants, variables
 from auditlang.language import policies as readers
@@ -14,7 +13,6 @@ from auditlang.language.model import Attribute, Outcome, Policy, Population, Tre
 from auditlang.language.populations import population_named
 from auditlang.language.scope import Scope
 from auditlang.language.settings import each, setting
-from auditlang.query.asking import Ask
 from auditlang.results.tolerances import Tolerance
 from auditlang.syntax.tree import Node
 from auditlang.text import wording
@@ -74,7 +72,7 @@ class Policies(Analysis):
 
     @property
     def splits(self) -> Sequence[tuple[Population, Attribute]]:
-        return [(self.population, self.treatment.arms), *((self.audience.population, own) for own in self.audience.by)]
+        return [(self.population, self.treatment.arms), *((self.audience.population, by) for by in self.audience.by)]
 
     def problems(self) -> Iterator[Diagnostic]:
         yield from self.repeats("policies", "outcome")
@@ -99,8 +97,3 @@ class Policies(Analysis):
         if self.deploy:
             steps.append(f"Project each gain onto “{self.audience.population.name}”.")
         return [*steps, *(f"Count whom each rule reaches, by {attribute.label}." for attribute in self.audience.by)]
-
-    def run(self, study: Study) -> Ask[Conclusion]:
-        from auditlang.analyses.policies.analysis import conclude  # slow to load, and `check` needs none of it
-
-        return conclude(self, study)

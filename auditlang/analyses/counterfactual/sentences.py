@@ -1,0 +1,75 @@
+"""What the report says of a counterfactual."""
+
+from collections.abc import Sequence
+
+from auditlang.aggregates.groups import Groups
+from auditlang.analyses.counterfactual.settings import Counterfactual
+from auditlang.findings.changes import Changes
+from auditlang.language.model import Outcome
+from auditlang.results.blocks import DotChart, Method, Paragraph, Section
+from auditlang.text.catalog import Subject
+from auditlang.text.caveats import ABOUT_AREAS
+from auditlang.text.changes import Change
+from auditlang.text.wording import capitalized, counted, listed
+
+HEADING = "Counterfactual"
+METHOD = Method(
+    "Counterfactual",
+    "The outcome’s formula is worked out twice for each row, once as it stands and once with one input changed, and "
+    "the differences are averaged. Their standard error allows for any clusters, with residuals inflated as in CR2. "
+    "Means and quantiles of the population, in the formula or in the new value, keep their actual values and are "
+    "treated as known. The gaps are least squares fits of the two values and of their difference, on the same rows. "
+    "The checks are winsorizing the differences, and leaving out the two clusters that move a figure furthest.",
+)
+
+
+def section(settings: Counterfactual) -> Section:
+    framing = (
+        f"The audit works out “{outcome.label}” again for each {settings.population.unit.one}, with "
+        f"{settings.change.label} set to {settings.to} and every other input as it was."
+        for outcome in settings.outcome
+    )
+    limits = [
+        "What would happen if the input were really changed. The formula is taken from the spec and is not checked "
+        "against the system, and no other input, and nobody’s behavior, is allowed to respond.",
+        *([ABOUT_AREAS] if any(attribute.areas for attribute in settings.by) else []),
+    ]
+    title = f"If {settings.change.label} were different"
+    return Section(settings.name, title, framing=list(map(Paragraph, framing)), does_not_show=limits)
+
+
+def title(settings: Counterfactual, outcome: Outcome) -> str:
+    return f"{capitalized(outcome.label)} with {settings.change.label} changed"
+
+
+def claim(settings: Counterfactual, outcome: Outcome) -> str:
+    return f"What the declared formula for “{outcome.label}” gives when only {settings.change.label} changes."
+
+
+def question(settings: Counterfactual, outcome: Outcome) -> str:
+    return f"What would the formula for “{outcome.label}” give if {settings.change.label} were {settings.to}?"
+
+
+def changes(settings: Counterfactual, outcome: Outcome, groups: Groups | None) -> list[Change]:
+    def change(sides: str = "", scope: str = "") -> Change:
+        subject, agent = Subject(f"Change in {outcome.label}", sides), f"the change to {settings.change.label}"
+        return Change(subject, outcome.label, agent, "the actual inputs", scope, is_hypothetical=True)
+
+    if groups is None:
+        return [change()]
+    return [change(group.name, f" in {groups.phrase(index)}") for index, group in enumerate(groups.members)]
+
+
+def left_undefined(settings: Counterfactual, people: float) -> str:
+    unit = settings.population.unit
+    return f"That leaves out {counted(people, unit.one, unit.many)} for which the formula would have no value."
+
+
+def none_known(attributes: Sequence[str]) -> str:
+    return f"No row’s {listed(attributes)} is known."
+
+
+def means_chart(changes: Changes, groups: Groups, shown: Sequence[int]) -> DotChart:
+    caption = f"Change in {changes.outcome.label} by {groups.attribute.label}"
+    panel = changes.panel("New value less actual", shown)
+    return DotChart(caption, [groups[index].name for index in shown], [panel], changes.chart_key)

@@ -1,0 +1,147 @@
+"""One outcome of an experiment, whole or by the groups of one attribute: its rows and its figures."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from auditlang.aggregates.groups import Groups, find_groups
+from auditlang.aggregates.samples import CellSample, Numbers, draw, find_numbers
+from auditlang.aggregates.subsets import Need, Subset, clusters_for
+from auditlang.analyses.experiment.effects import Effects
+from auditlang.analyses.experiment.settings import Experiment
+from auditlang.estimators.differences import NO_ROWS, Differences
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.trials import Trial
+from auditlang.language.declarations import AuditSettings
+from auditlang.language.model import Attribute, Outcome
+from auditlang.query.asking import Ask, ask, both
+from auditlang.query.requests import Table, total
+from auditlang.results.figures import Estimate
+from auditlang.results.keys import GROUP_CELLS, Key, Measure, Prefix
+from auditlang.stats.arrays import Codes, Floats, ratio, sum_by
+from auditlang.stats.multiplicity import Levels
+
+MAX_SUBGROUPS = 50
+HETEROGENEITY = Measure("heterogeneity", "number")
+_UNTESTABLE = "fewer than two groups have enough rows or clusters, and noise to measure, in both arms"
+
+
+@dataclass(frozen=True)
+class Rows:
+    outcome: Outcome
+    groups: Groups | None
+    numbers: Numbers
+    drawn: CellSample | None
+    assigned: Table  # with and without the outcome
+
+
+def needs(settings: Experiment, outcome: Outcome, attribute: Attribute) -> list[Need]:
+    """The outcome comes last."""
+    sampling = Subset.kept(settings.population).sampling_needs(clusters_for(attribute, settings.population.clusters))
+    known = [(f"no {variable.label}", variable.known) for variable in (settings.treatment.arms, *settings.controls)]
+    return [*known, *sampling, (f"no {outcome.label}", outcome.value.is_known())]
+
+
+def gather(settings: Experiment, outcome: Outcome, attribute: Attribute | None) -> Ask[Rows]:
+    kept, arms = Subset.kept(settings.population), settings.treatment.arms
+    split = attribute or arms
+    needed, keys = needs(settings, outcome, split), (*arms.keys, *split.keys)
+    assigned = kept.within(split.known).having(needed[:-1])
+    counts = [total(assigned.mass), total(assigned.mass.only_if(outcome.value.is_missing()))]
+    with_outcome = kept.having(needs(settings, outcome, arms))
+    (numbers, counted), groups = yield from both(
+        both(find_numbers(with_outcome, outcome, settings.controls), ask(assigned.request(counts, keys))),
+        find_groups(split, kept, MAX_SUBGROUPS),
+    )
+    settings.require_unit_tolerance(outcome, numbers.limits)
+    clusters = clusters_for(split, settings.population.clusters)
+    drawn = yield from draw(assigned.having(needed[-1:]), numbers, keys, clusters)
+    return Rows(outcome, groups if attribute else None, numbers, drawn, counted)
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    prefix: Prefix
+    trial: Trial
+    rows: Rows
+    audit: AuditSettings
+
+    @property
+    def treated(self) -> range:
+        return range(1, len(self.trial.arms))
+
+    @property
+    def _group_count(self) -> int:
+        return 1 if self.rows.groups is None else len(self.rows.groups)
+
+    @cached_property
+    def comparisons(self) -> dict[tuple[int, int], int]:
+        """The index of each group and treated arm. The whole population is group 0."""
+        return {pair: index for index, pair in enumerate(product(range(self._group_count), self.treated))}
+
+    @cached_property
+    def levels(self) -> Levels:
+        return Levels(self.audit.confidence, self.audit.power, max(len(self.comparisons), 1))
+
+    @cached_property
+    def _effects(self) -> Effects | None:
+        drawn, arms = self.rows.drawn, self.trial.arms
+        if drawn is None:
+            return None
+        members = [self._group_of(drawn.table) == group for group in range(self._group_count)]
+        return Effects(drawn, self.rows.numbers, arms.of_cells(drawn.table), len(arms), members)
+
+    @cached_property
+    def differences(self) -> Differences:
+        effects, keys = self._effects, [self._key(group, arm) for group, arm in self.comparisons]
+        return Differences(
+            keys=keys,
+            estimates=effects.estimates if effects else Estimates.undefined(keys, NO_ROWS),
+            levels=self.levels,
+            drawn=self.rows.drawn,
+            rerun=lambda: effects.variations(self.levels, self._missing_shares()) if effects else (),
+            trial=self.trial,
+            rates=effects.rates() if effects else (),
+        )
+
+    @cached_property
+    def means(self) -> list[Estimate]:
+        if self._effects is None or self.rows.groups is not None:
+            return []
+        means = self._effects.means()
+        measure = Measure("mean", "share" if self.rows.outcome.is_binary else "number", GROUP_CELLS)
+        return [
+            means.figure(Key(self.prefix, measure, arm=arm.id), index, self.levels, tests_zero=False)
+            for index, arm in enumerate(self.trial.arms.members)
+        ]
+
+    @cached_property
+    def heterogeneity_tests(self) -> list[Estimate]:
+        """One for each treated arm."""
+        groups = self.rows.groups
+        return [] if groups is None else [self._test(arm, groups.attribute) for arm in self.treated]
+
+    def varies(self, test: Estimate) -> bool:
+        return test.p is not None and test.p < 2 * self.levels.tail / len(self.treated)
+
+    def _test(self, arm: int, attribute: Attribute) -> Estimate:
+        key = Key(self.prefix, HETEROGENEITY, arm=self.trial.arms[arm].id, attribute=attribute.name)
+        found = self._effects.wald_test(arm) if self._effects and not self.differences.has_too_few_clusters else None
+        return Estimate.test(key, "Wald", *found) if found else Estimate.test(key, "Wald", reason=_UNTESTABLE)
+
+    def _key(self, group: int, arm: int) -> Key:
+        groups = self.rows.groups
+        measure = Measure("effect", "points" if self.rows.outcome.is_binary else "number", GROUP_CELLS)
+        key = Key(self.prefix, measure) if groups is None else groups.key_of(self.prefix, measure, group)
+        return replace(key, arm=self.trial.arms[arm].id)
+
+    def _group_of(self, table: Table) -> Codes:
+        return np.zeros(table.size, dtype=np.intp) if self.rows.groups is None else self.rows.groups.of_cells(table)
+
+    def _missing_shares(self) -> Floats:
+        table, arms = self.rows.assigned, len(self.trial.arms)
+        codes = self.trial.arms.of_cells(table) + self._group_of(table) * arms
+        everyone, missing = (sum_by(codes, values, arms * self._group_count) for values in table.measures.values())
+        return np.nan_to_num(ratio(missing, everyone)).reshape(-1, arms)

@@ -1,0 +1,59 @@
+"""Differences of means in a sample, as evidence for the judge."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from auditlang.aggregates.samples import CellSample
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.evidence import Evidence, Variation
+from auditlang.estimators.trials import Trial
+from auditlang.results.figures import Check, Estimate, Objection
+from auditlang.results.keys import Key
+from auditlang.stats.arrays import Codes, Flags, Floats
+from auditlang.stats.multiplicity import Levels
+from auditlang.stats.power import TwoRates
+
+NO_ROWS = "no row has all the values that it needs"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Differences(Evidence):
+    keys: Sequence[Key]
+    estimates: Estimates
+    levels: Levels
+    drawn: CellSample | None  # None if no row is usable
+    rerun: Callable[[], Iterable[Variation]] = tuple  # the robustness checks, for all of the differences
+    trial: Trial | None = None  # a formula has none: both its values are known for every row
+    rates: Sequence[TwoRates | None] = ()
+    further_objections: Mapping[Objection, Flags | bool] = field(default_factory=dict)
+
+    @property
+    def estimate(self) -> Floats:
+        return self.estimates.estimate
+
+    def interval(self, tail: float) -> tuple[Floats, Floats]:
+        return self.estimates.interval(tail)
+
+    def figure(self, index: int) -> Estimate:
+        return self.estimates.figure(self.keys[index], index, self.levels)
+
+    @property
+    def has_too_few_clusters(self) -> bool:
+        return bool(self.drawn and self.drawn.has_too_few_clusters)
+
+    @property
+    def objections(self) -> Mapping[Objection, Flags | bool]:
+        return {Objection.TOO_FEW_CLUSTERS: self.has_too_few_clusters, **self.further_objections}
+
+    @property
+    def is_clustered(self) -> bool:
+        return bool(self.drawn and self.drawn.clusters)
+
+    def variations(self, chosen: Codes) -> Iterable[Variation]:
+        return (variation.at(chosen) for variation in self.rerun())
+
+    def design_checks(self, _index: int) -> Sequence[Check]:
+        return self.trial.checks if self.trial else ()
+
+    def rates_behind(self, index: int) -> TwoRates | None:
+        return self.rates[index] if self.rates else None
