@@ -119,6 +119,9 @@ class Judged(Generic[AnyEvidence]):
     def lead(self) -> int:
         return leading(self.verdicts, self.nearness)
 
+    def lead_among(self, indices: Sequence[int]) -> int:
+        return indices[leading([self.verdicts[index] for index in indices], self.nearness[list(indices)])]
+
     def rulings(self, reported: Iterable[int]) -> list[Ruling]:
         evidence, indices = self.evidence, list(reported)
         decided = np.array([index for index in indices if self.verdicts[index] in DECIDED], dtype=np.intp)

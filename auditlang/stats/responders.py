@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio
+from auditlang.stats.distributions import critical_value
+from auditlang.stats.intervals import MULTIPLES, Band
+from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import Interval
 
 
@@ -56,6 +59,46 @@ class Quotient:
         top = np.clip(self.top, 0, np.maximum(self.bottom, 0))
         noise = (values[:, None] / multiples for values in (self.top_variance, self.bottom_variance, self.covariance))
         return Quotient(top[:, None], self.bottom[:, None], *noise)
+
+
+def contrast(first: Floats, second: Floats, on_ratio: bool) -> Floats:
+    return ratio(first, second) if on_ratio else first - second
+
+
+@dataclass(frozen=True)
+class FiellerPower:
+    """From the sets that larger tests with the same rates would give, widened by the bad luck that power allows."""
+
+    sides: tuple[Quotient, Quotient]
+    df: tuple[Floats, Floats]
+    on_ratio: bool
+
+    def _reach(self, tail: float, levels: Levels) -> Interval:
+        """Pairs by multiples of the data."""
+        errors = [side.se[:, None] for side in self.sides]
+        margin = levels.power_quantile * np.nan_to_num(ratio(np.hypot(*errors), errors[0] + errors[1]))
+        first, second = (
+            side.enlarged(MULTIPLES).fieller(critical_value(tail / 2, df[:, None] * MULTIPLES) + margin)
+            for side, df in zip(self.sides, self.df, strict=True)
+        )
+        return contrast(first[0], second[1], self.on_ratio), contrast(first[1], second[0], self.on_ratio)
+
+    def detectable(self, band: Band, levels: Levels) -> Floats:
+        estimate = contrast(self.sides[0].estimate, self.sides[1].estimate, self.on_ratio)
+        (low, high), upward = self._reach(levels.adjusted_tail, levels), estimate > band.parity
+        inner, edge = np.where(upward, low[:, 0], high[:, 0]), np.where(upward, band.high, band.low)
+        least = ratio(edge * estimate, inner) if self.on_ratio else edge + estimate - inner
+        return np.where(np.isfinite(least) & (least > 0 if self.on_ratio else np.abs(least) < 1), least, np.nan)
+
+    def multiple_to_settle(self, band: Band, levels: Levels) -> Floats:
+        fails = band.excludes(*self._reach(levels.adjusted_tail, levels))
+        return np.asarray(
+            np.where(fails | band.contains(*self._reach(levels.tail, levels)), MULTIPLES, np.inf).min(axis=1)
+        )
+
+    def multiple_to_pass(self, band: Band, levels: Levels) -> Floats:
+        """Undefined: equal rates do not say how many would respond, on which the noise depends."""
+        return np.full(len(self.df[0]), np.nan)
 
 
 def responder_share(treated: Interval, untreated: Interval, effect: Interval, deterred: float) -> Interval:

@@ -10,9 +10,10 @@ from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.gathering import Gathered, gather
 from auditlang.analyses.criteria.inferred.rates import Inferred
 from auditlang.analyses.criteria.profiles import FAIR_LENDING, FOUR_FIFTHS, NYC_LL144, Profile
-from auditlang.analyses.criteria.responders import pages as responder_pages
+from auditlang.analyses.criteria.responders import sentences as responder_sentences
 from auditlang.analyses.criteria.settings import Criteria
-from auditlang.analyses.criteria.standards import four_fifths, lending, ll144
+from auditlang.analyses.criteria.standards import four_fifths, ll144
+from auditlang.analyses.criteria.standards import sentences as standard_sentences
 from auditlang.analyses.criteria.standards.funnel import Funnel, as_stage, find_funnels, funnel_tables
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import error
@@ -51,7 +52,7 @@ def conclude(settings: Criteria, study: Study) -> Ask[Conclusion]:
             raise error(cause, "use a population that keeps the control and one arm", settings.span_of("treatment"))
         section.figures += trial.figures(settings.name)
         section.topics.append(design_topic(trial, settings.population.unit))
-        section.methods += [DESIGN_METHOD, responder_pages.METHOD]
+        section.methods += [DESIGN_METHOD, responder_sentences.METHOD]
         section.does_not_show.append(about_a_trial(trial.doubt))
     if standard := settings.standard:
         _add(section, standard.title, _standard(settings, standard, study, gathered), is_posted=standard is NYC_LL144)
@@ -72,9 +73,9 @@ def conclude(settings: Criteria, study: Study) -> Ask[Conclusion]:
     section.does_not_show += sentences.limits(settings)
     used = [found.cases for found in gathered] + [found.cases for found in searched]
     worded = PublicWording(
-        phrases=ll144.fixed_phrases(settings, study.outline) if settings.standard is NYC_LL144 else (),
-        titles=ll144.HARM_TITLES,
-        notes={four_fifths.RATIO: four_fifths.ABOUT_THE_HIGHEST},
+        phrases=standard_sentences.fixed_phrases(settings, study.outline) if settings.standard is NYC_LL144 else (),
+        titles=standard_sentences.HARM_TITLES,
+        notes={four_fifths.RATIO: standard_sentences.ABOUT_THE_HIGHEST},
     )
     return Conclusion(section, [cases for case_counts in used for cases in case_counts], public_wording=worded)
 
@@ -91,11 +92,11 @@ def _add(section: Section, title: str, topic: Addition, is_posted: bool = False)
 def _standard(settings: Criteria, profile: Profile, study: Study, gathered: Sequence[Gathered]) -> Addition:
     topic = Addition([Paragraph(sentences.about_standard(profile))])
     if profile is NYC_LL144:
-        topic.blocks += ll144.statements(settings, study.outline, gathered)
-        for found in gathered:
-            if isinstance(found.counted, Tally):
-                assessment = topics.assessment_of(settings, found.counted, study.settings)
-                topic.add(ll144.table(assessment, settings, found))
+        tallied = [(found.counted, found) for found in gathered if isinstance(found.counted, Tally)]
+        labels = ll144.unsettled_labels(settings.by, ((tally.groups, found.left_out) for tally, found in tallied))
+        topic.blocks += standard_sentences.statements(settings, study.outline, labels)
+        for tally, found in tallied:
+            topic.add(ll144.table(topics.assessment_of(settings, tally, study.settings), found.median, found.left_out))
     return topic
 
 
@@ -110,7 +111,7 @@ def _add_funnels(section: Section, study: Study, funnels: list[Funnel] | str, sh
 
 def _add_searches(section: Section, settings: Criteria, searched: Sequence[Conclusion]) -> None:
     if not searched:
-        note = lending.without_search(any(attribute.facets for attribute in settings.by))
+        note = standard_sentences.without_search(any(attribute.facets for attribute in settings.by))
         section.topics.append(Topic(sentences.SEARCH, [note]))
     for search, found in zip(settings.searches, (conclusion.section for conclusion in searched), strict=True):
         section.framing += found.framing

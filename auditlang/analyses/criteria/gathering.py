@@ -9,8 +9,8 @@ from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.criteria.inferred.rates import Inferred, infer
 from auditlang.analyses.criteria.profiles import FAIR_LENDING, NYC_LL144
 from auditlang.analyses.criteria.settings import Criteria
-from auditlang.analyses.criteria.standards.left_out import LeftOut, find_left_out
-from auditlang.analyses.criteria.standards.score_difference import Scores, draw_scores
+from auditlang.analyses.criteria.standards.lending import Scores, draw_scores
+from auditlang.analyses.criteria.standards.ll144 import LeftOut, find_left_out
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import error
 from auditlang.estimators import trials

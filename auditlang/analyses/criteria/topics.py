@@ -1,28 +1,28 @@
 """One decision and one attribute, as the parts of a topic."""
 
-from auditlang.analyses.criteria import impossibility, methods, pages, sentences
+from auditlang.analyses.criteria import impossibility, pages, sentences
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.gathering import Gathered
 from auditlang.analyses.criteria.inferred import pages as inferred_pages
 from auditlang.analyses.criteria.inferred.rates import Inferred
+from auditlang.analyses.criteria.inferred.sentences import PROBABILITIES_METHOD
 from auditlang.analyses.criteria.profiles import FAIR_LENDING, FOUR_FIFTHS, NYC_LL144
 from auditlang.analyses.criteria.responders import pages as responder_pages
 from auditlang.analyses.criteria.responders.rates import Responders
 from auditlang.analyses.criteria.scores import sweep
 from auditlang.analyses.criteria.scores.calibration_pages import calibrate
+from auditlang.analyses.criteria.scores.sentences import TOO_FINE
 from auditlang.analyses.criteria.settings import Criteria
 from auditlang.analyses.criteria.standards import four_fifths, lending, ratios
 from auditlang.analyses.criteria.standards.benchmarks import under_standard
 from auditlang.analyses.criteria.stratified import beside_the_crude
 from auditlang.diagnostics import error
 from auditlang.estimators import trials
-from auditlang.estimators.rates.measures import selection_ratios
 from auditlang.estimators.rates.tally import Tally
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.declarations import AuditSettings
-from auditlang.results.blocks import Card, Paragraph
+from auditlang.results.blocks import Paragraph
 from auditlang.results.keys import Prefix
-from auditlang.results.tolerances import PARITY
 from auditlang.stats.multiplicity import Levels
 from auditlang.text.methods import RATES_METHOD, ROBUSTNESS_METHOD, VERDICT_METHOD
 
@@ -52,7 +52,7 @@ def for_groups(
         topic.add(
             sweep.sweep(assessment, found.banded, found.bands)
             if isinstance(found.banded, Tally)
-            else Addition([Paragraph(sweep.TOO_FINE)])
+            else Addition([Paragraph(TOO_FINE)])
         )
     if settings.declared or settings.calibration or settings.standard:
         topic.methods += [sentences.POWER_METHOD, VERDICT_METHOD, ROBUSTNESS_METHOD]
@@ -109,7 +109,7 @@ def _responding(
 
 def for_probability(settings: Criteria, found: Gathered, inferred: Inferred, audit: AuditSettings) -> Addition:
     levels, share_lost = Levels(audit.confidence, audit.power), max(cases.share_lost for cases in found.cases)
-    topic = Addition(methods=[methods.PROBABILITIES])
+    topic = Addition(methods=[PROBABILITIES_METHOD])
     if settings.decides(inferred.policy):
         topic.add(inferred_pages.assess(inferred, settings.declared, levels, share_lost))
     if settings.standard:
@@ -117,16 +117,10 @@ def for_probability(settings: Criteria, found: Gathered, inferred: Inferred, aud
     if found.scores:
         topic.add(found.scores.for_probability(inferred, levels))
     if settings.standard and not settings.independence:
-        metric = inferred.deciding(selection_ratios(inferred.policy)[0])
-        both = inferred_pages.Both(inferred, metric, None, PARITY, levels)
-        finding = both.finding("linear", share_lost)
-        question = inferred.say(sentences.IMPACT_RATIO_QUESTION)
-        topic.add(
-            Addition([inferred_pages.chart([both]), ratios.answer(question, [finding]), Card(finding.id)], [finding])
-        )
+        topic.add(ratios.inferred_ratio(inferred, levels, share_lost))
     if found.bands and isinstance(found.banded, Inferred):
         topic.add(inferred_pages.sweep_cutoffs(found.banded, found.bands, settings.declared, levels))
     elif found.bands:
-        topic.blocks.append(Paragraph(sweep.TOO_FINE))
+        topic.blocks.append(Paragraph(TOO_FINE))
     topic.methods += [VERDICT_METHOD, ROBUSTNESS_METHOD] if settings.declared or settings.standard else []
     return topic

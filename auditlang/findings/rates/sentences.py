@@ -7,11 +7,11 @@ from typing import TypeVar
 import numpy as np
 
 from auditlang.estimators.rates.comparisons import Compared, PairComparison
-from auditlang.findings.judge import AnyEvidence, Judged, Ruling, band_of, worth_reporting
+from auditlang.findings.judge import AnyEvidence, Ruling, band_of, worth_reporting
 from auditlang.findings.narration import Narrator
 from auditlang.findings.rates.criteria import Criterion, tolerance_words
 from auditlang.results.figures import Finding, Verdict
-from auditlang.results.tolerances import PARITY, Tolerance
+from auditlang.results.tolerances import Tolerance
 from auditlang.stats.intervals import Intervals
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import catalog
@@ -93,11 +93,10 @@ class RateNarrator(PairNarrator[Compared]):
         return f"With these group sizes{size} would be {found} {often} of the time.{self.data_needed(ruling)}"
 
 
-def describe(compared: Compared, index: int) -> Finding:
+def describe(narrator: CriterionNarrator[AnyEvidence], index: int) -> Finding:
     """A ratio that a standard asks for. With no tolerance it has no verdict, and is only set against parity."""
-    judged = Judged(compared, PARITY)
-    (ruling,) = judged.rulings([index])
-    return replace(RateNarrator(judged, None).finding(ruling), verdict=None)
+    (ruling,) = narrator.judged.rulings([index])
+    return replace(narrator.finding(ruling), verdict=None)
 
 
 def interpret(verdict: Verdict, criterion: Criterion, tolerance: Tolerance, found: Intervals, levels: Levels) -> str:

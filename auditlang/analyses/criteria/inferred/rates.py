@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from auditlang.aggregates.samples import CellSample, Numbers, draw
 from auditlang.aggregates.score_bands import Bands
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset, clusters_for
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.evidence import Evidence, SecondEstimator, Variation, rows_left_out
 from auditlang.estimators.rates.measures import Event, Metric, Rate
 from auditlang.estimators.rates.tally import (
     as_numbers,
@@ -17,33 +20,19 @@ from auditlang.estimators.rates.tally import (
     strata_words,
     stratum_codes,
 )
-from auditlang.findings import judging
 from auditlang.language.model import Attribute, Outcome, Policy, Population, Variable
 from auditlang.query.asking import Ask
-from auditlang.results.figures import Estimate
+from auditlang.results.figures import Estimate, Objection
 from auditlang.results.keys import CELLS_OF_A_FINDING, Key, Measure, Prefix
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio, standard_error
 from auditlang.stats.distributions import two_sided_p
 from auditlang.stats.influence import Influence, logarithm, quotient
-from auditlang.stats.intervals import Intervals
 from auditlang.stats.membership import Membership
 from auditlang.stats.multiplicity import Levels
+from auditlang.stats.power import LogPower, PowerCurves
 from auditlang.stats.proportions import SMALL_CELL
 
 ESTIMATORS = {"linear": "", "weighted": "weighted_"}  # each with the start of its ids
-_TOO_FEW = (
-    "No verdict is given: with probabilities this uncertain, the rarer result rests on fewer than five people’s worth "
-    "of information."
-)
-
-
-@dataclass(frozen=True)
-class Reading:
-    """One estimator's figure."""
-
-    figure: Estimate
-    intervals: Intervals
-    doubt: str | None  # why it can bear no verdict
 
 
 @dataclass(frozen=True)
@@ -78,21 +67,21 @@ class Inferred:
     def deciding(self, measure: Metric) -> Metric:
         return measure.adjusted if self.strata else measure
 
-    def _share(self, event: Event | None) -> Floats:
+    def share(self, event: Event | None) -> Floats:
         if event is None:
             return np.ones(len(self.stratum))
         return self.answers[event.of] if event.happened else 1 - self.answers[event.of]
 
     def _cells(self, rate: Rate, is_adjusted: bool) -> Flags:
         return np.asarray(
-            ~np.isnan(self._share(rate.event) * self._share(rate.given)) & ((self.stratum >= 0) | (not is_adjusted))
+            ~np.isnan(self.share(rate.event) * self.share(rate.given)) & ((self.stratum >= 0) | (not is_adjusted))
         )
 
     def membership(self, rate: Rate, is_adjusted: bool) -> Membership:
         strata = np.maximum(self.stratum, 0) * is_adjusted
         return Membership(self.drawn.sample, self._cells(rate, is_adjusted), strata)
 
-    def _is_hidden(self, rate: Rate) -> bool:
+    def is_hidden(self, rate: Rate) -> bool:
         reads_outcome = rate.given is not None and rate.given.of == "outcome"
         return reads_outcome and bool(is_selective(self.answers, self.drawn.sample.people, np.sum))
 
@@ -104,61 +93,114 @@ class Inferred:
 
     def _estimated(self, rate: Rate, is_adjusted: bool, estimator: str) -> list[Influence]:
         """The probability holds only among everyone, so a conditional rate is a quotient of two rates among them."""
-        membership, given = self.membership(rate, is_adjusted), np.nan_to_num(self._share(rate.given))
-        if self._is_hidden(rate):
+        membership, given = self.membership(rate, is_adjusted), np.nan_to_num(self.share(rate.given))
+        if self.is_hidden(rate):
             return [self.drawn.sample.constant(np.nan)] * 2
-        both = membership.rates(np.nan_to_num(self._share(rate.event)) * given, estimator == "weighted")
+        both = membership.rates(np.nan_to_num(self.share(rate.event)) * given, estimator == "weighted")
         return list(map(quotient, both, membership.rates(given, estimator == "weighted")) if rate.given else both)
 
-    def compare(self, measure: Metric, estimator: str, levels: Levels) -> Reading:
-        members, others = self.rates(measure.rate, measure.is_adjusted, estimator)
-        found = logarithm(members) - logarithm(others) if measure.on_ratio else members - others
-        return self.reading(self.key(estimator, measure.measure), found, measure, estimator, levels)
+    def compare(self, metric: Metric, levels: Levels, share_lost: float = 0) -> "BothEstimators":
+        sides = (self.rates(metric.rate, metric.is_adjusted, estimator) for estimator in ESTIMATORS)
+        gaps = [logarithm(one) - logarithm(other) if metric.on_ratio else one - other for one, other in sides]
+        return BothEstimators(self, metric, metric.measure, gaps, levels, share_lost)
 
-    def rate_figures(self, rate: Rate, estimator: str, levels: Levels) -> Iterator[Estimate]:
-        for side, found in zip(("true", "false"), self.rates(rate, False, estimator), strict=True):
-            key = replace(self.key(estimator, rate.measure), group=f"{self.attribute.name}={side}")
-            found = found if -1e-9 <= found.estimate <= 1 + 1e-9 else found * np.nan
-            figure = self.reading(key, found, Metric.of(rate, False), estimator, levels).figure
+    def rate_figures(self, rate: Rate, among_members: bool, levels: Levels) -> Iterator[Estimate]:
+        rates = (self.rates(rate, False, estimator)[0 if among_members else 1] for estimator in ESTIMATORS)
+        possible = [found if -1e-9 <= found.estimate <= 1 + 1e-9 else found * np.nan for found in rates]
+        for figure in BothEstimators(self, Metric.of(rate, False), rate.measure, possible, levels).figures:
+            key = replace(figure.key, group=f"{self.attribute.name}={'true' if among_members else 'false'}")
             low, high = np.clip(np.array([figure.low, figure.high], dtype=float), 0, 1).tolist()
-            yield replace(figure, low=low, high=high, p=None)
+            yield replace(figure, key=key, low=low, high=high, p=None)
 
-    def reading(self, key: Key, found: Influence, of: Metric, estimator: str, levels: Levels) -> Reading:
-        """A ratio is given as its logarithm."""
-        membership = self.membership(of.rate, of.is_adjusted)
-        estimate, df = np.array([found.estimate]), membership.df
-        variance = self.drawn.sample.variance(found) if found.is_defined else np.nan
-        se = standard_error(np.array([variance if variance > 1e-24 else 0]))
-        intervals = Intervals.from_errors(estimate, se, df, levels)
-        if key.measure.scale == "ratio":
-            intervals = intervals.mapped(np.exp)
-        figure = Estimate(
-            key,
-            estimate=float(intervals.estimate[0]),
-            se=float(se[0]),
-            low=float(intervals.low[0]),
-            high=float(intervals.high[0]),
-            p=float(two_sided_p(ratio(estimate, se), df)[0]),
-            df=df,
-            method=self.drawn.method(f"{estimator} estimator"),
-            reason=None if np.isfinite(intervals.estimate[0]) else self._why_undefined(of.rate, membership),
-        )
-        return Reading(figure, intervals, self._doubt(of.rate, membership))
 
-    def _why_undefined(self, rate: Rate, membership: Membership) -> str:
-        if self._is_hidden(rate):
+@dataclass(frozen=True)
+class BothEstimators(Evidence):
+    """One figure, by the linear estimator and by the weighted one."""
+
+    inferred: Inferred
+    metric: Metric  # whose rate it rests on
+    measure: Measure
+    influences: Sequence[Influence]  # for a ratio, of its logarithm
+    levels: Levels
+    share_lost: float = 0
+
+    @cached_property
+    def _membership(self) -> Membership:
+        return self.inferred.membership(self.metric.rate, self.metric.is_adjusted)
+
+    @cached_property
+    def _estimates(self) -> Estimates:
+        sample = self.inferred.drawn.sample
+        variance = np.array([sample.variance(found) if found.is_defined else np.nan for found in self.influences])
+        se, df = standard_error(np.where(variance > 1e-24, variance, 0)), np.full(2, self._membership.df)
+        return Estimates(np.array([found.estimate for found in self.influences]), se, df, [None, None], "")
+
+    def _on_scale(self, values: Floats) -> Floats:
+        return np.exp(values) if self.measure.scale == "ratio" else values
+
+    @property
+    def estimate(self) -> Floats:
+        return self._on_scale(self._estimates.estimate)
+
+    def interval(self, tail: float) -> tuple[Floats, Floats]:
+        low, high = self._estimates.interval(tail)
+        return self._on_scale(low), self._on_scale(high)
+
+    def figure(self, index: int) -> Estimate:
+        return self.figures[index]
+
+    @cached_property
+    def figures(self) -> list[Estimate]:
+        found, (estimate, low, high) = self._estimates, self.intervals.plain
+        return [
+            Estimate(
+                self.inferred.key(estimator, self.measure),
+                estimate=float(estimate[index]),
+                se=float(found.se[index]),
+                low=float(low[index]),
+                high=float(high[index]),
+                p=float(two_sided_p(ratio(found.estimate, found.se), found.df)[index]),
+                df=float(found.df[index]),
+                method=self.inferred.drawn.method(f"{estimator} estimator"),
+                reason=None if np.isfinite(estimate[index]) else self._why_undefined,
+            )
+            for index, estimator in enumerate(ESTIMATORS)
+        ]
+
+    @property
+    def _why_undefined(self) -> str:
+        if self.inferred.is_hidden(self.metric.rate):
             return "the outcome is recorded over twice as often after one decision as after the other"
-        if not membership.varies:
+        if not self._membership.varies:
             return "the probability does not vary among those who can be compared"
         return "this estimator puts a rate that it needs at or below zero, or above 100%"
 
-    def _doubt(self, rate: Rate, membership: Membership) -> str | None:
-        sample = self.drawn.sample
-        if any(len(np.unique(codes[membership.cells])) < FEWEST_CLUSTERS for codes in sample.clusters):
-            return judging.TOO_FEW_CLUSTERS
-        event, given = self._share(rate.event), self._share(rate.given)
-        rarer = min(membership.mean(np.nan_to_num(own * given)).estimate for own in (event, 1 - event))
-        return None if rarer * membership.information >= SMALL_CELL else _TOO_FEW
+    @property
+    def objections(self) -> dict[Objection, bool]:
+        membership, rate = self._membership, self.metric.rate
+        clusters = (len(np.unique(codes[membership.cells])) for codes in self.inferred.drawn.sample.clusters)
+        event, given = self.inferred.share(rate.event), self.inferred.share(rate.given)
+        rarer = min(membership.mean(np.nan_to_num(result * given)).estimate for result in (event, 1 - event))
+        return {
+            Objection.TOO_FEW_CLUSTERS: any(count < FEWEST_CLUSTERS for count in clusters),
+            Objection.TOO_LITTLE_INFORMATION: not rarer * membership.information >= SMALL_CELL,
+        }
+
+    @property
+    def second_estimator(self) -> SecondEstimator:
+        return SecondEstimator(self.intervals.at([1, 0]), ratio(self._estimates.se[::-1], self._estimates.se))
+
+    @property
+    def is_clustered(self) -> bool:
+        return bool(self.inferred.drawn.clusters)
+
+    def variations_of(self, index: int) -> list[Variation]:
+        other = Variation(f"the {list(ESTIMATORS)[1 - index]} estimator", [self.intervals.at([1 - index])])
+        return [other, *rows_left_out(self.share_lost)]
+
+    def power_curves(self, chosen: Codes) -> PowerCurves:
+        found = self._estimates.at(chosen)
+        return LogPower(found.estimate, found.se, found.df) if self.metric.on_ratio else super().power_curves(chosen)
 
 
 def infer(

@@ -12,6 +12,8 @@ from auditlang.estimators.rates import measures
 from auditlang.estimators.rates.measures import Rate
 from auditlang.estimators.trials import Trial
 from auditlang.expressions import Expr
+from auditlang.results.figures import Estimate, Objection
+from auditlang.results.keys import Key
 from auditlang.stats.arrays import Flags, Floats, sum_by
 from auditlang.stats.distributions import critical_value
 from auditlang.stats.influence import Influence, stratified_difference
@@ -19,6 +21,7 @@ from auditlang.stats.proportions import Interval
 from auditlang.stats.responders import Quotient, part_of, responder_share
 
 ANY_NUMBER_DETERRED = 1.0
+UNDEFINED = "a group has too few rows in an arm, among the selected or among the rest"
 
 
 @dataclass(frozen=True)
@@ -63,9 +66,9 @@ class Responders:
     def _sides(self) -> list[_Side]:
         sample, outcome, sides = self.drawn.sample, self.drawn.column(0), []
         for side in (self._selected, ~self._selected):
-            shares = [sample.average(side, own) for own in self._members]
+            shares = [sample.average(side, group) for group in self._members]
             treated, untreated = (
-                [sample.mean(own & side & arm, outcome) for own in self._members]
+                [sample.mean(group & side & arm, outcome) for group in self._members]
                 for arm in (self._treated, ~self._treated)
             )
             effects = [one - other for one, other in zip(treated, untreated, strict=True)]
@@ -81,14 +84,14 @@ class Responders:
         """If the treatment deters nobody, the share who respond is its effect."""
         sample, outcome, strata = self.drawn.sample, self.drawn.column(0), self._selected.astype(np.intp)
         found: dict[Rate, list[list[float]]] = {rate: [] for rate in measures.OUTCOME_RATES}
-        for own in self._members:
+        for group in self._members:
             reached, missed = (
                 stratified_difference(
-                    sample, strata, own & side & self._treated, own & side & ~self._treated, own, outcome
+                    sample, strata, group & side & self._treated, group & side & ~self._treated, group, outcome
                 )
                 for side in (self._selected, ~self._selected)
             )
-            selected, everyone = sample.average(self._selected, own), sample.constant(1)
+            selected, everyone = sample.average(self._selected, group), sample.constant(1)
             fractions = {
                 measures.BASE: (reached + missed, everyone),
                 measures.FALSE_POSITIVE: (selected - reached, everyone - reached - missed),
@@ -106,6 +109,24 @@ class Responders:
         """Whether the treatment clearly lowers the outcome somewhere, so that it must deter some."""
         tail = self.tail / (2 * max(len(self.groups), 1))
         return any((_limits(side.effect, tail)[1] < 0).any() for side in self._sides)
+
+    @property
+    def objection(self) -> Objection | None:
+        if self.trial.doubt:
+            return Objection.UNSOUND_TRIAL
+        return Objection.TOO_FEW_CLUSTERS if self.drawn.has_too_few_clusters else None
+
+    def figure(self, key: Key, estimate: float, *, se: float, low: float, high: float) -> Estimate:
+        method = "bounds" if self.is_refuted else "Fieller"
+        if np.isfinite(estimate):
+            return Estimate(key, estimate=estimate, se=se or None, low=low, high=high, method=method)
+        if not np.isfinite(low):
+            reason = UNDEFINED
+        elif self.is_refuted:
+            reason = "the treatment deters some, so the data give only bounds"
+        else:
+            reason = "the share who respond cannot be told from zero, so the data give only a range"
+        return Estimate(key, estimate=estimate, se=None, low=low, high=high, method=method, reason=reason)
 
     def is_defined(self, rate: Rate) -> Flags:
         quotient = self.quotients[rate]

@@ -1,4 +1,4 @@
-"""Whether a score means the same in every group: the outcome's rate, net of the score, band by band."""
+"""Whether a score means the same in every group: the outcome's rate, net of the score, bin by bin."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,49 +8,42 @@ import numpy as np
 
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.score_bands import Bands
+from auditlang.estimators.evidence import Evidence, Variation, rows_left_out
 from auditlang.estimators.rates.comparisons import Compared
 from auditlang.estimators.rates.measures import BASE, Metric
 from auditlang.estimators.rates.tally import Tally
 from auditlang.findings.rates.assessment import Assessment
-from auditlang.stats.arrays import Flags, Floats, ratio, sum_by
+from auditlang.results.figures import Estimate, Objection
+from auditlang.results.keys import CELLS, Key, Measure
+from auditlang.stats.arrays import Codes, Flags, Floats, ratio, sum_by
 from auditlang.stats.distributions import chi_square_p, two_sided_p
-from auditlang.stats.intervals import Intervals
+from auditlang.stats.intervals import Band
 from auditlang.stats.multiplicity import Levels
-from auditlang.text import wording
+from auditlang.text.wording import is_defined
 
-BINS, FEWER_BINS, MORE_BINS = 10, 5, 20
-_MISSCALED = 0.5
+GAP, TEST = Measure("calibration_gap", "points", CELLS), Measure("calibration_test", "number")
+_REBINNINGS = {"half as many bins": 5, "twice as many bins": 20}
+_MISSCALED, _MOST_UNMATCHED = 0.5, 0.5
 _GAP = Metric.of(BASE, on_ratio=False)
 
 
 @dataclass(frozen=True)
-class Gaps:
-    """For each pair of groups, in one bin or on average: the gap in the outcome, less what their scores explain."""
+class Calibration(Evidence):
+    """A comparison is of one pair of groups at one place: a bin that holds both or, last, the average over bins."""
 
-    compared: Compared
-    explained: Floats
-
-    @cached_property
-    def intervals(self) -> Intervals:
-        return self.compared.intervals.mapped(lambda values: values - self.explained)
-
-    @property
-    def statistic(self) -> Floats:
-        """The score statistic, which stays finite when one group has no events."""
-        own = self.compared.contrasts
-        variance = own.pooled_rate * (1 - own.pooled_rate) * (ratio(1, own.size) + ratio(1, own.other_size))
-        return ratio(self.intervals.estimate, np.sqrt(variance * np.maximum(own.design_effect, 1)))
-
-
-@dataclass(frozen=True)
-class Calibration:
     assessment: Assessment  # of a tally with bands
     bands: Bands
-    parts: int = BINS
+    tolerated: Band  # a check with other bins is held to the one that is nearest to failing
+    parts: int = 10
 
     @cached_property
     def cuts(self) -> list[float]:
         return self.bands.quantile_cuts(self.parts)
+
+    @property
+    def average(self) -> int:
+        """Its place."""
+        return len(self.cuts) + 1
 
     @cached_property
     def edges(self) -> list[float]:
@@ -84,10 +77,6 @@ class Calibration:
     def _centered_score(self) -> Floats:
         return ratio(self._sums(self.tally.score_sums[:, 0]), self.weight)
 
-    @property
-    def score(self) -> Floats:
-        return self._centered_score + self.bands.center
-
     @cached_property
     def rate(self) -> Floats:
         return ratio(self._sums(self.tally.weight * self.tally.answers["outcome"]), self.weight)
@@ -106,73 +95,135 @@ class Calibration:
         return np.where(spread > 1e-9 * self._sums(second).sum(axis=1), ratio(shared, spread), 0)
 
     @cached_property
-    def is_shared(self) -> Flags:
+    def _explained(self) -> Floats:
+        """Places by pairs: the part of the gap in the outcome that the groups' scores explain."""
+        first, second, weight = self.pairs.first, self.pairs.second, self.weight
+        explained = self._slopes[:, None] * (self._centered_score[:, first] - self._centered_score[:, second])
+        pull = np.nan_to_num(ratio(weight[:, first] * weight[:, second], weight[:, first] + weight[:, second]))
+        return np.vstack([explained, ratio(np.nansum(pull * explained, axis=0), pull.sum(axis=0))])
+
+    @cached_property
+    def compared(self) -> list[Compared]:
+        """The outcome's rates, at each place."""
+        tally = self.tally
+        average = Compared(self.assessment.prefix, tally, _GAP.adjusted, self.pairs, self.levels)
+        binned = (tally.only(tally.stratum == place) for place in range(self.average))
+        return [*(replace(average, tally=part, metric=_GAP) for part in binned), average]
+
+    @cached_property
+    def _is_shared(self) -> Flags:
         """Bins by pairs: whether both groups are there."""
         return (self.people[:, self.pairs.first] > 0) & (self.people[:, self.pairs.second] > 0)
 
     @cached_property
-    def levels(self) -> Levels:
-        audit = self.assessment.audit
-        return Levels(audit.confidence, audit.power, int(self.is_shared.sum()) + len(self.pairs))
+    def positions(self) -> tuple[Codes, Codes]:
+        """Each comparison's place and pair."""
+        pairs, places = np.nonzero(np.vstack([self._is_shared, np.ones(len(self.pairs))]).T)
+        return places, pairs
+
+    def position(self, index: int) -> tuple[int, int]:
+        return int(self.positions[0][index]), int(self.positions[1][index])
+
+    def of_pair(self, pair: int) -> list[int]:
+        return [*np.flatnonzero(self.positions[1] == pair).tolist()]
 
     @cached_property
-    def gaps(self) -> list[Gaps]:
-        """In each bin, and last their average."""
-        tally, first, second, prefix = self.tally, self.pairs.first, self.pairs.second, self.assessment.prefix
-        explained = self._slopes[:, None] * (self._centered_score[:, first] - self._centered_score[:, second])
-        pull = np.nan_to_num(
-            ratio(self.weight[:, first] * self.weight[:, second], self.weight[:, first] + self.weight[:, second])
+    def levels(self) -> Levels:  # type: ignore[override]
+        return Levels(self.assessment.audit.confidence, self.assessment.audit.power, len(self.positions[0]))
+
+    def _net(self, gaps: list[Floats]) -> Floats:
+        return np.asarray((np.array(gaps) - self._explained)[self.positions])
+
+    @cached_property
+    def estimate(self) -> Floats:
+        return self._net([compared.estimate for compared in self.compared])
+
+    def interval(self, tail: float) -> tuple[Floats, Floats]:
+        lows, highs = zip(*(compared.interval(tail) for compared in self.compared), strict=True)
+        return self._net(list(lows)), self._net(list(highs))
+
+    @property
+    def is_clustered(self) -> bool:
+        return bool(self.tally.clusters)
+
+    @cached_property
+    def objections(self) -> dict[Objection, Flags]:
+        (places, pairs), sides = self.positions, (self.people[:, self.pairs.first], self.people[:, self.pairs.second])
+        unmatched = np.maximum(*(ratio((side * ~self._is_shared).sum(axis=0), side.sum(axis=0)) for side in sides))
+        return {
+            Objection.TOO_FEW_CLUSTERS: np.array([compared.withheld for compared in self.compared])[places, pairs],
+            Objection.MOSTLY_UNMATCHED: (places == self.average) & (unmatched[pairs] > _MOST_UNMATCHED),
+        }
+
+    def key(self, index: int) -> Key:
+        place, pair = self.position(index)
+        return replace(
+            self.compared[place].key(pair, GAP), detail=None if place == self.average else f"bin={place + 1}"
         )
-        binned = [
-            Gaps(Compared(prefix, tally.only(tally.stratum == place), _GAP, self.pairs, self.levels), own)
-            for place, own in enumerate(explained)
-        ]
-        average = ratio(np.nansum(pull * explained, axis=0), pull.sum(axis=0))
-        return [*binned, Gaps(Compared(prefix, tally, _GAP.adjusted, self.pairs, self.levels), average)]
 
-    def places(self, pair: int) -> list[int]:
-        """The gaps that count for a pair."""
-        return [*np.flatnonzero(self.is_shared[:, pair]).tolist(), len(self.cuts) + 1]
+    def _statistic(self, index: int) -> float | None:
+        """The score statistic, which stays finite when one group has no events. None where counts are too small."""
+        place, pair = self.position(index)
+        rates = self.compared[place].contrasts
+        variance = rates.pooled_rate * (1 - rates.pooled_rate) * (ratio(1, rates.size) + ratio(1, rates.other_size))
+        errors = np.sqrt(variance * np.maximum(rates.design_effect, 1))
+        return None if rates.is_small[pair] else float(ratio(self.estimate[index], errors[pair]))
 
-    def is_average(self, place: int) -> bool:
-        return place > len(self.cuts)
+    def df(self, index: int) -> float:
+        place, pair = self.position(index)
+        return self.compared[place].df(pair)
 
-    def overlapping(self, other: "Calibration", place: int, pair: int) -> Iterator[Intervals]:
-        """This binning's gaps over the scores of one of another's."""
-        for own in self.places(pair):
-            if self.is_average(own) or other.is_average(place):
-                overlaps = self.is_average(own) and other.is_average(place)
+    def figure(self, index: int) -> Estimate:
+        (place, pair), statistic = self.position(index), self._statistic(index)
+        estimate, low, high = (float(values[index]) for values in self.intervals.plain)
+        return Estimate(
+            self.key(index),
+            estimate=estimate,
+            se=float(self.compared[place].contrasts.se[pair]),
+            low=low,
+            high=high,
+            p=None if statistic is None else float(two_sided_p(np.array(statistic), self.df(index))),
+            df=self.df(index),
+            method=self.compared[place].method(pair),
+            reason=None if is_defined(estimate) else "the two groups have no range of scores, with outcomes, in common",
+        )
+
+    @cached_property
+    def _rebinned(self) -> dict[str, "Calibration"]:
+        return {name: replace(self, parts=parts) for name, parts in _REBINNINGS.items()}
+
+    def _overlapping(self, other: "Calibration", index: int) -> list[int]:
+        """Another binning's comparisons, over the scores of one of this one's."""
+        place, pair = self.position(index)
+        *binned, average = other.of_pair(pair)
+        if place == self.average:
+            return [average]
+        (low, high), bins = self.edges[place : place + 2], other.positions[0]
+        return [at for at in binned if other.edges[bins[at]] < high and low < other.edges[bins[at] + 1]]
+
+    def variations_of(self, index: int) -> Iterator[Variation]:
+        for name, other in self._rebinned.items():
+            if overlapping := self._overlapping(other, index):
+                nearness = self.tolerated.nearness_to_failing(other.intervals.at(overlapping))
+                yield Variation(name, [other.intervals.at([overlapping[nearness.argmax()]])])
             else:
-                overlaps = self.edges[own] < other.edges[place + 1] and other.edges[place] < self.edges[own + 1]
-            if overlaps:
-                yield self.gaps[own].intervals.at([pair])
+                yield Variation(name, [], "no such bin holds both groups at these scores")
+        (_, pair), whole = self.position(index), self.assessment.tally
+        groups = [self.pairs.first[pair], self.pairs.second[pair]]
+        used, everyone = self.people[self._is_shared[:, pair]].sum(axis=0), whole.groups.sums(whole.group, whole.people)
+        yield from rows_left_out(float(np.max(1 - ratio(used[groups], everyone[groups]))))
 
-    def share_left_out(self, pair: int) -> float:
-        groups, whole = [self.pairs.first[pair], self.pairs.second[pair]], self.assessment.tally
-        everyone = whole.groups.sums(whole.group, whole.people)[groups]
-        return float(np.max(1 - ratio(self.people[self.is_shared[:, pair]][:, groups].sum(axis=0), everyone)))
-
-    def share_unmatched(self, pair: int) -> float:
-        """Of either group, in bins that lack the other."""
-        people = self.people[:, [self.pairs.first[pair], self.pairs.second[pair]]]
-        return float(np.max(ratio(people[~self.is_shared[:, pair]].sum(axis=0), people.sum(axis=0))))
-
-    def joint_test(self, pair: int) -> tuple[float, float, int] | None:
-        """That no bin has a gap: the statistic, p and df. Clusters tie bins together, so then it is Bonferroni's."""
-        usable = [own for own in self.gaps[:-1] if np.isfinite(own.statistic[pair])]
-        usable = [own for own in usable if not (own.compared.contrasts.is_small[pair] or own.compared.withheld[pair])]
+    def joint_test(self, pair: int) -> Estimate:
+        """That no bin has a gap. Clusters tie bins together, so then it is Bonferroni's."""
+        key, withheld = self.compared[-1].key(pair, TEST), self.objections[Objection.TOO_FEW_CLUSTERS]
+        method = "Bonferroni over bins" if self.is_clustered else "chi-square over bins"
+        usable = [
+            index for index in self.of_pair(pair)[:-1] if is_defined(self._statistic(index)) and not withheld[index]
+        ]
         if not usable:
-            return None
-        statistics = np.array([own.statistic[pair] for own in usable])
-        if self.tally.clusters:
-            each = two_sided_p(statistics, np.array([own.compared.contrasts.df[pair] for own in usable]))
-            return float(np.abs(statistics).max()), min(1.0, float(each.min()) * len(usable)), len(usable)
-        return float(statistics @ statistics), chi_square_p(float(statistics @ statistics), len(usable)), len(usable)
-
-    def scores_in(self, place: int) -> str:
-        if self.is_average(place) or not self.cuts:
-            return "all scores"
-        low, high = (wording.brief(edge, 10) for edge in self.edges[place : place + 2])
-        if place == 0:
-            return f"scores under {high}"
-        return f"scores from {low}" if place == len(self.cuts) else f"scores from {low} to under {high}"
+            return Estimate.test(key, method, reason="no bin has enough of both groups")
+        each, bins = np.array(list(map(self._statistic, usable))), len(usable)
+        if self.is_clustered:
+            least = float(two_sided_p(each, np.array(list(map(self.df, usable)))).min())
+            return Estimate.test(key, method, float(np.abs(each).max()), min(1.0, least * bins), bins)
+        return Estimate.test(key, method, float(each @ each), chi_square_p(float(each @ each), bins), bins)

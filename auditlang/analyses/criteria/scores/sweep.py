@@ -2,208 +2,132 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import cycle
+from itertools import chain, cycle
 
 import numpy as np
 
 from auditlang.aggregates.score_bands import Bands
-from auditlang.analyses.criteria import methods
 from auditlang.analyses.criteria.additions import Addition
+from auditlang.analyses.criteria.scores import sentences
 from auditlang.estimators.rates.measures import SELECTION, Metric, selection_ratios
 from auditlang.estimators.rates.tally import Tally
-from auditlang.findings import judging
-from auditlang.findings.judge import band_of
+from auditlang.findings.judge import Judged
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.findings.rates.criteria import CRITERIA, Criterion
 from auditlang.language.model import Policy
-from auditlang.results.blocks import Block, Cell, Grid, Paragraph, PlaneChart, Series, Style
-from auditlang.results.figures import Figure, Verdict, overall
-from auditlang.results.keys import Key, Measure
-from auditlang.results.tolerances import Tolerance
+from auditlang.results.blocks import Cell, Grid, Series, Style
+from auditlang.results.figures import Figure, Verdict
+from auditlang.results.keys import Key, Measure, Prefix
+from auditlang.results.tolerances import PARITY, Tolerance
 from auditlang.stats.arrays import Codes, Floats, ratio
-from auditlang.stats.intervals import Band
-from auditlang.text import wording
 from auditlang.text.wording import capitalized, is_defined
 
-TOO_FINE = (
-    "No sweep of cutoffs is shown, because the clusters or strata are too many. Name some in `cutoffs` to get one."
-)
 SHARE_SELECTED = Measure("selected", "share")
 Point = tuple[float, float]
 _MOST_COLUMNS = 7
 _STYLES: tuple[Style, ...] = ("line", "dashed", "dotted")
-_SHORT_NAMES = {
-    "false_positive_rate": "FPR",
-    "false_negative_rate": "FNR",
-    "positive_predictive_value": "PPV",
-    "negative_predictive_value": "NPV",
-}
 
 
 @dataclass(frozen=True)
 class Cut:
+    prefix: Prefix
     cutoff: float
     selects_high: bool
     decision: Floats  # for each cell
-
-    @property
-    def id(self) -> str:
-        return f"cutoff={self.cutoff:.15g}"
-
-    @property
-    def words(self) -> str:
-        return (
-            f"{wording.brief(self.cutoff, 10)} or more"
-            if self.selects_high
-            else f"Under {wording.brief(self.cutoff, 10)}"
-        )
+    share: float  # that it selects
 
 
 @dataclass(frozen=True)
 class Row:
     cut: Cut
-    selected: Figure
+    figures: Sequence[Figure]
+    shown: Mapping[Metric, Figure]
     verdicts: Mapping[Criterion, Verdict]
 
 
-def share_selected(key: Key, cut: Cut, weight: Floats) -> Figure:
-    share = float(ratio(np.nansum(weight * cut.decision), weight[~np.isnan(cut.decision)].sum()))
-    return Figure.of(key, share, "nobody has a score")
-
-
-def cuts(bands: Bands, band: Codes, audited: Floats, weight: Floats) -> list[Cut]:
+def cuts(prefix: Prefix, bands: Bands, band: Codes, audited: Floats, weight: Floats) -> Iterator[Cut]:
     """Each selects the end of the score that the audited decision favors."""
     known = (band >= 0) & ~np.isnan(audited)
     mean = ratio(weight[known] @ band[known], weight[known].sum())
     selects_high = not (weight * audited * (band - mean))[known].sum() < -1e-9 * weight.sum()
-    return [
-        Cut(cutoff, selects_high, np.where(band < 0, np.nan, (band > bands.cuts.index(cutoff)) == selects_high))
-        for cutoff in bands.cutoffs
-    ]
+    for cutoff in bands.cutoffs:
+        decision = np.where(band < 0, np.nan, (band > bands.cuts.index(cutoff)) == selects_high)
+        share = float(ratio(float(np.nansum(weight * decision)), weight[band >= 0].sum()))
+        yield Cut(prefix / f"cutoff={cutoff:.15g}", cutoff, selects_high, decision, share)
 
 
-def swept_measures(
-    policy: Policy, declared: Mapping[Criterion, Sequence[Tolerance]], has_outcome: bool
-) -> list[Metric]:
-    """For each criterion, the measures of its first tolerance or, with none, the usual ones."""
-    measures = []
-    for criterion in (own for own in CRITERIA if has_outcome or not own.needs_outcome):
-        tolerances = declared.get(criterion) or [Tolerance("points" if criterion.needs_outcome else "ratio", 1)]
-        measures += [measure for measure, _ in criterion.tests(policy, tolerances[:1])]
-    return measures
-
-
-def column_title(measure: Metric) -> str:
-    short = _SHORT_NAMES.get(measure.rate.name)
-    return f"{short} {measure.noun}" if short else capitalized(measure.title)
+def swept_metrics(policy: Policy, declared: Mapping[Criterion, Sequence[Tolerance]], has_outcome: bool) -> list[Metric]:
+    """For each criterion, the metrics of its first tolerance or, with none, the usual ones."""
+    metrics = []
+    for criterion in CRITERIA:
+        if has_outcome or not criterion.needs_outcome:
+            tolerances = declared.get(criterion) or [Tolerance("points" if criterion.needs_outcome else "ratio", 1)]
+            metrics += [metric for metric, _ in criterion.tests(policy, tolerances[:1])]
+    return metrics
 
 
 def sweep(assessment: Assessment, banded: Tally, bands: Bands) -> Addition:
-    found = cuts(bands, banded.band, banded.answers["decision"], banded.weight)
-    if not (found and assessment.can_compare):
+    if not (bands.cutoffs and assessment.can_compare):
         return Addition()
-    measures = list(map(assessment.deciding, swept_measures(banded.policy, assessment.declared, bool(banded.outcome))))
-    audited = assessment.every_pair(assessment.deciding(selection_ratios(banded.policy)[0]))
-    evidence = Band.of_ratios(1).nearness_to_failing(audited.intervals)
-    usual = audited.pairs.against_reference
-    pairs, shown = audited.pairs.at(usual), int(np.argmax(evidence[usual]))
-    added, rows = Addition(methods=[methods.SWEEP]), []
-    estimates: dict[Metric, list[tuple[float, Figure]]] = {measure: [] for measure in measures}
-    for cut in found:
+    metrics = list(map(assessment.deciding, swept_metrics(banded.policy, assessment.declared, bool(banded.outcome))))
+    audited = assessment.against_reference(assessment.deciding(selection_ratios(banded.policy)[0]))
+    shown, rows = int(Judged(audited, PARITY).nearness.argmax()), []
+    for cut in cuts(assessment.prefix, bands, banded.band, banded.answers["decision"], banded.weight):
         tally = replace(banded, answers={**banded.answers, "decision": cut.decision})
-        there = replace(assessment, prefix=assessment.prefix / cut.id, tally=tally)
-        selected = share_selected(there.key(SHARE_SELECTED), cut, tally.weight)
-        added.figures += [selected, *there.rate_figures(SELECTION)]
-        for measure in measures:
-            figures = replace(there.unjudged(measure), pairs=pairs).figures
-            added.figures += figures
-            estimates[measure].append((cut.cutoff, figures[shown]))
-        rows.append(Row(cut, selected, _verdicts(there)))
-    subject = pairs.subject(shown, banded.groups)
-    added.blocks += pages(banded.say, subject, rows, estimates)
-    return added
+        there = replace(assessment, prefix=cut.prefix, tally=tally)
+        compared = {metric: replace(there.unjudged(metric), pairs=audited.pairs).figures for metric in metrics}
+        figures = [*there.rate_figures(SELECTION), *chain(*compared.values())]
+        verdicts = {ruling.criterion: ruling.verdict for ruling in there.rulings}
+        rows.append(Row(cut, figures, {metric: pairs[shown] for metric, pairs in compared.items()}, verdicts))
+    return pages(banded.say, banded.groups.attribute.name, audited.pairs.subject(shown, banded.groups), rows)
 
 
-def _verdicts(assessment: Assessment) -> dict[Criterion, Verdict]:
-    return {
-        criterion: overall(
-            verdict
-            for compared, limit in assessment.tests(criterion)
-            for verdict in judging.verdicts(compared.intervals, band_of(limit), compared.withheld)
+def pages(say: Callable[[str], str], attribute: str, subject: str, rows: Sequence[Row]) -> Addition:
+    metrics, names = list(rows[0].shown), [capitalized(criterion.name) for criterion in rows[0].verdicts]
+    found = Addition([sentences.about_the_sweep(say, subject, metrics)], methods=[sentences.SWEEP_METHOD])
+    header = ["Scores selected", "Share selected", *map(sentences.column_title, metrics)]
+    merged = names if len(header) + len(names) <= _MOST_COLUMNS else []
+    table: list[list[str | Cell]] = []
+    apart = []
+    for row in rows:
+        selected = Figure.of(
+            Key(row.cut.prefix, SHARE_SELECTED, attribute=attribute), row.cut.share, "nobody has a score"
         )
-        for criterion in assessment.declared
-    }
-
-
-def pages(
-    say: Callable[[str], str],
-    subject: str,
-    rows: Sequence[Row],
-    estimates: Mapping[Metric, Sequence[tuple[float, Figure]]],
-) -> Iterator[Block]:
-    is_adjusted = any(measure.is_adjusted for measure in estimates)
-    text = say(
-        "Here the decision “{decision}” is replaced by a cutoff on its score"
-        + ", with {strata} held equal" * is_adjusted
-    )
-    text += (
-        f". The figures are for {subject}. No verdict rests on them: a cutoff chosen from these data would need new "
-        "data to confirm it."
-    )
-    yield Paragraph(text, "If the score were cut elsewhere")
-    note = "Gaps are in points. " * any(not measure.on_ratio for measure in estimates)
-    if any(measure.rate.given for measure in estimates):
-        note += "FPR and FNR are the false positive and negative rates; PPV and NPV are the predictive values."
-    header = ["Scores selected", "Share selected", *map(column_title, estimates)]
-    cells: list[list[str | Cell]] = [
-        [row.cut.words, Cell(row.selected.id), *(Cell(own[index][1].id, "stacked") for own in estimates.values())]
-        for index, row in enumerate(rows)
-    ]
-    names = [capitalized(criterion.name) for criterion in rows[0].verdicts]
-    verdicts = [[own.replace("_", " ") for own in row.verdicts.values()] for row in rows]
-    if names and (is_merged := len(header) + len(names) <= _MOST_COLUMNS):
-        header, cells = header + names, [[*own, *more] for own, more in zip(cells, verdicts, strict=True)]
-        note += " A verdict is what the cutoff would get, over every pair of groups."
-    yield Grid(say("The decision “{decision}” at other cutoffs, by {attribute}"), header, cells, note.strip())
-    if names and not is_merged:
-        caption = say("The verdicts by {attribute} that each cutoff would get, over every pair of groups")
-        yield Grid(
-            caption, [header[0], *names], [[row.cut.words, *own] for row, own in zip(rows, verdicts, strict=True)]
-        )
-    yield from _chart(
-        say("How the differences by {attribute} move with the cutoff for “{decision}”"), subject, estimates
-    )
-
-
-def _chart(
-    caption: str, subject: str, estimates: Mapping[Metric, Sequence[tuple[float, Figure]]]
-) -> Iterator[PlaneChart]:
-    """One for the ratios and one for the gaps."""
+        found.figures += [selected, *row.figures]
+        scores = sentences.scores_selected(row.cut.cutoff, row.cut.selects_high)
+        verdicts = [verdict.replace("_", " ") for verdict in row.verdicts.values()]
+        cells = (Cell(figure.id, "stacked") for figure in row.shown.values())
+        table.append([scores, Cell(selected.id), *cells, *(verdicts if merged else [])])
+        apart.append([scores, *verdicts])
+    note = sentences.sweep_note(metrics, has_verdicts=bool(merged))
+    found.blocks.append(Grid(say(sentences.SWEEP_CAPTION), header + merged, table, note))
+    if names and not merged:
+        found.blocks.append(Grid(say(sentences.VERDICTS_CAPTION), [header[0], *names], apart))
     for on_ratio in (True, False):
-        factor = 1 if on_ratio else 100
-        lines = {
-            column_title(measure): [
-                (cutoff, own.estimate * factor) for cutoff, own in figures if is_defined(own.estimate)
-            ]
-            for measure, figures in estimates.items()
-            if measure.on_ratio == on_ratio
-        }
-        if lines := {title: points for title, points in lines.items() if len(points) > 1}:
-            series = [Series(style, points) for style, points in zip(cycle(_STYLES), lines.values())]
-            series += [Series("dots", [point for points in lines.values() for point in points])]
-            series += [Series("labels", [_clearest(points, lines.values()) for points in lines.values()], list(lines))]
-            kind, note = "Ratio" if on_ratio else "Gap, in points", "The table gives the intervals."
-            yield PlaneChart(
-                f"{caption}: {'ratios' if on_ratio else 'gaps'}",
-                "Cutoff",
-                f"{kind}, {subject}",
-                series,
-                note,
-                float(on_ratio),
-            )
+        if series := _series(rows, [metric for metric in metrics if metric.on_ratio == on_ratio]):
+            found.blocks.append(sentences.sweep_chart(say, subject, series, on_ratio))
+    return found
+
+
+def _series(rows: Sequence[Row], metrics: Sequence[Metric]) -> list[Series]:
+    lines = {}
+    for metric in metrics:
+        estimates, factor = (
+            ((row.cut.cutoff, row.shown[metric].estimate) for row in rows),
+            1 if metric.on_ratio else 100,
+        )
+        if len(points := [(cutoff, value * factor) for cutoff, value in estimates if is_defined(value)]) > 1:
+            lines[sentences.column_title(metric)] = points
+    if not lines:
+        return []
+    return [
+        *(Series(style, points) for style, points in zip(cycle(_STYLES), lines.values())),
+        Series("dots", list(chain(*lines.values()))),
+        Series("labels", [_clearest(points, lines.values()) for points in lines.values()], list(lines)),
+    ]
 
 
 def _clearest(line: Sequence[Point], lines: Collection[Sequence[Point]]) -> Point:
     """Where a line is furthest from the others, so that its label cannot be taken for theirs."""
     others = [point for other in lines if other is not line for point in other]
-    return max(line, key=lambda own: min((abs(own[1] - y) for x, y in others if x == own[0]), default=np.inf))
+    return max(line, key=lambda point: min((abs(point[1] - y) for x, y in others if x == point[0]), default=np.inf))

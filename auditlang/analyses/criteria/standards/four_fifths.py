@@ -7,27 +7,16 @@ from fractions import Fraction
 from functools import partial
 
 from auditlang.analyses.criteria.additions import Addition
+from auditlang.analyses.criteria.standards import sentences
 from auditlang.analyses.criteria.standards.ratios import ratio_table
 from auditlang.estimators.rates.measures import SELECTION, Metric, selection_ratios
 from auditlang.findings.rates.assessment import Assessment
-from auditlang.results.blocks import Cell, Grid, Method
+from auditlang.results.blocks import Cell
 from auditlang.results.figures import Estimate, Figure, Value
 from auditlang.results.keys import Counts, Disclosure, Key, Measure
 from auditlang.stats.distributions import fisher_p
 from auditlang.text import wording
 
-METHOD = Method(
-    "The four-fifths rule",
-    "Each group’s rate of the favorable result is set against the highest, in exact fractions, so that a ratio of "
-    "exactly 80% is not under four fifths. Standard deviations are those of the pooled two-sample z test, and Fisher’s "
-    "test is two-sided. Both treat people as independent and the highest group as chosen in advance, as is customary; "
-    "with many groups they overstate the evidence. The shortfall is how many more of the group would have the "
-    "favorable result if the two groups shared the same number of places at one rate. A group under 2% of the data is "
-    "not taken as the highest. One person reverses the result if moving a single place from the highest group to the "
-    "other would give that one the higher rate, which is the test in Question 21 of the agencies’ Questions and "
-    "Answers of 1979.",
-)
-ABOUT_THE_HIGHEST = "The highest rate is not taken from a very small group, or from those whose group is not known."
 RATIO = "four_fifths_ratio"
 _TEST = Disclosure(Counts.TEST, rests_on=(Measure(RATIO, "ratio"),))
 UNDER_FOUR_FIFTHS = Measure("under_four_fifths", "number", _TEST)
@@ -85,27 +74,27 @@ class AgainstHighest:
 
 
 def against_highest(assessment: Assessment) -> tuple[Assessment, Metric]:
-    measure = replace(selection_ratios(assessment.tally.policy)[0], name=RATIO)
-    return replace(assessment, against_highest=True), measure
+    metric = replace(selection_ratios(assessment.tally.policy)[0], name=RATIO)
+    return replace(assessment, against_highest=True), metric
 
 
 def tables(audited: Assessment, subject: str) -> Addition:
     """`subject` says what was decided, and among whom."""
-    assessment, measure = against_highest(audited)
+    assessment, metric = against_highest(audited)
     tally = assessment.tally
     caption = f"{subject}, by {tally.groups.attribute.label}"
     assessment.refuse_doubtful_highest()
-    note = f"The ratio is a group’s rate over the highest rate.{assessment.about_passed_over}"
+    note = sentences.ABOUT_THE_RATIO + assessment.about_passed_over
     found = ratio_table(
-        assessment, [measure], f"{caption}: rates and ratios", ["Selected", "Selection rate", "Ratio"], note
+        assessment, [metric], f"{caption}: rates and ratios", ["Selected", "Selection rate", "Ratio"], note
     )
     found.figures += assessment.rate_figures(SELECTION)
     if not assessment.can_compare:
         return found
-    compared = assessment.unjudged(measure)
-    found.figures += [*compared.figures, *assessment.uncompared(measure)]
-    hits = [Fraction(own).limit_denominator(10**6) for own in tally.counts(measure.rate.event).tolist()]
-    sizes, best = [round(own) for own in tally.counts().tolist()], compared.pairs.reference
+    compared = assessment.unjudged(metric)
+    found.figures += [*compared.figures, *assessment.uncompared(metric)]
+    hits = [Fraction(count).limit_denominator(10**6) for count in tally.counts(metric.rate.event).tolist()]
+    sizes, best = [round(count) for count in tally.counts().tolist()], compared.pairs.reference
     rows = []
     for group in compared.pairs.first.tolist():
         if sizes[group] and hits[best]:
@@ -113,24 +102,8 @@ def tables(audited: Assessment, subject: str) -> Addition:
             row, figures = _tests(partial(assessment.key, group=group, reference=best), pair)
             rows.append([tally.groups[group].name, *row])
             found.figures += figures
-    header = [
-        "Group",
-        "Under four fifths",
-        "Standard deviations",
-        "Fisher’s exact p",
-        "Shortfall",
-        "One person reverses",
-    ]
-    ignored = "clusters" if tally.clusters else "having picked the highest"
-    note = (
-        f"Each group is set against {tally.groups[best].name}. By custom, more than two standard deviations is "
-        f"significant. The shortfall is in {tally.population.unit.many}. One person reverses the result if a single "
-        "different selection would give the group the higher rate. These tests allow neither for the number of "
-        f"groups nor for {ignored}, so they can overstate the evidence."
-    )
-    note += " The decision is a harm, so rates and shortfalls here are of being spared it." * tally.policy.is_harm
-    found.blocks += [Grid(f"{caption}: tests", header, rows, note)] if rows else []
-    found.methods.append(METHOD)
+    found.blocks += [sentences.tests_table(caption, tally, best, rows)] if rows else []
+    found.methods.append(sentences.FOUR_FIFTHS_METHOD)
     return found
 
 

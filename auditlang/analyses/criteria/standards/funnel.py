@@ -9,7 +9,7 @@ import numpy as np
 from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.profiles import FOUR_FIFTHS
-from auditlang.analyses.criteria.standards import four_fifths
+from auditlang.analyses.criteria.standards import four_fifths, sentences
 from auditlang.analyses.criteria.standards.benchmarks import under_standard
 from auditlang.analyses.criteria.stratified import beside_the_crude
 from auditlang.estimators.rates.tally import Tally, take_tally
@@ -42,7 +42,7 @@ def find_funnels(
 ) -> Ask[list[Funnel] | str]:
     """Or why the policies are no funnel. They are one if nobody passes a stage after being stopped at the last."""
     if not _is_logged_or_ruled(policies):
-        return "one of them is a score, a budget or a learned rule, and not a recorded stage"
+        return sentences.NOT_STAGES
     passed = [_passes(policy).decision for policy in policies]
     whole = replace(_passes(policies[0]), name="funnel", label="every stage", decision=all_of(passed))
 
@@ -67,8 +67,7 @@ def find_funnels(
     for (earlier, later), size in zip(pairwise(policies), jumped, strict=True):
         if size:
             unit = kept.population.unit
-            skippers = wording.counted(size, unit.one, unit.many)
-            return f"{skippers} received “{later.label}” without getting through “{earlier.label}”"
+            return sentences.skipped_stage(wording.counted(size, unit.one, unit.many), earlier, later)
     return funnels
 
 
@@ -82,19 +81,15 @@ def as_stage(tally: Tally, funnels: Sequence[Funnel]) -> Tally:
 
 
 def funnel_tables(name: str, funnel: Funnel, shown: Sequence[Tally], audit: AuditSettings) -> Addition:
-    text = (
-        "Nobody got through a stage after being stopped at the one before, so the decisions are read as one funnel. A "
-        "gap at one stage can be hidden in the whole by another stage. The tables above already cover the first stage, "
-        "and any other whose decision is recorded only for those who reached it."
-    )
-    found = Addition([Paragraph(text)])
+    found = Addition([Paragraph(sentences.ABOUT_A_FUNNEL)])
     parts = [
-        ((own.policy.name, STAGE), own, f"“{own.policy.label}” among those who reached it") for own in funnel.stages
+        ((stage.policy.name, STAGE), stage, f"“{stage.policy.label}” among those who reached it")
+        for stage in funnel.stages
     ]
     for scope, tally, subject in (*parts, ((WHOLE_FUNNEL,), funnel.whole, "Getting through every stage")):
         assessment = under_standard(Assessment(Prefix(name, scope), tally, {}, audit), FOUR_FIFTHS)
         part = Addition(figures=[*assessment.figures()])
         part.add(four_fifths.tables(assessment, subject))
         part.add(beside_the_crude(assessment, subject))
-        found.add(Addition(figures=part.figures) if any(tally is own for own in shown) else part)
+        found.add(Addition(figures=part.figures) if any(tally is other for other in shown) else part)
     return found

@@ -1,40 +1,45 @@
 """The measures of fair lending practice, for known groups and for a probability."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from auditlang.aggregates.samples import CellSample, Numbers, draw
+from auditlang.aggregates.score_bands import Bands
+from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.criteria.additions import Addition
-from auditlang.analyses.criteria.inferred.rates import ESTIMATORS, Inferred
+from auditlang.analyses.criteria.inferred.rates import ESTIMATORS, BothEstimators, Inferred
+from auditlang.analyses.criteria.inferred.sentences import SIDES
+from auditlang.analyses.criteria.standards import sentences
 from auditlang.analyses.criteria.stratified import odds_ratio
-from auditlang.estimators.rates.measures import SELECTION, SPARING, Metric, Rate, selection_ratios
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.rates.measures import SELECTION, SPARING, Metric, selection_ratios
+from auditlang.estimators.rates.tally import Tally
 from auditlang.findings.rates.assessment import Assessment
-from auditlang.language.model import Policy
-from auditlang.results.blocks import Cell, Grid, Method, Paragraph
+from auditlang.language.model import Attribute, Policy
+from auditlang.query.asking import Ask
+from auditlang.results.blocks import Cell
 from auditlang.results.figures import Estimate
 from auditlang.results.keys import CELLS, Key, Measure
-from auditlang.stats.influence import logarithm
+from auditlang.stats.arrays import Codes
+from auditlang.stats.influence import Influence, logarithm
+from auditlang.stats.membership import amount_gaps
 from auditlang.stats.multiplicity import Levels
-from auditlang.text.wording import is_defined, percent
+from auditlang.text.wording import capitalized, is_defined
 
-METHOD = Method(
-    "Fair lending measures",
-    "A denial is the unfavorable result. The adverse impact ratio is a group’s rate of the favorable result over the "
-    "reference’s. The denial odds ratio is its odds of denial over the reference’s. The marginal effect is the "
-    "difference in the chance of denial. The standardized mean difference is the difference in the favorable result, "
-    "in standard deviations of that result among everyone; its interval takes that deviation as fixed. With strata, "
-    "all four hold the strata equal. Where the policy has a score, its standardized mean difference is given too, in "
-    "standard deviations of the score among those whose group or probability is known, with nothing held equal.",
-)
 DENIAL_ODDS_RATIO = Measure("denial_odds_ratio", "ratio", CELLS)
 STANDARDIZED_MEAN_DIFFERENCE = Measure("standardized_mean_difference", "number", CELLS)
-_TITLES = ("Adverse impact ratio", "Denial odds ratio", "Marginal effect", "Standardized mean difference")
+SCORE_DIFFERENCE = Measure("standardized_score_difference", "number")
+_UNDEFINED = "the score or the probability does not vary, or a group has fewer than two rows or clusters with a score"
 
 
-def _denial(policy: Policy) -> Rate:
-    return SELECTION if policy.is_harm else SPARING
+def _marginal_effect(policy: Policy, ratio: Metric) -> Metric:
+    return Metric("marginal_effect", SELECTION if policy.is_harm else SPARING, False, ratio.is_adjusted, CELLS)
+
+
+def _log_odds(rate: Influence) -> Influence:
+    return logarithm(rate) - logarithm((rate * -1).plus(1))
 
 
 def _in_deviations(effect: Estimate, key: Key, denial_rate: float) -> Estimate:
@@ -46,70 +51,83 @@ def _in_deviations(effect: Estimate, key: Key, denial_rate: float) -> Estimate:
 
 
 def _table(
-    caption: str, first: str, rows: Sequence[tuple[str, str, Sequence[Estimate]]], held: str, levels: Levels
+    counted: Tally | Inferred, first: str, against: str, rows: Sequence[tuple[str, Key, list[Estimate]]], levels: Levels
 ) -> Addition:
-    cells: list[list[str | Cell]] = [
-        [name, *(Cell(identity, "stacked") for identity in (ratio, *(own.id for own in figures)))]
+    """A row is a name, its impact ratio, which is stored already, and its other figures."""
+    cells: sentences.Rows = [
+        [name, *(Cell(cited.id, "stacked") for cited in (ratio, *(figure.key for figure in figures)))]
         for name, ratio, figures in rows
     ]
-    note = (
-        f"{held}The marginal effect is the added chance of denial, in points. A ratio under 1, an odds ratio over 1, a "
-        "positive effect and a negative difference all mean that the group fares worse."
-    )
-    table = Grid(f"{caption}, with {percent(levels.confidence)} intervals", [first, *_TITLES], cells, note)
-    return Addition([table], [figure for _, _, figures in rows for figure in figures], [METHOD])
+    table = sentences.lending_table(counted, first, against, cells, levels.confidence)
+    return Addition([table], [figure for *_, figures in rows for figure in figures], [sentences.LENDING_METHOD])
 
 
 def for_groups(assessment: Assessment) -> Addition:
     if not assessment.can_compare:
         return Addition()
-    tally, ratio = assessment.tally, assessment.deciding(selection_ratios(assessment.tally.policy)[0])
-    measure = replace(ratio, name="marginal_effect", rate=_denial(tally.policy), on_ratio=False, discloses=CELLS)
-    denials, rates = replace(assessment.unjudged(ratio), metric=measure), tally.rates(measure.rate)
+    tally, ratio, rows = assessment.tally, assessment.impact_ratio, []
+    denials = replace(assessment.unjudged(ratio), metric=_marginal_effect(tally.policy, ratio))
+    rates = tally.rates(denials.metric.rate)
     overall = float(np.nansum(rates.rate * rates.total) / rates.total.sum())
-    rows = [
-        (
-            tally.groups[group].name,
-            denials.key(index, ratio.measure).id,
-            [
-                odds_ratio(DENIAL_ODDS_RATIO, denials, index),
-                effect,
-                _in_deviations(effect, denials.key(index, STANDARDIZED_MEAN_DIFFERENCE), overall),
-            ],
-        )
-        for index, (group, effect) in enumerate(zip(denials.pairs.first.tolist(), denials.figures, strict=True))
-    ]
-    caption = (
-        f"Fair lending measures by {tally.groups.attribute.label}, against {tally.groups[denials.pairs.reference].name}"
-    )
-    return _table(caption, "Group", rows, tally.say("All hold {strata} equal. ") * bool(tally.strata), denials.levels)
+    for index, effect in enumerate(denials.figures):
+        difference = _in_deviations(effect, denials.key(index, STANDARDIZED_MEAN_DIFFERENCE), overall)
+        figures = [odds_ratio(DENIAL_ODDS_RATIO, denials, index), effect, difference]
+        rows.append((denials.pairs.row_name(index, tally.groups), denials.key(index, ratio.measure), figures))
+    return _table(tally, "Group", f"against {tally.groups[denials.pairs.reference].name}", rows, denials.levels)
 
 
 def for_probability(inferred: Inferred, levels: Levels) -> Addition:
-    ratio, denial = inferred.deciding(selection_ratios(inferred.policy)[0]), _denial(inferred.policy)
-    measure = Metric("marginal_effect", denial, False, ratio.is_adjusted, CELLS)
-    overall = inferred.membership(denial, False).mean(np.nan_to_num(inferred.answers["decision"])).estimate
-    rows = []
-    for estimator in ESTIMATORS:
-        key = partial(inferred.key, estimator)
-        members, others = (
-            logarithm(own) - logarithm((own * -1).plus(1))
-            for own in inferred.rates(denial, ratio.is_adjusted, estimator)
-        )
-        odds = inferred.reading(key(DENIAL_ODDS_RATIO), members - others, measure, estimator, levels)
-        effect = inferred.compare(measure, estimator, levels).figure
-        figures = [odds.figure, effect, _in_deviations(effect, key(STANDARDIZED_MEAN_DIFFERENCE), overall)]
-        rows.append((estimator.capitalize(), key(ratio.measure).id, figures))
-    held = inferred.say("All hold {strata} equal. ") * bool(inferred.strata)
-    return _table(
-        inferred.say("Fair lending measures by {attribute}, members against others"), "Estimator", rows, held, levels
-    )
+    ratio, rows = inferred.deciding(selection_ratios(inferred.policy)[0]), []
+    metric = _marginal_effect(inferred.policy, ratio)
+    overall = inferred.membership(metric.rate, False).mean(np.nan_to_num(inferred.answers["decision"])).estimate
+    sides = (map(_log_odds, inferred.rates(metric.rate, metric.is_adjusted, estimator)) for estimator in ESTIMATORS)
+    odds = BothEstimators(inferred, metric, DENIAL_ODDS_RATIO, [members - others for members, others in sides], levels)
+    effects = inferred.compare(metric, levels).figures
+    for estimator, odds_figure, effect in zip(ESTIMATORS, odds.figures, effects, strict=True):
+        difference = _in_deviations(effect, inferred.key(estimator, STANDARDIZED_MEAN_DIFFERENCE), overall)
+        rows.append((capitalized(estimator), inferred.key(estimator, ratio.measure), [odds_figure, effect, difference]))
+    return _table(inferred, "Estimator", SIDES, rows, levels)
 
 
-def without_search(has_groups: bool) -> Paragraph:
-    text = "No search was made, so this report does not say whether such a rule exists. "
-    if has_groups:
-        text += "To make one, add `inputs`, listing what a rule may read, and the `outcome` that it should predict."
-    else:
-        text += "The search needs known groups, such as self-reported race for some of the applicants, and an outcome."
-    return Paragraph(text)
+def draw_scores(rows: Subset, bands: Bands, attribute: Attribute) -> Ask["Scores | None"]:
+    score, clusters = bands.score - bands.center, clusters_for(attribute, rows.population.clusters)
+    inferred = [term for p in attribute.values if not attribute.facets for term in (p, p * score, p * p)]
+    subset = rows.within(attribute.known, bands.score.is_known()).having(rows.sampling_needs(clusters))
+    drawn = yield from draw(subset, Numbers((score, *inferred)), attribute.keys, clusters)
+    return Scores(drawn) if drawn else None
+
+
+@dataclass(frozen=True)
+class Scores:
+    drawn: CellSample
+
+    def for_groups(self, assessment: Assessment, levels: Levels) -> Addition:
+        if not assessment.can_compare:
+            return Addition()
+        groups, reference = assessment.tally.groups, assessment.reference(on_ratio=False)
+        group = groups.of_cells(self.drawn.table)
+        means = [self.drawn.sample.mean(group == index, self.drawn.column(0)) for index in range(len(groups))]
+        gaps = {
+            (groups[index].name, assessment.key(SCORE_DIFFERENCE, index, reference)): mean - means[reference]
+            for index, mean in enumerate(means)
+            if index != reference
+        }
+        return self._table(gaps, group, "Group", f"against {groups[reference].name}", levels)
+
+    def for_probability(self, inferred: Inferred, levels: Levels) -> Addition:
+        rows = [(capitalized(estimator), inferred.key(estimator, SCORE_DIFFERENCE)) for estimator in ESTIMATORS]
+        gaps = dict(zip(rows, amount_gaps(self.drawn.sample), strict=True))
+        whole = np.zeros(self.drawn.table.size, dtype=np.intp)
+        return self._table(gaps, whole, "Estimator", SIDES, levels)
+
+    def _table(
+        self, gaps: dict[tuple[str, Key], Influence], parts: Codes, first: str, against: str, levels: Levels
+    ) -> Addition:
+        """`gaps` are by the row's name and the figure's key."""
+        moments = self.drawn.sample.moments
+        deviation = float(np.sqrt(max(moments.absorbing([]).gram[0, 0], 0) / moments.weight.sum())) or np.nan
+        standardized = [gap * (1 / deviation) for gap in gaps.values()]
+        found = Estimates.of(self.drawn.sample, standardized, parts, self.drawn.method("delta method"), _UNDEFINED)
+        rows: sentences.Rows = [[name, Cell(key.id, "stacked")] for name, key in gaps]
+        figures = [found.figure(key, index, levels) for index, (_, key) in enumerate(gaps)]
+        return Addition([sentences.score_table(first, against, rows, levels.confidence)], [*figures])

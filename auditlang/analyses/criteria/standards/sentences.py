@@ -1,0 +1,258 @@
+"""What the report says under a standard: its methods, the notes to its tables, and what must be posted."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
+
+from auditlang.analyses.criteria.inferred.rates import Inferred
+from auditlang.analyses.criteria.profiles import NYC_LL144
+from auditlang.analyses.criteria.settings import Criteria
+from auditlang.estimators.rates.comparisons import Compared
+from auditlang.estimators.rates.measures import TO_MOST_SELECTED
+from auditlang.estimators.rates.tally import Tally
+from auditlang.findings.rates.assessment import Assessment
+from auditlang.language.labels import declared_groups, declared_unknown
+from auditlang.language.model import Policy
+from auditlang.language.outline import Outline
+from auditlang.results.blocks import Answer, Cell, DotChart, Grid, Method, Panel, Paragraph
+from auditlang.results.figures import Finding
+from auditlang.text.wording import Format, brief, capitalized, count, is_defined, listed, long_date, percent
+
+Rows = Sequence[Sequence[str | Cell]]
+FOUR_FIFTHS_METHOD = Method(
+    "The four-fifths rule",
+    "Each group’s rate of the favorable result is set against the highest, in exact fractions, so that a ratio of "
+    "exactly 80% is not under four fifths. Standard deviations are those of the pooled two-sample z test, and Fisher’s "
+    "test is two-sided. Both treat people as independent and the highest group as chosen in advance, as is customary; "
+    "with many groups they overstate the evidence. The shortfall is how many more of the group would have the "
+    "favorable result if the two groups shared the same number of places at one rate. A group under 2% of the data is "
+    "not taken as the highest. One person reverses the result if moving a single place from the highest group to the "
+    "other would give that one the higher rate, which is the test in Question 21 of the agencies’ Questions and "
+    "Answers of 1979.",
+)
+LENDING_METHOD = Method(
+    "Fair lending measures",
+    "A denial is the unfavorable result. The adverse impact ratio is a group’s rate of the favorable result over the "
+    "reference’s. The denial odds ratio is its odds of denial over the reference’s. The marginal effect is the "
+    "difference in the chance of denial. The standardized mean difference is the difference in the favorable result, "
+    "in standard deviations of that result among everyone; its interval takes that deviation as fixed. With strata, "
+    "all four hold the strata equal. Where the policy has a score, its standardized mean difference is given too, in "
+    "standard deviations of the score among those whose group or probability is known, with nothing held equal.",
+)
+ABOUT_THE_HIGHEST = "The highest rate is not taken from a very small group, or from those whose group is not known."
+ABOUT_THE_RATIO = "The ratio is a group’s rate over the highest rate."
+ABOUT_A_FUNNEL = (
+    "Nobody got through a stage after being stopped at the one before, so the decisions are read as one funnel. A gap "
+    "at one stage can be hidden in the whole by another stage. The tables above already cover the first stage, and any "
+    "other whose decision is recorded only for those who reached it."
+)
+NOT_STAGES = "one of them is a score, a budget or a learned rule, and not a recorded stage"
+LOWEST_RATIO_QUESTION = "What is the lowest impact ratio by {attribute} in the decision “{decision}”?"
+INFERRED_RATIO_QUESTION = "What is the impact ratio by {attribute} in the decision “{decision}”?"
+HARM_TITLES = {TO_MOST_SELECTED.name: "Impact ratio, by the rule", "impact_ratio": "Ratio of shares spared"}
+_ABOUT_CHANCE = (
+    "In small categories, ratios far below 1 arise by chance even if a tool treats everyone alike. The interval shows "
+    "how far each ratio can be trusted."
+)
+_ABOUT_A_HARM = (
+    "The decision is a harm. The rule’s impact ratio is a category’s rate over that of the most selected category, so "
+    "a lower ratio means that the category was harmed less often. The other ratio is of the share who were spared, "
+    "over the highest such share."
+)
+
+
+def skipped_stage(skippers: str, earlier: Policy, later: Policy) -> str:
+    return f"{skippers} received “{later.label}” without getting through “{earlier.label}”"
+
+
+def ratio_notes(assessment: Assessment, ratios: int, all_unknown: float | None, undecided: int) -> Iterator[str]:
+    policy = assessment.tally.policy
+    yield f"Beneath each ratio is its {percent(assessment.audit.confidence)} interval."
+    if assessment.unstated.any():
+        yield "A category that only says that the group is not known has no ratio."
+    if all_unknown is not None:
+        yield f"In all, {count(all_unknown)} are unknown."
+    if policy.is_harm and ratios == 1:
+        yield "The decision is a harm, so ratios are of the share who were spared it."
+    if undecided:
+        yield f"Not in the table: {count(undecided)} with no {'score' if policy.is_score_alone else 'decision'}."
+
+
+def ratio_answer(question: str, findings: Sequence[Finding], beside: Iterable[str] = ()) -> Answer:
+    summary = " ".join([findings[0].statement, findings[0].interpretation, *beside])
+    return Answer("The impact ratio", question, None, None, summary, [finding.id for finding in findings])
+
+
+def beside_the_lowest(compared: Compared, adjusted: float | None, others: Sequence[int]) -> Iterator[str]:
+    tally, number = compared.tally, Format("ratio", 2).bare
+    if adjusted is not None:
+        size = number(adjusted) if is_defined(adjusted) else "undefined"
+        yield tally.say("With {strata} held equal, the ratio is ") + f"{size}."
+    if others:
+        names = (
+            f"{compared.pairs.row_name(pair, tally.groups)} ({number(compared.estimate[pair])})" for pair in others
+        )
+        yield f"Other ratios that chance does not explain: {listed(names, 4)}."
+
+
+def ratio_chart(compared: Compared, shown: Sequence[int], omits_some: bool) -> DotChart:
+    groups, omitted = compared.tally.groups, " The lowest are shown." if omits_some else ""
+    title = f"{capitalized(compared.metric.title)}, against {groups[compared.pairs.reference].name}"
+    return DotChart(
+        compared.tally.say("Ratios by {attribute} in the decision “{decision}”"),
+        [compared.pairs.row_name(index, groups) for index in shown],
+        [Panel(title, [compared.key(index).id for index in shown], 1)],
+        f"Thick lines are {percent(compared.levels.confidence)} intervals. The lowest of many ratios is often low by "
+        f"chance, so any thin line widens its interval for the number of pairs.{omitted}",
+    )
+
+
+def tests_table(caption: str, tally: Tally, highest: int, rows: Rows) -> Grid:
+    ignored = "clusters" if tally.clusters else "having picked the highest"
+    harm = (
+        " The decision is a harm, so rates and shortfalls here are of being spared it." if tally.policy.is_harm else ""
+    )
+    return Grid(
+        f"{caption}: tests",
+        ["Group", "Under four fifths", "Standard deviations", "Fisher’s exact p", "Shortfall", "One person reverses"],
+        rows,
+        f"Each group is set against {tally.groups[highest].name}. By custom, more than two standard deviations is "
+        f"significant. The shortfall is in {tally.population.unit.many}. One person reverses the result if a single "
+        "different selection would give the group the higher rate. These tests allow neither for the number of "
+        f"groups nor for {ignored}, so they can overstate the evidence.{harm}",
+    )
+
+
+def lending_table(counted: Tally | Inferred, first: str, against: str, rows: Rows, confidence: float) -> Grid:
+    held = counted.say("All hold {strata} equal. ") if counted.strata else ""
+    return Grid(
+        counted.say("Fair lending measures by {attribute}") + f", {against}, with {percent(confidence)} intervals",
+        [first, "Adverse impact ratio", "Denial odds ratio", "Marginal effect", "Standardized mean difference"],
+        rows,
+        f"{held}The marginal effect is the added chance of denial, in points. A ratio under 1, an odds ratio over 1, a "
+        "positive effect and a negative difference all mean that the group fares worse.",
+    )
+
+
+def score_table(first: str, against: str, rows: Rows, confidence: float) -> Grid:
+    caption = f"The score before any cutoff, {against}, with {percent(confidence)} intervals"
+    note = "The difference in mean scores, in standard deviations of the score. Nothing is held equal."
+    return Grid(caption, [first, "Standardized mean difference"], rows, note)
+
+
+def without_search(has_groups: bool) -> Paragraph:
+    text = "No search was made, so this report does not say whether such a rule exists. "
+    if has_groups:
+        text += "To make one, add `inputs`, listing what a rule may read, and the `outcome` that it should predict."
+    else:
+        text += "The search needs known groups, such as self-reported race for some of the applicants, and an outcome."
+    return Paragraph(text)
+
+
+def ll144_notes(assessment: Assessment, passed_over: str, median: float | None) -> Iterator[str]:
+    if median is not None:
+        yield f"The scoring rate is the share strictly above everyone’s median score, {brief(median, 10)}."
+    yield f"The impact ratio is a category’s rate over the highest rate.{passed_over}"
+    if small := list(compress(assessment.tally.groups.members, ~assessment.included & ~assessment.unstated)):
+        names = listed((group.name for group in small), 30)
+        yield f"Left out of the ratios, as {_small(assessment.exclude_below)}: {names}."
+
+
+def about_left_out(known: float, unknown_elsewhere: float) -> Iterator[str]:
+    if known:
+        yield f"The rules on sex or race leave out {count(known)} who are not counted as unknown here."
+    if unknown_elsewhere:
+        yield f"Among those whom other rules leave out, {count(unknown_elsewhere)} are unknown."
+
+
+def _small(share: float) -> str:
+    return f"under {percent(share)} of the data"
+
+
+def statements(settings: Criteria, outline: Outline, labels: Sequence[str] = ()) -> Iterator[Paragraph]:
+    """`labels` are unsettled. Whatever names a group has its own paragraph, which a public version may drop."""
+    population = settings.population
+    tables = {population.table, *(join.table for join in population.joins)}
+    sources = [
+        _sentence(data.reason)
+        for data in outline.declarations
+        if data.kind.key == "data" and data.name and data.name.key in tables and data.reason
+    ]
+    if lacking := list(_lacking(settings, outline, bool(sources), bool(labels))):
+        yield Paragraph(" ".join(lacking), "Not yet ready to post")
+    if labels:
+        yield Paragraph(f"Still to be settled: {listed((f'“{label}”' for label in labels), 30)}.")
+    dates = {
+        "Date of this audit": outline.settings.date,
+        "Date on which the tool was first used (its distribution date)": settings.distribution_date,
+    }
+    stated = (f"{name}: {long_date(date) if date else 'not stated'}." for name, date in dates.items())
+    yield Paragraph(" ".join(stated), "Dates")
+    period = " to ".join(map(long_date, outline.settings.period))
+    sentences = [*(sources or ["The source is not stated."]), f"The data cover {period}." if period else ""]
+    if settings.data_used:
+        kind = "historical data, from the tool’s use" if settings.data_used == "historical" else "test data"
+        sentences += [f"They are {kind}.", _reason(settings, "data_used")]
+    sentences += [
+        f"Only rows where {keep.text} are used. {_sentence(keep.reason)}".strip() for keep in population.keeps
+    ]
+    yield Paragraph(" ".join(filter(None, sentences)), "Source and explanation of the data")
+    yield from map(Paragraph, _about_labels(settings, outline))
+    if settings.exclude_below:
+        text = f"Any category {_small(settings.exclude_below)} is left out of the impact ratios. The auditor’s reason: "
+        yield Paragraph(text + _reason(settings, "exclude_below"), "Small categories")
+    yield Paragraph(_ABOUT_CHANCE, "Results")
+    if any(policy.is_harm for policy in settings.policy):
+        yield Paragraph(_ABOUT_A_HARM)
+
+
+def fixed_phrases(settings: Criteria, outline: Outline) -> list[str]:
+    """What follows from the spec and the rule alone, so that no number in it is of the data."""
+    texts = (paragraph.text for paragraph in statements(settings, outline))
+    return [NYC_LL144.source, f"text of {NYC_LL144.date}", "EEO-1 report", *texts]
+
+
+def _reason(settings: Criteria, key: str) -> str:
+    line = settings.declaration.setting(key)
+    return _sentence(line.reason if line else None)
+
+
+def _sentence(reason: str | None) -> str:
+    """A reason that is written with no full stop would run into the next statement."""
+    text = (reason or "").strip()
+    return f"{text}." if text[-1:].isalnum() else text
+
+
+def _about_labels(settings: Criteria, outline: Outline) -> Iterator[str]:
+    """What the spec merges or counts as unknown changes every ratio, so a reader must be told."""
+    labels = {attribute.name.casefold(): attribute.label for attribute in settings.by[:2]}
+    for declaration in outline.declarations:
+        if declaration.kind.key == "protected" and declaration.name and declaration.name.key in labels:
+            label = labels[declaration.name.key]
+            for name, *others in declared_groups(declaration):
+                if others:
+                    yield f"For {label}, “{name}” includes any record labeled {_any_of(others)}."
+            if unknown := declared_unknown(declaration):
+                yield f"For {label}, any record labeled {_any_of(unknown)} is counted as unknown."
+
+
+def _any_of(labels: Sequence[str]) -> str:
+    return listed((f"“{label}”" for label in labels), len(labels), "or")
+
+
+def _lacking(settings: Criteria, outline: Outline, has_source: bool, has_odd_labels: bool) -> Iterator[str]:
+    if not outline.settings.date:
+        yield "The rule asks for the date of the audit: give `date` in the `audit` block."
+    if not settings.distribution_date:
+        yield "It must be said when the tool was first used: give `distribution_date` in the `criteria` block."
+    if not has_source:
+        yield "The source of the data must be stated: give a `because` on the `data` line."
+    if not settings.data_used:
+        yield (
+            "The data must be historical, or else the summary must say why not, and how the test data were generated "
+            "and obtained: give `data_used: historical`, or `data_used: test` with a `because`."
+        )
+    if has_odd_labels:
+        yield (
+            "Some labels are not categories of the EEO-1 report, or repeat one: in the `protected` block, put each on "
+            "a `group` line, or under `unknown`. Until then, ratios may not be against the highest rate."
+        )
