@@ -8,12 +8,14 @@ Subclass `GroupGaps` to add checks and objections, and `GapNarrator` to change w
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
 from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.pairs import Pairs
+from auditlang.aggregates.samples import CellSample
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import Evidence, Variation
 from auditlang.findings.answers import Asked, chart_rows
@@ -44,6 +46,7 @@ class GroupGaps(Evidence):
     pairs: Pairs
     levels: Levels
     estimates: Estimates
+    samples: Sequence[CellSample | None] = (None,)  # for their clusters: one for all the pairs, or one for each
 
     @property
     def estimate(self) -> Floats:
@@ -61,8 +64,13 @@ class GroupGaps(Evidence):
         return self.estimates.figure(self.key_of(index), index, self.levels)
 
     @property
+    def is_clustered(self) -> bool:
+        return any(sample and sample.clusters for sample in self.samples)
+
+    @cached_property
     def has_too_few_clusters(self) -> Flags:
-        return np.zeros(len(self.pairs), dtype=bool)
+        flags = np.array([sample and sample.has_too_few_clusters for sample in self.samples], dtype=bool)
+        return np.broadcast_to(flags, len(self.pairs))
 
     @property
     def objections(self) -> Mapping[Objection, Flags | bool]:

@@ -8,7 +8,7 @@ from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_ca
 from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import Numbers, draw, find_numbers
-from auditlang.aggregates.subsets import Need, Subset
+from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.equal_score import sentences
 from auditlang.analyses.equal_score.need import SELECTION_GAP, BinnedRegression, NeedGaps, need_gap
@@ -102,13 +102,10 @@ def _decision_of(policy: Policy) -> list[Outcome]:
     return [Outcome("selection", "being selected", policy.span, policy.decision)]
 
 
-def _needs(settings: EqualScore, attribute: Attribute) -> list[Need]:
-    return Subset.kept(settings.population).sampling_needs(settings.clusters(attribute))
-
-
 def _prepare(settings: EqualScore, policy: Policy, outcome: Outcome, attribute: Attribute) -> Ask[_Question]:
     kept, score = Subset.kept(settings.population), Variable("score", "score", policy.span, number=policy.score)
-    needs = [("no score", score.known), (f"no {outcome.label}", outcome.value.is_known()), *_needs(settings, attribute)]
+    needs = [("no score", score.known), (f"no {outcome.label}", outcome.value.is_known())]
+    needs += kept.sampling_needs(settings.clusters(attribute))
     key = Key(Prefix(settings.name) / policy.name, ROWS, of=outcome.name, attribute=attribute.name)
     numbers, cases = yield from both(
         find_numbers(kept.within(score.known), outcome, [score]),
@@ -137,6 +134,7 @@ def _gaps(
         pairs=pairs,
         levels=Levels(audit.confidence, audit.power, max(len(pairs), 1)),
         estimates=regression.gaps(regression.fit),
+        samples=[drawn],
         policy=policy,
         direction=scored.directions[settings.outcome.index(outcome)] if is_need else 1,
         regression=regression,
@@ -157,7 +155,7 @@ def _selection(
     }
     other = None if scored is first else first.ranking
     keys = [ranking.zone for ranking in (scored.ranking, *hindsight.values(), *filter(None, [other]))]
-    rows = kept.within(attribute.known).having(_needs(settings, attribute))
+    rows = kept.within(attribute.known).having(kept.sampling_needs(settings.clusters(attribute)))
     # The bins are not needed here, but with them this shares the scan that finds the gaps.
     drawn = yield from draw(rows, Numbers(()), (*attribute.keys, *keys), settings.clusters(attribute), [scored.bin])
     return Selection(

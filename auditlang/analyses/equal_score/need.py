@@ -126,14 +126,6 @@ class NeedGaps(GroupGaps):
         return np.column_stack([ranks, means * (100 if self.outcome.is_binary else 1)])[shown]
 
     @property
-    def is_clustered(self) -> bool:
-        return bool(self.regression.drawn and self.regression.drawn.clusters)
-
-    @property
-    def has_too_few_clusters(self) -> Flags:
-        return np.full(len(self.pairs), bool(self.regression.drawn and self.regression.drawn.has_too_few_clusters))
-
-    @property
     def objections(self) -> Mapping[Objection, Flags | bool]:
         fit, would_pass = self.regression.fit, self.band.contains(self.intervals.low, self.intervals.high)
         if fit is None or not would_pass.any():

@@ -96,6 +96,7 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, audit: Au
         pairs=pairs.at(np.array(asked, dtype=np.intp)),
         levels=levels,
         estimates=Estimates.joined([found.gap if found else _UNPAIRED for found in differences], "none"),
+        samples=[found.matched.drawn if found else None for found in differences],
         differences=differences,
         cases=case_counts[0] if case_counts else cases,
         band=Band.of_gaps(settings.tolerance or 0),

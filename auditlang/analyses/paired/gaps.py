@@ -66,14 +66,6 @@ class PairedGaps(GroupGaps):
         return Intervals.joined([_BLANK.at([]), *each])
 
     @property
-    def is_clustered(self) -> bool:
-        return any(found and found.matched.drawn.clusters for found in self.differences)
-
-    @property
-    def has_too_few_clusters(self) -> Flags:
-        return np.array([found and found.matched.drawn.has_too_few_clusters for found in self.differences], dtype=bool)
-
-    @property
     def objections(self) -> Mapping[Objection, Flags | bool]:
         counts = np.array([found.count if found else 0 for found in self.differences])
         fewest = np.where(np.abs(self.estimate) > self.band.high, _FEWEST_ALIKE_TO_FAIL, _FEWEST_ALIKE_TO_PASS)

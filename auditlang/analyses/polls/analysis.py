@@ -30,7 +30,7 @@ def conclude(settings: Polls, study: Study) -> Ask[Conclusion]:
         section.figures += [Figure.of(context.key(Measure(measure.name)), None, _NO_POLLS) for measure in measures.MAIN]
         section.topics.append(sentences.without_polls(_NO_POLLS))
         return Conclusion(section, [polled.cases])
-    groupings = yield from together(group_points(settings.name, attribute, polled) for attribute in settings.by)
+    groupings = yield from together(group_points(attribute, polled) for attribute in settings.by)
     areas, tolerance = Areas.of(series), Tolerance("number", settings.tolerance or 0)
     section.framing.append(sentences.framing(settings, polled))
     section.figures += [

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
+from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.polls.reading import Polled, counted_once
@@ -13,7 +13,6 @@ from auditlang.expressions import Expr
 from auditlang.language.model import Attribute, Facet
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Table
-from auditlang.results.keys import Key, Prefix
 from auditlang.stats.arrays import Codes
 from auditlang.text import wording
 
@@ -28,7 +27,7 @@ class Grouping:
     cases: CompleteCases
 
 
-def group_points(name: str, attribute: Attribute, polled: Polled) -> Ask[Grouping]:
+def group_points(attribute: Attribute, polled: Polled) -> Ask[Grouping]:
     subset, points = polled.subset, polled.points
 
     def by_point(keys: tuple[Expr, ...]) -> Ask[Table]:
@@ -38,17 +37,12 @@ def group_points(name: str, attribute: Attribute, polled: Polled) -> Ask[Groupin
         values = yield from by_point(attribute.values)
         _require_one_each(attribute, points, values)
         attribute = _split_at_median(attribute, attribute.number, values)
+    key = replace(polled.cases.key, attribute=attribute.name)
     clusters = clusters_for(attribute, subset.population.clusters)
     (groups, cases), (table, *ways) = yield from both(
         both(
             find_groups(attribute, subset, MAX_GROUPS),
-            complete_cases(
-                Key(Prefix(name), ROWS, attribute=attribute.name),
-                "surge",
-                attribute,
-                Subset.kept(subset.population),
-                polled.needs,
-            ),
+            complete_cases(key, "surge", attribute, Subset.kept(subset.population), polled.needs),
         ),
         together(map(by_point, [attribute.keys, *(cluster.keys for cluster in clusters)])),
     )
