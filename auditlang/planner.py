@@ -68,8 +68,10 @@ class Plan:
 
     @property
     def tables(self) -> list[str]:
-        populations = [checked.population for checked in self.audit.populations]
-        return list(dict.fromkeys(part.table for population in populations for part in (population, *population.joins)))
+        tables = []
+        for checked in self.audit.populations:
+            tables += [checked.population.table, *(join.table for join in checked.population.joins)]
+        return list(dict.fromkeys(tables))
 
     def check_joins(self) -> Ask[None]:
         return check_joins(checked.population for checked in self.audit.populations)

@@ -65,9 +65,8 @@ def _examine(
         drawn = yield from draw(
             subset.within(policy.selection.is_known()), numbers, groups.attribute.keys, clusters, strata
         )
-        return drawn and Trace(
-            Prefix(settings.name) / policy.name, policy, groups, read, drawn, study.settings.confidence
-        )
+        prefix = Prefix(settings.name) / policy.name
+        return Trace(prefix, policy, groups, read, drawn, study.settings.confidence) if drawn else None
 
     strength, traces = yield from both(
         measure(Prefix(settings.name), groups, binned, subset, clusters, study),
