@@ -14,7 +14,6 @@ from auditlang.analyses.criteria.scores.calibration_pages import calibrate
 from auditlang.analyses.criteria.scores.sentences import TOO_FINE
 from auditlang.analyses.criteria.settings import Criteria
 from auditlang.analyses.criteria.standards import four_fifths, lending, ratios
-from auditlang.analyses.criteria.standards.benchmarks import under_standard
 from auditlang.analyses.criteria.stratified import beside_the_crude
 from auditlang.diagnostics import error
 from auditlang.estimators import trials
@@ -31,7 +30,7 @@ def assessment_of(settings: Criteria, tally: Tally, audit: AuditSettings) -> Ass
     declared = {of: limits for of, limits in settings.declared.items() if not (settings.treatment and of.needs_outcome)}
     prefix = Prefix(settings.name) / tally.policy.name
     assessment = Assessment(prefix, tally, declared, audit, exclude_below=settings.exclude_below)
-    return under_standard(assessment, settings.standard)
+    return ratios.under_standard(assessment, settings.standard)
 
 
 def for_groups(

@@ -7,13 +7,10 @@ from typing import TypeVar
 import numpy as np
 
 from auditlang.estimators.rates.comparisons import Compared, PairComparison
-from auditlang.findings.judge import AnyEvidence, Ruling, band_of, worth_reporting
+from auditlang.findings.judge import AnyEvidence, Ruling, worth_reporting
 from auditlang.findings.narration import Narrator
 from auditlang.findings.rates.criteria import Criterion, tolerance_words
 from auditlang.results.figures import Finding, Verdict
-from auditlang.results.tolerances import Tolerance
-from auditlang.stats.intervals import Intervals
-from auditlang.stats.multiplicity import Levels
 from auditlang.text import catalog
 from auditlang.text.catalog import Subject
 from auditlang.text.wording import Format, capitalized, count, is_defined, percent
@@ -41,7 +38,25 @@ class CriterionNarrator(Narrator[AnyEvidence]):
             return self.objection(ruling.objection)
         if self.criterion is None:
             return AGAINST_PARITY[ruling.verdict]
-        return interpret(ruling.verdict, self.criterion, self.judged.tolerance, ruling.intervals, self.evidence.levels)
+        verdict, criterion, tolerance = ruling.verdict, self.criterion, self.judged.tolerance
+        tolerated = f"the declared tolerance ({tolerance_words([tolerance])})"
+        noun = "ratio" if tolerance.on_ratio else "gap"
+        if verdict is Verdict.NOT_ESTIMABLE:
+            return f"{capitalized(criterion.name)} cannot be judged for these two groups. That is not a pass."
+        if verdict is Verdict.FAIL:
+            return f"The {noun} lies outside {tolerated}, so {criterion.name} fails. {catalog.NOT_A_CAUSE}"
+        if verdict is Verdict.PASS:
+            return (
+                f"The whole interval lies within {tolerated}, so this comparison passes. That does not make the "
+                "rates equal."
+            )
+        if self.judged.band.excludes(ruling.intervals.low, ruling.intervals.high)[0]:
+            comparisons = self.evidence.levels.comparisons
+            return (
+                f"Taken alone, the {noun} lies outside {tolerated}. Among {count(comparisons)} comparisons, "
+                "chance could produce that, so this is neither a fail nor a pass."
+            )
+        return f"The data fit {noun}s both inside and outside {tolerated}, so this is neither a pass nor a fail."
 
 
 class PairNarrator(CriterionNarrator[AnyComparison]):
@@ -97,23 +112,3 @@ def describe(narrator: CriterionNarrator[AnyEvidence], index: int) -> Finding:
     """A ratio that a standard asks for. With no tolerance it has no verdict, and is only set against parity."""
     (ruling,) = narrator.judged.rulings([index])
     return replace(narrator.finding(ruling), verdict=None)
-
-
-def interpret(verdict: Verdict, criterion: Criterion, tolerance: Tolerance, found: Intervals, levels: Levels) -> str:
-    tolerated = f"the declared tolerance ({tolerance_words([tolerance])})"
-    noun = "ratio" if tolerance.on_ratio else "gap"
-    if verdict is Verdict.NOT_ESTIMABLE:
-        return f"{capitalized(criterion.name)} cannot be judged for these two groups. That is not a pass."
-    if verdict is Verdict.FAIL:
-        return f"The {noun} lies outside {tolerated}, so {criterion.name} fails. {catalog.NOT_A_CAUSE}"
-    if verdict is Verdict.PASS:
-        return (
-            f"The whole interval lies within {tolerated}, so this comparison passes. That does not make the rates "
-            "equal."
-        )
-    if band_of(tolerance).excludes(found.low, found.high)[0]:
-        return (
-            f"Taken alone, the {noun} lies outside {tolerated}. Among {count(levels.comparisons)} comparisons, "
-            "chance could produce that, so this is neither a fail nor a pass."
-        )
-    return f"The data fit {noun}s both inside and outside {tolerated}, so this is neither a pass nor a fail."

@@ -25,7 +25,6 @@ from auditlang.query.asking import Ask
 from auditlang.results.figures import Estimate, Objection
 from auditlang.results.keys import CELLS_OF_A_FINDING, Key, Measure, Prefix
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio, standard_error
-from auditlang.stats.distributions import two_sided_p
 from auditlang.stats.influence import Influence, logarithm, quotient
 from auditlang.stats.membership import Membership
 from auditlang.stats.multiplicity import Levels
@@ -108,9 +107,8 @@ class Inferred:
         rates = (self.rates(rate, False, estimator)[0 if among_members else 1] for estimator in ESTIMATORS)
         possible = [found if -1e-9 <= found.estimate <= 1 + 1e-9 else found * np.nan for found in rates]
         for figure in BothEstimators(self, Metric.of(rate, False), rate.measure, possible, levels).figures:
-            key = replace(figure.key, group=f"{self.attribute.name}={'true' if among_members else 'false'}")
-            low, high = np.clip(np.array([figure.low, figure.high], dtype=float), 0, 1).tolist()
-            yield replace(figure, key=key, low=low, high=high, p=None)
+            group = f"{self.attribute.name}={'true' if among_members else 'false'}"
+            yield replace(figure, key=replace(figure.key, group=group))
 
 
 @dataclass(frozen=True)
@@ -133,7 +131,8 @@ class BothEstimators(Evidence):
         sample = self.inferred.drawn.sample
         variance = np.array([sample.variance(found) if found.is_defined else np.nan for found in self.influences])
         se, df = standard_error(np.where(variance > 1e-24, variance, 0)), np.full(2, self._membership.df)
-        return Estimates(np.array([found.estimate for found in self.influences]), se, df, [None, None], "")
+        reasons = [None if np.isfinite(found.estimate) else self._why_undefined for found in self.influences]
+        return Estimates(np.array([found.estimate for found in self.influences]), se, df, reasons, "")
 
     def _on_scale(self, values: Floats) -> Floats:
         return np.exp(values) if self.measure.scale == "ratio" else values
@@ -147,25 +146,17 @@ class BothEstimators(Evidence):
         return self._on_scale(low), self._on_scale(high)
 
     def figure(self, index: int) -> Estimate:
-        return self.figures[index]
+        estimator, scale = list(ESTIMATORS)[index], self.measure.scale
+        found = replace(self._estimates, method=self.inferred.drawn.method(f"{estimator} estimator"))
+        figure = found.figure(
+            self.inferred.key(estimator, self.measure), index, self.levels, tests_zero=scale != "share"
+        )
+        estimate, low, high = (float(values[index]) for values in self.intervals.plain)
+        return replace(figure, estimate=estimate, low=low, high=high) if scale == "ratio" else figure
 
     @cached_property
     def figures(self) -> list[Estimate]:
-        found, (estimate, low, high) = self._estimates, self.intervals.plain
-        return [
-            Estimate(
-                self.inferred.key(estimator, self.measure),
-                estimate=float(estimate[index]),
-                se=float(found.se[index]),
-                low=float(low[index]),
-                high=float(high[index]),
-                p=float(two_sided_p(ratio(found.estimate, found.se), found.df)[index]),
-                df=float(found.df[index]),
-                method=self.inferred.drawn.method(f"{estimator} estimator"),
-                reason=None if np.isfinite(estimate[index]) else self._why_undefined,
-            )
-            for index, estimator in enumerate(ESTIMATORS)
-        ]
+        return [self.figure(0), self.figure(1)]
 
     @property
     def _why_undefined(self) -> str:

@@ -10,7 +10,7 @@ from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.profiles import FOUR_FIFTHS
 from auditlang.analyses.criteria.standards import four_fifths, sentences
-from auditlang.analyses.criteria.standards.benchmarks import under_standard
+from auditlang.analyses.criteria.standards.ratios import under_standard
 from auditlang.analyses.criteria.stratified import beside_the_crude
 from auditlang.estimators.rates.tally import Tally, take_tally
 from auditlang.expressions import all_of
@@ -33,15 +33,11 @@ def _passes(policy: Policy) -> Policy:
     return replace(policy, decision=~policy.decision if policy.is_harm else policy.decision, is_harm=False)
 
 
-def _is_logged_or_ruled(policies: Sequence[Policy]) -> bool:
-    return not any(policy.share or policy.is_score_alone or policy.inputs for policy in policies)
-
-
 def find_funnels(
     kept: Subset, policies: Sequence[Policy], by: Sequence[Attribute], strata: Sequence[Variable]
 ) -> Ask[list[Funnel] | str]:
     """Or why the policies are no funnel. They are one if nobody passes a stage after being stopped at the last."""
-    if not _is_logged_or_ruled(policies):
+    if any(policy.share or policy.is_score_alone or policy.inputs for policy in policies):
         return sentences.NOT_STAGES
     passed = [_passes(policy).decision for policy in policies]
     whole = replace(_passes(policies[0]), name="funnel", label="every stage", decision=all_of(passed))

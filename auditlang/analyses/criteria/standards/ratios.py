@@ -1,6 +1,7 @@
-"""What the standards share: the table of counts and ratios, and the lowest ratio as a finding."""
+"""What the standards share: the highest rate, the table of counts and ratios, and the lowest ratio as a finding."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,8 @@ from auditlang.aggregates.intersections import empty_intersections
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.inferred.rates import Inferred
 from auditlang.analyses.criteria.inferred.sentences import InferredNarrator, chart
-from auditlang.analyses.criteria.standards import sentences
+from auditlang.analyses.criteria.profiles import FOUR_FIFTHS, NYC_LL144, Profile
+from auditlang.analyses.criteria.standards import eeo, sentences
 from auditlang.estimators.rates.measures import SELECTED, SELECTION, Metric, selection_ratios
 from auditlang.findings.answers import chart_rows
 from auditlang.findings.judge import Judged
@@ -20,10 +22,29 @@ from auditlang.results.keys import Counts, Disclosure, Measure
 from auditlang.results.tolerances import PARITY
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
-from auditlang.text.wording import Format, capitalized, is_defined
+from auditlang.text.wording import Format, capitalized, is_defined, percent
 
+SMALLEST_HIGHEST = 0.02  # of the people, under the four-fifths rule
 ASSESSED_COUNT = Measure("assessed", discloses=Disclosure(Counts.ASSESSED))
 SELECTED_COUNT = Measure("selected", discloses=Disclosure(Counts.SELECTED))
+
+
+def under_standard(assessment: Assessment, standard: Profile | None) -> Assessment:
+    """Which groups it compares, and which it lets set the highest rate."""
+    tally, barred = assessment.tally, {}
+    if standard is None:
+        return assessment
+    if standard is FOUR_FIFTHS:
+        barred[f"under {percent(SMALLEST_HIGHEST)} of the data"] = ~tally.holds_share(SMALLEST_HIGHEST)
+    if standard is NYC_LL144:
+        settled = np.array([all(map(eeo.is_settled, group.levels)) for group in tally.groups.members], dtype=bool)
+        barred["no EEO-1 category"] = ~settled & (settled.sum() > 1)
+    return replace(
+        assessment,
+        against_highest=standard is NYC_LL144,
+        excludes_unstated=standard.counts_people,
+        barred_as_highest=barred,
+    )
 
 
 def _people(count: float) -> str:
