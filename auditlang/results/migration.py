@@ -19,7 +19,8 @@ _NUMBER = r"([0-9][0-9,]*(?:\.[0-9]+)?)"
 def without_later_fields(part: Any) -> Any:
     """A record as the first release would have stored it."""
     if isinstance(part, dict):
-        return {name: without_later_fields(item) for name, item in part.items() if name not in _LATER_FIELDS}
+        kept = {name: without_later_fields(item) for name, item in part.items() if name not in _LATER_FIELDS}
+        return kept | ({"previous": part["previous"]} if "previous" in part else {})  # there a name may be a user's
     return list(map(without_later_fields, part)) if isinstance(part, list) else part
 
 

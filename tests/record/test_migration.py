@@ -83,6 +83,14 @@ def test_it_compares_with_a_new_record_as_a_new_one_does(old):
         assert move.old["estimate"] == move.new["estimate"] and move.verdict_changed
 
 
+@pytest.mark.parametrize("is_released", [True, False])
+def test_a_figure_follows_its_renamed_group(old, is_released):
+    earlier = auditlang.load(old) if is_released else run_again(old)
+    later = run_again(old, ("protected sex\n", 'protected sex { group: "Females/girls", "Female" }\n'))
+    assert "fair/hired/impact_ratio/sex=Females/girls" in later
+    assert Changes(digest(earlier.record, every_figure=True), digest(later.record, every_figure=True)).figures == []
+
+
 def test_new_fields_are_no_alteration_unless_this_release_made_the_record(office):
     path = office.run()
     path.write_text(json.dumps(migration.without_later_fields(json.loads(path.read_bytes()))))
