@@ -1,8 +1,7 @@
 """A numeric attribute as two groups, for figures that compare groups."""
 
-import operator
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from auditlang.aggregates.subsets import Subset
 from auditlang.language.model import Attribute, Facet, Reference
 from auditlang.query.asking import Ask, ask, both
 from auditlang.query.requests import Measure, Table, total
+from auditlang.stats.arrays import Floats
 from auditlang.text import wording
 
 
@@ -21,13 +21,34 @@ class _Halves(Groups):
         return f"{'neighborhoods' if self.attribute.areas else 'the group'} with {self[index].name}"
 
 
+@dataclass(frozen=True)
+class Cut:
+    value: float
+    is_inclusive: bool = False  # the value itself counts as above
+
+    def is_above(self, number: Any) -> Any:
+        return number >= self.value if self.is_inclusive else number > self.value
+
+    def applied(self, attribute: Attribute, label: str) -> Attribute:
+        above = self.is_above(attribute.number)
+        return replace(attribute, number=None, facets=(Facet(attribute.name, label, above, above),))
+
+    def groups(self, attribute: Attribute, sizes: Sequence[float], unknown: float = 0) -> Groups:
+        """The rest, which are the reference, and then those above."""
+        words = ("under", "at least") if self.is_inclusive else ("at most", "over")
+        lower, upper = (f"{attribute.label} {side} {wording.brief(self.value, 4)}" for side in words)
+        sides = ((False, f"{attribute.name}=rest", lower), (True, attribute.name, upper))
+        members = [Group(group, (Level(key, name, name, ()),), sizes[key]) for key, group, name in sides]
+        halved = replace(self.applied(attribute, attribute.label), reference=Reference((lower,), None))
+        return _Halves(halved, members, unknown)
+
+
 def groups_or_halves(
     attribute: Attribute, subset: Subset, most: int, measures: Sequence[Measure] = ()
 ) -> Ask[tuple[Groups, Table]]:
     """With cells that hold the people and any other `measures`.
 
-    A number's groups are the rows above its median in the frame, and the rest, which are the reference.
-    Where the median is the highest value, the rows that have it are compared with the rest.
+    A number is cut at the median row. Where that is the highest value, the rows that have it are those above.
     """
     number, wanted = attribute.number, [subset.people, *measures]
     if number is None:
@@ -38,26 +59,21 @@ def groups_or_halves(
         counted = ~np.ma.getmaskarray(values) & (mass > 0)
         buckets = Buckets.of_values(values.data[counted], mass[counted], table[subset.people][counted].sum())
         median, highest = (buckets.quantile(level) if counted.any() else 0.0 for level in (0.5, 1))
-        compare, words = _cut(median, highest)
-        table = replace(table, keys={compare(number, median): compare(values, median)})
+        cut = Cut(median, is_inclusive=median >= highest)
+        table = replace(table, keys={cut.is_above(number): cut.is_above(values)})
     else:
         median, highest = (yield from subset.values(number).quantiles([0.5, 1])) or [0.0, 0.0]
-        compare, words = _cut(median, highest)
-        table = yield from ask(subset.request(wanted, [compare(number, median)]))
-
-    (is_above,) = table.keys
-    lower, upper = (f"{attribute.label} {side} {wording.brief(median, 4)}" for side in words)
-    facet = Facet(attribute.name, attribute.label, is_above, is_above)
-    halved = replace(attribute, number=None, facets=(facet,), reference=Reference((lower,), None))
-    *sizes, unknown = np.bincount(
-        np.ma.filled(table.keys[is_above].astype(np.intp), 2), table[subset.people], 3
-    ).tolist()
-    sides = ((False, f"{attribute.name}=rest", lower), (True, attribute.name, upper))
-    members = [
-        Group(identity, (Level(key, name, name, ()),), sizes[key]) for key, identity, name in sides if sizes[key]
-    ]
-    return _Halves(halved, members, unknown), table
+        cut = Cut(median, is_inclusive=median >= highest)
+        table = yield from ask(subset.request(wanted, [cut.is_above(number)]))
+    side = np.ma.filled(table.keys[cut.is_above(number)].astype(np.intp), 2)
+    *sizes, unknown = np.bincount(side, table[subset.people], 3).tolist()
+    groups = cut.groups(attribute, sizes, unknown)
+    return replace(groups, members=[group for group in groups.members if group.size]), table
 
 
-def _cut(median: float, highest: float) -> tuple[Callable[[Any, float], Any], tuple[str, str]]:
-    return (operator.gt, ("at most", "over")) if median < highest else (operator.ge, ("under", "at least"))
+def above_median_place(attribute: Attribute, values: Floats) -> Attribute:
+    """As a yes or no, given its value at each place. If no place is above the median, the cut is just below it."""
+    median = float(np.median(values)) if len(values) else 0.0
+    if len(values) and values.min() < median == values.max():
+        median = float(values[values < median].max())
+    return Cut(median).applied(attribute, f"{attribute.label} above {wording.brief(median)}")

@@ -15,9 +15,9 @@ def outcome_tolerance(outcome: Outcome, limit: float | None) -> Tolerance:
     return Tolerance("points", limit or 0) if outcome.is_binary else Tolerance("number", limit or 0, outcome.unit)
 
 
-def gap_panel(title: str, ids: Sequence[str], tolerance: Tolerance) -> Panel:
-    band = (-tolerance.limit, tolerance.limit) if tolerance.limit else None
-    return Panel(f"{title} ({tolerance.unit})" if tolerance.unit else title, ids, 0.0, band)
+def gap_panel(title: str, ids: Sequence[str], tolerance: Tolerance, factor: float = 1) -> Panel:
+    band = (-tolerance.limit / factor, tolerance.limit / factor) if tolerance.limit else None
+    return Panel(f"{title} ({tolerance.unit})" if tolerance.unit else title, ids, 0.0, band, factor)
 
 
 class OutcomeTolerance:

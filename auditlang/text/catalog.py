@@ -16,6 +16,10 @@ FURTHEST = "the two that move it furthest"
 NO_PRECISION = "None can be given, because the figure or its variance is undefined."
 NOT_LABELED = "Not labeled: the checks ask whether a definite result holds up, and this is not one."
 UNDEFINED_UNDER_CHECK = "the figure is then undefined"
+DECLARED_ERRORS_TOO_SMALL = (
+    "No verdict is given: the declared standard errors would support one, but an interval that allows for the "
+    "clusters{also}, and for how few observations carry the gap, would not."
+)
 OBJECTIONS = {
     Objection.TOO_FEW_CLUSTERS: "No verdict is given: the data have fewer than five clusters, or one of the groups "
     "lies within a single cluster.",
@@ -23,8 +27,7 @@ OBJECTIONS = {
     "noise cannot be measured.",
     Objection.CONSTANT_GAP: "No verdict is given: every pair has the same gap, and they are too few to show that it "
     "never varies.",
-    Objection.DECLARED_ERRORS_TOO_SMALL: "No verdict is given: the declared standard errors would support one, but an "
-    "interval that allows for the clusters, and for how few observations carry the gap, would not.",
+    Objection.DECLARED_ERRORS_TOO_SMALL: DECLARED_ERRORS_TOO_SMALL.format(also=""),
     Objection.ESTIMATORS_DISAGREE: "The two estimators do not lead to the same verdict, so this is neither a pass nor "
     "a fail.",
     Objection.CURVE_DISAGREES: "No verdict is given: the average slope would support one, but the change along the "

@@ -41,3 +41,44 @@ RATES_METHOD = Method(
         "513–517.",
     ],
 )
+ERROR_METHODS = {
+    "classical": Method("Classical errors", "These assume that rows are independent and equally variable."),
+    "hc1": Method(
+        "HC1 errors",
+        "Sandwich errors, which allow for unequal variances, scaled by N/(N − K).",
+        [
+            "MacKinnon, J. G. and White, H. (1985). Some heteroskedasticity-consistent covariance matrix estimators "
+            "with improved finite sample properties. Journal of Econometrics 29, 305–325."
+        ],
+    ),
+    "hc2": Method(
+        "HC2 errors",
+        "Sandwich errors, which allow for unequal variances, with each squared residual divided by one minus its "
+        "leverage. The degrees of freedom are the effective number of observations behind the gap, less one. Under 30, "
+        "a gap between groups has its interval widened to at least the classical one.",
+        [
+            "Imbens, G. W. and Kolesár, M. (2016). Robust standard errors in small samples: some practical advice. "
+            "Review of Economics and Statistics 98, 701–712."
+        ],
+    ),
+    "cr1": Method(
+        "CR1 errors",
+        "Cluster-robust errors scaled by G/(G − 1) × (N − 1)/(N − K), with G − 1 degrees of freedom. K leaves out "
+        "fixed effects nested in the clusters. With several ways of clustering, their variances are added and their "
+        "intersections’ subtracted, G is the smallest count, and negative eigenvalues are set to zero. Where "
+        "the subtraction leaves a gap no variance above zero, the largest one-way error is used.",
+        [
+            "Cameron, A. C., Gelbach, J. B. and Miller, D. L. (2011). Robust inference with multiway clustering. "
+            "Journal of Business and Economic Statistics 29, 238–249."
+        ],
+    ),
+    "cr2": Method(
+        "CR2 errors",
+        "Bias-reduced cluster-robust errors, with Bell and McCaffrey’s degrees of freedom, which stay reliable with "
+        "few or unequal clusters.",
+        [
+            "Pustejovsky, J. E. and Tipton, E. (2018). Small-sample methods for cluster-robust variance estimation and "
+            "hypothesis testing in fixed effects models. Journal of Business and Economic Statistics 36, 672–683."
+        ],
+    ),
+}

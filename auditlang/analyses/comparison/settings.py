@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from auditlang.aggregates.subsets import clusters_for
-from auditlang.analyses.base import Analysis, Conclusion, Demand, Privacy
+from auditlang.analyses.base import Analysis, Demand, Privacy
 from auditlang.analyses.comparison.room import require_room_for
-from auditlang.analyses.study import Study
 from auditlang.diagnostics import Diagnostic
 from auditlang.estimators.regression.model import Model
 from auditlang.expressions import is_computed_from, row_columns, walk, within_row
@@ -68,7 +67,6 @@ class CrossSection(Analysis):
                 clusters=tuple(self.clusters(attribute)),
                 errors=self.errors,
                 is_logistic=self.model == "logistic",
-                tolerance=self.tolerance,
                 is_within=isinstance(self, Within),
             )
             for outcome in self.outcome
@@ -142,11 +140,6 @@ class CrossSection(Analysis):
             else f"each gap against a tolerance of {wording.brief(self.tolerance)}"
         )
         return [*steps, f"Judge {limit}, and check the robustness of each verdict."]
-
-    def run(self, study: Study) -> Ask[Conclusion]:
-        from auditlang.analyses.comparison.analysis import conclude  # slow to load, and `check` needs none of it
-
-        return conclude(self, self.models, self.protected, study.settings)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,13 +12,12 @@ from auditlang.analyses.study import Study
 from auditlang.expressions import Expr, apply, choose
 from auditlang.findings.answers import MOST_CHART_ROWS
 from auditlang.findings.changes import Changes, judge_changes
-from auditlang.findings.regression import methods
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Outcome
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.blocks import Block, Card, Paragraph, Topic
 from auditlang.results.figures import Verdict, overall
-from auditlang.text.methods import ROBUSTNESS_METHOD, VERDICT_METHOD
+from auditlang.text.methods import ERROR_METHODS, ROBUSTNESS_METHOD, VERDICT_METHOD
 
 _ROUNDING = 1e-13
 
@@ -44,7 +43,7 @@ def conclude(settings: Counterfactual, study: Study) -> Ask[Conclusion]:
         section.topics.append(Topic(sentences.title(settings, outcome), list(blocks)))
         if narrators[0].judged.verdict is not Verdict.NOT_ESTIMABLE:
             section.shows.append(sentences.claim(settings, outcome))
-        section.methods += [methods.ERRORS[kind] for around in gaps if (kind := around.moved.estimation.kind)]
+        section.methods += [ERROR_METHODS[kind] for around in gaps if (kind := around.moved.evidence.kind)]
     section.methods += [sentences.METHOD, *([] if settings.tolerance is None else [VERDICT_METHOD]), ROBUSTNESS_METHOD]
     return Conclusion(section, [part.cases for means, _ in found for part in means])
 
@@ -60,7 +59,7 @@ def _examine(
         together(gaps_around(settings, outcome, changed, difference, by, audit) for by in settings.by),
     )
     for around in gaps:
-        settings.require_unit_tolerance(outcome, around.actual.estimation.profile.usual_range)
+        settings.require_unit_tolerance(outcome, around.actual.profile.usual_range)
     return means, gaps
 
 

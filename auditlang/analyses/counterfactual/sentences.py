@@ -1,16 +1,20 @@
 """What the report says of a counterfactual."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from auditlang.aggregates.groups import Groups
 from auditlang.analyses.counterfactual.settings import Counterfactual
+from auditlang.estimators.regression.evidence import RegressionEvidence
 from auditlang.findings.changes import Changes
+from auditlang.findings.judge import Ruling
+from auditlang.findings.regression.sentences import RegressionNarrator
 from auditlang.language.model import Outcome
-from auditlang.results.blocks import DotChart, Method, Paragraph, Section
+from auditlang.results.blocks import Cell, DotChart, Grid, Method, Paragraph, Section
+from auditlang.results.figures import Verdict
 from auditlang.text.catalog import Subject
 from auditlang.text.caveats import ABOUT_AREAS
 from auditlang.text.changes import Change
-from auditlang.text.wording import capitalized, counted, listed
+from auditlang.text.wording import Format, capitalized, counted, is_defined, listed, percent
 
 HEADING = "Counterfactual"
 METHOD = Method(
@@ -73,3 +77,42 @@ def means_chart(changes: Changes, groups: Groups, shown: Sequence[int]) -> DotCh
     caption = f"Change in {changes.outcome.label} by {groups.attribute.label}"
     panel = changes.panel("New value less actual", shown)
     return DotChart(caption, [groups[index].name for index in shown], [panel], changes.chart_key)
+
+
+class GapChangeNarrator(RegressionNarrator):
+    @property
+    def reported(self) -> Iterable[int]:
+        return map(int, self.evidence.pairs.against_reference)
+
+    def _is_zero(self, ruling: Ruling) -> bool:
+        return ruling.figure.estimate == 0 and self.evidence.refits is None
+
+    def statement(self, ruling: Ruling, number: Format) -> str:
+        return "The change is the same on every row." if self._is_zero(ruling) else super().statement(ruling, number)
+
+    def interpretation(self, ruling: Ruling, number: Format) -> str:
+        meanings = {
+            Verdict.FAIL: "By the declared formula, the change moves the gap by more than chance explains.",
+            Verdict.INCONCLUSIVE: "No movement of the gap is established, which is not the same as none.",
+            Verdict.NOT_ESTIMABLE: "These data cannot show how the gap would move.",
+        }
+        return "So it leaves the gap as it is." if self._is_zero(ruling) else meanings[ruling.verdict]
+
+
+def gap_before_and_after(actual: RegressionEvidence, changed: RegressionEvidence) -> str:
+    """For the clearest actual gap."""
+    if (index := actual.focus) is None or not is_defined(changed.estimate[index]):
+        return ""
+    narrator = RegressionNarrator.of(actual)
+    before, after = (narrator.number(index).full(evidence.estimate[index]) for evidence in (actual, changed))
+    which = narrator.subject(index).sides or f"high {actual.model.attribute.label} against low"
+    return f"The estimated gap ({which}) would go from {before} to {after}."
+
+
+def gaps_table(actual: RegressionEvidence, cells: Mapping[int, Sequence[Cell]]) -> Grid:
+    label, groups = actual.model.attribute.label, actual.groups
+    ends = f"{capitalized(label)}, 90th percentile against 10th"
+    names = (actual.pairs.subject(index, groups) if groups else ends for index in cells)
+    rows: list[list[str | Cell]] = [[name, *row] for name, row in zip(names, cells.values(), strict=True)]
+    caption = f"Gaps in {actual.model.outcome.label} by {label}, with {percent(actual.levels.confidence)} intervals"
+    return Grid(caption, ["Gap", "Actual", "After the change", "Difference"], rows)

@@ -6,15 +6,15 @@ import numpy as np
 
 from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
+from auditlang.aggregates.median_split import above_median_place
 from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.polls.reading import Polled, counted_once
 from auditlang.diagnostics import error, shown
 from auditlang.expressions import Expr
-from auditlang.language.model import Attribute, Facet
+from auditlang.language.model import Attribute
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Table
 from auditlang.stats.arrays import Codes
-from auditlang.text import wording
 
 MAX_GROUPS = 30
 
@@ -36,7 +36,7 @@ def group_points(attribute: Attribute, polled: Polled) -> Ask[Grouping]:
     if attribute.number is not None:
         values = yield from by_point(attribute.values)
         _require_one_each(attribute, points, values)
-        attribute = _split_at_median(attribute, attribute.number, values)
+        attribute = above_median_place(attribute, values.keys[attribute.number].compressed())
     key = replace(polled.cases.key, attribute=attribute.name)
     clusters = clusters_for(attribute, subset.population.clusters)
     (groups, cases), (table, *ways) = yield from both(
@@ -65,13 +65,3 @@ def _require_one_each(attribute: Attribute, points: Groups, table: Table) -> Non
             f"{shown(points[point].label)}"
         )
         raise error(cause, "compare by something that has one value for each polled point", attribute.span)
-
-
-def _split_at_median(attribute: Attribute, number: Expr, by_point: Table) -> Attribute:
-    known = by_point.keys[number].compressed()
-    median = float(np.median(known)) if len(known) else 0.0
-    if len(known) and known.min() < median == known.max():  # no point is above it, so split just below
-        median = float(known[known < median].max())
-    above = number > median
-    facet = Facet(attribute.name, f"{attribute.label} above {wording.brief(median)}", above, above)
-    return replace(attribute, number=None, facets=(facet,))

@@ -10,7 +10,7 @@ from auditlang.estimators.regression.design import Design
 from auditlang.estimators.regression.linear import from_variance, linear_gaps, obstacle, screened
 from auditlang.estimators.regression.logistic import logistic_gaps
 from auditlang.estimators.regression.marginal_effects import linear_averaging_variance
-from auditlang.estimators.regression.standard_errors import chosen_kind, clustered_variance, describe
+from auditlang.estimators.regression.standard_errors import CLUSTERED, chosen_kind, clustered_variance, describe
 from auditlang.language.model import Variable
 from auditlang.query.asking import Ask, both, together
 from auditlang.query.requests import total
@@ -54,7 +54,7 @@ def _through(design: Design, mediator: Variable, pairs: Pairs) -> Ask[Estimates]
     mediator_gaps = is_mediator[:, None] * (base.gram @ base.inverse @ contrasts)
     lefts = base.inverse @ contrasts, full.inverse @ mediator_gaps
     rights = effect - base.fitted(effect), full.residual
-    kind = "cr1" if chosen_kind(design).startswith("cr") else "hc1"
+    kind = "cr1" if chosen_kind(design) in CLUSTERED else "hc1"
     if kind == "cr1":
         scores = np.add(*(design.net.products(left, right) for left, right in zip(lefts, rights, strict=True)))
         variance, df = clustered_variance(design, full, scores, np.eye(len(pairs)))

@@ -137,6 +137,11 @@ class Design:
         return self.fit(self.model.controls)
 
     @property
+    def dropped_controls(self) -> list[Variable]:
+        dropped = set(self.declared_fit.dropped)
+        return [control for control in self.model.controls if dropped & set(self.columns[control])]
+
+    @property
     def cell_people(self) -> Floats:
         return self.table[self.cells.subset.people]
 

@@ -9,7 +9,7 @@ from auditlang.aggregates.pairs import Pairs
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.regression.design import Design
 from auditlang.estimators.regression.marginal_effects import linear_averaging_variance
-from auditlang.estimators.regression.standard_errors import describe, linear_errors
+from auditlang.estimators.regression.standard_errors import CLUSTERED, describe, linear_errors
 from auditlang.language.model import Variable
 from auditlang.query.asking import Ask, both
 from auditlang.stats.arrays import Floats, spans_clusters, standard_error, sum_by
@@ -51,7 +51,7 @@ def screened(gaps: Estimates, design: Design, fit: Fit, pairs: Pairs, kind: str)
     if attribute.facets and kind != "classical":
         # A robust variance reads a group's noise from its residuals, which for one person or one cluster are zero.
         replicated = (sizes > 1) & spans_clusters(
-            design.group, len(sizes), design.cluster_codes if kind.startswith("cr") else []
+            design.group, len(sizes), design.cluster_codes if kind in CLUSTERED else []
         )
         se = np.where(replicated[pairs.first] & replicated[pairs.second], gaps.se, np.nan)
         return replace(gaps, se=se)

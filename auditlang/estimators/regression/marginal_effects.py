@@ -47,7 +47,7 @@ def with_scenarios(
 
 def at_values(
     design: Design, interactions: Interactions, values: Sequence[float], centers: Mapping[Expr, float]
-) -> list[Scenario]:
+) -> Sequence[Scenario]:
     """Of a numeric attribute."""
     attribute, scenarios = design.model.attribute, []
     for value in values:

@@ -1,6 +1,6 @@
 """What is regressed on what."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
 from auditlang.aggregates.subsets import Need, Subset
@@ -20,12 +20,12 @@ class Model:
     population: Population
     outcome: Outcome
     attribute: Attribute
-    controls: tuple[Variable, ...]
-    fixed: tuple[Variable, ...]
     clusters: tuple[Cluster, ...]
-    errors: str | None
-    is_logistic: bool
-    tolerance: float | None
+    _: KW_ONLY
+    controls: tuple[Variable, ...] = ()
+    fixed: tuple[Variable, ...] = ()
+    errors: str | None = None
+    is_logistic: bool = False
     is_within: bool = False  # the levels of its first fixed effect
     interactions: tuple[Variable, ...] = ()  # the controls that change with the attribute
 
@@ -60,8 +60,8 @@ class Model:
         return Key(self.prefix, measure, attribute=self.attribute.name)
 
     def cases(self) -> Ask[CompleteCases]:
-        key, title = self.key(measures.ROWS), f"“{self.outcome.label}”"
-        return complete_cases(key, title, self.attribute, Subset.kept(self.population), self.needs)
+        kept = Subset.kept(self.population)
+        return complete_cases(self.key(measures.ROWS), f"“{self.outcome.label}”", self.attribute, kept, self.needs)
 
     @property
     def held_equal(self) -> str:

@@ -8,9 +8,9 @@ from auditlang.estimators.regression.model import Model
 from auditlang.expressions import ONE, Expr, Type, apply
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import highest, lowest, total
-from auditlang.text import wording
 
 BINS = 16
+MARKS = (0, 0.1, 0.9, 1)  # the quantiles from which a range is quoted
 # Past both of these, a cell for each unit's every combination would take too much memory.
 MOST_ROWS_IN_CELLS, MOST_UNITS_IN_CELLS = 300_000, 5_000
 
@@ -24,14 +24,6 @@ class Units:
     identifying_people: float
     rows: float
     lie_within_clusters: bool
-
-    def sentence(self, model: Model) -> str:
-        unit, label = model.population.unit, model.fixed[0].label
-        return (
-            f"The gap is identified only where {model.attribute.label} varies for the same {label}. That holds for "
-            f"{wording.count(self.identifying)} of the {wording.count(self.count)}, with "
-            f"{wording.counted(self.identifying_people, unit.one, unit.many)}."
-        )
 
 
 def _count_units(model: Model) -> Ask[Units]:
@@ -67,7 +59,7 @@ def take_profile(model: Model) -> Ask[Profile]:
     variables = (model.attribute, *model.controls, *model.attribute.mediators)
     spans = {outcome: model.outcome.span}
     spans |= {variable.number: variable.span for variable in variables if variable.number is not None}
-    marking = [subset.values(number).quantiles([0, 0.1, 0.9, 1])] if number else []
+    marking = [subset.values(number).quantiles(MARKS)] if number else []
     (centers, cuts), (marks, counted) = yield from both(
         both(find_centers(subset, spans), usual_range(subset, model.outcome)),
         both(together(marking), together([_count_units(model)] if model.is_within else [])),

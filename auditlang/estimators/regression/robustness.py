@@ -3,7 +3,7 @@
 All of them work from the cells, with no further pass over the rows.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -29,37 +29,36 @@ DRAWS_UP_TO_CLUSTERS = {1_000: 9_999, 20_000: 999}
 
 
 @dataclass(frozen=True)
-class RegressionChecks:
+class Refits:
     design: Design
     contrasts: Floats
     headline: Estimates
-    wanted: Sequence[bool]  # the findings that have a verdict to check
     levels: Levels
     seed: int
 
-    @cached_property
-    def fit(self) -> Fit:
-        return self.design.fit(self.design.model.controls)
-
-    def variations(self, is_winsorized: bool) -> Iterator[Variation]:
-        design = self.design
-        if design.model.is_logistic:
-            yield Variation("linear probability model", [self._refitted(self.fit)])
-        if design.model.controls:
-            yield Variation(
-                "other sets of controls", [gaps.intervals(self.levels) for gaps in self.specifications[:-1]]
-            )
+    def variations(self, chosen: Codes, is_winsorized: bool) -> Iterator[Variation]:
+        """For the chosen contrasts."""
+        design, model = self.design, self.design.model
+        if model.is_logistic:
+            yield Variation("linear probability model", [self._refitted(design.declared_fit).at(chosen)])
+        if model.controls:
+            others = [gaps.intervals(self.levels).at(chosen) for gaps in self.specifications[:-1]]
+            yield Variation("other sets of controls", others)
         if is_winsorized:
-            yield Variation("winsorizing", [self._refitted(design.fit(design.model.controls, WINSORIZED))])
+            yield Variation("winsorizing", [self._refitted(design.fit(model.controls, WINSORIZED)).at(chosen)])
         if design.clusters and level_count(design.cluster_codes[0]) > 2:
-            model = whitened(design, self.fit, design.cluster_codes[0], QUICK_DUMMY_ELEMENTS)
-            yield self._without_one_cluster(model)
-            yield from self._wild_bootstrap(model)
+            clustered = whitened(design, design.declared_fit, design.cluster_codes[0], QUICK_DUMMY_ELEMENTS)
+            yield self._without_one_cluster(clustered, chosen)
+            yield from self._wild_bootstrap(clustered, self.contrasts[:, chosen])
+
+    @cached_property
+    def sensitivity(self) -> "Sensitivity":
+        return _sensitivity(self.design, self.contrasts)
 
     @cached_property
     def specifications(self) -> list[Estimates]:
         """With each set of controls, ending with all of them."""
-        return [self._gaps(self.design.fit(held)) for held in subsets(self.design.model.controls)]
+        return [self._gaps(self.design.fit(held)) for held in control_sets(self.design.model.controls)]
 
     def _quick_se(self, fit: Fit, moments: Moments, clusters: list[Codes]) -> Floats:
         """Up to a constant: CR1 with clusters and classical without."""
@@ -70,7 +69,8 @@ class RegressionChecks:
 
     @cached_property
     def _calibration(self) -> Floats:
-        return ratio(self.headline.se, self._quick_se(self.fit, self.design.net, self.design.cluster_codes))
+        design = self.design
+        return ratio(self.headline.se, self._quick_se(design.declared_fit, design.net, design.cluster_codes))
 
     def _gaps(self, fit: Fit, moments: Moments | None = None, clusters: list[Codes] | None = None) -> Estimates:
         """A refit's quick standard error is scaled as the headline's must be to match it."""
@@ -83,14 +83,13 @@ class RegressionChecks:
     def _refitted(self, fit: Fit, moments: Moments | None = None, clusters: list[Codes] | None = None) -> Intervals:
         return self._gaps(fit, moments, clusters).intervals(self.levels)
 
-    def _without_one_cluster(self, model: sandwich.Whitened) -> Variation:
+    def _without_one_cluster(self, model: sandwich.Whitened, chosen: Codes) -> Variation:
         changes = bootstrap.changes_without_each_cluster(model, self.contrasts)
         variants = []
         # argmin and argmax pick a NaN first, so a cluster that the figure cannot do without shows.
         for extremes in (changes.argmin(axis=0), changes.argmax(axis=0)):
-            clusters = np.where(self.wanted, extremes, extremes[self.wanted.index(True)]).tolist()
-            refits = {cluster: self._refitted_without(cluster) for cluster in set(clusters)}
-            variants.append(Intervals.joined([refits[cluster].at([index]) for index, cluster in enumerate(clusters)]))
+            refits = {cluster: self._refitted_without(cluster) for cluster in set(extremes[chosen])}
+            variants.append(Intervals.joined([refits[extremes[index]].at([index]) for index in chosen]))
         return Variation("leaving out one cluster", variants, "the two that move it furthest")
 
     def _refitted_without(self, cluster: int) -> Intervals:
@@ -100,27 +99,23 @@ class RegressionChecks:
         clusters = [recode(codes[cells]) for codes in design.cluster_codes]
         return self._refitted(design.fit(design.model.controls, moments=moments), moments, clusters)
 
-    def _wild_bootstrap(self, model: sandwich.Whitened) -> Iterator[Variation]:
+    def _wild_bootstrap(self, model: sandwich.Whitened, contrasts: Floats) -> Iterator[Variation]:
         clusters = level_count(model.clusters)
         draws = next((draws for most, draws in DRAWS_UP_TO_CLUSTERS.items() if clusters <= most), None)
         if draws is None:  # it corrects for few clusters
             return
-        samples = [
-            bootstrap.wild_bootstrap(model, contrast, draws, self.seed) if wanted else None
-            for contrast, wanted in zip(self.contrasts.T, self.wanted, strict=True)
-        ]
+        samples = [bootstrap.wild_bootstrap(model, contrast, draws, self.seed) for contrast in contrasts.T]
 
         def interval(tail: float) -> tuple[Floats, Floats]:
-            low, high = np.array([sample.interval(tail) if sample else (np.nan, np.nan) for sample in samples]).T
+            low, high = np.array([sample.interval(tail) for sample in samples]).T
             return low, high
 
-        variant = Intervals.from_method(self.fit.coefficients @ self.contrasts, interval, self.levels)
-        yield Variation(
-            "wild cluster bootstrap", [variant], f"{wording.count(draws)} draws by {self.design.clusters[0].label}"
-        )
+        variant = Intervals.from_method(self.design.declared_fit.coefficients @ contrasts, interval, self.levels)
+        note = f"{wording.count(draws)} draws by {self.design.clusters[0].label}"
+        yield Variation("wild cluster bootstrap", [variant], note)
 
 
-def subsets(controls: tuple[Variable, ...]) -> Iterator[tuple[Variable, ...]]:
+def control_sets(controls: tuple[Variable, ...]) -> Iterator[tuple[Variable, ...]]:
     """All of them or, with many controls: none, each alone, and all but each."""
     count = len(controls)
     for size in range(count + 1) if count <= MOST_CONTROLS_FOR_ALL_SUBSETS else (0, 1, count - 1, count):
@@ -134,16 +129,18 @@ class Sensitivity:
     value: Floats
     benchmarks: dict[str, tuple[Floats, Floats]]  # what each control explains of the attribute, and of the outcome
 
+    def strongest_control(self, index: int) -> tuple[str, float, float] | None:
+        """Its label, and its benchmarks."""
+        shares = [(label, max(one[index], 0), max(other[index], 0)) for label, (one, other) in self.benchmarks.items()]
+        finite = (control for control in shares if np.isfinite(control[1:]).all())
+        return max(finite, key=lambda control: control[1] * control[2], default=None)
 
-def sensitivity(design: Design, contrasts: Floats) -> Sensitivity:
-    controls = design.model.controls
-    moments = _area_means(design) if design.model.attribute.areas else design.net
+
+def _sensitivity(design: Design, contrasts: Floats) -> Sensitivity:
+    controls, are_areas = design.model.controls, bool(design.model.attribute.areas)
+    moments = _area_means(design) if are_areas else design.net
     fit = design.fit(controls, moments=moments)
-    df = (
-        len(moments.weight) - len(fit.kept) - 1
-        if design.model.attribute.areas
-        else design.people - design.parameters(fit)
-    )
+    df = len(moments.weight) - len(fit.kept) - 1 if are_areas else design.people - design.parameters(fit)
     variance = fit.unscaled_variance(contrasts)
     usable = fit.identifies(contrasts) & (df > 0) & (fit.residual_sum > 0)
     usable &= (fit.coefficients @ contrasts) * (design.declared_fit.coefficients @ contrasts) > 0

@@ -4,6 +4,7 @@ A sandwich variance reads the noise from the residuals that it has. That fails w
 rows carry the gap, and when the outcome is so rare or so skewed that a group has yet to show it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,16 +13,14 @@ import numpy as np
 from auditlang.aggregates.pairs import Pairs
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.regression.design import OUTCOME, Design
-from auditlang.estimators.regression.standard_errors import cr2_errors, effective_df, whitened
+from auditlang.estimators.regression.standard_errors import CLUSTERED, cr2_errors, effective_df, whitened
 from auditlang.query.requests import total
 from auditlang.stats.arrays import Flags, Floats, level_count, ratio, standard_error
 from auditlang.stats.group_rates import GroupRates
-from auditlang.stats.intervals import Intervals
-from auditlang.stats.least_squares import Fit
-from auditlang.stats.multiplicity import Levels
 
 FEWEST_RELIABLE_DF = 30
 QUICK_DUMMY_ELEMENTS = 2_000_000
+Widening = tuple[Callable[[float], tuple[Floats, Floats]], Flags | bool]  # an interval, and the gaps that must span it
 
 
 @dataclass(frozen=True)
@@ -30,11 +29,6 @@ class Safeguards:
     pairs: Pairs
     gaps: Estimates
     kind: str
-    levels: Levels
-
-    @cached_property
-    def _fit(self) -> Fit:
-        return self.design.fit(self.design.model.controls)
 
     @cached_property
     def _contrasts(self) -> Floats:
@@ -42,15 +36,20 @@ class Safeguards:
 
     @cached_property
     def _effective_df(self) -> Floats:
-        return effective_df(self.design, self._fit, self._contrasts)
+        return effective_df(self.design, self.design.declared_fit, self._contrasts)
 
-    def intervals(self) -> Intervals:
-        everywhere = np.ones(len(self.pairs), dtype=bool)
-        intervals = self.gaps.intervals(self.levels).widened_to(self._for_leverage().intervals(self.levels), everywhere)
-        intervals = intervals.widened_to(*self._for_long_tails())
-        if self.design.model.outcome.is_binary and self.design.model.attribute.facets:
-            intervals = intervals.widened_to(*self._for_rare_events())
-        return intervals
+    def interval(self, tail: float) -> tuple[Floats, Floats]:
+        low, high = self.gaps.interval(tail)
+        for interval, applies in self._widenings:
+            lower, higher = interval(tail)
+            low, high = np.where(applies, [np.minimum(low, lower), np.maximum(high, higher)], [low, high])
+        return low, high
+
+    @cached_property
+    def _widenings(self) -> list[Widening]:
+        model = self.design.model
+        rare_events = [self._for_rare_events()] if model.outcome.is_binary and model.attribute.facets else []
+        return [(self._for_leverage().interval, True), self._for_long_tails(), *rare_events]
 
     def _for_leverage(self) -> Estimates:
         """CR2 for each way of clustering or, for rows, HC2's degrees of freedom. A logit borrows the linear model's."""
@@ -61,16 +60,16 @@ class Safeguards:
             df = np.minimum(gaps.df, self._effective_df)
             return replace(gaps, se=gaps.se * np.sqrt(1 + 1 / df), df=df)
         ways = [
-            cr2_errors(whitened(design, self._fit, codes, QUICK_DUMMY_ELEMENTS), self._contrasts)
+            cr2_errors(whitened(design, design.declared_fit, codes, QUICK_DUMMY_ELEMENTS), self._contrasts)
             for codes in design.cluster_codes
             if level_count(codes) < design.people
         ]
         variance, df = np.max([variance for variance, _ in ways], axis=0), np.min([df for _, df in ways], axis=0)
         return replace(gaps, se=np.maximum(gaps.se, standard_error(variance)), df=df)
 
-    def _for_long_tails(self) -> tuple[Intervals, Flags]:
+    def _for_long_tails(self) -> Widening:
         """The classical interval, where the rows behind a gap are too few to measure the outcome's variance."""
-        design, fit = self.design, self._fit
+        design, fit = self.design, self.design.declared_fit
         df = design.people - design.parameters(fit)
         se = np.sqrt(fit.unscaled_variance(self._contrasts) * fit.residual_sum / df)
         kurtosis = ratio(
@@ -79,19 +78,19 @@ class Safeguards:
         )
         few = self._effective_df * 2 / max(float(kurtosis) - 1, 2) < FEWEST_RELIABLE_DF
         # A clustered error that is somewhat below the classical one is common, and no sign of trouble.
-        collapsed = self.gaps.se < se / 2 if self.kind.startswith("cr") else True
-        return Intervals.from_errors(self.gaps.estimate, se, df, self.levels), few & collapsed
+        collapsed = self.gaps.se < se / 2 if self.kind in CLUSTERED else True
+        classical = Estimates(self.gaps.estimate, se, np.full(len(se), df), self.gaps.reasons, "classical errors")
+        return classical.interval, few & collapsed
 
-    def _for_rare_events(self) -> tuple[Intervals, Flags]:
+    def _for_rare_events(self) -> Widening:
         """The interval for the raw rates, with their weights and clusters, moved to the estimate."""
         design, subset = self.design, self.design.cells.subset
         rate = np.clip((design.raw.mean[:, OUTCOME] + design.center).round(12), 0, 1)
         shares, group = np.concatenate([rate, 1 - rate]), np.tile(design.group, 2)
-        sums = (
+        people, weight, squared = (
             np.tile(design.table[measure], 2) * shares
             for measure in (subset.people, total(subset.mass), total(subset.mass * subset.weight))
         )
-        people, weight, squared = sums
         clusters = [np.tile(codes, 2) for codes in design.cluster_codes if design.shares_clusters]
         hit = np.arange(len(shares)) < len(rate)
         rates = GroupRates(
@@ -103,5 +102,4 @@ class Safeguards:
             low, high = raw.interval(tail)
             return low - raw.estimate + self.gaps.estimate, high - raw.estimate + self.gaps.estimate
 
-        is_sparse = sparse[self.pairs.first] | sparse[self.pairs.second]
-        return Intervals.from_method(self.gaps.estimate, interval, self.levels), is_sparse
+        return interval, sparse[self.pairs.first] | sparse[self.pairs.second]

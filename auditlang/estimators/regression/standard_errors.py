@@ -14,6 +14,7 @@ from auditlang.stats.arrays import Codes, Floats, is_nested, level_count, ratio,
 from auditlang.stats.least_squares import Fit
 from auditlang.stats.sandwich import Whitened, quadratic
 
+CLUSTERED = ("cr1", "cr2")
 # Leverage needs fixed effects as dummies, save those that can be absorbed.
 MAX_DUMMIES = 500
 MAX_DUMMY_ELEMENTS = 30_000_000
@@ -25,9 +26,8 @@ def usual_kind(design: Design, clustered: bool) -> str:
     if design.model.is_logistic or design.absorbed:
         return "cr1" if clustered else "hc1"
     if clustered:
-        return (
-            "cr2" if len(design.clusters) == 1 and _fits(design, _crossing(design, design.cluster_codes[0])) else "cr1"
-        )
+        is_one_way = len(design.clusters) == 1
+        return "cr2" if is_one_way and _fits(design, _crossing(design, design.cluster_codes[0])) else "cr1"
     return "hc2" if _fits(design, _by_size(design.effects)[1:]) else "hc1"
 
 
@@ -38,10 +38,12 @@ def chosen_kind(design: Design) -> str:
     return usual_kind(design, clustered=bool(design.clusters) and declared != "hc2")
 
 
+def name_of(kind: str) -> str:
+    return "classical errors" if kind == "classical" else f"{kind.upper()} errors"
+
+
 def describe(kind: str, design: Design) -> str:
-    if not kind.startswith("cr"):
-        return "classical errors" if kind == "classical" else f"{kind.upper()} errors"
-    return f"{kind.upper()} errors, {cluster_words(design.clusters, design.cluster_codes)}"
+    return name_of(kind) + (f", {cluster_words(design.clusters, design.cluster_codes)}" if kind in CLUSTERED else "")
 
 
 def linear_errors(design: Design, fit: Fit, contrasts: Floats, kind: str) -> Ask[tuple[Floats, Floats]]:

@@ -1,122 +1,112 @@
-"""One gap of a regression in words: what it is, what could have been found, and what it means."""
+"""A regression's gaps in words: what each is, and what it means."""
 
-from dataclasses import dataclass
-from typing import cast
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Self
 
-from auditlang.estimators.estimates import power_of
-from auditlang.estimators.regression.estimation import Estimation
-from auditlang.findings import judging
-from auditlang.findings.probabilities import ESTIMATORS_DISAGREE, by_both_estimators
-from auditlang.results.figures import Estimate, Objection, Power, Verdict
-from auditlang.results.keys import Scale
-from auditlang.results.tolerances import Tolerance
+from auditlang.estimators.regression.evidence import RegressionEvidence
+from auditlang.findings.judge import Judged, Ruling, worth_reporting
+from auditlang.findings.narration import Narrator
+from auditlang.results.blocks import PlaneChart, Series
+from auditlang.results.figures import Objection
 from auditlang.text import catalog
+from auditlang.text.catalog import Subject
 from auditlang.text.wording import Format, capitalized, is_defined
 
 
-@dataclass(frozen=True)
-class Sentences:
-    estimation: Estimation
-    index: int  # among all the estimation's pairs
-    number: Format
+class RegressionNarrator(Narrator[RegressionEvidence]):
+    @classmethod
+    def of(cls, evidence: RegressionEvidence, is_descriptive: bool = False) -> Self:
+        judged = Judged(evidence, evidence.tolerance, is_descriptive)
+        reported = worth_reporting(evidence.pairs, judged.verdicts, judged.nearness)
+        return cls(replace(judged, evidence=replace(evidence, reported=reported)))
 
     @property
-    def _pair(self) -> tuple[int, int]:
-        return int(self.estimation.pairs.first[self.index]), int(self.estimation.pairs.second[self.index])
+    def reported(self) -> Iterable[int]:
+        return self.evidence.reported
 
-    def _sides(self) -> tuple[str, str]:
+    def subject(self, index: int) -> Subject:
+        model, groups = self.evidence.model, self.evidence.groups
+        if groups:
+            return Subject(f"Gap in {model.outcome.label}", self.evidence.pairs.subject(index, groups))
+        estimator = ", linear estimator" if model.is_inferred else ""
+        return Subject(f"Gap in {model.outcome.label}, by {model.attribute.label}{estimator}")
+
+    def _sides(self, index: int) -> tuple[str, str]:
         """Where the outcome is measured, and what it is compared with."""
-        estimation, attribute = self.estimation, self.estimation.model.attribute
-        if estimation.groups:
-            first, second = map(estimation.groups.phrase, self._pair)
-            return first, second
-        if estimation.model.is_inferred:
-            return f"inferred members (“{attribute.label}”)", "others"
-        who = "neighborhoods" if attribute.areas else estimation.model.population.unit.many
-        return f"{who} with higher {attribute.label}", f"those with lower {attribute.label}"
+        model, groups, pairs = self.evidence.model, self.evidence.groups, self.evidence.pairs
+        if groups:
+            return groups.phrase(pairs.first[index]), groups.phrase(pairs.second[index])
+        if model.is_inferred:
+            return f"inferred members (“{model.attribute.label}”)", "others"
+        who = "neighborhoods" if model.attribute.areas else model.population.unit.many
+        return f"{who} with higher {model.attribute.label}", f"those with lower {model.attribute.label}"
 
-    def statement(self) -> str:
-        estimation, model = self.estimation, self.estimation.model
-        estimate = float(estimation.total.estimate[self.index])
-        first, second = self._sides()
-        if not is_defined(estimate):
-            return (
-                f"The gap in “{model.outcome.label}” between {first} and {second} is undefined: "
-                f"{estimation.total.reasons[self.index]}."
-            )
-        words = ("more common", "less common") if model.outcome.is_binary else ("higher", "lower")
-        size = f"{self.number.full(abs(estimate))} {words[estimate < 0]}"
+    def statement(self, ruling: Ruling, number: Format) -> str:
+        evidence, model, gap = self.evidence, self.evidence.model, ruling.figure.estimate
+        outcome, (first, second) = f"“{model.outcome.label}”", self._sides(ruling.index)
+        if not is_defined(gap):
+            return f"The gap in {outcome} between {first} and {second} is undefined: {ruling.figure.reason}."
+
+        def size(value: float) -> str:
+            more, less = ("more common", "less common") if model.outcome.is_binary else ("higher", "lower")
+            return f"{number.full(abs(value))} {less if value < 0 else more}" if is_defined(value) else "undefined"
+
         where = f"in {first} than in {second}"
-        if estimation.weighted_part:
-            weighted = self.number.full(abs(estimate) * estimation.weighted_part)
+        if evidence.second_estimator:
+            weighted = number.full(abs(evidence.second_estimator.intervals.estimate[0]))
             where = f"for {first} than for {second} by the linear estimator, and {weighted} by the weighted one"
-        elif estimation.attribute_range:
-            width = estimation.attribute_range[1] - estimation.attribute_range[0]
-            marks = Format.suited_to("number", None, width, model.attribute.unit)
-            low, high = map(marks.full, estimation.attribute_range)
+        elif ends := evidence.attribute_range:
+            low, high = map(Format.suited_to("number", None, ends[1] - ends[0], model.attribute.unit).full, ends)
             who = "in neighborhoods where" if model.attribute.areas else f"for {model.population.unit.many} whose"
             where = f"{who} {model.attribute.label} is {high} than where it is {low}"
         held = f", {model.held_equal}" if model.held_equal else ""
-        if curve := estimation.along_curve:
-            change = float(curve.estimate[0])
-            fitted = f"{self.number.full(abs(change))} {words[change < 0]}" if is_defined(change) else "undefined"
+        if curve := evidence.along_curve:
             return (
-                f"At its average slope, the outcome “{model.outcome.label}” would be {size} {where}{held}. Along the "
-                f"fitted curve, it is {fitted}."
+                f"At its average slope, the outcome {outcome} would be {size(gap)} {where}{held}. Along the fitted "
+                f"curve, it is {size(curve.estimate[0])}."
             )
-        return f"On average, the outcome “{model.outcome.label}” is {size} {where}{held}."
+        return f"On average, the outcome {outcome} is {size(gap)} {where}{held}."
 
-    def power(self, figure: Estimate) -> Power:
-        estimation = self.estimation
-        if estimation.too_few_clusters:
-            return Power("No gap can be established without more clusters.")
-        unsettled = estimation.verdicts[self.index] is Verdict.INCONCLUSIVE and not estimation.overruled[self.index]
-        unsettled &= not (estimation.estimators_disagree or estimation.curve_disagrees)
-        is_clustered = str(estimation.kind).startswith("cr")
-        rates = estimation.rates_behind(*self._pair)
-        power = power_of(figure, estimation.band, estimation.levels, self.number, "gap", unsettled, is_clustered, rates)
-        return by_both_estimators(
-            power, estimation.band, estimation.weighted_part or 1, estimation.levels, self.number, "gap"
-        )
+    def power(self, ruling: Ruling, number: Format) -> str:
+        if self.evidence.lacks_clusters:
+            return catalog.without_power(self.noun, Objection.TOO_FEW_CLUSTERS)
+        return super().power(ruling, number)
 
-    def interpretation(self) -> str:
-        estimation, verdict, band = self.estimation, self.estimation.verdicts[self.index], self.estimation.band
-        meaning = catalog.meaning(
-            verdict, Tolerance(cast(Scale, self.number.scale), band.high * self.number.factor, self.number.unit)
-        )
-        if verdict is Verdict.NOT_ESTIMABLE:
-            return meaning
-        if estimation.too_few_units:
-            return (
-                f"No verdict is given: {estimation.model.attribute.label} varies for fewer than five of the units "
-                "compared."
-            )
-        if estimation.too_few_clusters:
-            return judging.TOO_FEW_CLUSTERS
-        if not is_defined(estimation.intervals.low[self.index]):
-            return catalog.OBJECTIONS[Objection.NO_NOISE]
-        if estimation.overruled[self.index]:
-            averaging = ", for the rows that it is averaged over" if estimation.model.interactions else ""
-            return (
-                "No verdict is given: the declared standard errors would support one, but an interval that allows for "
-                f"the clusters{averaging}, and for how few observations carry the gap, would not."
-            )
-        if estimation.estimators_disagree:
-            return f"{self.statement()} {ESTIMATORS_DISAGREE}"
-        if estimation.curve_disagrees:
-            return (
-                "No verdict is given: the average slope would support one, but the change along the fitted curve would "
-                f"not. Compare bands of {estimation.model.attribute.label} instead."
-            )
-        if verdict is not Verdict.FAIL:
-            return meaning
-        places = " It concerns neighborhoods, not the people in them." if estimation.model.attribute.areas else ""
-        return f"{meaning}{self._who_fares_worse()} This shows a disparity, not its cause.{places}"
+    def interpretation(self, ruling: Ruling, number: Format) -> str:
+        model = self.evidence.model
+        match ruling.objection:
+            case Objection.TOO_FEW_UNITS:
+                return f"No verdict is given: {model.attribute.label} varies for fewer than five of the units compared."
+            case Objection.DECLARED_ERRORS_TOO_SMALL if model.interactions:
+                return catalog.DECLARED_ERRORS_TOO_SMALL.format(also=", for the rows that it is averaged over")
+            case Objection.ESTIMATORS_DISAGREE:
+                return f"{self.statement(ruling, number)} {self.objection(ruling.objection)}"
+            case Objection.CURVE_DISAGREES:
+                return f"{self.objection(ruling.objection)} Compare bands of {model.attribute.label} instead."
+        return super().interpretation(ruling, number)
 
-    def _who_fares_worse(self) -> str:
-        better = self.estimation.model.outcome.better
-        if better is None:
-            return ""
-        first, second = self._sides()
-        worse = second if (self.estimation.total.estimate[self.index] > 0) == (better == "higher") else first
-        return f" {capitalized(better)} is declared better, so the gap is to the disadvantage of {worse}."
+    def consequence(self, ruling: Ruling) -> str:
+        better, (first, second) = self.evidence.model.outcome.better, self._sides(ruling.index)
+        worse = second if (self.evidence.estimate[ruling.index] > 0) == (better == "higher") else first
+        harm = better and f"{capitalized(better)} is declared better, so the gap is to the disadvantage of {worse}. "
+        places = " It concerns neighborhoods, not the people in them." if self.evidence.model.attribute.areas else ""
+        return f"{harm or ''}{catalog.NOT_A_CAUSE}{places}"
+
+
+def with_unit(title: str, unit: str | None) -> str:
+    return f"{title} ({unit})" if unit else title
+
+
+def scatter_chart(evidence: RegressionEvidence, series: list[Series], are_areas: bool) -> PlaneChart:
+    model, outcome, attribute = evidence.model, evidence.model.outcome, evidence.model.attribute
+    each = "a neighborhood" if are_areas else f"the mean of {model.population.unit.many} with similar {attribute.label}"
+    note = f"Each point is {each}{', adjusted for the controls' if model.held_equal else ''}."
+    if model.interactions and not model.is_logistic:
+        note += " The line has the average slope, and points lie off it by their residuals."
+    elif not model.is_logistic:
+        note += " The line is the least squares fit."
+    unit = "%" if outcome.is_binary else outcome.unit
+    up = with_unit(capitalized(outcome.label), unit if unit and unit.split()[-1] != outcome.label else None)
+    across = with_unit(capitalized(attribute.label), attribute.unit)
+    return PlaneChart(f"{capitalized(outcome.label)} against {attribute.label}", across, up, series, note)

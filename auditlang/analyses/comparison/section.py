@@ -1,0 +1,135 @@
+"""A regression as the report lays it out."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from auditlang.aggregates.groups import Groups
+from auditlang.analyses.comparison import sentences
+from auditlang.estimators.regression import measures
+from auditlang.estimators.regression.evidence import RegressionEvidence
+from auditlang.estimators.regression.robustness import Refits, control_sets
+from auditlang.findings.answers import MOST_CHART_ROWS, Asked, chart_key, chart_rows
+from auditlang.findings.judge import leading
+from auditlang.findings.regression.scatter import scatter
+from auditlang.findings.regression.sentences import RegressionNarrator
+from auditlang.findings.tolerances import gap_panel
+from auditlang.results.blocks import Block, Cell, DotChart, Grid, Paragraph, PlaneChart, Series
+from auditlang.results.figures import Verdict
+from auditlang.results.keys import Key
+from auditlang.stats.intervals import Intervals
+from auditlang.text.wording import Format, capitalized, count, is_defined
+
+_MOST_PARTS_ACROSS = 4
+
+
+def blocks(narrator: RegressionNarrator) -> Iterator[Block]:
+    evidence, judged, model = narrator.evidence, narrator.judged, narrator.evidence.model
+    asked = Asked("Total gap", sentences.question(evidence), [evidence.tolerance])
+    if evidence.groups is not None and len(evidence.groups) < 2:
+        yield asked.without_groups(evidence.groups)
+        return
+    reported, findings = list(evidence.reported), list(narrator.findings.values())
+    lead = leading([judged.verdicts[index] for index in reported], judged.nearness[reported])
+    yield Paragraph(" ".join(sentences.setting(evidence)))
+    yield from asked.blocks([findings[lead]], findings, narrator.comparisons)
+    if (refits := evidence.refits) is None:
+        return
+    if evidence.groups:
+        yield _chart_by_group(narrator, evidence.groups)
+    elif model.attribute.areas or evidence.profile.attribute_bin:
+        yield scatter(evidence)
+    is_wide = len(_parts(evidence, 0)) > _MOST_PARTS_ACROSS
+    yield _table_by_part(evidence) if evidence.groups is None or is_wide else _table_by_group(narrator, evidence.groups)
+    if (focus := evidence.focus) is None:
+        return
+    if decomposition := evidence.decomposition:
+        yield sentences.decomposition(narrator, decomposition, focus)
+        if not decomposition.direct.reasons[focus]:
+            parts = [("Total", narrator.findings[focus].key), *_mediated_parts(evidence, focus)]
+            yield sentences.parts_chart(evidence, focus, parts)
+    if judged.verdicts[focus] is Verdict.FAIL and is_defined(value := refits.sensitivity.value[focus]):
+        yield sentences.sensitivity(model, value, refits.sensitivity.strongest_control(focus))
+    if model.controls:
+        yield _specification_curve(narrator, refits, focus)
+
+
+def specification_keys(evidence: RegressionEvidence, index: int) -> list[Key]:
+    names = (", ".join(control.name for control in held) for held in control_sets(evidence.model.controls))
+    return [evidence.gap_key(measures.HOLDING, index, name or "nothing") for name in names]
+
+
+def _mediated_parts(evidence: RegressionEvidence, index: int) -> Iterator[tuple[str, Key]]:
+    if evidence.decomposition:
+        yield "Direct", evidence.gap_key(measures.DIRECT, index)
+        for mediator in evidence.decomposition.through:
+            yield f"Through {mediator.label}", evidence.gap_key(measures.THROUGH, index, mediator.name)
+
+
+def _parts(evidence: RegressionEvidence, index: int) -> list[tuple[str, Key]]:
+    total, weighted = (evidence.gap_key(measure, index) for measure in (measures.TOTAL, measures.WEIGHTED_TOTAL))
+    both = [("Total gap, linear", total), ("Total gap, weighted", weighted)]
+    return [*(both if evidence.model.is_inferred else [("Total gap", total)]), *_mediated_parts(evidence, index)]
+
+
+def _table_by_part(evidence: RegressionEvidence) -> Grid:
+    model, groups, factor = evidence.model, evidence.groups, evidence.factor
+    has_slope = not (groups or model.is_inferred)
+    rows: list[list[str | Cell]] = []
+    for index in evidence.pairs.against_reference.tolist():
+        name = f"{groups[evidence.pairs.first[index]].name}: " if groups else ""
+        for title, key in _parts(evidence, index):
+            slope = [Cell(key.id), Cell(key.id, "se")] if has_slope else []
+            rows.append([name + title, Cell(key.id, factor=factor), Cell(key.id, "interval", factor), *slope])
+    slope_header = [f"Slope per unit of {model.attribute.label}", "Its standard error"] if has_slope else []
+    return Grid(sentences.table_caption(evidence), ["Part", "Gap", "Interval", *slope_header], rows)
+
+
+def _table_by_group(narrator: RegressionNarrator, groups: Groups) -> Grid:
+    evidence, model, reported = narrator.evidence, narrator.evidence.model, list(narrator.evidence.reported)
+    assert evidence.design is not None
+    means = evidence.design.outcome_means(evidence.design.group, len(groups))
+    sharpest = reported[np.argmin(np.nan_to_num(evidence.total.se[reported], nan=np.inf))]
+    number = Format("share", 1) if model.outcome.is_binary else narrator.number(sharpest)
+    rows: list[list[str | Cell]] = [
+        [group.name, count(evidence.cases.by_group.get(group.key, 0)), sentences.cell(mean, number)]
+        for group, mean in zip(groups.members, means, strict=True)
+    ]
+    for index in evidence.pairs.against_reference.tolist():
+        parts = _parts(evidence, index)
+        parts += [("Log odds", evidence.key(measures.LOG_ODDS, index))] if model.is_logistic else []
+        verdict = Cell(narrator.findings[index].id, "verdict")
+        rows[evidence.pairs.first[index]] += [*(Cell(key.id, "stacked") for _, key in parts), verdict]
+    rows[evidence.pairs.reference] += ["reference", *("" for _ in parts)]
+    header = ["Group", capitalized(model.population.unit.many), "Unadjusted mean", *(title for title, _ in parts)]
+    return Grid(sentences.table_caption(evidence), [*header, "Verdict"], rows)
+
+
+def _chart_by_group(narrator: RegressionNarrator, groups: Groups) -> DotChart:
+    evidence, pairs = narrator.evidence, narrator.evidence.pairs
+    shown, omitted = chart_rows(list(evidence.reported), narrator.judged.nearness)
+    ids = [narrator.findings[index].id for index in shown]
+    return DotChart(
+        f"Gaps in {evidence.model.outcome.label} by {groups.attribute.label}",
+        [pairs.row_name(index, groups) for index in shown],
+        [gap_panel(f"Total gap against {groups[pairs.reference].name}", ids, evidence.tolerance)],
+        chart_key(evidence.levels.confidence, narrator.judged.band.can_pass) + omitted,
+    )
+
+
+def _specification_curve(narrator: RegressionNarrator, refits: Refits, focus: int) -> DotChart | PlaneChart:
+    """Each set of controls by name or, where there are too many, in order of its estimate."""
+    evidence, sets = narrator.evidence, list(control_sets(narrator.evidence.model.controls))
+    caption, note = sentences.about_specifications(narrator, focus)
+    if len(sets) <= MOST_CHART_ROWS:
+        ids = [key.id for key in specification_keys(evidence, focus)]
+        panel = gap_panel("Gap", ids, evidence.tolerance, evidence.factor)
+        return DotChart(caption, sentences.control_set_names(sets), [panel], note)
+    found = Intervals.joined([evidence.intervals_of(gaps).at([focus]) for gaps in refits.specifications])
+    values = np.column_stack(found.plain) * evidence.factor * (100 if evidence.model.outcome.is_binary else 1)
+    order = [index for index in np.argsort(found.estimate, kind="stable") if np.isfinite(values[index]).all()]
+    ranges = [[float(rank + 1), *values[index].tolist()] for rank, index in enumerate(order)]
+    declared = [point[:2] for point, index in zip(ranges, order, strict=True) if index == len(values) - 1]
+    series = [Series("ranges", ranges), Series("marked", declared, ["as declared"])]
+    up = sentences.in_units("Gap", evidence.model)
+    return PlaneChart(caption, sentences.CONTROL_SETS_AXIS, up, series, note, level=0.0, counts_along_x=True)

@@ -1,0 +1,312 @@
+"""All that the report says of a comparison, apart from its findings."""
+
+from collections.abc import Iterator, Sequence
+
+from auditlang.estimators.regression.decomposition import Decomposition
+from auditlang.estimators.regression.evidence import RegressionEvidence
+from auditlang.estimators.regression.model import Model
+from auditlang.findings.probabilities import ABOUT_ESTIMATORS, ABOUT_TRUE_GROUPS
+from auditlang.findings.regression.sentences import RegressionNarrator, with_unit
+from auditlang.language.model import Outcome, Variable
+from auditlang.results.blocks import Cell, DotChart, Grid, Method, Panel, Paragraph
+from auditlang.results.figures import Verdict
+from auditlang.results.keys import Key
+from auditlang.stats.multiplicity import Levels
+from auditlang.text import catalog
+from auditlang.text.caveats import ABOUT_AREAS
+from auditlang.text.methods import ERROR_METHODS, ROBUSTNESS_METHOD, VERDICT_METHOD
+from auditlang.text.wording import Format, capitalized, count, counted, is_defined, listed, percent
+
+Rows = Sequence[Sequence[str | Cell]]
+NOT_AMONG_AREAS = "the areas’ own means do not show this gap"
+CONTROL_SETS_AXIS = "Sets of controls, in order of their estimate"
+
+
+def title(outcomes: Sequence[Outcome]) -> str:
+    return f"Gaps in {listed(dict.fromkeys(f'“{outcome.label}”' for outcome in outcomes), 4)}"
+
+
+def topic(model: Model) -> str:
+    return f"{capitalized(model.outcome.label)} by {model.attribute.label}"
+
+
+def question(evidence: RegressionEvidence) -> str:
+    model = evidence.model
+    alike = "similar" if evidence.tolerance.limit else "the same"
+    held = ", given the controls" if model.held_equal else ""
+    held = f", for the same {model.fixed[0].label}" if model.is_within else held
+    across = "across neighborhoods " if model.attribute.areas else ""
+    return f"Is the outcome “{model.outcome.label}” {alike} {across}regardless of {model.attribute.label}{held}?"
+
+
+def framing(evidence: RegressionEvidence) -> str:
+    model, outcome, attribute = evidence.model, evidence.model.outcome, evidence.model.attribute
+    unit = f", in {evidence.tolerance.unit}," if evidence.tolerance.unit else ""
+    whose = "the neighborhood’s " if attribute.areas else ""
+    text = f"The audit compares “{outcome.label}”{unit} per {model.population.unit.one}, by {whose}{attribute.label}, "
+    text += f"{model.held_equal or 'holding nothing else equal'}."
+    if names := listed(mediator.label for mediator in attribute.mediators):
+        text += f" It does not hold {names} equal, because the gap may arise that way."
+    if evidence.tolerance.limit:
+        return f"{text} {capitalized(catalog.tolerated([evidence.tolerance]))} are tolerated."
+    return f"{text} No tolerance is declared, so the question is whether any gap exists: it can fail, but never pass."
+
+
+def claims(evidence: RegressionEvidence, verdict: Verdict) -> Iterator[str]:
+    model = evidence.model
+    held = f", {model.held_equal}," if model.held_equal else ""
+    subject = f"between “{model.outcome.label}” and {model.attribute.label}{held}"
+    size = "beyond the declared tolerance" if evidence.tolerance.limit else "more than chance explains"
+    if verdict is Verdict.FAIL:
+        yield f"An association {subject} that is {size}."
+    if verdict is Verdict.PASS:
+        yield f"That any association {subject} is within the declared tolerance."
+
+
+def limits(model: Model) -> Iterator[str]:
+    yield (
+        "What causes a gap. The design is observational, and differences that the model does not hold equal may lie "
+        "behind it."
+    )
+    if model.held_equal:
+        yield (
+            "Any disparity that works through the controls. Holding them equal removes it, whether or not it is "
+            "justified."
+        )
+    if model.is_inferred:
+        yield ABOUT_TRUE_GROUPS
+    elif model.attribute.number is not None:
+        yield (
+            f"Whether the relation with {model.attribute.label} bends. A single slope can miss a gap confined to part "
+            "of the range."
+        )
+    if model.is_within:
+        yield (
+            f"Any gap between one {model.fixed[0].label} and another. Only differences for the same "
+            f"{model.fixed[0].label} are compared, and those that show such differences may not be typical."
+        )
+    if model.attribute.areas:
+        yield ABOUT_AREAS
+
+
+def setting(evidence: RegressionEvidence) -> Iterator[str]:
+    model, design, unit = evidence.model, evidence.design, evidence.model.population.unit
+    method = "logistic" if model.is_logistic else "least squares"
+    yield f"This is a {method} regression, {model.held_equal or 'with no controls'}."
+    yield evidence.cases.sentence(unit)
+    if names := listed((control.label for control in model.interactions), 20):
+        yield f"Computed from {model.attribute.label}, and so changing with it: {names}."
+        yield f"The gap is averaged over all the {unit.many} compared (the average marginal effect)."
+    if units := evidence.profile.units:
+        people = counted(units.identifying_people, unit.one, unit.many)
+        yield f"The gap is identified only where {model.attribute.label} varies for the same {model.fixed[0].label}."
+        yield f"That holds for {count(units.identifying)} of the {count(units.count)}, with {people}."
+    if groups := evidence.groups:
+        why = "the largest known group" if groups.declared_reference is None else "the declared reference"
+        yield f"Gaps are taken against {groups.phrase(evidence.pairs.reference)}, {why}."
+    elif model.is_inferred:
+        yield ABOUT_ESTIMATORS
+    elif evidence.attribute_range:
+        change = "average slope, taken" if evidence.along_curve else "fitted change"
+        yield (
+            f"The gap is the {change} over the range of {model.attribute.label} from its 10th to its 90th "
+            "percentile (or over its whole range, if those are equal)."
+        )
+    if model.is_logistic:
+        yield "Each gap is the average change in the predicted chance, in percentage points."
+    if design is None or evidence.refits is None:
+        return
+    if names := listed((control.label for control in design.dropped_controls), 20):
+        yield f"Collinear with the other terms, and so left out in whole or in part: {names}."
+    if design.declared_fit.is_exact:
+        yield "The model fits every row exactly, so the standard errors reflect only rounding."
+    if evidence.kind in ("hc1", "cr1") and model.errors != evidence.kind and not model.is_logistic:
+        is_multiway = len(design.clusters) > 1 and evidence.is_clustered
+        why = "rows are clustered in more than one way" if is_multiway else "the fixed effects have too many levels"
+        yield f"The errors are {'CR1, not CR2' if evidence.is_clustered else 'HC1, not HC2'}, because {why}."
+
+
+def in_units(text: str, model: Model) -> str:
+    return with_unit(text, "points" if model.outcome.is_binary else model.outcome.unit)
+
+
+def cell(value: float, number: Format) -> str:
+    return number.bare(value) if is_defined(value) else "undefined"
+
+
+def table_caption(evidence: RegressionEvidence) -> str:
+    gaps = in_units(f"Gaps in {evidence.model.outcome.label}", evidence.model)
+    return f"{gaps}, with {percent(evidence.levels.confidence)} intervals"
+
+
+def _between(narrator: RegressionNarrator, index: int) -> str:
+    return f" ({narrator.subject(index).sides})" if narrator.evidence.groups else ""
+
+
+def decomposition(narrator: RegressionNarrator, found: Decomposition, index: int) -> Paragraph:
+    evidence, number, heading = narrator.evidence, narrator.number(index), "The direct gap and the mediators"
+    names = listed(mediator.label for mediator in found.through)
+    if reason := found.direct.reasons[index]:
+        return Paragraph(f"The gap cannot be split by {names}: {reason}.", heading)
+    direct, low, high = (values[index] for values in evidence.intervals_of(found.direct).plain)
+    interval = f" (interval {number.range(low, high)})" if is_defined(low) else ""
+    parts = listed(
+        f"{number.full(gaps.estimate[index])} goes with {mediator.label}"
+        for mediator, gaps in found.through.items()
+        if is_defined(gaps.estimate[index])
+    )
+    text = f"The spec declares that part of a gap may arise through {names}, so the headline does not hold that equal."
+    if parts:
+        text += f" Of the total gap of {number.full(evidence.estimate[index])}{_between(narrator, index)}, {parts}."
+    text += f" The direct gap, which remains when it is held equal, is {number.full(direct)}{interval}."
+    text += " This is accounting, not a finding of cause, and a small direct gap does not lessen the total."
+    if found.people < evidence.cases.used:
+        people = f"{count(found.people)} {evidence.model.population.unit.many}"
+        text += f" The parts use only the {people} with every mediator known, so they need not add up to the total."
+    elif evidence.model.is_logistic:
+        text += " The mediators’ parts come from a linear model, so they need not add up exactly."
+    return Paragraph(text, heading)
+
+
+def parts_chart(evidence: RegressionEvidence, index: int, parts: Sequence[tuple[str, Key]]) -> DotChart:
+    model, groups = evidence.model, evidence.groups
+    sides = evidence.pairs.subject(index, groups) if groups else f"Over the range of {model.attribute.label}"
+    sides = "Members against others, by the linear estimator" if model.is_inferred else sides
+    panel = Panel(with_unit(sides, evidence.tolerance.unit), [key.id for _, key in parts], 0.0, factor=evidence.factor)
+    caption = f"The total gap in {model.outcome.label}, and its parts"
+    note = f"Thick lines are {percent(evidence.levels.confidence)} intervals."
+    return DotChart(caption, [name for name, _ in parts], [panel], note)
+
+
+def clue(narrator: RegressionNarrator, index: int, mediator: Variable, part: float) -> str:
+    evidence, number = narrator.evidence, narrator.number(index)
+    whole = f"{number.full(evidence.estimate[index])} in “{evidence.model.outcome.label}”{_between(narrator, index)}"
+    return f"Of the gap of {whole}, {number.full(part)} goes with {mediator.label}."
+
+
+def sensitivity(model: Model, value: float, strongest: tuple[str, float, float] | None) -> Paragraph:
+    share = Format("share", 0).bare
+    text = (
+        f"To bring {'the same gap among the areas’ means' if model.attribute.areas else 'this estimate'} to zero, an "
+        f"unmeasured factor would have to explain {share(value)} of the remaining variation in both "
+        f"{model.attribute.label} and {model.outcome.label} (the robustness value). A weaker one could still make it "
+        "inconclusive."
+    )
+    if strongest:
+        shares = listed(share(round(explained, 4)) for explained in strongest[1:])
+        text += f" For scale, the strongest declared control, {strongest[0]}, explains {shares} of them."
+    return Paragraph(text, "Unmeasured factors")
+
+
+def about_specifications(narrator: RegressionNarrator, index: int) -> tuple[str, str]:
+    """A caption and a note."""
+    level = percent(narrator.evidence.levels.confidence)
+    note = f"Least squares on the same rows, with approximate {level} intervals. These are not independent votes."
+    return str(catalog.Subject("The gap under other sets of controls", narrator.subject(index).sides)), note
+
+
+def control_set_names(sets: Sequence[Sequence[Variable]]) -> list[str]:
+    return [*(listed(control.label for control in held) or "no controls" for held in sets[:-1]), "all, as declared"]
+
+
+def ratios_of_means(model: Model, reference: str, levels: Levels, rows: Rows) -> Grid:
+    mean = f"Mean {model.outcome.label}{', before its logarithm is taken,' if model.unlogged else ''}"
+    caption = f"{mean} over that of {reference}, with {percent(levels.confidence)} intervals"
+    note = "Nothing is held equal here, and the ratio takes no part in the verdict."
+    return Grid(caption, ["Group", "Ratio of means"], rows, note)
+
+
+def ratios_of_sums(model: Model, rows: Rows) -> Grid:
+    return Grid(
+        f"{capitalized(model.outcome.label)}, averaged in two ways with nothing held equal",
+        ["Group", "Mean of ratios", "Ratio of sums", "Gap in the ratio of sums"],
+        rows,
+        f"The mean of ratios counts each {model.population.unit.one} once, as the headline does. The ratio of sums "
+        "weights each by its denominator. A fixed charge alone makes a gap in either, where one group’s denominators "
+        "are smaller. Neither takes part in the verdict.",
+    )
+
+
+def effect_sizes(areas: int, reference: str, levels: Levels, rows: Rows) -> Grid:
+    return Grid(
+        f"Effect size across neighborhoods, against the {count(areas)} with {reference}",
+        ["Group", "Neighborhoods", "Cohen’s d", f"{percent(levels.confidence)} interval"],
+        rows,
+        "The difference between the neighborhoods’ means, in pooled standard deviations of those means. Each "
+        "neighborhood counts once and nothing is held equal, so it can differ from the gap above, even in sign.",
+    )
+
+
+def left_out(rows: Rows, omitted: int) -> Grid:
+    note = "Where these shares differ, the rows that remain may not speak for the rest."
+    note += f" The record holds {count(omitted)} more groups." if omitted else ""
+    return Grid("Who is left out of this comparison", ["Group", "In the population", "Left out", "Share"], rows, note)
+
+
+def methods(evidence: RegressionEvidence) -> Iterator[Method]:
+    yield _LEAST_SQUARES
+    if evidence.model.is_logistic:
+        yield _LOGISTIC
+    if evidence.model.interactions:
+        yield _INTERACTIONS
+    if evidence.kind:
+        yield ERROR_METHODS[evidence.kind]
+    if evidence.decomposition:
+        yield _MEDIATION
+    yield from (_SENSITIVITY, _CHECKS, VERDICT_METHOD, ROBUSTNESS_METHOD)
+
+
+_LEAST_SQUARES = Method(
+    "Least squares",
+    "The outcome is regressed on the attribute, the controls and any fixed effects, from centered cross-products. "
+    "Collinear controls are dropped and named; a gap that would depend on which is dropped is reported as not "
+    "identified. The detectable gap is the standard error times the sum of the adjusted critical value and the "
+    "quantile for the declared power. Where a yes-or-no outcome has fewer than five events or non-events in a group, "
+    "the interval is widened to at least the width of that for the raw rates.",
+)
+_LOGISTIC = Method(
+    "Logistic regression",
+    "The model is fitted by Newton’s method. The gap is the average marginal effect: for a group, the mean change in "
+    "predicted probability when every row is moved from the reference to that group. Its standard error is by the "
+    "delta method. Log odds are given too, but they shift with the controls even without confounding. Robustness "
+    "checks, the robustness value and mediators’ parts use the linear probability model.",
+)
+_INTERACTIONS = Method(
+    "Interactions and powers of the attribute",
+    "A control that is computed from the attribute cannot stay the same while the attribute changes. The gap is then "
+    "the average marginal effect: the mean change in the prediction when every row is moved from one group to the "
+    "other, with such controls worked out again. For a numeric attribute it is the mean of the rows’ slopes. Its "
+    "standard error takes the rows’ other values as given. Unless a kind of error is declared, its interval adds the "
+    "variance of a mean of the rows’ own gaps, which another sample would change. A verdict always allows for that.",
+)
+_MEDIATION = Method(
+    "Direct and mediated parts",
+    "A mediator’s part is its own gap, from the headline’s regression, times its coefficient in the regression that "
+    "includes every mediator. On the same rows, the parts and the direct gap add up to the total exactly. A part’s "
+    "standard error allows for the noise in both factors.",
+    [
+        "Gelbach, J. B. (2016). When do covariates matter? And which ones, and how much? Journal of Labor Economics "
+        "34, 509–543."
+    ],
+)
+_SENSITIVITY = Method(
+    "Robustness value",
+    "Computed from the classical t statistic, on the areas’ means for an area attribute. It describes the estimate, "
+    "and takes no part in the verdict or its label.",
+    [
+        "Cinelli, C. and Hazlett, C. (2020). Making sense of sensitivity: extending omitted variable bias. Journal of "
+        "the Royal Statistical Society B 82, 39–67."
+    ],
+)
+_CHECKS = Method(
+    "Checks for regressions",
+    "Where each applies: another kind of standard error; every subset of the controls (beyond six: none, each alone, "
+    "and all but each); the outcome winsorized near its 1st and 99th percentiles; a refit without each of the two "
+    "clusters that move it furthest; and the wild cluster bootstrap under the null, with Webb’s weights. A refit’s "
+    "standard error is classical, or CR1 with clusters, times the ratio of the headline’s error to the same for the "
+    "headline. If more than 5% of the population lack a needed value, the verdict is at best qualified.",
+    [
+        "Roodman, D., Nielsen, M. Ø., MacKinnon, J. G. and Webb, M. D. (2019). Fast and wild: bootstrap inference in "
+        "Stata using boottest. Stata Journal 19, 4–60."
+    ],
+)

@@ -1,0 +1,187 @@
+"""A fitted regression, as the judge sees it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from auditlang.aggregates.complete_cases import CompleteCases
+from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.pairs import Pairs
+from auditlang.aggregates.subsets import FEWEST_CLUSTERS
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.evidence import Evidence, SecondEstimator, Variation, rows_left_out
+from auditlang.estimators.regression import measures
+from auditlang.estimators.regression.decomposition import Decomposition
+from auditlang.estimators.regression.design import OUTCOME, Design
+from auditlang.estimators.regression.linear import scaled, weighted_part
+from auditlang.estimators.regression.model import Model
+from auditlang.estimators.regression.profile import Profile
+from auditlang.estimators.regression.robustness import Refits
+from auditlang.estimators.regression.small_samples import Safeguards
+from auditlang.estimators.regression.standard_errors import CLUSTERED
+from auditlang.results.figures import Estimate, Objection
+from auditlang.results.keys import Key, Measure
+from auditlang.results.tolerances import Tolerance
+from auditlang.stats.arrays import Codes, Flags, Floats, level_count, ratio
+from auditlang.stats.intervals import Intervals
+from auditlang.stats.multiplicity import Levels
+from auditlang.stats.power import TwoRates
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegressionEvidence(Evidence):
+    """Gaps are between every pair of groups, those against the reference first, or are a numeric attribute's slope."""
+
+    model: Model
+    cases: CompleteCases
+    groups: Groups | None
+    pairs: Pairs
+    levels: Levels
+    tolerance: Tolerance
+    seed: int
+    profile: Profile
+    attribute_range: list[float] | None
+    total: Estimates
+    design: Design | None = None
+    kind: str | None = None  # of standard error
+    log_odds: Estimates | None = None
+    over_range: Estimates | None = None
+    other_errors: Mapping[str, Estimates] = field(default_factory=dict)  # the same gaps, by the errors' name
+    decomposition: Decomposition | None = None
+    safeguards: Safeguards | None = None
+    measure: Measure = measures.TOTAL
+    reported: Sequence[int] = ()  # the pairs that get a finding; only these are refitted
+
+    def key(self, measure: Measure, index: int) -> Key:
+        model = self.model
+        return self.pairs.key_of(model.prefix, measure, index, self.groups) if self.groups else model.key(measure)
+
+    def gap_key(self, measure: Measure, index: int, detail: str | None = None) -> Key:
+        return replace(self.key(replace(measure, scale=self.tolerance.scale), index), detail=detail)
+
+    @property
+    def estimate(self) -> Floats:
+        return self.total.estimate
+
+    @property
+    def width(self) -> float:
+        """Members and others lie at the two ends of a probability."""
+        ends = None if self.model.is_inferred else self.attribute_range
+        return (ends[1] - ends[0] or 1) if ends else 1
+
+    @property
+    def _logit_factor(self) -> float | None:
+        """A logit's slope does not hold over the range."""
+        bent = float(ratio(self.over_range.estimate, self.estimate)[0]) if self.over_range else np.nan
+        return bent if bent > 0 and self.model.is_logistic else None
+
+    @property
+    def factor(self) -> float:
+        return self._logit_factor or self.width
+
+    @property
+    def along_curve(self) -> Estimates | None:
+        """The fitted change over the range, per unit, where interactions make it differ from the gap that is judged."""
+        if self.over_range is None or self._logit_factor or not self.model.interactions:
+            return None
+        return scaled(self.over_range, 1 / self.width)
+
+    def as_declared(self, gaps: Estimates) -> Estimates:
+        return gaps.conditional if self.model.errors else gaps
+
+    def intervals_of(self, gaps: Estimates) -> Intervals:
+        return self.as_declared(gaps).intervals(self.levels)
+
+    def figure_of(self, key: Key, gaps: Estimates, index: int) -> Estimate:
+        return self.as_declared(gaps).figure(key, index, self.levels)
+
+    def interval(self, tail: float) -> tuple[Floats, Floats]:
+        """A declared kind of error gets its textbook interval, so that it can be checked against other software."""
+        return self.total.conditional.interval(tail) if self.model.errors else self._guarded_interval(tail)
+
+    def _guarded_interval(self, tail: float) -> tuple[Floats, Floats]:
+        if self.safeguards is None:
+            return self.as_declared(self.total).interval(tail)
+        # A gap between two rates cannot pass 100 points, though a straight line's can.
+        is_bounded = self.model.outcome.is_binary and (self.groups is not None or self.model.is_logistic)
+        most = np.fmax(1 / self.factor, np.abs(self.estimate)) if is_bounded else np.inf
+        low, high = np.clip(self.safeguards.interval(tail), -most, most)
+        return low, high
+
+    @cached_property
+    def _guarded(self) -> Intervals:
+        return Intervals.from_method(self.estimate, self._guarded_interval, self.levels)
+
+    def figure(self, index: int) -> Estimate:
+        figure = self.figure_of(self.gap_key(self.measure, index), self.total, index)
+        low, high = float(self.intervals.low[index]), float(self.intervals.high[index])
+        is_widened = high - low > 1.02 * ((figure.high or 0) - (figure.low or 0))
+        is_averaged = self.model.interactions and not self.model.errors and figure.se is not None
+        method = figure.method + (", plus the noise of averaging over a sample" if is_averaged else "")
+        method += ", widened because few observations carry the gap" if is_widened else ""
+        return replace(figure, low=low, high=high, method=method, p=None if is_widened else figure.p)
+
+    @cached_property
+    def objections(self) -> Mapping[Objection, Flags | bool]:
+        units, codes = self.profile.units, self.design.cluster_codes if self.design else []
+        return {
+            Objection.TOO_FEW_UNITS: units is not None and units.identifying < FEWEST_CLUSTERS,
+            Objection.TOO_FEW_CLUSTERS: bool(codes) and level_count(codes[0]) < FEWEST_CLUSTERS,
+            Objection.NO_NOISE: ~np.isfinite(self.intervals.low),
+        }
+
+    @property
+    def confirmations(self) -> Mapping[Objection, Intervals]:
+        curve = {Objection.CURVE_DISAGREES: self.intervals_of(self.along_curve)} if self.along_curve else {}
+        return {Objection.DECLARED_ERRORS_TOO_SMALL: self._guarded, **curve}
+
+    @cached_property
+    def second_estimator(self) -> SecondEstimator | None:
+        """For a probability, the weighted one."""
+        if not self.model.is_inferred:
+            return None
+        part = weighted_part(self.design, self.profile.centers[self.model.attribute.values[0]]) if self.design else 1
+        return SecondEstimator(self._guarded.mapped(lambda values: values * part), np.array([part]))
+
+    @property
+    def is_clustered(self) -> bool:
+        return self.kind in CLUSTERED
+
+    @property
+    def lacks_clusters(self) -> bool:
+        return bool(self.objections[Objection.TOO_FEW_UNITS] or self.objections[Objection.TOO_FEW_CLUSTERS])
+
+    def has_power(self, index: int) -> bool:
+        return not self.lacks_clusters and super().has_power(index)
+
+    def rates_behind(self, index: int) -> TwoRates | None:
+        design = self.design
+        if design is None or design.absorbed or not (self.groups and self.model.outcome.is_binary):
+            return None
+        first, second = design.group == self.pairs.first[index], design.group == self.pairs.second[index]
+        return TwoRates.of(design.raw.mean[:, OUTCOME] + design.center, design.cell_people, first, second)
+
+    @cached_property
+    def refits(self) -> Refits | None:
+        reported = np.array(self.reported, dtype=np.intp)
+        if self.design is None or self.design.is_constant or np.isnan(self.estimate[reported]).all():
+            return None
+        contrasts = self.design.contrasts(self.pairs.at(reported)) * (self.width / self.factor)
+        return Refits(self.design, contrasts, self.as_declared(self.total).at(reported), self.levels, self.seed)
+
+    def variations(self, chosen: Codes) -> Iterator[Variation]:
+        assert self.refits is not None
+        yield from self.refits.variations(np.searchsorted(self.reported, chosen), self.profile.winsorized is not None)
+        for name, gaps in self.other_errors.items():
+            yield Variation(name, [self.intervals_of(gaps.at(chosen))])
+        if self.second_estimator:
+            yield Variation("the weighted estimator", [self.second_estimator.intervals])
+        yield from rows_left_out(self.cases.share_lost)
+
+    @cached_property
+    def focus(self) -> int | None:
+        """The clearest gap against the reference, which the report takes apart."""
+        clarity = np.abs(ratio(self.estimate, self.total.se))[self.pairs.against_reference]
+        return None if np.isnan(clarity).all() else int(np.nanargmax(clarity))
