@@ -5,18 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditlang.findings import judging
-from auditlang.results.figures import Estimate, Power
+from auditlang.results.figures import Estimate
 from auditlang.results.keys import Key
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio, standard_error
-from auditlang.stats.distributions import critical_value, two_sided_p, usual_shortfall
+from auditlang.stats.distributions import critical_value, two_sided_p
 from auditlang.stats.influence import Influence, Sample
-from auditlang.stats.intervals import MULTIPLES, Band, Intervals
+from auditlang.stats.intervals import Intervals
 from auditlang.stats.multiplicity import Levels
-from auditlang.stats.power import TwoRates
-from auditlang.text.wording import Format, is_defined, percent
-
-_ROUNDS = 5  # in which a detectable gap and its own noise settle
 
 
 @dataclass(frozen=True)
@@ -94,56 +89,3 @@ class Estimates:
             method=self.method,
             reason=single.reasons[0],
         )
-
-
-def power_of(
-    figure: Estimate,
-    band: Band,
-    levels: Levels,
-    number: Format,
-    noun: str,
-    unsettled: bool,
-    clustered: bool,
-    rates: TwoRates | None = None,
-) -> Power:
-    """What a figure could have shown and, if it is `unsettled`, how much data it needs."""
-    if (
-        not (is_defined(figure.estimate) and is_defined(figure.low) and is_defined(figure.high))
-        or figure.low == figure.high
-    ):
-        return Power("Power cannot be stated, because the figure is undefined or has no measurable noise.")
-    df = figure.df or np.inf
-    errors = critical_value(levels.adjusted_tail, df) + critical_value(1 - levels.power, df)
-    beyond = at_present_rates = float(errors * usual_shortfall(df)) * _implied_se(figure, levels)
-    for _ in range(_ROUNDS):
-        beyond = at_present_rates * (rates.growth(band.high + beyond) if rates else 1)
-    size = f"about {number.rough(beyond)} beyond the tolerance" if band.can_pass else f"of about {number.rough(beyond)}"
-    power = detecting(band.high + beyond, f"{size} would be found", levels, number, noun)
-    return with_data_needed(power, figure, band, levels, clustered) if unsettled else power
-
-
-def detecting(least: float, claim: str, levels: Levels, number: Format, noun: str) -> Power:
-    """No two rates are over 100 points apart, so a larger detectable size means that there is none."""
-    often = f"{percent(levels.power)} of the time"
-    if number.scale == "points" and least * number.factor > 1:
-        return Power(f"These data are too few to name any {noun} that would be found {often}.")
-    return Power(f"With these data, a true {noun} {claim} {often}.", least)
-
-
-def with_data_needed(power: Power, figure: Estimate, band: Band, levels: Levels, clustered: bool) -> Power:
-    estimate, df, se = figure.estimate or 0, figure.df or np.inf, _implied_se(figure, levels)
-
-    def multiple(tail: float, power_quantile: float, distance: float) -> float:
-        reach = (critical_value(tail, df * MULTIPLES) + power_quantile) * se / np.sqrt(MULTIPLES)
-        return float(np.min(MULTIPLES[reach <= abs(distance)], initial=np.inf))
-
-    tail = levels.adjusted_tail if band.side(estimate) else levels.tail
-    to_settle = multiple(tail, levels.power_quantile, abs(estimate) - band.high)
-    to_pass = multiple(levels.tail, levels.two_sided_power_quantile, band.high) if band.can_pass else None
-    needed = judging.settling(to_settle, to_pass, levels, clustered)
-    return Power(f"{power.summary} {needed}", power.detectable, to_settle)
-
-
-def _implied_se(figure: Estimate, levels: Levels) -> float:
-    """From the interval, so that any widening counts."""
-    return float(((figure.high or 0) - (figure.low or 0)) / 2 / critical_value(levels.tail, figure.df or np.inf))

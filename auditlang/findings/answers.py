@@ -32,16 +32,9 @@ class Asked:
         return self.answer(Verdict.NOT_ESTIMABLE, summary, [])
 
     def blocks(
-        self,
-        leads: Sequence[Finding],
-        findings: Sequence[Finding],
-        given: Mapping[Subject, Verdict] | Mapping[str, Verdict],
+        self, leads: Sequence[Finding], findings: Sequence[Finding], comparisons: Mapping[Subject, Verdict]
     ) -> Iterator[Block]:
         """`leads` are shown in full, the deciding one first. `comparisons` has every pair, by subject."""
-        comparisons = {
-            Subject(*subject.split(": ", 1)) if isinstance(subject, str) else subject: verdict
-            for subject, verdict in given.items()
-        }
         in_full = {finding.id: finding.subject for finding in leads}
         ids = list(dict.fromkeys([*in_full, *(finding.id for finding in findings)]))
         summary = _summary(leads[0], findings, list(comparisons))

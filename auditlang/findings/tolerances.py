@@ -4,10 +4,7 @@ from collections.abc import Sequence
 
 from auditlang.language.model import Outcome
 from auditlang.results.blocks import Panel
-from auditlang.results.keys import Scale
 from auditlang.results.tolerances import Tolerance
-from auditlang.stats.intervals import Band
-from auditlang.text.wording import Format
 
 
 def outcome_tolerance(outcome: Outcome, limit: float | None) -> Tolerance:
@@ -18,26 +15,3 @@ def outcome_tolerance(outcome: Outcome, limit: float | None) -> Tolerance:
 def gap_panel(title: str, ids: Sequence[str], tolerance: Tolerance, factor: float = 1) -> Panel:
     band = (-tolerance.limit / factor, tolerance.limit / factor) if tolerance.limit else None
     return Panel(f"{title} ({tolerance.unit})" if tolerance.unit else title, ids, 0.0, band, factor)
-
-
-class OutcomeTolerance:
-    """For a dataclass that has these two fields."""
-
-    outcome: Outcome
-    tolerance: float | None
-
-    @property
-    def band(self) -> Band:
-        return Band.of_gaps(self.tolerance or 0)
-
-    @property
-    def scale(self) -> Scale:
-        return "points" if self.outcome.is_binary else "number"
-
-    @property
-    def limit(self) -> str:
-        """Such as "5 points"."""
-        return Format(self.scale, 0, self.outcome.unit).declared(self.band.high)
-
-    def panel_of(self, title: str, ids: Sequence[str]) -> Panel:
-        return gap_panel(title, ids, outcome_tolerance(self.outcome, self.tolerance))

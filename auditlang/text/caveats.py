@@ -1,5 +1,15 @@
 """Limits that more than one analysis states."""
 
+ABOUT_ESTIMATORS = (
+    "Nobody’s group is known, only a probability, and nobody is assigned to a group. The linear estimator is right if, "
+    "among people of one true group, the probability says nothing more about the result. The weighted one is right if, "
+    "at one probability, the true group says nothing more. The data cannot tell which holds, and the truth may lie "
+    "outside both. A verdict needs the two to agree."
+)
+ABOUT_TRUE_GROUPS = (
+    "The gap between the true groups, beyond two estimators’ assumptions. Membership is inferred, and the intervals do "
+    "not allow for error in the probabilities."
+)
 ABOUT_AREAS = (
     "How any person is treated. An area attribute describes neighborhoods, and a pattern across neighborhoods need "
     "not hold among the people in them. Neighboring areas are treated as independent of each other."

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from auditlang.estimators.regression.decomposition import Decomposition
 from auditlang.estimators.regression.evidence import RegressionEvidence
 from auditlang.estimators.regression.model import Model
-from auditlang.findings.probabilities import ABOUT_ESTIMATORS, ABOUT_TRUE_GROUPS
 from auditlang.findings.regression.sentences import RegressionNarrator, with_unit
 from auditlang.language.model import Outcome, Variable
 from auditlang.results.blocks import Cell, DotChart, Grid, Method, Panel, Paragraph
@@ -13,7 +12,7 @@ from auditlang.results.figures import Verdict
 from auditlang.results.keys import Key
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import catalog
-from auditlang.text.caveats import ABOUT_AREAS
+from auditlang.text.caveats import ABOUT_AREAS, ABOUT_ESTIMATORS, ABOUT_TRUE_GROUPS
 from auditlang.text.methods import ERROR_METHODS, ROBUSTNESS_METHOD, VERDICT_METHOD
 from auditlang.text.wording import Format, capitalized, count, counted, is_defined, listed, percent
 

@@ -13,7 +13,6 @@ from auditlang.estimators.rates.measures import (
     Rate,
 )
 from auditlang.estimators.rates.tally import Tally, strata_words
-from auditlang.findings.probabilities import ABOUT_TRUE_GROUPS
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.findings.rates.criteria import CALIBRATION, Criterion, tolerance_words
 from auditlang.language.model import Attribute, Policy
@@ -21,7 +20,7 @@ from auditlang.language.variables import Probability
 from auditlang.results.blocks import Method, Paragraph
 from auditlang.results.figures import Verdict
 from auditlang.text import wording
-from auditlang.text.caveats import ABOUT_AREAS
+from auditlang.text.caveats import ABOUT_AREAS, ABOUT_TRUE_GROUPS
 from auditlang.text.wording import Format, capitalized, percent
 
 _KORN_GRAUBARD = (

@@ -14,12 +14,12 @@ from auditlang.analyses.criteria.sentences import HELD_EQUAL, claims
 from auditlang.estimators.rates.measures import usual_measures, usual_rates
 from auditlang.findings.answers import Asked
 from auditlang.findings.judge import Judged
-from auditlang.findings.probabilities import ABOUT_ESTIMATORS
 from auditlang.findings.rates.criteria import Criterion
 from auditlang.results.blocks import Cell, Paragraph
 from auditlang.results.figures import Estimate, Judgment, Verdict, overall
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.multiplicity import Levels
+from auditlang.text.caveats import ABOUT_ESTIMATORS
 from auditlang.text.wording import capitalized
 
 Declared = Mapping[Criterion, tuple[Tolerance, ...]]
