@@ -60,7 +60,9 @@ def understood(keys: Mapping[str, Key], members: Sequence[Member], parts: Parts)
     """
     by_id = {member.group.id: member for member in members}
     declared = {*parts.privacy.scopes, *(named.name for named in parts.named)}
-    for name, key in sorted(keys.items()):
+    for name, given in sorted(keys.items()):
+        # The upper half of a number goes by the number's name, and is no counted group.
+        key = replace(given, group=None) if given.group == given.attribute else given
         groups = list(filter(None, (key.arm, key.group, key.reference if key.names_reference else None)))
         if key.prefix.analysis == parts.question.name and all(group in by_id for group in groups):
             about = About(key, tuple(by_id[group] for group in groups), by_id.get(key.reference or ""))
