@@ -23,7 +23,7 @@ def observed_conflict(assessment: Assessment, explained: bool) -> tuple[list[Blo
         return [], []
     compared = assessment.every_pair(Metric.of(BASE, on_ratio=False))
     rates = {rate: assessment.tally.rates(rate).rate for rate in measures.OUTCOME_RATES}
-    usable = np.flatnonzero(~compared.withheld)
+    usable = np.flatnonzero(~compared.has_too_few_clusters)
     had = assessment.tally.say(BASE.event.words)
     return conflict(assessment, rates, compared.pairs.at(usable), compared.intervals.at(usable), had, explained)
 

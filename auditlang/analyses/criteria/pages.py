@@ -8,10 +8,9 @@ from auditlang.aggregates.intersections import empty_intersections
 from auditlang.analyses.criteria import sentences
 from auditlang.estimators.rates.comparisons import PairComparison
 from auditlang.estimators.rates.measures import SELECTION, SHARE_OF_SELECTED, selection_ratios
-from auditlang.findings.answers import Asked, chart_key, chart_rows
+from auditlang.findings.answers import chart_key, chart_rows
 from auditlang.findings.rates.assessment import Assessment, JudgedCriterion
-from auditlang.findings.rates.criteria import tolerance_words
-from auditlang.findings.rates.sentences import PairNarrator
+from auditlang.findings.rates.sentences import PairNarrator, question_on_rates
 from auditlang.results.blocks import Block, Cell, DotChart, Grid, Panel, Paragraph
 from auditlang.results.figures import Verdict
 from auditlang.stats.intervals import Band
@@ -26,17 +25,17 @@ def rates(assessment: Assessment) -> Iterator[Block]:
         yield table(assessment)
 
 
-def rulings(assessment: Assessment, found: Sequence[JudgedCriterion], among: str = "") -> Iterator[Block]:
-    if narrators := [narrator for ruling in found for narrator in ruling.narrators]:
+def answers(assessment: Assessment, found: Sequence[JudgedCriterion], among: str = "") -> Iterator[Block]:
+    if narrators := [narrator for result in found for narrator in result.narrators]:
         yield from _charts(assessment, narrators, among)
-    for ruling in found:
-        criterion = ruling.criterion
+    for result in found:
+        criterion = result.criterion
         heading = f"{criterion.heading} {among}".strip()
         question = sentences.question(assessment.tally, criterion, of_responders=bool(among))
-        asked = Asked(heading, question, ruling.tolerances, tolerance_words(ruling.tolerances))
+        asked = question_on_rates(heading, question, result.tolerances)
         yield from (
-            asked.blocks(ruling.leads, ruling.findings, ruling.comparisons)
-            if ruling.narrators
+            asked.blocks(result.leads, result.findings, result.comparisons)
+            if result.narrators
             else [asked.without_groups(assessment.tally.groups)]
         )
 

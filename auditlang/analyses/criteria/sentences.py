@@ -216,12 +216,20 @@ def references(assessment: Assessment) -> str:
             f"the largest known group ({for_gaps})."
         )
     if assessment.against_highest or groups.declared_reference is None:
-        text += assessment.about_passed_over
+        text += about_passed_over(assessment)
     if len(groups) > 2 and assessment.declared:
         text += " Each verdict covers every pair of groups, so that choice does not affect it."
     if clusters := assessment.tally.clusters:
         text += f" Intervals allow for dependence within each {wording.listed(cluster.label for cluster in clusters)}."
     return text
+
+
+def about_passed_over(assessment: Assessment) -> str:
+    clauses = [
+        f"{wording.listed((assessment.tally.groups[group].name for group in groups), 12)} ({reason})"
+        for reason, groups in assessment.passed_over().items()
+    ]
+    return f" Not taken as the highest: {'; '.join(clauses)}." if clauses else ""
 
 
 def rates_note(tally: Tally) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 
 from auditlang.analyses.criteria import sentences
 from auditlang.analyses.criteria.additions import Addition
-from auditlang.estimators.rates.comparisons import Compared
+from auditlang.estimators.rates.comparisons import RateComparison
 from auditlang.estimators.rates.measures import selection_ratios
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.results.blocks import Cell, Grid, Paragraph
@@ -59,12 +59,12 @@ def beside_the_crude(assessment: Assessment, subject: str) -> Addition:
     return found
 
 
-def _is_reversed(crude: Compared, adjusted: Compared) -> Flags:
+def _is_reversed(crude: RateComparison, adjusted: RateComparison) -> Flags:
     one, other = crude.intervals, adjusted.intervals
-    return ((one.low > 1) & (other.high < 1) | (one.high < 1) & (other.low > 1)) & ~adjusted.withheld
+    return ((one.low > 1) & (other.high < 1) | (one.high < 1) & (other.low > 1)) & ~adjusted.has_too_few_clusters
 
 
-def odds_ratio(measure: Measure, compared: Compared, index: int) -> Estimate:
+def odds_ratio(measure: Measure, compared: RateComparison, index: int) -> Estimate:
     tables, df = compared.tables[index], compared.df(index)
     estimate, se = tables.odds_ratio, float(standard_error(np.asarray(tables.log_odds_variance)))
     reach = np.exp(critical_value(compared.levels.tail, df) * se)

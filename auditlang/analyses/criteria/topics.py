@@ -74,8 +74,8 @@ def _decision(settings: Criteria, found: Gathered, assessment: Assessment) -> Ad
     topic.add(beside_the_crude(assessment, subject))
     if standard and not settings.independence:
         topic.add(ratios.lowest_ratio(*headline))
-    topic.blocks += pages.rulings(assessment, assessment.rulings)
-    verdicts = {ruling.criterion: ruling.verdict for ruling in assessment.rulings}
+    topic.blocks += pages.answers(assessment, assessment.judged)
+    verdicts = {result.criterion: result.verdict for result in assessment.judged}
     topic.shows += sentences.claims(tally.say, verdicts, sentences.HELD_EQUAL if tally.strata else "")
     return topic
 
@@ -102,7 +102,7 @@ def _responding(
         [*responding.blocks(), sentences.ABOUT_OBSERVED, pages.table(observed), *conflict],
         [*responding.figures(), *observed.figures(), *forced],
         [sentences.CONFLICT_METHOD] if conflict else [],
-        list(sentences.claims(tally.say, {ruling.criterion: ruling.verdict for ruling in responding.rulings})),
+        list(sentences.claims(tally.say, {result.criterion: result.verdict for result in responding.judged})),
     )
 
 

@@ -45,7 +45,7 @@ class PairComparison(Evidence):
 
 
 @dataclass(frozen=True)
-class Compared(PairComparison):
+class RateComparison(PairComparison):
     """From counts of the decision and the observed outcome."""
 
     @property
@@ -81,11 +81,10 @@ class Compared(PairComparison):
 
     @property
     def objections(self) -> Mapping[Objection, Flags]:
-        return {Objection.TOO_FEW_CLUSTERS: self.withheld}
+        return {Objection.TOO_FEW_CLUSTERS: self.has_too_few_clusters}
 
     @cached_property
-    def withheld(self) -> Flags:
-        """Pairs whose clusters are too few for any verdict."""
+    def has_too_few_clusters(self) -> Flags:
         if not self.rates.clusters:
             return np.zeros(len(self.pairs), dtype=bool)
         replicated = self.rates.is_replicated & (self.rates.cluster_count >= FEWEST_CLUSTERS)
@@ -104,7 +103,7 @@ class Compared(PairComparison):
         return float(self.contrasts.df[index])
 
     def has_power(self, index: int) -> bool:
-        return not (np.isnan(self.estimate[index]) or self.withheld[index])
+        return not (np.isnan(self.estimate[index]) or self.has_too_few_clusters[index])
 
     def power_curves(self, chosen: Codes) -> RatePower:
         return RatePower(self.contrasts.at(chosen))

@@ -102,6 +102,6 @@ def usual_rates(has_outcome: bool) -> list[Rate]:
     return [SELECTION, *(OUTCOME_RATES if has_outcome else ())]
 
 
-def usual_measures(policy: Policy, has_outcome: bool) -> list[Metric]:
+def usual_metrics(policy: Policy, has_outcome: bool) -> list[Metric]:
     """Those that are reported whatever is judged."""
     return [*selection_ratios(policy), *(Metric.of(rate, on_ratio=False) for rate in usual_rates(has_outcome))]

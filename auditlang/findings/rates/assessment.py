@@ -12,7 +12,7 @@ from auditlang.aggregates.intersections import empty_intersections
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.unknown_labels import Standing
 from auditlang.diagnostics import error, shown
-from auditlang.estimators.rates.comparisons import Compared, PairComparison
+from auditlang.estimators.rates.comparisons import PairComparison, RateComparison
 from auditlang.estimators.rates.measures import (
     SELECTION,
     SHARE_OF_SELECTED,
@@ -20,7 +20,7 @@ from auditlang.estimators.rates.measures import (
     Metric,
     Rate,
     selection_ratios,
-    usual_measures,
+    usual_metrics,
     usual_rates,
 )
 from auditlang.estimators.rates.tally import Tally
@@ -35,7 +35,7 @@ from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio
 from auditlang.stats.multiplicity import Levels
 from auditlang.text.catalog import Subject
-from auditlang.text.wording import is_defined, listed, percent
+from auditlang.text.wording import is_defined, percent
 
 _IN_DOUBT = "the label may mean that the group is not known"
 
@@ -131,24 +131,16 @@ class Assessment:
                 allowed, barred[reason] = allowed & holds, allowed & ~holds
         return allowed, barred
 
-    def _passed_over(self) -> dict[str, list[int]]:
+    def passed_over(self) -> dict[str, list[int]]:
+        """By the reason, groups that fare better than the one that is taken as the most favored."""
         allowed, barred = self._benchmarks
         higher = self._favor > self._favor[allowed].max(initial=-2)
         return {why: found for why, groups in barred.items() if (found := np.flatnonzero(groups & higher).tolist())}
 
-    @property
-    def about_passed_over(self) -> str:
-        """A sentence on groups that fare better than the one that is taken as the most favored, if any do."""
-        clauses = [
-            f"{listed((self.tally.groups[group].name for group in groups), 12)} ({reason})"
-            for reason, groups in self._passed_over().items()
-        ]
-        return f" Not taken as the highest: {'; '.join(clauses)}." if clauses else ""
-
     def refuse_doubtful_highest(self) -> None:
-        """Where the highest rate is the metric, to guess either way would give a wrong ratio."""
+        """Where the highest rate sets every ratio, to guess either way would give a wrong one."""
         groups = self.tally.groups
-        for group in self._passed_over().get(_IN_DOUBT, []):
+        for group in self.passed_over().get(_IN_DOUBT, []):
             level, facet = max(
                 zip(groups[group].levels, groups.attribute.facets, strict=True), key=lambda pair: pair[0].standing
             )
@@ -163,9 +155,6 @@ class Assessment:
     @property
     def impact_ratio(self) -> Metric:
         return self.deciding(selection_ratios(self.tally.policy)[0])
-
-    def id(self, name: str, group: int) -> str:
-        return self.key(Measure(name), group).id
 
     def key(self, measure: Measure, group: int | None = None, reference: int | None = None) -> Key:
         """Of one group's figure, or with none of the whole attribute's."""
@@ -186,40 +175,37 @@ class Assessment:
             key=lambda group: (self._favor[group] if on_ratio else 0, selection.counted[group]),
         )
 
-    def every_pair(self, metric: Metric, measures: int = 1) -> Compared:
+    def every_pair(self, metric: Metric, metrics: int = 1) -> RateComparison:
         pairs = Pairs.every(len(self.tally.groups), self.reference(metric.on_ratio))
         pairs = pairs.at(np.flatnonzero(self.included[pairs.first] & self.included[pairs.second]))
         pairs = pairs.against_lower(self._standing)
-        levels = Levels(self.audit.confidence, self.audit.power, len(pairs) * measures)
-        return Compared(self.prefix, self.tally, metric, pairs, levels)
+        levels = Levels(self.audit.confidence, self.audit.power, len(pairs) * metrics)
+        return RateComparison(self.prefix, self.tally, metric, pairs, levels)
 
-    def against_reference(self, metric: Metric) -> Compared:
+    def against_reference(self, metric: Metric) -> RateComparison:
         """The reference may have been chosen for its rate, so the levels still allow for every pair."""
         compared = self.every_pair(metric)
         return compared.at(compared.pairs.against_reference)
 
-    def tests(self, criterion: Criterion) -> list[tuple[Compared, Tolerance]]:
-        tests = criterion.tests(self.tally.policy, self.declared[criterion]) if self.can_compare else []
-        return [(self.every_pair(self.deciding(metric), len(tests)), limit) for metric, limit in tests]
-
     @cached_property
-    def rulings(self) -> list[JudgedCriterion]:
-        rulings = []
+    def judged(self) -> list[JudgedCriterion]:
+        found = []
         for criterion, tolerances in self.declared.items():
-            narrators = [RateNarrator(Judged(*test), criterion) for test in self.tests(criterion)]
-            rulings.append(JudgedCriterion(criterion, tolerances, narrators))
-        return rulings
+            tests = criterion.tests(self.tally.policy, tolerances) if self.can_compare else []
+            each = (Judged(self.every_pair(self.deciding(metric), len(tests)), limit) for metric, limit in tests)
+            found.append(JudgedCriterion(criterion, tolerances, [RateNarrator(judged, criterion) for judged in each]))
+        return found
 
     def figures(self) -> Iterator[Figure | Judgment]:
         for rate in self.rates:
             yield from self.rate_figures(rate)
         yield from self._shares_of_selected()
-        judged = {metric: findings for ruling in self.rulings for metric, findings in ruling.by_metric.items()}
-        usual = usual_measures(self.tally.policy, bool(self.tally.outcome))
+        judged = {metric: findings for result in self.judged for metric, findings in result.by_metric.items()}
+        usual = usual_metrics(self.tally.policy, bool(self.tally.outcome))
         for metric in dict.fromkeys([*usual, *map(self.deciding, usual), *judged]) if self.can_compare else ():
             yield from judged.get(metric) or self.unjudged(metric).figures
             yield from self.uncompared(metric)
-        yield from ruling_figures(self, self.rulings)
+        yield from criterion_verdicts(self, self.judged)
         measures = [*(rate.measure for rate in self.rates), *(metric.measure for metric in usual)]
         for group, measure in product(empty_intersections(self.tally.groups), measures):
             reason = f"no {self.tally.population.unit.one} is in this group"
@@ -248,7 +234,7 @@ class Assessment:
         reason = "nobody of known group received the decision, or this group's decisions are missing"
         return (Figure.of(self.key(SHARE_OF_SELECTED, group), share, reason) for group, share in enumerate(shares))
 
-    def unjudged(self, metric: Metric) -> Compared:
+    def unjudged(self, metric: Metric) -> RateComparison:
         return replace(self.against_reference(metric), levels=Levels(self.audit.confidence, self.audit.power))
 
     def uncompared(self, metric: Metric) -> Iterator[Figure]:
@@ -264,13 +250,13 @@ class Assessment:
         yield Figure(self.key(metric.measure, reference, reference), estimate=parity, reason=reason)
 
 
-def ruling_figures(assessment: Assessment, rulings: Sequence[JudgedCriterion]) -> Iterator[Judgment]:
-    for ruling in rulings:
-        measure, against_reference = ruling.criterion.measure, defaultdict(list)
-        for narrator in ruling.narrators:
+def criterion_verdicts(assessment: Assessment, results: Sequence[JudgedCriterion]) -> Iterator[Judgment]:
+    for result in results:
+        measure, against_reference = result.criterion.measure, defaultdict(list)
+        for narrator in result.narrators:
             pairs = narrator.evidence.pairs
             for index in pairs.against_reference:
                 against_reference[int(pairs.first[index])].append(narrator.judged.verdicts[index])
         for group, verdicts in against_reference.items():
             yield Judgment(assessment.key(measure, group), verdict=overall(verdicts))
-        yield Judgment(assessment.key(measure), verdict=ruling.verdict)
+        yield Judgment(assessment.key(measure), verdict=result.verdict)

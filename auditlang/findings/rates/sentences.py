@@ -1,16 +1,19 @@
 """What the report says of rates that are compared between groups."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
-from auditlang.estimators.rates.comparisons import Compared, PairComparison
+from auditlang.estimators.rates.comparisons import PairComparison, RateComparison
+from auditlang.findings.answers import Asked
 from auditlang.findings.judge import AnyEvidence, Ruling, worth_reporting
 from auditlang.findings.narration import Narrator
 from auditlang.findings.rates.criteria import Criterion, tolerance_words
 from auditlang.results.figures import Finding, Verdict
+from auditlang.results.tolerances import Tolerance
 from auditlang.text import catalog
 from auditlang.text.catalog import Subject
 from auditlang.text.wording import Format, capitalized, count, is_defined, percent
@@ -71,7 +74,7 @@ class PairNarrator(CriterionNarrator[AnyComparison]):
         return Subject(capitalized(evidence.metric.title), evidence.pairs.subject(index, evidence.tally.groups))
 
 
-class RateNarrator(PairNarrator[Compared]):
+class RateNarrator(PairNarrator[RateComparison]):
     def statement(self, ruling: Ruling, number: Format) -> str:
         compared, index, figure = self.evidence, ruling.index, ruling.figure
         tally, metric, contrasts = compared.tally, compared.metric, compared.contrasts
@@ -112,3 +115,7 @@ def describe(narrator: CriterionNarrator[AnyEvidence], index: int) -> Finding:
     """A ratio that a standard asks for. With no tolerance it has no verdict, and is only set against parity."""
     (ruling,) = narrator.judged.rulings([index])
     return replace(narrator.finding(ruling), verdict=None)
+
+
+def question_on_rates(heading: str, question: str, tolerances: Sequence[Tolerance]) -> Asked:
+    return Asked(heading, question, tolerances, tolerance_words(tolerances))

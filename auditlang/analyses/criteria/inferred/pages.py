@@ -11,10 +11,10 @@ from auditlang.analyses.criteria.inferred.rates import Inferred
 from auditlang.analyses.criteria.inferred.sentences import InferredNarrator
 from auditlang.analyses.criteria.scores import sweep
 from auditlang.analyses.criteria.sentences import HELD_EQUAL, claims
-from auditlang.estimators.rates.measures import usual_measures, usual_rates
-from auditlang.findings.answers import Asked
+from auditlang.estimators.rates.measures import usual_metrics, usual_rates
 from auditlang.findings.judge import Judged
 from auditlang.findings.rates.criteria import Criterion
+from auditlang.findings.rates.sentences import question_on_rates
 from auditlang.results.blocks import Cell, Paragraph
 from auditlang.results.figures import Estimate, Judgment, Verdict, overall
 from auditlang.results.tolerances import Tolerance
@@ -43,7 +43,7 @@ def _verdicts(narrators: Narrators) -> dict[Criterion, Verdict]:
 def assess(inferred: Inferred, declared: Declared, levels: Levels, share_lost: float) -> Addition:
     found, usual = (
         Addition(methods=[sentences.PROBABILITIES_METHOD]),
-        usual_measures(inferred.policy, bool(inferred.outcome)),
+        usual_metrics(inferred.policy, bool(inferred.outcome)),
     )
     rows: dict[str, list[Estimate]] = {}
     for rate in usual_rates(bool(inferred.outcome)):
@@ -63,7 +63,7 @@ def assess(inferred: Inferred, declared: Declared, levels: Levels, share_lost: f
     for criterion, metrics in narrators.items():
         findings = [finding for narrator in metrics for finding in narrator.findings.values()]
         lead = next(finding for finding in findings if finding.verdict is verdicts[criterion])
-        asked = Asked(criterion.heading, inferred.say(criterion.question), declared[criterion])
+        asked = question_on_rates(criterion.heading, inferred.say(criterion.question), declared[criterion])
         found.blocks += asked.blocks([lead], findings, {each.subject(0): each.judged.verdict for each in metrics})
         found.figures += [*findings, Judgment(inferred.key("linear", criterion.measure), verdict=verdicts[criterion])]
     found.shows += claims(inferred.say, verdicts, HELD_EQUAL if inferred.strata else "")

@@ -13,7 +13,7 @@ from auditlang.analyses.criteria.responders.comparisons import ResponderComparis
 from auditlang.analyses.criteria.responders.rates import Responders
 from auditlang.estimators.rates.measures import BASE, OUTCOME_RATES, Metric, Rate
 from auditlang.findings.judge import Judged
-from auditlang.findings.rates.assessment import Assessment, JudgedCriterion, ruling_figures
+from auditlang.findings.rates.assessment import Assessment, JudgedCriterion, criterion_verdicts
 from auditlang.findings.rates.criteria import Criterion
 from auditlang.language.model import Outcome
 from auditlang.results.blocks import Block, Cell, Grid, Show
@@ -38,26 +38,26 @@ class ResponderAssessment:
         return ResponderComparison(selection.prefix, selection.tally, metric, pairs, levels, self.responders)
 
     @cached_property
-    def rulings(self) -> list[JudgedCriterion]:
-        rulings = []
+    def judged(self) -> list[JudgedCriterion]:
+        results = []
         for criterion, tolerances in self.declared.items():
             tests = criterion.tests(self.selection.tally.policy, tolerances) if self.selection.can_compare else []
             judged = (Judged(self.every_pair(metric, len(tests)), limit) for metric, limit in tests)
             narrators = [sentences.ResponderNarrator(each, criterion) for each in judged]
-            rulings.append(JudgedCriterion(criterion, tolerances, narrators))
-        return rulings
+            results.append(JudgedCriterion(criterion, tolerances, narrators))
+        return results
 
     def figures(self) -> Iterator[Figure | Judgment]:
         for rate in OUTCOME_RATES:
             yield from self._rate_figures(rate)
-        judged = {metric: findings for ruling in self.rulings for metric, findings in ruling.by_metric.items()}
+        judged = {metric: findings for result in self.judged for metric, findings in result.by_metric.items()}
         usual = [Metric.of(rate, on_ratio=False) for rate in OUTCOME_RATES]
         for metric in dict.fromkeys([*usual, *judged]) if self.selection.can_compare else ():
             compared = self.every_pair(metric)
             yield from judged.get(metric) or map(compared.figure, compared.pairs.against_reference.tolist())
             key = self.selection.key(metric.measure, compared.pairs.reference, compared.pairs.reference)
             yield Figure(key, estimate=float(metric.on_ratio))
-        yield from ruling_figures(self.selection, self.rulings)
+        yield from criterion_verdicts(self.selection, self.judged)
 
     def _key(self, rate: Rate, group: int, as_bounds: bool = False) -> Key:
         return self.selection.key(Measure(f"{rate.name}_bounds", "share") if as_bounds else rate.measure, group)
@@ -76,7 +76,7 @@ class ResponderAssessment:
         if not self.responders.is_refuted:
             yield self._table(sentences.RATES_CAPTION, "stacked", sentences.RATES_NOTE)
         yield self._table(sentences.BOUNDS_CAPTION, "interval", as_bounds=True)
-        yield from pages.rulings(self.selection, self.rulings, "among responders")
+        yield from pages.answers(self.selection, self.judged, "among responders")
 
     def conflict(self, explained: bool) -> tuple[list[Block], list[Figure]]:
         if not self.selection.can_compare or self.responders.objection:

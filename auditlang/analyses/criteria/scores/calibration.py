@@ -9,7 +9,7 @@ import numpy as np
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.score_bands import Bands
 from auditlang.estimators.evidence import Evidence, Variation, rows_left_out
-from auditlang.estimators.rates.comparisons import Compared
+from auditlang.estimators.rates.comparisons import RateComparison
 from auditlang.estimators.rates.measures import BASE, Metric
 from auditlang.estimators.rates.tally import Tally
 from auditlang.findings.rates.assessment import Assessment
@@ -103,10 +103,10 @@ class Calibration(Evidence):
         return np.vstack([explained, ratio(np.nansum(pull * explained, axis=0), pull.sum(axis=0))])
 
     @cached_property
-    def compared(self) -> list[Compared]:
+    def compared(self) -> list[RateComparison]:
         """The outcome's rates, at each place."""
         tally = self.tally
-        average = Compared(self.assessment.prefix, tally, _GAP.adjusted, self.pairs, self.levels)
+        average = RateComparison(self.assessment.prefix, tally, _GAP.adjusted, self.pairs, self.levels)
         binned = (tally.only(tally.stratum == place) for place in range(self.average))
         return [*(replace(average, tally=part, metric=_GAP) for part in binned), average]
 
@@ -151,7 +151,9 @@ class Calibration(Evidence):
         (places, pairs), sides = self.positions, (self.people[:, self.pairs.first], self.people[:, self.pairs.second])
         unmatched = np.maximum(*(ratio((side * ~self._is_shared).sum(axis=0), side.sum(axis=0)) for side in sides))
         return {
-            Objection.TOO_FEW_CLUSTERS: np.array([compared.withheld for compared in self.compared])[places, pairs],
+            Objection.TOO_FEW_CLUSTERS: np.array([compared.has_too_few_clusters for compared in self.compared])[
+                places, pairs
+            ],
             Objection.MOSTLY_UNMATCHED: (places == self.average) & (unmatched[pairs] > _MOST_UNMATCHED),
         }
 

@@ -5,10 +5,10 @@ from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.scores import sentences
 from auditlang.analyses.criteria.scores.calibration import Calibration
 from auditlang.analyses.criteria.sentences import claims
-from auditlang.findings.answers import Asked
 from auditlang.findings.judge import Judged, band_of, worth_reporting
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.findings.rates.criteria import CALIBRATION
+from auditlang.findings.rates.sentences import question_on_rates
 from auditlang.results.blocks import Cell
 from auditlang.results.figures import Judgment, Verdict
 from auditlang.results.tolerances import Tolerance
@@ -17,7 +17,7 @@ from auditlang.text.wording import p_cell
 
 def calibrate(assessment: Assessment, bands: Bands | None, tolerance: Tolerance) -> Addition:
     tally, key = assessment.tally, assessment.key(CALIBRATION.measure)
-    asked = Asked(CALIBRATION.heading, tally.say(CALIBRATION.question), [tolerance])
+    asked = question_on_rates(CALIBRATION.heading, tally.say(CALIBRATION.question), [tolerance])
     if bands is None or not assessment.can_compare:
         answer = (
             asked.without_groups(tally.groups) if bands else asked.answer(Verdict.NOT_ESTIMABLE, sentences.NO_SCORE, [])

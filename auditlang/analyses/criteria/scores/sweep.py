@@ -77,7 +77,7 @@ def sweep(assessment: Assessment, banded: Tally, bands: Bands) -> Addition:
         there = replace(assessment, prefix=cut.prefix, tally=tally)
         compared = {metric: replace(there.unjudged(metric), pairs=audited.pairs).figures for metric in metrics}
         figures = [*there.rate_figures(SELECTION), *chain(*compared.values())]
-        verdicts = {ruling.criterion: ruling.verdict for ruling in there.rulings}
+        verdicts = {result.criterion: result.verdict for result in there.judged}
         rows.append(Row(cut, figures, {metric: pairs[shown] for metric, pairs in compared.items()}, verdicts))
     return pages(banded.say, banded.groups.attribute.name, audited.pairs.subject(shown, banded.groups), rows)
 

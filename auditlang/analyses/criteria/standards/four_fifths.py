@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import partial
 
 from auditlang.analyses.criteria.additions import Addition
+from auditlang.analyses.criteria.sentences import about_passed_over
 from auditlang.analyses.criteria.standards import sentences
 from auditlang.analyses.criteria.standards.ratios import ratio_table
 from auditlang.estimators.rates.measures import SELECTION, Metric, selection_ratios
@@ -84,7 +85,7 @@ def tables(audited: Assessment, subject: str) -> Addition:
     tally = assessment.tally
     caption = f"{subject}, by {tally.groups.attribute.label}"
     assessment.refuse_doubtful_highest()
-    note = sentences.ABOUT_THE_RATIO + assessment.about_passed_over
+    note = sentences.ABOUT_THE_RATIO + about_passed_over(assessment)
     found = ratio_table(
         assessment, [metric], f"{caption}: rates and ratios", ["Selected", "Selection rate", "Ratio"], note
     )

@@ -7,6 +7,7 @@ from auditlang.aggregates.groups import Groups, Level, find_groups
 from auditlang.aggregates.subsets import Subset
 from auditlang.aggregates.unknown_labels import Standing
 from auditlang.analyses.criteria.additions import Addition
+from auditlang.analyses.criteria.sentences import about_passed_over
 from auditlang.analyses.criteria.standards import eeo, sentences
 from auditlang.analyses.criteria.standards.ratios import ratio_table
 from auditlang.estimators.rates.measures import TO_MOST_SELECTED, selection_ratios
@@ -69,7 +70,7 @@ def table(assessment: Assessment, median: float | None, left_out: LeftOut | None
         if ruled.can_compare:
             added.figures += [*ruled.unjudged(TO_MOST_SELECTED).figures, *ruled.uncompared(TO_MOST_SELECTED)]
     titles += [sentences.HARM_TITLES[metric.name] for metric in metrics] if tally.policy.is_harm else ["Impact ratio"]
-    notes = list(sentences.ll144_notes(assessment, ruled.about_passed_over, median))
+    notes = list(sentences.ll144_notes(assessment, about_passed_over(ruled), median))
     if left_out:
         unknown = _unknown_among(left_out.for_group)
         notes += sentences.about_left_out(left_out.for_group.total - unknown, _unknown_among(left_out.otherwise))

@@ -6,7 +6,7 @@ from itertools import compress
 from auditlang.analyses.criteria.inferred.rates import Inferred
 from auditlang.analyses.criteria.profiles import NYC_LL144
 from auditlang.analyses.criteria.settings import Criteria
-from auditlang.estimators.rates.comparisons import Compared
+from auditlang.estimators.rates.comparisons import RateComparison
 from auditlang.estimators.rates.measures import TO_MOST_SELECTED
 from auditlang.estimators.rates.tally import Tally
 from auditlang.findings.rates.assessment import Assessment
@@ -82,7 +82,7 @@ def ratio_answer(question: str, findings: Sequence[Finding], beside: Iterable[st
     return Answer("The impact ratio", question, None, None, summary, [finding.id for finding in findings])
 
 
-def beside_the_lowest(compared: Compared, adjusted: float | None, others: Sequence[int]) -> Iterator[str]:
+def beside_the_lowest(compared: RateComparison, adjusted: float | None, others: Sequence[int]) -> Iterator[str]:
     tally, number = compared.tally, Format("ratio", 2).bare
     if adjusted is not None:
         size = number(adjusted) if is_defined(adjusted) else "undefined"
@@ -94,7 +94,7 @@ def beside_the_lowest(compared: Compared, adjusted: float | None, others: Sequen
         yield f"Other ratios that chance does not explain: {listed(names, 4)}."
 
 
-def ratio_chart(compared: Compared, shown: Sequence[int], omits_some: bool) -> DotChart:
+def ratio_chart(compared: RateComparison, shown: Sequence[int], omits_some: bool) -> DotChart:
     groups, omitted = compared.tally.groups, " The lowest are shown." if omits_some else ""
     title = f"{capitalized(compared.metric.title)}, against {groups[compared.pairs.reference].name}"
     return DotChart(
