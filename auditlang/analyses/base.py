@@ -62,14 +62,19 @@ class Analysis(Question, ABC):
 
     purpose: ClassVar[str]  # for the reference page and the editor
     population_keys: ClassVar[tuple[str, ...]] = ("population",)  # the settings that name one
-    held_equal_keys: ClassVar[tuple[str, ...]] = ("controls", "fixed", "strata")  # those that it has list controls
+    held_equal_keys: ClassVar[tuple[str, ...]] = (
+        "controls",
+        "fixed",
+        "strata",
+    )  # any of these that it has lists controls
     clusters_by_default: ClassVar[bool] = False
     implies_a_system: ClassVar[bool] = False  # that decides, although the spec declares no policy
 
     @property
-    @abstractmethod
     def splits(self) -> Sequence[tuple[Population, Attribute]]:
         """What it compares by, and where. Each population's tables are split by those."""
+        by = vars(self)["by"]  # an analysis without that setting overrides this
+        return [(self.population, attribute) for attribute in (by if isinstance(by, tuple) else [by])]
 
     @abstractmethod
     def describe(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from auditlang.aggregates.complete_cases import complete_cases
+from auditlang.aggregates.complete_cases import ROWS, complete_cases
 from auditlang.aggregates.groups import find_groups
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import Numbers, draw
@@ -29,10 +29,6 @@ class Means(Analysis):
     by: Attribute = setting(variables.group_attribute, "the attribute to compare by")
     tolerance: float = setting(constants.amount, "the largest gap that is accepted")
 
-    @property
-    def splits(self):
-        return [(self.population, self.by)]
-
     def describe(self):
         return [f"Average “{self.outcome.label}” by {self.by.label}."]
 
@@ -40,8 +36,7 @@ class Means(Analysis):
         prefix, kept = Prefix(self.name) / self.outcome.name, Subset.kept(self.population)
         needs = [(f"no {self.outcome.label}", self.outcome.value.is_known())]
         rows = kept.within(self.by.known).having(needs)
-        rows_key = Key(prefix, Measure("rows"), attribute=self.by.name)
-        cases = yield from complete_cases(rows_key, "means", self.by, kept, needs)
+        cases = yield from complete_cases(Key(prefix, ROWS, attribute=self.by.name), "means", self.by, kept, needs)
         groups = yield from find_groups(self.by, rows)
         drawn = yield from draw(rows, Numbers((self.outcome.value.as_number(),)), self.by.keys, [])
 

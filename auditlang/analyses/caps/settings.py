@@ -1,6 +1,6 @@
 """The `surge` block with `design: caps`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from auditlang.aggregates.subsets import Need
@@ -9,7 +9,7 @@ from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import ONE, Expr, Type, apply
 from auditlang.language import constants, variables
 from auditlang.language.amounts import is_logarithmic
-from auditlang.language.model import Attribute, Cluster, Outcome, Population, Quoted
+from auditlang.language.model import Attribute, Cluster, Outcome, Quoted
 from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
 from auditlang.results.keys import Prefix
@@ -42,10 +42,6 @@ class Caps(Analysis):
     quantity: Quoted | None = setting(_number, "how much is sold at that price", default=None)
     elasticity: float = setting(_elasticity, "how use responds to the price", default=0.0)
     cluster: tuple[Cluster, ...] = setting(variables.cluster, "what dependent rows share", default=(), most=2)
-
-    @property
-    def splits(self) -> Sequence[tuple[Population, Attribute]]:
-        return [(self.population, attribute) for attribute in self.by]
 
     @property
     def options(self) -> list[float | None]:

@@ -1,6 +1,6 @@
 """The `comparison` block with `design: cross_section` or `design: within`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ from auditlang.estimators.regression.model import Model
 from auditlang.expressions import is_computed_from, row_columns, walk, within_row
 from auditlang.findings.clues import JudgedGap, Verdicts
 from auditlang.language import constants, variables
-from auditlang.language.model import Attribute, Cluster, Outcome, Population, Variable
+from auditlang.language.model import Attribute, Cluster, Outcome, Variable
 from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
 from auditlang.query.asking import Ask
@@ -46,10 +46,6 @@ class CrossSection(Analysis):
 
     def clusters(self, attribute: Attribute) -> list[Cluster]:
         return clusters_for(attribute, (*self.cluster, *self.population.clusters))
-
-    @property
-    def splits(self) -> Sequence[tuple[Population, Attribute]]:
-        return [(self.population, attribute) for attribute in self.by]
 
     @property
     def models(self) -> list[Model]:

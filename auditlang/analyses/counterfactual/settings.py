@@ -1,6 +1,6 @@
 """The `comparison` block with `design: counterfactual`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,7 +8,7 @@ from auditlang.analyses.base import Analysis
 from auditlang.diagnostics import Diagnostic, error, some_of
 from auditlang.expressions import Expr, row_columns, substitute, walk, within_row
 from auditlang.language import constants, variables
-from auditlang.language.model import Attribute, Cluster, Column, Outcome, Population
+from auditlang.language.model import Attribute, Cluster, Column, Outcome
 from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
 from auditlang.syntax.tree import Node
@@ -35,10 +35,6 @@ class Counterfactual(Analysis):
         changed = tuple(_with_new_input(outcome, change, to, scope) for outcome in values["outcome"])
         text = scope.outline.spec.excerpt(to.span)
         return cls(**values, change=variables.attribute(change, scope), to=text, changed=changed)
-
-    @property
-    def splits(self) -> Sequence[tuple[Population, Attribute]]:
-        return [(self.population, attribute) for attribute in self.by]
 
     def problems(self) -> Iterator[Diagnostic]:
         yield from self.repeats("outcome", "by")

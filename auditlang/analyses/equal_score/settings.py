@@ -1,6 +1,6 @@
 """The `comparison` block with `design: equal_score`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from auditlang.aggregates.subsets import clusters_for
@@ -9,7 +9,7 @@ from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import row_columns
 from auditlang.language import constants, variables
 from auditlang.language import policies as readers
-from auditlang.language.model import Attribute, Cluster, Outcome, Policy, Population
+from auditlang.language.model import Attribute, Cluster, Outcome, Policy
 from auditlang.language.settings import setting
 from auditlang.text import wording
 
@@ -28,10 +28,6 @@ class EqualScore(Analysis):
 
     def clusters(self, attribute: Attribute) -> list[Cluster]:
         return clusters_for(attribute, (*self.cluster, *self.population.clusters))
-
-    @property
-    def splits(self) -> Sequence[tuple[Population, Attribute]]:
-        return [(self.population, attribute) for attribute in self.by]
 
     def problems(self) -> Iterator[Diagnostic]:
         yield from self.repeats("policies", "outcome", "by")

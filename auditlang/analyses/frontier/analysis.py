@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditlang.aggregates.complete_cases import complete_cases
+from auditlang.aggregates.complete_cases import ROWS, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.subsets import Need, Subset, clusters_for
 from auditlang.analyses.base import Conclusion
@@ -22,7 +22,7 @@ from auditlang.diagnostics import error, shown
 from auditlang.expressions import ONE, Expr, all_known, all_of, any_of
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import total
-from auditlang.results.keys import Key, Measure, Prefix
+from auditlang.results.keys import Key, Prefix
 from auditlang.stats.arrays import sum_by
 from auditlang.stats.multiplicity import Levels
 
@@ -53,7 +53,7 @@ def conclude(settings: Frontier, study: Study) -> Ask[Conclusion]:
         needs.insert(0, ("a group that is not compared", listed.is_true()))
     subset = kept.within(settings.by.known).having(needs)
     sample_split = study.sample_split(subset, clusters)
-    rows_key = Key(Prefix(settings.name, settings.part), Measure("rows"), attribute=settings.by.name)
+    rows_key = Key(Prefix(settings.name, settings.part), ROWS, attribute=settings.by.name)
     tally, cases = yield from both(
         take_tally(settings, study, sample_split, groups, chances, rows.sum(total(ONE))),
         complete_cases(rows_key, "frontier", settings.by, kept, needs),
@@ -129,10 +129,7 @@ def _refuse_faults(settings: Frontier, groups: Groups, tally: Tally) -> None:
             raise error(cause, "remove `exact: true`, or make groups of it with `bin` or `ntile`", coded.attribute.span)
     for coded in tally.inputs if not settings.exact and tally.people.sum() >= _ENOUGH_TO_SUSPECT else ():
         steps, stakes = (sum_by(coded.of_cell, sums) for sums in (whole.step, tally.stakes))
-        if (
-            np.count_nonzero(stakes) == 2
-            and steps.min() < 0 < steps.max()
-            and np.allclose(np.abs(steps), stakes, rtol=1e-12, atol=0)
-        ):
+        each_level_agrees = np.allclose(np.abs(steps), stakes, rtol=1e-12, atol=0)
+        if each_level_agrees and np.count_nonzero(stakes) == 2 and steps.min() < 0 < steps.max():
             cause = f"the input `{coded.attribute.name}` gives away the outcome `{settings.outcome.name}` on every row"
             raise error(cause, "remove it: a rule may read only what is known when it decides", coded.attribute.span)

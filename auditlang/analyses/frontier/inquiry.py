@@ -27,7 +27,6 @@ from auditlang.stats.polygon import Polygon
 _ALWAYS_BY_CELL = 64  # combinations of inputs
 _PEOPLE_PER_CELL, _PEOPLE_PER_CELL_OF_RANGES = 20, 200
 _MOST_COARSE_RANGES = 8
-
 _DISCLOSES = {"alternative": CELLS, "error": GROUP_CELLS}
 
 
@@ -51,9 +50,8 @@ class Inquiry:
 
     def key(self, name: str, scale: Scale = "number", within: Sequence[str] = ()) -> Key:
         """Of a result that is about no single group."""
-        return Key(
-            Prefix(self.settings.name, (*self.settings.part, *within)), Measure(name, scale, _DISCLOSES.get(name))
-        )
+        prefix = Prefix(self.settings.name, (*self.settings.part, *within))
+        return Key(prefix, Measure(name, scale, _DISCLOSES.get(name)))
 
     def group_keys(self, name: str, within: Sequence[str] = (), is_change: bool = False) -> list[Key]:
         """Of each group's error under one rule, or of the change in it."""

@@ -1,6 +1,6 @@
 """The `frontier` block."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ from auditlang.findings.clues import Clue, Stage, Verdicts, Weight
 from auditlang.language import constants, variables
 from auditlang.language import policies as readers
 from auditlang.language.losses import Loss, read_loss
-from auditlang.language.model import Attribute, Outcome, Policy, Population, Reference
+from auditlang.language.model import Attribute, Outcome, Policy, Reference
 from auditlang.language.scope import Scope
 from auditlang.language.settings import Described, setting
 from auditlang.results.figures import Verdict
@@ -50,10 +50,6 @@ class Frontier(Analysis):
     @classmethod
     def build(cls, scope: Scope, **values: Any) -> Self:
         return cls(**{**values, "loss": read_loss(values.get("loss"), values["outcome"], scope)})
-
-    @property
-    def splits(self) -> Sequence[tuple[Population, Attribute]]:
-        return [(self.population, self.by)]
 
     @property
     def accuracy_words(self) -> str:

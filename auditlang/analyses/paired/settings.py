@@ -1,6 +1,6 @@
 """The `comparison` block with `design: paired`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from auditlang.aggregates.subsets import cluster_keys, clusters_for
@@ -10,7 +10,7 @@ from auditlang.expressions import Expr, walk, within_row
 from auditlang.findings import clue_words
 from auditlang.findings.clues import Clue, JudgedGap, Stage, Verdicts, Weight
 from auditlang.language import constants, variables
-from auditlang.language.model import Attribute, Cluster, Outcome, Population, Variable
+from auditlang.language.model import Attribute, Cluster, Outcome, Variable
 from auditlang.language.settings import setting
 from auditlang.results.figures import Verdict
 from auditlang.text import wording
@@ -42,10 +42,6 @@ class Paired(Analysis):
         """Pairing already allows for what a pair's members share."""
         declared = clusters_for(attribute, (*self.cluster, *self.population.clusters))
         return [cluster for cluster in declared if set(cluster.keys) != set(self.pair_keys)]
-
-    @property
-    def splits(self) -> Sequence[tuple[Population, Attribute]]:
-        return [(self.population, attribute) for attribute in self.by]
 
     def problems(self) -> Iterator[Diagnostic]:
         yield from self.repeats("outcome", "by")

@@ -1,13 +1,13 @@
 """The `surge` block with `design: polls`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from auditlang.analyses.base import Analysis
 from auditlang.diagnostics import Diagnostic, error
 from auditlang.expressions import Type, row_columns
 from auditlang.language import constants, variables
-from auditlang.language.model import Attribute, Outcome, Population, Variable
+from auditlang.language.model import Attribute, Outcome, Variable
 from auditlang.language.scope import Scope
 from auditlang.language.settings import Reader, setting
 from auditlang.syntax.tree import Node
@@ -39,10 +39,6 @@ class Polls(Analysis):
     supply: Outcome | None = setting(_reading(Type.NUMBER), "the drivers seen at each poll", default=None)
     by: tuple[Attribute, ...] = setting(variables.attribute, "what describes each point", default=(), most=None)
     tolerance: float | None = setting(constants.amount, "the largest accepted gap in mean multiplier", default=None)
-
-    @property
-    def splits(self) -> Sequence[tuple[Population, Attribute]]:
-        return [(self.population, attribute) for attribute in self.by]
 
     def problems(self) -> Iterator[Diagnostic]:
         yield from self.repeats("by")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from auditlang.aggregates.bins import Binned, bin_inputs
-from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
+from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.samples import Numbers, draw
 from auditlang.aggregates.subsets import Subset, clusters_for
@@ -19,7 +19,7 @@ from auditlang.findings.clues import Clue, Stage, Weight
 from auditlang.language.model import Attribute, Policy
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.blocks import Block, Cell, DotChart, Grid, Panel, Paragraph, Section, Topic
-from auditlang.results.keys import Key, Measure, Prefix
+from auditlang.results.keys import Key, Prefix
 from auditlang.text.wording import percent
 
 MAX_REVEALED_GROUPS = 30
@@ -30,7 +30,7 @@ def conclude(settings: Proxies, study: Study) -> Ask[Conclusion]:
     kept, declared = Subset.kept(settings.population), settings.population.clusters
 
     def count(attribute: Attribute) -> Ask[CompleteCases]:
-        key = Key(Prefix(settings.name), Measure("rows"), attribute=attribute.name)
+        key = Key(Prefix(settings.name), ROWS, attribute=attribute.name)
         return complete_cases(key, "proxies", attribute, kept, kept.sampling_needs(clusters_for(attribute, declared)))
 
     finding_groups = together(find_groups(attribute, kept, MAX_REVEALED_GROUPS) for attribute in settings.by)

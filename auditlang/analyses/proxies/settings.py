@@ -1,6 +1,6 @@
 """The `comparison` block with `design: proxies`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,7 +9,7 @@ from auditlang.analyses.base import Analysis, Privacy
 from auditlang.diagnostics import AuditError, Diagnostic
 from auditlang.language import policies as readers
 from auditlang.language import variables
-from auditlang.language.model import Attribute, Policy, Population
+from auditlang.language.model import Attribute, Policy
 from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
 from auditlang.text import wording
@@ -35,10 +35,6 @@ class Proxies(Analysis):
                 if definition.kind == "policy":
                     found.append(readers.policy(definition.name, scope.apart()))
         return cls(**{"policies": tuple(found), **values})
-
-    @property
-    def splits(self) -> Sequence[tuple[Population, Attribute]]:
-        return [(self.population, attribute) for attribute in self.by]
 
     def problems(self) -> Iterator[Diagnostic]:
         yield from self.repeats("inputs", "by", "policies")
