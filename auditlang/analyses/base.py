@@ -66,7 +66,7 @@ class Analysis(Question, ABC):
         "controls",
         "fixed",
         "strata",
-    )  # any of these that it has lists controls
+    )  # settings that list controls
     clusters_by_default: ClassVar[bool] = False
     implies_a_system: ClassVar[bool] = False  # that decides, although the spec declares no policy
 
