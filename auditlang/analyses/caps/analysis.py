@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.caps import sentences
-from auditlang.analyses.caps.disparity import Disparity, find_disparity
+from auditlang.analyses.caps.ratios import Disparity, find_disparity
 from auditlang.analyses.caps.revenue import revenues, scenarios
 from auditlang.analyses.caps.sentences import MOST_IN_SUMMARY, RatioNarrator
 from auditlang.analyses.caps.settings import Caps

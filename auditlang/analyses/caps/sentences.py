@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from auditlang.analyses.caps.curve import Curve, elasticities
-from auditlang.analyses.caps.disparity import Disparity
-from auditlang.analyses.caps.ratios import PriceRatios
+from auditlang.analyses.caps.ratios import Disparity, PriceRatios
 from auditlang.analyses.caps.revenue import REVENUE, REVENUE_CHANGE
 from auditlang.analyses.caps.settings import Caps
 from auditlang.findings.answers import Asked

@@ -8,8 +8,7 @@ from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.policies import reach, sentences
 from auditlang.analyses.policies.contenders import Contender, line_up
-from auditlang.analyses.policies.ranking import Ranking
-from auditlang.analyses.policies.samples import gather, needs
+from auditlang.analyses.policies.ranking import Ranking, gather, needs
 from auditlang.analyses.policies.settings import Policies
 from auditlang.analyses.study import Study
 from auditlang.estimators.rates.tally import take_tally, tally_needs
