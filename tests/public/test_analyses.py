@@ -138,3 +138,21 @@ population recent {
     two, four = published(2), published(4)
     assert two["c"].rounded_to
     assert [(own.se, own.power) for own in two.values()] == [(own.se, own.power) for own in four.values()]
+
+
+def test_a_ratio_between_the_halves_of_a_number_is_published():
+    body = """protected share { kind: area }
+outcome fare { better: lower }
+surge c {
+  design: caps
+  outcome: fare
+  multiplier: boost
+  quantity: trips
+  by: share
+  caps: 1.5
+}"""
+    random = np.random.default_rng(0)
+    share, boost = random.integers(1, 60, 3000) / 60, random.choice([1, 1.5, 2], 3000)
+    rows = pd.DataFrame({"share": share, "boost": boost, "trips": 1, "fare": boost * random.uniform(2, 3, 3000)})
+    full, public = (results["c/cap=1.5/price_ratio/share"] for results in versions(body, rows))
+    assert public.estimate == pytest.approx(full.estimate, abs=public.rounded_to)
