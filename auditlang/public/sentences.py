@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 
 from auditlang.results.figures import Verdict
 from auditlang.results.keys import Measure
+from auditlang.text.catalog import NOT_A_PASS
 from auditlang.text.wording import capitalized, listed, percent
 
 MEANINGS = {
     Verdict.FAIL: "The data show a difference beyond what the audit tolerates.",
     Verdict.PASS: "The whole interval lies within the declared tolerance. That does not make the difference zero.",
-    Verdict.INCONCLUSIVE: "The data settle this neither way. That is not a pass.",
-    Verdict.NOT_ESTIMABLE: "A figure that this needs is undefined. That is not a pass.",
+    Verdict.INCONCLUSIVE: f"The data settle this neither way. {NOT_A_PASS}",
+    Verdict.NOT_ESTIMABLE: f"A figure that this needs is undefined. {NOT_A_PASS}",
     None: "This estimate is given without a verdict.",
 }
 WITHHELD = "Withheld."
