@@ -1,15 +1,17 @@
 """The groups that an attribute has in the data: their names, sizes and reference."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from auditlang.aggregates.subsets import Subset
-from auditlang.aggregates.unknown_labels import Standing, standings
+from auditlang.aggregates.unknown_labels import LabelKind, label_kinds
 from auditlang.diagnostics import Diagnostic, closest, error, shown, some_of
 from auditlang.expressions import FLAG_WORDS, Type
 from auditlang.language.model import Attribute, Facet, Label, Reference, label_text
@@ -34,7 +36,7 @@ class Level:
     name: str  # for sentences
     spellings: tuple[str, ...]
     gathers: tuple[str, ...] = ()  # the labels of its `group` line, if it has one
-    standing: Standing = Standing.GROUP
+    label_kind: LabelKind = LabelKind.GROUP
 
     def answers_to(self, written: Label) -> bool:
         text = comparable(label_text(written))
@@ -62,8 +64,8 @@ class Group:
         return " & ".join(level.name for level in self.levels)
 
     @property
-    def standing(self) -> Standing:
-        return max(level.standing for level in self.levels)
+    def label_kind(self) -> LabelKind:
+        return max(level.label_kind for level in self.levels)
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,7 @@ class Groups:
         sizes = [group.size for group in self.members] if sizes is None else sizes
         if declared is not None:
             return declared
-        return max(range(len(self)), key=lambda at: (sizes[at] > 0, -self[at].standing, sizes[at]), default=0)
+        return max(range(len(self)), key=lambda at: (sizes[at] > 0, -self[at].label_kind, sizes[at]), default=0)
 
     @property
     def declared_reference(self) -> int | None:
@@ -178,9 +180,10 @@ def _levels(facet: Facet, table: Table, subset: Subset) -> dict[Any, Level]:
     if facet.width or facet.tiles:
         return levels
     labels = [level.label for level in levels.values()]
-    found = standings(labels, {level.label for level in levels.values() if level.gathers}, facet.name)
+    found = label_kinds(labels, {level.label for level in levels.values() if level.gathers}, facet.name)
     return {
-        key: replace(level, standing=standing) for (key, level), standing in zip(levels.items(), found, strict=True)
+        key: replace(level, label_kind=label_kind)
+        for (key, level), label_kind in zip(levels.items(), found, strict=True)
     }
 
 
@@ -198,3 +201,18 @@ def _name(facet: Facet, key: Any, label: str) -> str:
 def _natural_order(key: Any) -> Any:
     """So that "Team 2" comes before "Team 10"."""
     return (re.sub("[0-9]+", lambda digits: digits[0].zfill(20), key), key) if isinstance(key, str) else key
+
+
+def empty_intersections(groups: Groups) -> list[Group]:
+    """The combinations that nobody has. None are listed if there would be more than an attribute may have groups."""
+    facets = zip(*(group.levels for group in groups.members), strict=True)
+    levels = [list(dict.fromkeys(facet)) for facet in facets]
+    if len(levels) < 2 or math.prod(map(len, levels)) > MAX_GROUPS:
+        return []
+    held, taken = {group.levels for group in groups.members}, {group.id for group in groups.members}
+    empty = {
+        group_id(groups.attribute.name, (level.label for level in combination)): combination
+        for combination in product(*levels)
+        if combination not in held
+    }
+    return [Group(identity, combination, 0.0) for identity, combination in empty.items() if identity not in taken]

@@ -17,7 +17,7 @@ from auditlang.stats.influence import Sample
 
 
 @dataclass(frozen=True)
-class Numbers:
+class Summands:
     """What is summed in each cell: the outcome, any winsorized copy of it, and the covariates that are numbers."""
 
     values: tuple[Expr, ...]
@@ -31,16 +31,16 @@ class Numbers:
         return len(self.values) - sum(covariate.number is not None for covariate in self.covariates)
 
 
-def find_numbers(subset: Subset, outcome: Outcome | None, covariates: Sequence[Variable] = ()) -> Ask[Numbers]:
+def find_summands(subset: Subset, outcome: Outcome | None, covariates: Sequence[Variable] = ()) -> Ask[Summands]:
     spans = {covariate.number: covariate.span for covariate in covariates if covariate.number is not None}
     if outcome is None:
         centers = yield from find_centers(subset, spans)
-        return Numbers(tuple(value - centers[value] for value in spans), tuple(covariates))
+        return Summands(tuple(value - centers[value] for value in spans), tuple(covariates))
     value = outcome.value.as_number()
     centers, limits = yield from both(find_centers(subset, {value: outcome.span} | spans), usual_range(subset, outcome))
     center = 0 if outcome.is_binary else centers[value]
     outcomes = [value - center, *([clamped(value, *limits) - center] if limits else [])]
-    return Numbers(
+    return Summands(
         (*outcomes, *(number - centers[number] for number in spans)),
         tuple(covariates),
         outcome.is_binary,
@@ -71,8 +71,8 @@ class CellSample:
         return ", ".join(filter(None, [name, cluster_words(self.clusters, self.sample.clusters)]))
 
 
-def draw(
-    subset: Subset, numbers: Numbers, by: Sequence[Expr], clusters: Sequence[Cluster], fine: Sequence[Expr] = ()
+def cell_sample(
+    subset: Subset, numbers: Summands, by: Sequence[Expr], clusters: Sequence[Cluster], fine: Sequence[Expr] = ()
 ) -> Ask[CellSample | None]:
     """None if the subset has no rows. Covariates that are groups become dummies."""
     grouped = [covariate for covariate in numbers.covariates if covariate.facets]

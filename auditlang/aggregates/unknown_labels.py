@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from enum import IntEnum
 
 
-class Standing(IntEnum):
+class LabelKind(IntEnum):
     GROUP = 0
     DOUBTFUL = 1  # compared with the others, but never their benchmark
     UNKNOWN = 2
@@ -77,13 +77,13 @@ def words_of(label: str) -> list[str]:
     return re.sub(_SUBJECT, "", " ".join(re.findall(r"[^\W_]+", letters.casefold()))).split()
 
 
-def standings(labels: Sequence[str], declared: Collection[str] = (), attribute: str = "") -> list[Standing]:
+def label_kinds(labels: Sequence[str], declared: Collection[str] = (), attribute: str = "") -> list[LabelKind]:
     """Of each of an attribute's labels. Those that the spec has `declared` to be groups are groups."""
     words = {label: words_of(label) for label in labels}
     unknown = {label for label in labels if re.fullmatch(_UNKNOWN, " ".join(words[label]))}
     doubtful = set(_doubtful({label: words[label] for label in labels if label not in unknown}, attribute))
-    found = dict.fromkeys(doubtful, Standing.DOUBTFUL) | dict.fromkeys(unknown, Standing.UNKNOWN)
-    return [Standing.GROUP if label in declared else found.get(label, Standing.GROUP) for label in labels]
+    found = dict.fromkeys(doubtful, LabelKind.DOUBTFUL) | dict.fromkeys(unknown, LabelKind.UNKNOWN)
+    return [LabelKind.GROUP if label in declared else found.get(label, LabelKind.GROUP) for label in labels]
 
 
 def _doubtful(words: dict[str, list[str]], attribute: str) -> Iterator[str]:

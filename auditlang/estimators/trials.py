@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from auditlang.aggregates.groups import Groups, find_groups
-from auditlang.aggregates.samples import CellSample, draw, find_numbers
+from auditlang.aggregates.samples import CellSample, cell_sample, find_summands
 from auditlang.aggregates.subsets import Subset
 from auditlang.diagnostics import error, shown
 from auditlang.expressions import Expr, coalesce
@@ -89,10 +89,10 @@ def examine(treatment: Treatment, population: Population, covariates: Sequence[V
     kept = Subset.kept(replace(population, weight=None))
     subset = kept.within(treatment.arms.known).having(kept.sampling_needs(population.clusters))
     listed = {covariate.values: covariate for covariate in covariates}.values()
-    arms, numbers = yield from both(find_arms(treatment, population), find_numbers(subset, None, list(listed)))
+    arms, numbers = yield from both(find_arms(treatment, population), find_summands(subset, None, list(listed)))
     # A missing number stands at the mean, and a missing group is a group, so that no row is left out.
     filled = replace(numbers, values=tuple(coalesce(value, 0) for value in numbers.values))
-    drawn = yield from draw(subset, filled, treatment.arms.keys, population.clusters)
+    drawn = yield from cell_sample(subset, filled, treatment.arms.keys, population.clusters)
     if drawn is None:
         return Trial(treatment, arms, {}, {})
     units, arm = _assigned_units(drawn, arms.of_cells(drawn.table))

@@ -7,7 +7,7 @@ from auditlang.diagnostics import error
 from auditlang.expressions import ONE, Expr, Type, add_up, all_known, apply, choose, coalesce, statistic, whole
 from auditlang.language import constants
 from auditlang.language.model import Facet
-from auditlang.language.values import Grouping, Placed, Value, floor_of_ratio, unify
+from auditlang.language.values import Grouping, Located, Value, floor_of_ratio, unify
 from auditlang.syntax.tree import Call
 
 _positive = constants.number("a number above zero", "10", lambda value: value > 0)
@@ -27,7 +27,7 @@ class Universe:
 @dataclass(frozen=True)
 class Arguments:
     call: Call
-    values: Sequence[Placed]
+    values: Sequence[Located]
     facets: Callable[[int], tuple[Facet, ...]]  # an argument as groups, under its own name
     universe: Universe | None
 

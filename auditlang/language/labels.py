@@ -7,7 +7,7 @@ from auditlang.diagnostics import error, shown
 from auditlang.expressions import FLAG_WORDS, Expr, Type, choose, literal
 from auditlang.language import constants
 from auditlang.language.model import Facet, label_text
-from auditlang.language.values import Grouping, Placed, Value
+from auditlang.language.values import Grouping, Located, Value
 from auditlang.lookalikes import comparable, plain_form
 from auditlang.syntax.tree import Declaration
 
@@ -35,7 +35,7 @@ def check_labels(declaration: Declaration) -> None:
                 raise error(f"{shown(label)} is on an earlier line too", "give each label one place", node.span)
 
 
-def relabeled(value: Placed, declaration: Declaration) -> Value:
+def relabeled(value: Located, declaration: Declaration) -> Value:
     groups, unknown = declared_groups(declaration), declared_unknown(declaration)
     if not (groups or unknown):
         return value.value
@@ -56,7 +56,7 @@ def relabeled(value: Placed, declaration: Declaration) -> Value:
     return Grouping((Facet("", "", named.folded(), named, groups=(*groups, *_still_apart(facet, groups))),))
 
 
-def _without(value: Placed, facet: Facet, unknown: list[str]) -> Expr:
+def _without(value: Located, facet: Facet, unknown: list[str]) -> Expr:
     """A number or a yes or no stays one. Numbers are matched as numbers, so -9 is also -9.00."""
     kept = value.natural()
     numbers = [float(label) for label in unknown if kept.type is Type.NUMBER and _is_number(label)]

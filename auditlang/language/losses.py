@@ -7,7 +7,7 @@ from auditlang.expressions import FALSE, TRUE, Expr, Type, literal, substitute, 
 from auditlang.language.model import Outcome
 from auditlang.language.outline import Definition
 from auditlang.language.scope import Scope
-from auditlang.language.values import Placed
+from auditlang.language.values import Located
 from auditlang.results.keys import Scale
 from auditlang.syntax.tree import Name, Node
 
@@ -54,12 +54,12 @@ class _LossScope(Scope):
 
     truth: Expr = FALSE
 
-    def value(self, node: Node, within: Definition | None = None) -> Placed:
+    def value(self, node: Node, within: Definition | None = None) -> Located:
         if isinstance(node, Name) and within is None and node.table is None and not node.quoted:
             if node.key == "action":
-                return Placed(_ACTION, node.span)
+                return Located(_ACTION, node.span)
             if node.key == "outcome" and not (self.definition(node) or self.columns.named(node)):
-                return Placed(self.truth, node.span)
+                return Located(self.truth, node.span)
         return super().value(node, within)
 
 

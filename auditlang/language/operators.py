@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from auditlang.diagnostics import error
 from auditlang.expressions import Expr, Type, all_of, any_of, apply, choose, literal, walk
-from auditlang.language.values import Placed, unify
+from auditlang.language.values import Located, unify
 
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _CLOCK = re.compile("([01]?[0-9]|2[0-4]):([0-5][0-9])(?::([0-5][0-9]))?")
@@ -15,7 +15,7 @@ _ROUNDING_ERROR = 1e-13
 _ORDERINGS = ("<", "<=", ">", ">=")
 
 
-def chain(operators: Sequence[str], operands: Sequence[Placed]) -> Expr:
+def chain(operators: Sequence[str], operands: Sequence[Located]) -> Expr:
     if operators[0] in ("and", "or"):
         return (all_of if operators[0] == "and" else any_of)(operand.to(Type.FLAG) for operand in operands)
     if operators[0] == "^":
@@ -23,12 +23,12 @@ def chain(operators: Sequence[str], operands: Sequence[Placed]) -> Expr:
     if operators[0] in _ARITHMETIC:
         result = operands[0]
         for symbol, operand in zip(operators, operands[1:], strict=True):
-            result = Placed(_arithmetic(symbol, result, operand), result.span.to(operand.span))
+            result = Located(_arithmetic(symbol, result, operand), result.span.to(operand.span))
         return result.to(Type.NUMBER)
     return all_of(_compare(symbol, pair) for symbol, pair in zip(operators, pairwise(operands), strict=True))
 
 
-def operation(symbol: str, operands: Sequence[Placed]) -> Expr:
+def operation(symbol: str, operands: Sequence[Located]) -> Expr:
     match symbol:
         case "not":
             return ~operands[0].to(Type.FLAG)
@@ -44,7 +44,7 @@ def operation(symbol: str, operands: Sequence[Placed]) -> Expr:
     return _conditional(operands)
 
 
-def _arithmetic(symbol: str, left: Placed, right: Placed) -> Expr:
+def _arithmetic(symbol: str, left: Located, right: Located) -> Expr:
     if symbol == "-" and left.is_time_of_day and right.is_time_of_day:
         return (apply("epoch", left.moment()) - apply("epoch", right.moment())) / 86400
     if symbol == "-" and Type.DATE in (left.natural_type, right.natural_type):
@@ -55,7 +55,7 @@ def _arithmetic(symbol: str, left: Placed, right: Placed) -> Expr:
     return result
 
 
-def _compare(symbol: str, pair: Sequence[Placed]) -> Expr:
+def _compare(symbol: str, pair: Sequence[Located]) -> Expr:
     if symbol in _ORDERINGS and any(side.is_time_of_day for side in pair):
         return Expr(symbol, Type.FLAG, map(_seconds_since_midnight, pair))
     left, right = _comparable(unify(pair, ordered=symbol in _ORDERINGS))
@@ -68,7 +68,7 @@ def _compare(symbol: str, pair: Sequence[Placed]) -> Expr:
     return Expr("<=" if symbol == "==" else ">", Type.FLAG, (apply("abs", left - right), slack))
 
 
-def _seconds_since_midnight(side: Placed) -> Expr:
+def _seconds_since_midnight(side: Located) -> Expr:
     if side.is_time_of_day:
         return apply("epoch", side.moment()) - apply("epoch", Expr("day", Type.DATE, (side.moment(),)))
     written = side.value.detail if isinstance(side.value, Expr) and side.value.op == "literal" else ""
@@ -94,7 +94,7 @@ def _is_written_date(value: Expr) -> bool:
     )
 
 
-def _conditional(operands: Sequence[Placed]) -> Expr:
+def _conditional(operands: Sequence[Located]) -> Expr:
     """A missing condition gives a missing value. SQL would fall through to `else`, and so invent a group."""
     *values, otherwise = unify([*operands[1::2], operands[-1]])
     branches: list[tuple[Expr, Expr | None]] = []

@@ -11,7 +11,7 @@ from auditlang.language.model import UNLEARNED, Attribute, Facet, Learner, Polic
 from auditlang.language.outline import Definition
 from auditlang.language.scope import Scope
 from auditlang.language.settings import each
-from auditlang.language.values import Placed
+from auditlang.language.values import Located
 from auditlang.syntax.tree import Node
 
 DEFAULT_DEPTH = 2
@@ -37,7 +37,7 @@ def policy_or_score(node: Node, scope: Scope) -> Policy:
     score = scope.score(definition) if settings.score else None
     if score and scope.universe and scope.is_score_alone(definition):
         return replace(common, decision=scores.above_median(score, scope.universe), score=score, is_score_alone=True)
-    value = Placed(scope.value(node).value, (definition.declaration.expression or definition.name).span)
+    value = Located(scope.value(node).value, (definition.declaration.expression or definition.name).span)
     decision, arm = _decision(value, definition, scope)
     if not (arm or settings.budget) and (logged := _logged(decision, scope)):
         scope.logged[common.name] = replace(logged, label=common.label)
@@ -185,7 +185,7 @@ def _control(definition: Definition) -> Node:
     return control
 
 
-def _decision(value: Placed, definition: Definition, scope: Scope) -> tuple[Expr, Expr | None]:
+def _decision(value: Located, definition: Definition, scope: Scope) -> tuple[Expr, Expr | None]:
     """Whether a row is selected and, if the policy names arms, which it gets."""
     treatments = [other for other in scope.outline.definitions.values() if other.kind == "treatment"]
     if definition.settings.treatment:

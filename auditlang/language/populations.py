@@ -14,7 +14,7 @@ from auditlang.language.model import Cluster, Column, Join, Population, Quoted, 
 from auditlang.language.outline import Outline
 from auditlang.language.scope import Scope
 from auditlang.language.settings import Problems, each, read_values
-from auditlang.language.values import Placed
+from auditlang.language.values import Located
 from auditlang.syntax.tree import Chain, Name, Node, names_in
 
 _IRREGULAR_PLURALS = {"person": "people", "child": "children", "man": "men", "woman": "women", "staff": "staff"}
@@ -112,7 +112,7 @@ def _key_pair(match: Node, table: str, existing: Scope, joined: Scope) -> tuple[
     return _key(left, right), _key(right, left)
 
 
-def _key(side: Placed, other: Placed) -> Expr:
+def _key(side: Located, other: Located) -> Expr:
     """One side of a join, in a type that it shares with the other."""
     mine, theirs = side.plain, other.plain
     if isinstance(mine, Column) and isinstance(theirs, Column):

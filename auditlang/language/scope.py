@@ -11,7 +11,7 @@ from auditlang.language.functions import FUNCTIONS, Arguments, Universe
 from auditlang.language.model import Attribute, Column, ExpectedText, Facet, Join, Population, Quoted
 from auditlang.language.outline import Definition, Outline
 from auditlang.language.settings import each
-from auditlang.language.values import Grouping, Placed, Value
+from auditlang.language.values import Grouping, Located, Value
 from auditlang.syntax.tree import Call, Chain, Literal, Name, Node, Operation, names_in
 from auditlang.syntax.wrapping import on_one_line
 
@@ -37,13 +37,13 @@ class Scope:
         """A scope for trying something that must leave no trace."""
         return replace(self, expected_texts=[], cut_codes=[], protected={}, logged={})
 
-    def value(self, node: Node, within: Definition | None = None) -> Placed:
+    def value(self, node: Node, within: Definition | None = None) -> Located:
         value = self._resolve(node, within) if isinstance(node, Name) else self._build(node, within)
         if isinstance(value, Expr) and value.depth > MAX_DEPTH:
             cause = f"this takes more than {MAX_DEPTH} steps, one upon another, to work out"
             raise error(cause, "simplify it, or add it to the data as a column", node.span)
         self._scales[id(node)] = scale = self._scale(node, value)
-        return Placed(value, node.span, scale)
+        return Located(value, node.span, scale)
 
     def quoted(self, node: Node, wanted: Type) -> Quoted:
         return Quoted(self.value(node).to(wanted), self.outline.spec.excerpt(node.span), node.span)
@@ -73,7 +73,7 @@ class Scope:
         text = on_one_line(self.outline.spec.text[node.span.start : node.span.end])
         return text, text
 
-    def facets(self, node: Node, value: Placed) -> tuple[Facet, ...]:
+    def facets(self, node: Node, value: Located) -> tuple[Facet, ...]:
         """A value as groups. A declaration gives its own name to the one facet that it defines."""
         name, label = self.words_for(node)
         facets = value.facets(name, label)
@@ -125,7 +125,7 @@ class Scope:
         return value
 
     def _relabeled(self, definition: Definition) -> Value:
-        return labels.relabeled(Placed(self._define(definition), definition.name.span), definition.declaration)
+        return labels.relabeled(Located(self._define(definition), definition.name.span), definition.declaration)
 
     def _define(self, definition: Definition) -> Value:
         name, expression = definition.name, definition.declaration.expression
@@ -186,7 +186,7 @@ class Scope:
             Arguments(call, values, lambda index: self.facets(call.operands[index], values[index]), self.universe)
         )
 
-    def _expect(self, operands: Sequence[Placed]) -> None:
+    def _expect(self, operands: Sequence[Located]) -> None:
         """Notes the texts that a value is matched against, for checking once the data is read."""
         literals = [item for item in operands if isinstance(item.value, Expr) and item.value.op == "literal"]
         for item in literals:

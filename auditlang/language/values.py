@@ -31,7 +31,7 @@ Value: TypeAlias = Expr | Column | Grouping
 
 
 @dataclass(frozen=True)
-class Placed:
+class Located:
     value: Value
     span: Span
     scale: Scale = None
@@ -143,7 +143,7 @@ class Placed:
         return (Facet(name, label, value.folded() if value.type is Type.TEXT else value, value),)
 
 
-def unify(operands: Sequence[Placed], ordered: bool = False) -> list[Expr]:
+def unify(operands: Sequence[Located], ordered: bool = False) -> list[Expr]:
     """Values that are compared with or stand in for each other, in one type. Bare columns follow the others."""
     types: list[Type] = [
         item.natural_type for item in operands if not item.is_untyped and item.natural_type is not Type.MISSING

@@ -10,7 +10,7 @@ from auditlang.language.model import Attribute, Cluster, Column, Outcome, Refere
 from auditlang.language.outline import Definition
 from auditlang.language.scope import Scope
 from auditlang.language.settings import each
-from auditlang.language.values import Grouping, Placed
+from auditlang.language.values import Grouping, Located
 from auditlang.syntax.tree import Call, Node
 
 
@@ -168,7 +168,7 @@ def _protected_settings(definition: Definition | None) -> ProtectedSettings:
     return definition.settings if definition and definition.kind == "protected" else ProtectedSettings()
 
 
-def _holds_numbers(value: Placed) -> bool:
+def _holds_numbers(value: Located) -> bool:
     is_code = isinstance(value.value, Column) and value.value.is_code
     return not (is_code or isinstance(value.value, Grouping)) and value.natural_type is Type.NUMBER
 
@@ -190,5 +190,5 @@ def _areas(base: Variable, scope: Scope) -> tuple[Cluster, ...]:
     if base.number is not None:
         return (Cluster("neighborhood", (base.number,)),)
     # Groups cut from a number, such as "majority minority", still have one area for each value of that number.
-    keys = tuple(Placed(scope.columns[identity], base.span).facets("", "")[0].key for identity in columns)
+    keys = tuple(Located(scope.columns[identity], base.span).facets("", "")[0].key for identity in columns)
     return (Cluster("neighborhood", keys),)

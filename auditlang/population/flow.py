@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from auditlang.aggregates.complete_cases import CompleteCases
-from auditlang.aggregates.intersections import empty_intersections
+from auditlang.aggregates.groups import empty_intersections
 from auditlang.population.census import KEPT, ROWS, SIZE, UNKNOWN, UNMATCHED, Census, Logged, Split
 from auditlang.results.blocks import Block, Grid, Paragraph, Section
 from auditlang.results.figures import Figure

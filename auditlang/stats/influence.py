@@ -23,7 +23,7 @@ class Influence:
     estimate: float
     center: Floats  # for each cell: the influence of a unit of weight at the cell's mean
     slopes: Floats  # cells by varying columns
-    doubt: Floats  # for each cell: noise that its rows are too few to have shown
+    unseen_sd: Floats  # for each cell: noise that its rows are too few to have shown
 
     def __add__(self, other: "Influence") -> "Influence":
         return Influence(
@@ -113,8 +113,8 @@ class Sample:
         # Where every row has the same value, what is left is rounding error, which must not pass for noise.
         inflated *= (sum_by(strata, squares * cells) > _ROUNDING * weight * means**2)[strata]
         slopes = np.outer(inflated, varying)
-        doubt = scale * np.sqrt(self._unseen_variance(cells, strata, people))[strata]
-        return Influence(float(shares @ means), inflated * deviation, slopes, doubt)
+        unseen_sd = scale * np.sqrt(self._unseen_variance(cells, strata, people))[strata]
+        return Influence(float(shares @ means), inflated * deviation, slopes, unseen_sd)
 
     def _unseen_variance(self, cells: Flags, strata: Codes, people: Floats) -> Floats:
         """A stratum with few events, or whose rows all happen to agree, would otherwise look certain."""
@@ -147,8 +147,8 @@ class Sample:
             centers = centers + np.einsum("ci,cit->ct", self._shift, slopes)
             within = np.einsum("cis,cit->st", slopes, self.squared.scatter @ slopes)
             covariance = centers.T @ (centers * self.squared.weight[:, None]) + within
-        doubts = np.column_stack([estimate.doubt for estimate in estimates]) * cautious
-        return covariance + doubts.T @ (doubts * self.squared.weight[:, None])
+        unseen = np.column_stack([estimate.unseen_sd for estimate in estimates]) * cautious
+        return covariance + unseen.T @ (unseen * self.squared.weight[:, None])
 
     def variance(self, estimate: Influence, cautious: bool = False) -> float:
         return float(self.covariance([estimate], cautious)[0, 0])
@@ -164,7 +164,9 @@ class Sample:
             inside = parts == part
             variances.append(
                 self.variance(
-                    Influence(0, estimate.center * inside, estimate.slopes * inside[:, None], estimate.doubt * inside),
+                    Influence(
+                        0, estimate.center * inside, estimate.slopes * inside[:, None], estimate.unseen_sd * inside
+                    ),
                     True,
                 )
             )

@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from auditlang.aggregates.unknown_labels import Standing, standings
+from auditlang.aggregates.unknown_labels import LabelKind, label_kinds
 from auditlang.analyses.criteria.standards.four_fifths import AgainstHighest
 from tests.analyses.test_standards import counted, spec
 
@@ -43,8 +43,8 @@ def by_sex(**others):
     ],
 )
 def test_the_label_that_is_unlike_the_others_is_in_doubt(labels):
-    assert standings(labels) == [Standing.GROUP] * (len(labels) - 1) + [Standing.DOUBTFUL]
-    assert set(standings(labels, declared=labels[-1:])) == {Standing.GROUP}
+    assert label_kinds(labels) == [LabelKind.GROUP] * (len(labels) - 1) + [LabelKind.DOUBTFUL]
+    assert set(label_kinds(labels, declared=labels[-1:])) == {LabelKind.GROUP}
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_the_label_that_is_unlike_the_others_is_in_doubt(labels):
     ],
 )
 def test_ordinary_labels_are_all_groups(labels):
-    assert set(standings(labels)) == {Standing.GROUP}
+    assert set(label_kinds(labels)) == {LabelKind.GROUP}
 
 
 def test_to_lack_what_the_attribute_names_is_a_group(bench):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from auditlang.aggregates.complete_cases import ROWS, complete_cases
 from auditlang.aggregates.groups import find_groups
 from auditlang.aggregates.pairs import Pairs
-from auditlang.aggregates.samples import Numbers, draw
+from auditlang.aggregates.samples import Summands, cell_sample
 from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.base import Analysis, Conclusion
 from auditlang.estimators.estimates import Estimates
@@ -38,7 +38,7 @@ class Means(Analysis):
         rows = kept.within(self.by.known).having(needs)
         cases = yield from complete_cases(Key(prefix, ROWS, attribute=self.by.name), "means", self.by, kept, needs)
         groups = yield from find_groups(self.by, rows)
-        drawn = yield from draw(rows, Numbers((self.outcome.value.as_number(),)), self.by.keys, [])
+        drawn = yield from cell_sample(rows, Summands((self.outcome.value.as_number(),)), self.by.keys, [])
 
         group, pairs = groups.of_cells(drawn.table), Pairs.every(len(groups), groups.reference())
         means = [drawn.sample.mean(group == index, drawn.column(0)) for index in range(len(groups))]

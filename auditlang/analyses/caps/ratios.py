@@ -10,7 +10,7 @@ from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_ca
 from auditlang.aggregates.groups import MAX_COMPARED_GROUPS, Groups
 from auditlang.aggregates.median_split import groups_or_halves
 from auditlang.aggregates.pairs import Pairs
-from auditlang.aggregates.samples import CellSample, Numbers, draw, find_numbers
+from auditlang.aggregates.samples import CellSample, Summands, cell_sample, find_summands
 from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.caps.curve import Curve, trace
 from auditlang.analyses.caps.settings import Caps
@@ -66,7 +66,7 @@ class PriceRatios(Differences):
 
 
 def _price_ratios(
-    keys: Sequence[Key], groups: Groups, pairs: Pairs, numbers: Numbers, drawn: CellSample | None, levels: Levels
+    keys: Sequence[Key], groups: Groups, pairs: Pairs, numbers: Summands, drawn: CellSample | None, levels: Levels
 ) -> PriceRatios:
     if drawn is None:
         return PriceRatios(keys=keys, estimates=Estimates.undefined(keys, NO_ROWS), levels=levels, drawn=None)
@@ -138,13 +138,13 @@ def find_disparity(settings: Caps, attribute: Attribute, earning: Subset, audit:
             groups_or_halves(attribute, kept.having(settings.needs), MAX_COMPARED_GROUPS),
         ),
         together(
-            find_numbers(subset, replace(settings.outcome, value=settings.price(cap))) for cap in settings.options
+            find_summands(subset, replace(settings.outcome, value=settings.price(cap))) for cap in settings.options
         ),
     )
     keys = groups.attribute.keys
     curve, samples = yield from both(
         trace(settings, earning, [key.only_if(subset.where) for key in keys]),
-        together(draw(subset, prices, keys, clusters) for prices in numbers),
+        together(cell_sample(subset, prices, keys, clusters) for prices in numbers),
     )
     shown = {key: curve.table.keys[key.only_if(subset.where)] for key in keys}
     curve = replace(curve, table=replace(curve.table, keys={**curve.table.keys, **shown}))

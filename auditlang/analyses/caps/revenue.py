@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from auditlang.aggregates.samples import CellSample, Numbers, draw
+from auditlang.aggregates.samples import CellSample, Summands, cell_sample
 from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.caps.curve import Curve, elasticities
 from auditlang.analyses.caps.ratios import NO_ROWS
@@ -27,7 +27,8 @@ _UNDEFINED = "there are fewer than two usable rows or clusters, or no revenue"
 def revenues(settings: Caps, subset: Subset, clusters: list[Cluster], levels: Levels) -> Ask[list[Estimate]]:
     """Rows with no cluster, such as trips whose area is hidden, earn revenue too. They count as one cluster."""
     samples = yield from together(
-        draw(subset, Numbers((settings.revenue(cap), settings.revenue(None))), (), clusters) for cap in settings.options
+        cell_sample(subset, Summands((settings.revenue(cap), settings.revenue(None))), (), clusters)
+        for cap in settings.options
     )
     figures = []
     for cap, drawn in zip(settings.options, samples, strict=True):
@@ -50,6 +51,6 @@ def _estimates(drawn: CellSample | None) -> Estimates:
     sample = drawn.sample
     capped, actual = (sample.mean(sample.everyone, drawn.column(column)) for column in (0, 1))
     # The two columns are paired, so noise that one of them has not shown says nothing of their ratio.
-    change = replace(quotient(capped, actual).plus(-1), doubt=np.zeros_like(capped.doubt))
+    change = replace(quotient(capped, actual).plus(-1), unseen_sd=np.zeros_like(capped.unseen_sd))
     found = [capped * float(sample.moments.weight.sum()), change]
     return Estimates.of(sample, found, np.zeros(drawn.table.size, dtype=np.intp), drawn.method("t"), _UNDEFINED)

@@ -8,7 +8,7 @@ import numpy as np
 from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
 from auditlang.aggregates.groups import MAX_COMPARED_GROUPS, Group, Groups
 from auditlang.aggregates.median_split import groups_or_halves
-from auditlang.aggregates.samples import draw, find_numbers
+from auditlang.aggregates.samples import cell_sample, find_summands
 from auditlang.aggregates.subsets import Need, Subset, clusters_for
 from auditlang.analyses.counterfactual.settings import Counterfactual
 from auditlang.estimators import influence_checks
@@ -65,7 +65,7 @@ def mean_changes(
     (cases, numbers), found = yield from both(
         both(
             complete_cases(rows, f"“{outcome.label}”", attribute, kept, needs),
-            find_numbers(subset, difference),
+            find_summands(subset, difference),
         ),
         together([groups_or_halves(by, kept, MAX_COMPARED_GROUPS)] if by else []),
     )
@@ -74,7 +74,7 @@ def mean_changes(
     key = Key(prefix, measure, attribute=rows.attribute)
     keys = [key] if groups is None else [replace(key, group=_id_of(group, attribute)) for group in groups.members]
     levels = Levels(audit.confidence, audit.power, max(len(keys), 1))
-    drawn = yield from draw(subset, numbers, () if groups is None else groups.attribute.keys, clusters)
+    drawn = yield from cell_sample(subset, numbers, () if groups is None else groups.attribute.keys, clusters)
     if drawn is None:
         nothing = Estimates.undefined(keys, "no row has both values")
         return Means(cases, groups, Differences(keys=keys, estimates=nothing, levels=levels, drawn=None))

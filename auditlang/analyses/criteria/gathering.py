@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
-from auditlang.aggregates.samples import CellSample, Numbers, draw
+from auditlang.aggregates.samples import CellSample, Summands, cell_sample
 from auditlang.aggregates.score_bands import Bands, find_bands
 from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.criteria.inferred.rates import Inferred, infer
@@ -143,11 +143,11 @@ def _by_arm(
 ) -> Ask[tuple[CellSample | None, Tally]]:
     population = unseen.population
     rows = unseen.within(attribute.known, outcome.value.is_known(), treatment.arms.known)
-    numbers = Numbers((outcome.value.as_number(),), is_binary=True)
+    numbers = Summands((outcome.value.as_number(),), is_binary=True)
     keys = (*attribute.keys, policy.decision, *treatment.arms.keys)
     clusters = clusters_for(attribute, population.clusters)
     drawn, arms = yield from both(
-        draw(rows.having(tally_needs(unseen, policy, attribute)), numbers, keys, clusters),
+        cell_sample(rows.having(tally_needs(unseen, policy, attribute)), numbers, keys, clusters),
         trials.find_arms(treatment, population),
     )
     is_treated = ~all_of(key.equals(value) for key, value in zip(treatment.arms.keys, arms[0].key, strict=True))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from auditlang.aggregates.intersections import empty_intersections
+from auditlang.aggregates.groups import empty_intersections
 from auditlang.analyses.criteria import sentences
 from auditlang.estimators.rates.comparisons import PairComparison
 from auditlang.estimators.rates.measures import SELECTION, SHARE_OF_SELECTED, selection_ratios

@@ -7,7 +7,7 @@ from itertools import product
 from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.pairs import Pairs
-from auditlang.aggregates.samples import Numbers, draw, find_numbers
+from auditlang.aggregates.samples import Summands, cell_sample, find_summands
 from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.equal_score import sentences
@@ -39,7 +39,7 @@ class _Question:
     outcome: Outcome
     attribute: Attribute
     rows: Subset
-    numbers: Numbers
+    numbers: Summands
     cases: CompleteCases
 
 
@@ -108,7 +108,7 @@ def _prepare(settings: EqualScore, policy: Policy, outcome: Outcome, attribute: 
     needs += kept.sampling_needs(settings.clusters(attribute))
     key = Key(Prefix(settings.name) / policy.name, ROWS, of=outcome.name, attribute=attribute.name)
     numbers, cases = yield from both(
-        find_numbers(kept.within(score.known), outcome, [score]),
+        find_summands(kept.within(score.known), outcome, [score]),
         complete_cases(key, f"“{outcome.label}” at the same “{policy.label}” score", attribute, kept, needs),
     )
     if outcome in settings.outcome:
@@ -120,7 +120,7 @@ def _gaps(
     settings: EqualScore, asked: _Question, scored: Scored, groups: Groups, audit: AuditSettings
 ) -> Ask[NeedNarrator]:
     policy, outcome, clusters = asked.policy, asked.outcome, settings.clusters(asked.attribute)
-    drawn = yield from draw(asked.rows, asked.numbers, asked.attribute.keys, clusters, [scored.bin])
+    drawn = yield from cell_sample(asked.rows, asked.numbers, asked.attribute.keys, clusters, [scored.bin])
     reference = groups.reference([asked.cases.by_group.get(group.key, 0) for group in groups.members])
     pairs, is_need = Pairs.every(max(len(groups), 1), reference), outcome in settings.outcome
     prefix, tolerance = asked.cases.key.prefix, outcome_tolerance(outcome, settings.tolerance if is_need else None)
@@ -157,7 +157,9 @@ def _selection(
     keys = [ranking.zone for ranking in (scored.ranking, *hindsight.values(), *filter(None, [other]))]
     rows = kept.within(attribute.known).having(kept.sampling_needs(settings.clusters(attribute)))
     # The bins are not needed here, but with them this shares the scan that finds the gaps.
-    drawn = yield from draw(rows, Numbers(()), (*attribute.keys, *keys), settings.clusters(attribute), [scored.bin])
+    drawn = yield from cell_sample(
+        rows, Summands(()), (*attribute.keys, *keys), settings.clusters(attribute), [scored.bin]
+    )
     return Selection(
         prefix=Prefix(settings.name) / scored.policy.name,
         policy=scored.policy,

@@ -9,7 +9,7 @@ import numpy as np
 from auditlang.aggregates.complete_cases import CompleteCases
 from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.pairs import Pairs
-from auditlang.aggregates.samples import CellSample, Numbers
+from auditlang.aggregates.samples import CellSample, Summands
 from auditlang.analyses.equal_score.rankings import FINEST_BINS
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import Variation, rows_left_out
@@ -42,7 +42,7 @@ class BinnedRegression:
     groups: Groups
     pairs: Pairs
     drawn: CellSample | None
-    numbers: Numbers
+    numbers: Summands
     bin_key: Expr
     cases: CompleteCases
 

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from auditlang.aggregates.groups import Groups, find_groups
-from auditlang.aggregates.samples import CellSample, Numbers, draw, find_numbers
+from auditlang.aggregates.samples import CellSample, Summands, cell_sample, find_summands
 from auditlang.aggregates.subsets import Need, Subset, clusters_for
 from auditlang.analyses.experiment.effects import Effects
 from auditlang.analyses.experiment.settings import Experiment
@@ -32,7 +32,7 @@ _UNTESTABLE = "fewer than two groups have enough rows or clusters, and noise to 
 class Rows:
     outcome: Outcome
     groups: Groups | None
-    numbers: Numbers
+    numbers: Summands
     drawn: CellSample | None
     assigned: Table  # with and without the outcome
 
@@ -52,12 +52,12 @@ def gather(settings: Experiment, outcome: Outcome, attribute: Attribute | None) 
     counts = [total(assigned.mass), total(assigned.mass.only_if(outcome.value.is_missing()))]
     with_outcome = kept.having(needs(settings, outcome, arms))
     (numbers, counted), groups = yield from both(
-        both(find_numbers(with_outcome, outcome, settings.controls), ask(assigned.request(counts, keys))),
+        both(find_summands(with_outcome, outcome, settings.controls), ask(assigned.request(counts, keys))),
         find_groups(split, kept, MAX_SUBGROUPS),
     )
     settings.require_unit_tolerance(outcome, numbers.limits)
     clusters = clusters_for(split, settings.population.clusters)
-    drawn = yield from draw(assigned.having(needed[-1:]), numbers, keys, clusters)
+    drawn = yield from cell_sample(assigned.having(needed[-1:]), numbers, keys, clusters)
     return Rows(outcome, groups if attribute else None, numbers, drawn, counted)
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang.aggregates.samples import CellSample, Numbers
+from auditlang.aggregates.samples import CellSample, Summands
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import Variation
 from auditlang.stats import least_squares
@@ -25,7 +25,7 @@ class Effects:
     """For each group in turn, each treated arm against the control. The whole population is one group."""
 
     drawn: CellSample
-    numbers: Numbers
+    numbers: Summands
     arm: Codes
     arms: int
     groups: Sequence[Flags]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from auditlang.aggregates.groups import Groups
-from auditlang.aggregates.samples import Numbers, draw
+from auditlang.aggregates.samples import Summands, cell_sample
 from auditlang.aggregates.subsets import Subset
 from auditlang.estimators.estimates import Estimates
 from auditlang.expressions import Expr
@@ -70,7 +70,7 @@ class Evaluator:
         drawn = None
         if first is not None:
             values = (self.loss.under(first), *([] if second is None else [(second - first) * self.loss.step]))
-            drawn = yield from draw(subset, Numbers(values), self.groups.attribute.keys, self.clusters)
+            drawn = yield from cell_sample(subset, Summands(values), self.groups.attribute.keys, self.clusters)
         blank = np.full(2 * count, np.nan)
         if drawn is None:
             return GroupErrors(blank, np.diag(blank), blank, blank[:count], 0, "none")

@@ -8,7 +8,7 @@ import numpy as np
 from auditlang.aggregates.complete_cases import ROWS, complete_cases
 from auditlang.aggregates.groups import find_groups
 from auditlang.aggregates.pairs import Pairs
-from auditlang.aggregates.samples import find_numbers
+from auditlang.aggregates.samples import find_summands
 from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.paired import sentences
@@ -55,7 +55,7 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, audit: Au
     (cases, numbers), groups = yield from both(
         both(
             complete_cases(rows, f"“{outcome.label}” in pairs", attribute, kept, needs),
-            find_numbers(usable, outcome),
+            find_summands(usable, outcome),
         ),
         find_groups(attribute, kept, MAX_PAIRED_GROUPS),
     )
@@ -72,7 +72,7 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, audit: Au
     amounts = numbers
     if amount is not None and amount is not outcome.value:
         before_log = replace(outcome, value=amount)
-        amounts = yield from find_numbers(usable, before_log)
+        amounts = yield from find_summands(usable, before_log)
         unlogged = yield from together(
             Matching(settings, usable, before_log, amounts, groups).pairs_of(*side) for side in sides
         )

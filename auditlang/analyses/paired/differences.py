@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang.aggregates.samples import Numbers
+from auditlang.aggregates.samples import Summands
 from auditlang.analyses.paired.matching import GAP, OTHER, SECOND, Matched
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import Variation
@@ -25,7 +25,7 @@ _ONE_ORDER = "too few pairs come in one of the two orders"
 @dataclass(frozen=True)
 class Differences:
     matched: Matched
-    numbers: Numbers
+    numbers: Summands
     levels: Levels
     is_weighted: bool
     has_ratio: bool = False

@@ -7,7 +7,7 @@ import numpy as np
 from auditlang.aggregates.cell_moments import clamped
 from auditlang.aggregates.complete_cases import CompleteCases
 from auditlang.aggregates.groups import Groups
-from auditlang.aggregates.samples import CellSample, Numbers, draw
+from auditlang.aggregates.samples import CellSample, Summands, cell_sample
 from auditlang.aggregates.subsets import Subset, cluster_keys
 from auditlang.analyses.paired.settings import Paired
 from auditlang.diagnostics import error
@@ -49,7 +49,7 @@ class Matching:
     settings: Paired
     usable: Subset
     outcome: Outcome
-    numbers: Numbers
+    numbers: Summands
     groups: Groups
 
     def pairs_of(self, first: int, second: int) -> Ask[Matched | None]:
@@ -61,12 +61,12 @@ class Matching:
             other = apply("abs", gap)
         elif limits := self.numbers.limits:
             other = self._mean(clamped(value, *limits), first) - self._mean(clamped(value, *limits), second)
-        columns = Numbers((gap, other, self._mean(value, second) - self.numbers.center))
+        columns = Summands((gap, other, self._mean(value, second) - self.numbers.center))
         leads, clusters = self._leads(first, second), self._clusters(first, second)
         ends = (lowest(gap), highest(gap))
         largest = highest(apply("greatest", *map(self._size, sides)))
         drawn, tables = yield from both(
-            draw(subset, columns, [leads] if leads else [], clusters),
+            cell_sample(subset, columns, [leads] if leads else [], clusters),
             together([] if clusters else [ask(subset.request([*ends, largest]))]),
         )
         if drawn is None:

@@ -7,7 +7,7 @@ from math import comb
 
 import numpy as np
 
-from auditlang.aggregates.samples import CellSample, Numbers, draw, find_numbers
+from auditlang.aggregates.samples import CellSample, Summands, cell_sample, find_summands
 from auditlang.aggregates.subsets import Need, Subset
 from auditlang.analyses.policies.contenders import Contender
 from auditlang.analyses.policies.settings import Policies
@@ -38,7 +38,7 @@ _UNDEFINED = Estimates.undefined(range(1), NO_ROWS)
 
 @dataclass(frozen=True)
 class Samples:
-    numbers: Numbers
+    numbers: Summands
     everyone: CellSample | None
     holdout: CellSample | None  # the same, unless a rule is learned
     other_splits: list[CellSample | None]
@@ -61,14 +61,14 @@ def gather(
     subset = Subset.kept(settings.population).within(arms.known).having(needs(settings, contenders, outcome))
     usable = all_known([outcome.value, *(value_of(rule.tested) for rule in contenders)])
     numbers, with_losses = yield from both(
-        find_numbers(subset, outcome), examine_losses(settings.treatment, settings.population, usable)
+        find_summands(subset, outcome), examine_losses(settings.treatment, settings.population, usable)
     )
     settings.require_unit_tolerance(outcome, numbers.limits)
     tested = [rule.tested for rule in contenders]
 
     def drawing(rows: Subset, policies: Sequence[Policy], extra: Sequence[Expr] = ()) -> Ask[CellSample | None]:
         values = list(map(value_of, policies))
-        return draw(rows.within(all_known(values)), numbers, (*arms.keys, *values, *extra), clusters)
+        return cell_sample(rows.within(all_known(values)), numbers, (*arms.keys, *values, *extra), clusters)
 
     asks = [drawing(subset, tested, conditions)]
     if any(rule.is_learned for rule in contenders):

@@ -13,25 +13,25 @@ from auditlang.findings.robustness import Checked
 from auditlang.results.figures import Check, Estimate, Figure
 from auditlang.results.keys import Key, Prefix
 from auditlang.stats.arrays import Codes, Floats
-from auditlang.stats.lockstep import FEWEST_TELLING, Sets, Steps
+from auditlang.stats.step_matching import FEWEST_INFORMATIVE, SeriesGroups, StepSeries
 from auditlang.text.wording import Format, counted, percent
 
 AGREEMENT, OTHER_AGREEMENTS = 0.9, (0.8, 0.98)
 NEARLY = 0.04  # under the usual steps of a multiplier, 0.05 and 0.1
 EARTH_RADIUS_KM = 6371.0088
-RARELY = f"surged never or in fewer than {FEWEST_TELLING} polls"
+RARELY = f"surged never or in fewer than {FEWEST_INFORMATIVE} polls"
 _NO_WIDTH = "the area has fewer than two points with a position"
 
 
 @dataclass(frozen=True)
 class Areas:
-    sets: Sets
-    others: dict[str, Sets]  # by the name of the check that draws them in another way
-    nearly: Sets  # taking nearly equal multipliers to match, so that noise does not split an area
+    sets: SeriesGroups
+    others: dict[str, SeriesGroups]  # by the name of the check that draws them in another way
+    nearly: SeriesGroups  # taking nearly equal multipliers to match, so that noise does not split an area
 
     @classmethod
     def of(cls, series: Series) -> "Areas":
-        steps = Steps(series.point, series.seconds, series.multiplier, series.follows(), series.surging)
+        steps = StepSeries(series.point, series.seconds, series.multiplier, series.follows(), series.surging)
         others = {f"requiring {percent(share)} agreement": steps.sets(share) for share in OTHER_AGREEMENTS}
         others["going by the timing of surge alone"] = replace(steps, value=series.surging * 1.0).sets(AGREEMENT)
         nearly = others[f"matching multipliers less than {NEARLY} apart"] = replace(steps, slack=NEARLY).sets(AGREEMENT)

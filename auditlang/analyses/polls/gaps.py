@@ -20,7 +20,7 @@ from auditlang.language.model import Outcome
 from auditlang.results.figures import Check, Figure, Objection
 from auditlang.stats.arrays import Codes, Flags, Floats, combine, level_count, ratio, recode, standard_error, sum_by
 from auditlang.stats.jackknife import Jackknife, effective_count, means
-from auditlang.stats.lockstep import Sets, linked
+from auditlang.stats.step_matching import SeriesGroups, connected_components
 from auditlang.text import wording
 from auditlang.text.wording import is_defined
 
@@ -161,6 +161,6 @@ class SurgeGaps(GroupGaps):
             yield gap
 
 
-def _linked(grouping: Grouping, drawn: Iterable[Sets]) -> Codes:
+def _linked(grouping: Grouping, drawn: Iterable[SeriesGroups]) -> Codes:
     """Each point's area. Points that could not be assigned may all be one area, so they count as one."""
-    return linked([*(sets.told_apart for sets in drawn), *grouping.shared])
+    return connected_components([*(sets.told_apart for sets in drawn), *grouping.shared])

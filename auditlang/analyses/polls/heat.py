@@ -7,14 +7,14 @@ import numpy as np
 from auditlang.analyses.polls.series import DAY, Series, duration, moment
 from auditlang.results.blocks import HeatMap
 from auditlang.stats.arrays import Codes, level_count, ratio, recode, sum_by
-from auditlang.stats.lockstep import Sets
+from auditlang.stats.step_matching import SeriesGroups
 from auditlang.text import wording
 
 MOST_ROWS, MOST_COLUMNS = 32, 168
 _TICKS = (0, 0.25, 0.5, 0.75)
 
 
-def heat_map(series: Series, sets: Sets) -> HeatMap:
+def heat_map(series: Series, sets: SeriesGroups) -> HeatMap:
     """A lone point gets a row for each day. No column is narrower than the polling interval, or it would look empty."""
     start, interval = series.seconds.min(), series.interval if series.interval > 0 else 60
     days = (series.seconds // DAY - start // DAY).astype(np.intp)
@@ -38,7 +38,7 @@ def heat_map(series: Series, sets: Sets) -> HeatMap:
     return HeatMap(f"The multiplier by {axes}", labels, values, ticks, 1, "no poll", note)
 
 
-def _rows(series: Series, sets: Sets) -> tuple[list[str], Codes, str]:
+def _rows(series: Series, sets: SeriesGroups) -> tuple[list[str], Codes, str]:
     """The labels, each point's row, and a note on them."""
     area = np.where(sets.member_of < 0, sets.count, sets.member_of)
     names = [*(f"Area {number + 1}" for number in range(sets.count)), "No area"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from auditlang.aggregates.bins import Binned, bin_inputs
 from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
-from auditlang.aggregates.samples import Numbers, draw
+from auditlang.aggregates.samples import Summands, cell_sample
 from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.proxies import sentences
@@ -60,9 +60,9 @@ def _examine(
             read = list(binned)
         if not read:
             return None
-        numbers = Numbers((policy.selection.as_number(),), is_binary=True)
+        numbers = Summands((policy.selection.as_number(),), is_binary=True)
         strata = [key for given in read for key in strata_keys(policy, given)]
-        drawn = yield from draw(
+        drawn = yield from cell_sample(
             subset.within(policy.selection.is_known()), numbers, groups.attribute.keys, clusters, strata
         )
         prefix = Prefix(settings.name) / policy.name

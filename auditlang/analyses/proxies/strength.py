@@ -9,7 +9,7 @@ import numpy as np
 from auditlang.aggregates.bins import Binned
 from auditlang.aggregates.cell_moments import Cells
 from auditlang.aggregates.groups import Groups
-from auditlang.aggregates.samples import CellSample, Numbers, draw
+from auditlang.aggregates.samples import CellSample, Summands, cell_sample
 from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.study import Study
 from auditlang.estimators.estimates import Estimates
@@ -138,7 +138,7 @@ def measure(
         training = sample_split.training()
         table, drawn = yield from both(
             Cells(training, keys, fine, ()).sums([total(training.mass)]),
-            draw(sample_split.holdout(), Numbers(()), keys, clusters, fine),
+            cell_sample(sample_split.holdout(), Summands(()), keys, clusters, fine),
         )
     else:
         table, drawn = _halves((yield from Cells(subset, keys, fine, ()).sums([])), study.settings.seed)

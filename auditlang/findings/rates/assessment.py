@@ -8,9 +8,9 @@ from itertools import product
 
 import numpy as np
 
-from auditlang.aggregates.intersections import empty_intersections
+from auditlang.aggregates.groups import empty_intersections
 from auditlang.aggregates.pairs import Pairs
-from auditlang.aggregates.unknown_labels import Standing
+from auditlang.aggregates.unknown_labels import LabelKind
 from auditlang.diagnostics import error, shown
 from auditlang.estimators.rates.comparisons import PairComparison, RateComparison
 from auditlang.estimators.rates.measures import (
@@ -98,20 +98,20 @@ class Assessment:
 
     @cached_property
     def unstated(self) -> Flags:
-        return (self._standing == Standing.UNKNOWN) & self.excludes_unstated
+        return (self._label_kinds == LabelKind.UNKNOWN) & self.excludes_unstated
 
     @cached_property
     def included(self) -> Flags:
         return self.tally.holds_share(self.exclude_below) & ~self.unstated
 
     @cached_property
-    def _standing(self) -> Codes:
+    def _label_kinds(self) -> Codes:
         """To name a group as the reference is to say that it is one."""
         groups = self.tally.groups
-        standing = np.array([group.standing for group in groups.members], dtype=np.intp)
-        if (declared := groups.declared_reference) is not None and standing[declared] == Standing.DOUBTFUL:
-            standing[declared] = Standing.GROUP
-        return standing
+        label_kind = np.array([group.label_kind for group in groups.members], dtype=np.intp)
+        if (declared := groups.declared_reference) is not None and label_kind[declared] == LabelKind.DOUBTFUL:
+            label_kind[declared] = LabelKind.GROUP
+        return label_kind
 
     @cached_property
     def _favor(self) -> Floats:
@@ -121,9 +121,9 @@ class Assessment:
     @cached_property
     def _benchmarks(self) -> tuple[Flags, dict[str, Flags]]:
         """The groups that others may be set against, and by each reason those that they may not."""
-        conditions = {"the label only says that the group is not known": self._standing < Standing.UNKNOWN}
+        conditions = {"the label only says that the group is not known": self._label_kinds < LabelKind.UNKNOWN}
         conditions |= {reason: ~groups for reason, groups in self.barred_as_highest.items()}
-        conditions[_IN_DOUBT] = self._standing == Standing.GROUP
+        conditions[_IN_DOUBT] = self._label_kinds == LabelKind.GROUP
         rated = self.included & (self._favor > -2)
         allowed, barred = rated if rated.any() else self.included, {}
         for reason, holds in conditions.items():
@@ -142,7 +142,7 @@ class Assessment:
         groups = self.tally.groups
         for group in self.passed_over().get(_IN_DOUBT, []):
             level, facet = max(
-                zip(groups[group].levels, groups.attribute.facets, strict=True), key=lambda pair: pair[0].standing
+                zip(groups[group].levels, groups.attribute.facets, strict=True), key=lambda pair: pair[0].label_kind
             )
             label = shown(level.label)
             cause = f"{label} would set the highest rate by `{groups.attribute.name}`, and may only mean “not known”"
@@ -178,7 +178,7 @@ class Assessment:
     def every_pair(self, metric: Metric, metrics: int = 1) -> RateComparison:
         pairs = Pairs.every(len(self.tally.groups), self.reference(metric.on_ratio))
         pairs = pairs.at(np.flatnonzero(self.included[pairs.first] & self.included[pairs.second]))
-        pairs = pairs.against_lower(self._standing)
+        pairs = pairs.against_lower(self._label_kinds)
         levels = Levels(self.audit.confidence, self.audit.power, len(pairs) * metrics)
         return RateComparison(self.prefix, self.tally, metric, pairs, levels)
 

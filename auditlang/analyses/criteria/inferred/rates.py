@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang.aggregates.samples import CellSample, Numbers, draw
+from auditlang.aggregates.samples import CellSample, Summands, cell_sample
 from auditlang.aggregates.score_bands import Bands
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset, clusters_for
 from auditlang.estimators.estimates import Estimates
@@ -208,7 +208,7 @@ def infer(
     (p,) = attribute.values
     subset = rows.within(attribute.known).having(rows.sampling_needs(clusters))
     keys = (*asked.values(), *([bands.key] if bands else []))
-    drawn = yield from draw(subset, Numbers((p, p * p)), keys, clusters, strata_keys(strata))
+    drawn = yield from cell_sample(subset, Summands((p, p * p)), keys, clusters, strata_keys(strata))
     if drawn is None:
         return None
     table = drawn.table

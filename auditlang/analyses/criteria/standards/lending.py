@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditlang.aggregates.samples import CellSample, Numbers, draw
+from auditlang.aggregates.samples import CellSample, Summands, cell_sample
 from auditlang.aggregates.score_bands import Bands
 from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.criteria.additions import Addition
@@ -93,7 +93,7 @@ def draw_scores(rows: Subset, bands: Bands, attribute: Attribute) -> Ask["Scores
     score, clusters = bands.score - bands.center, clusters_for(attribute, rows.population.clusters)
     inferred = [term for p in attribute.values if not attribute.facets for term in (p, p * score, p * p)]
     subset = rows.within(attribute.known, bands.score.is_known()).having(rows.sampling_needs(clusters))
-    drawn = yield from draw(subset, Numbers((score, *inferred)), attribute.keys, clusters)
+    drawn = yield from cell_sample(subset, Summands((score, *inferred)), attribute.keys, clusters)
     return Scores(drawn) if drawn else None
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from auditlang.aggregates.groups import Groups, Level, find_groups
 from auditlang.aggregates.subsets import Subset
-from auditlang.aggregates.unknown_labels import Standing
+from auditlang.aggregates.unknown_labels import LabelKind
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.sentences import about_passed_over
 from auditlang.analyses.criteria.standards import eeo, sentences
@@ -30,7 +30,7 @@ class LeftOut:
 
 
 def _unknown_among(groups: Groups) -> float:
-    return groups.unknown + sum(group.size for group in groups.members if group.standing is Standing.UNKNOWN)
+    return groups.unknown + sum(group.size for group in groups.members if group.label_kind is LabelKind.UNKNOWN)
 
 
 def _meets_other_rules(population: Population, by: Sequence[Attribute]) -> Expr:

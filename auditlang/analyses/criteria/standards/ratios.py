@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditlang.aggregates.intersections import empty_intersections
+from auditlang.aggregates.groups import empty_intersections
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.inferred.rates import Inferred
 from auditlang.analyses.criteria.inferred.sentences import InferredNarrator, chart
