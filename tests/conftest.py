@@ -62,12 +62,6 @@ class Workbench:
         return str(raised.value)
 
 
-@pytest.fixture(autouse=True)
-def pages_set_in_this_process(monkeypatch):
-    """Where WeasyPrint is loaded once for all tests, and where their patches apply."""
-    monkeypatch.setattr("auditlang.report.standby._HAS_SPARE_CORE", False)
-
-
 @pytest.fixture
 def bench(tmp_path):
     return Workbench(tmp_path)

@@ -13,7 +13,6 @@ from auditlang.api.destination import check_folder
 from auditlang.api.entries import Answer, Result
 from auditlang.api.formats import DEFAULT_FORMATS, PdfNotWritten, choose_formats, render
 from auditlang.diagnostics import AuditError, Diagnostic, shown, suggest
-from auditlang.report import standby
 from auditlang.report.style import load_style
 from auditlang.results.figures import Verdict
 from auditlang.results.stored import answers, figures_by_id
@@ -105,7 +104,7 @@ class Results(Mapping[str, Result]):
         """Writes the record and the report, each file whole or not at all, and returns their paths."""
         folder = as_path(folder, "the folder to write to")
         style = load_style(paper, as_path(brand, "the brand") if brand else None)
-        contents, no_pdf = standby.call(render, self._record, choose_formats(formats), self._spec, style)
+        contents, no_pdf = render(self._record, choose_formats(formats), self._spec, style)
         check_folder(folder, contents, "public" in self._record)
         written = outputs.write_all(folder, contents)
         if no_pdf:

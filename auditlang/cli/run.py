@@ -42,7 +42,6 @@ def run(
     from auditlang.api.destination import check_folder, refuse_replacing_others
     from auditlang.api.formats import FILE_NAMES, choose_formats, posted_names
     from auditlang.cli.progress import TerminalProgress
-    from auditlang.report.standby import standing_by
     from auditlang.report.style import load_style
 
     is_public = public or smallest_cell is not None
@@ -56,15 +55,14 @@ def run(
         earlier = auditlang.load(previous) if previous else None
 
         hiding = public if smallest_cell is None else smallest_cell
-        with standing_by(FILE_NAMES["pdf"] in names):
-            results = auditlang.run(spec, data, engine, public=hiding, progress=progress)
-            results = results if earlier is None else results.since(earlier)
-            refuse_replacing_others(folder, [] if out else posted_names(results.record), spec.name, is_public)
-            progress.begin("Writing the report")
-            try:
-                written = results.write(folder, formats, paper=paper, brand=brand)
-            except auditlang.PdfNotWritten as problem:
-                written, no_pdf = problem.written, problem
+        results = auditlang.run(spec, data, engine, public=hiding, progress=progress)
+        results = results if earlier is None else results.since(earlier)
+        refuse_replacing_others(folder, [] if out else posted_names(results.record), spec.name, is_public)
+        progress.begin("Writing the report")
+        try:
+            written = results.write(folder, formats, paper=paper, brand=brand)
+        except auditlang.PdfNotWritten as problem:
+            written, no_pdf = problem.written, problem
     _sum_up(results, folder, written)
     if no_pdf:
         say(f"No PDF was written.\n{no_pdf}", err=True)

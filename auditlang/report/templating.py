@@ -51,13 +51,6 @@ def fill(page: str, record: dict[str, Any], style: Style, names: Mapping[str, An
         raise error(cause, "correct it, or remove it to use the standard one", place=place) from None
 
 
-def compile_ahead() -> None:
-    environment = _environment({})
-    for name in standard_templates():
-        environment.get_template(name)
-    highlighted("audit")  # builds the lexer
-
-
 def _environment(overrides: Mapping[str, str]) -> "_Sandbox":
     standard = standard_templates()
     environment = _Sandbox(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from auditlang.report import standby
 from auditlang.report.signatures import check_signatures
 from auditlang.report.style import load_style
 from auditlang.results.layout import Stored
@@ -17,7 +16,7 @@ def check_report(
     from auditlang.report.proofreading import proofread
 
     templates = load_style(None, evidence.brand).templates if evidence.brand else None
-    pages = standby.call(proofread, pdf, record, templates, evidence.accept_templates)
+    pages = proofread(pdf, record, templates, evidence.accept_templates)
     for checked in (pages, check_signatures(pdf, trusted)):
         for section, lines in (
             (outcome.agreed, checked.agreed),

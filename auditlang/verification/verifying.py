@@ -9,7 +9,6 @@ from auditlang.history.digest import quotation
 from auditlang.history.inputs import version_changes
 from auditlang.history.since import with_digest
 from auditlang.planner import reading_title
-from auditlang.report.standby import standing_by
 from auditlang.results import migration
 from auditlang.results.layout import Stored, smallest_cell
 from auditlang.results.reading import DamagedRecord
@@ -31,9 +30,8 @@ def verify(path: Path, evidence: Evidence, progress: Progress | None = None) -> 
     except DamagedRecord as damage:
         return Outcome(changed=damage.sentences)
     outcome = Outcome(other_release(filed.record), [filed.path.name])
-    with standing_by(filed.pdf is not None or (path / "report.pdf").exists()):
-        _check_record(filed, evidence, progress, outcome)
-        check_files(path, filed, evidence, outcome)
+    _check_record(filed, evidence, progress, outcome)
+    check_files(path, filed, evidence, outcome)
     return outcome
 
 
