@@ -1,7 +1,7 @@
 """What an estimator hands to the judge."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
@@ -40,6 +40,34 @@ class SecondEstimator:
     part: Floats  # of each comparison's size and noise, that this estimator sees
 
 
+@dataclass(frozen=True)
+class DecidingCheck:
+    """As good an answer to the question as the headline, so a pass or a fail stands only if this gives it too.
+
+    Its arrays hold every comparison. One whose estimate is NaN was not tested, and is not overturned.
+    """
+
+    name: str  # follows "with", as "a flexible model of the controls" does; it quotes nothing from the data
+    objection: Objection
+    intervals: Intervals | None  # None if it could not be estimated at all
+    shift_se: Floats | None = None  # of a refit's distance from the headline; for a ratio, in logarithms
+    is_more_credible: bool = False  # than the headline
+    only_by_failing: bool = False  # it overturns only a pass, and only by a fail of its own
+    applies: Flags | bool = True
+    note: str = ""  # a clause for the full report, such as how many rows were lost or why it could not run
+
+
+@dataclass(frozen=True)
+class Parts:
+    """One way to divide comparisons, such as by stratum. Each array holds one value for each part."""
+
+    names: Sequence[str]  # each follows "the gap is 5 points", as "where team is Sales" does
+    comparison: Codes  # the index of the one that it is a part of
+    estimate: Floats  # on the comparison's scale
+    interval: Callable[[float], tuple[Floats, Floats]]  # as `Evidence.interval`
+    objection: Objection = Objection.FAILS_IN_PART
+
+
 def rows_left_out(share: float) -> list[Variation]:
     return [Variation("rows left out", [], catalog.share_lacking(share))] if share > TOLERABLE_SHARE_LOST else []
 
@@ -71,9 +99,13 @@ class Evidence(ABC):
         return {}
 
     @property
-    def confirmations(self) -> Mapping[Objection, Intervals]:
-        """Other intervals that must give the same pass or fail, each with the objection if they do not."""
-        return {}
+    def deciding_checks(self) -> Sequence[DecidingCheck]:
+        """Read only if something would pass or fail. Where several overturn it, the first is the one reported."""
+        return ()
+
+    def parts(self, passing: Codes) -> Iterable[Parts]:
+        """Asked for only if some comparisons would pass. Parts of any others are ignored."""
+        return ()
 
     @property
     def second_estimator(self) -> SecondEstimator | None:

@@ -46,6 +46,10 @@ class Changes(Narrator[Differences]):
     def _doubt(self) -> str | None:
         return self.evidence.trial.doubt if self.evidence.trial else None
 
+    @property
+    def causal(self) -> bool:
+        return not self._doubt
+
     def subject(self, index: int) -> Subject:
         return self.changes[index].subject
 

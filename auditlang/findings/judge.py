@@ -9,6 +9,7 @@ import numpy as np
 
 from auditlang.aggregates.pairs import Pairs
 from auditlang.estimators.evidence import Evidence
+from auditlang.findings.challenges import Challenge, failing_parts, overturned
 from auditlang.findings.power import PowerFigures, power_figures
 from auditlang.findings.robustness import Checked, checked
 from auditlang.results.figures import DECIDED, Estimate, Objection, Verdict, overall
@@ -26,11 +27,7 @@ def band_of(tolerance: Tolerance, factor: float = 1) -> Band:
 def verdicts_of(intervals: Intervals, band: Band) -> list[Verdict]:
     """What the intervals alone would decide."""
     choices = [Verdict.NOT_ESTIMABLE, Verdict.FAIL, Verdict.PASS, Verdict.INCONCLUSIVE]
-    conditions = [
-        np.isnan(intervals.estimate),
-        band.excludes(intervals.adjusted_low, intervals.adjusted_high),
-        band.contains(intervals.low, intervals.high),
-    ]
+    conditions = [np.isnan(intervals.estimate), band.fails(intervals), band.passes(intervals)]
     return [choices[index] for index in np.select(conditions, [0, 1, 2], 3)]
 
 
@@ -57,6 +54,7 @@ class Ruling:
     intervals: Intervals  # this comparison's alone
     verdict: Verdict
     objection: Objection | None  # that leaves it inconclusive
+    challenge: Challenge | None  # the figure behind the objection, if it has one
     robustness: Checked | None  # of a pass or a fail
     power: PowerFigures | None
 
@@ -74,17 +72,32 @@ class Judged(Generic[AnyEvidence]):
         return band_of(self.tolerance, self.evidence.factor)
 
     @cached_property
+    def _challenges(self) -> dict[int, Challenge]:
+        evidence, band = self.evidence, self.band
+        found: dict[int, Challenge] = {}
+        for index, challenge in overturned(evidence, band):
+            found.setdefault(index, challenge)
+        if len(passing := np.setdiff1d(np.flatnonzero(band.passes(evidence.intervals)), list(found))):
+            for index, challenge in failing_parts(
+                evidence.parts(passing), passing, evidence.levels.adjusted_tail, band
+            ):
+                found.setdefault(index, challenge)
+        return found
+
+    def challenge(self, index: int) -> Challenge | None:
+        found = self._challenges.get(index)
+        return found if found and found.objection is self.objection(index) else None
+
+    @cached_property
     def _outcomes(self) -> list[tuple[Verdict, Objection | None]]:
         plain = verdicts_of(self.evidence.intervals, self.band)
         outcomes: list[tuple[Verdict, Objection | None]] = [(verdict, None) for verdict in plain]
-        decided = {index for index, verdict in enumerate(plain) if verdict in DECIDED}
         if second := self.evidence.second_estimator:
             for index in self._disagreements(second.intervals):
                 plain[index] = Verdict.INCONCLUSIVE
                 outcomes[index] = Verdict.INCONCLUSIVE, Objection.ESTIMATORS_DISAGREE
-        for objection, intervals in reversed(list(self.evidence.confirmations.items())):
-            for index in decided.intersection(self._disagreements(intervals)):
-                outcomes[index] = Verdict.INCONCLUSIVE, objection
+        for index, challenge in self._challenges.items():
+            outcomes[index] = Verdict.INCONCLUSIVE, challenge.objection
         for objection, applies in reversed(list(self.evidence.objections.items())):
             immune = (Verdict.NOT_ESTIMABLE, Verdict.FAIL) if objection.bars_only_a_pass else (Verdict.NOT_ESTIMABLE,)
             for index in np.flatnonzero(np.broadcast_to(applies, len(plain))).tolist():
@@ -113,7 +126,10 @@ class Judged(Generic[AnyEvidence]):
 
     @cached_property
     def nearness(self) -> Floats:
-        return self.band.nearness_to_failing(self.evidence.intervals)
+        """A comparison whose verdict was taken away is at the edge, and so leads those that only lack data."""
+        nearness, challenged = self.band.nearness_to_failing(self.evidence.intervals), list(self._challenges)
+        nearness[challenged] = np.maximum(nearness[challenged], 1)
+        return nearness
 
     @cached_property
     def lead(self) -> int:
@@ -135,6 +151,7 @@ class Judged(Generic[AnyEvidence]):
                 intervals=evidence.intervals.at([index]),
                 verdict=self.verdicts[index],
                 objection=self.objection(index),
+                challenge=self.challenge(index),
                 robustness=robustness.get(index),
                 power=power.get(index),
             )

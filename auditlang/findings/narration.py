@@ -8,6 +8,7 @@ from typing import ClassVar, Generic
 
 import numpy as np
 
+from auditlang.findings.challenges import Challenge
 from auditlang.findings.judge import AnyEvidence, Judged, Ruling
 from auditlang.findings.robustness import Checked, Rerun
 from auditlang.results.figures import Check, Estimate, Finding, Objection, Power, Robustness, Verdict
@@ -73,6 +74,22 @@ class Narrator(ABC, Generic[AnyEvidence]):
     def objection(self, objection: Objection) -> str:
         return catalog.OBJECTIONS[objection]
 
+    def challenged(self, ruling: Ruling, challenge: Challenge, number: Format) -> str:
+        """Why a verdict was taken away, with both figures."""
+        noun, check = "ratio" if ruling.figure.scale == "ratio" else self.noun, challenge.check
+        declared, other = (_quoted(found, number) for found in (ruling.intervals, challenge.intervals))
+        sides = self.subject(ruling.index).sides
+        if check is None:
+            figures = catalog.part_and_whole(noun, sides, challenge.name, other, declared)
+        else:
+            figures = catalog.both_figures(noun, sides, check.name, other, declared, check.is_more_credible, check.note)
+        return f"{self.objection(challenge.objection)} {figures}"
+
+    @property
+    def causal(self) -> bool | None:
+        """None for anything but an effect."""
+        return None
+
     def consequence(self, ruling: Ruling) -> str:
         """What a fail does and does not mean."""
         return catalog.NOT_A_CAUSE
@@ -96,7 +113,10 @@ class Narrator(ABC, Generic[AnyEvidence]):
             precision=self.precision(ruling, number),
             robustness=robustness(ruling.robustness, number, ruling.verdict, edge),
             power=Power(self.power(ruling, number), *((power.detectable, power.to_settle) if power else ())),
-            interpretation=self.interpretation(ruling, number),
+            interpretation=self.challenged(ruling, ruling.challenge, number)
+            if ruling.challenge
+            else self.interpretation(ruling, number),
+            causal=self.causal,
             verdict=None if judged.is_descriptive and ruling.verdict is not Verdict.NOT_ESTIMABLE else ruling.verdict,
             objection=ruling.objection,
             adjusted=(float(ruling.intervals.adjusted_low[0]), float(ruling.intervals.adjusted_high[0])),
@@ -116,6 +136,7 @@ def finding(
     interpretation: str,
     verdict: Verdict | None,
     objection: Objection | None = None,
+    causal: bool | None = None,
     adjusted: tuple[float, float] | None = None,
     comparisons: int = 1,
     factor: float = 1,
@@ -132,6 +153,7 @@ def finding(
         interpretation=interpretation,
         verdict=verdict,
         objection=objection,
+        causal=causal,
         adjusted_low=adjusted_low,
         adjusted_high=adjusted_high,
         comparisons=comparisons,
@@ -161,6 +183,11 @@ def robustness(found: Checked | None, number: Format, verdict: Verdict | None = 
         *([catalog.few_degrees_of_freedom(found.df)] if found.has_too_few_df else []),
     ]
     return Robustness(found.label, catalog.robustness(found.label, checks, edge), checks)
+
+
+def _quoted(intervals: Intervals, number: Format) -> str:
+    estimate, low, high = (float(values[0]) for values in intervals.plain)
+    return catalog.with_interval(estimate, low, high, number)
 
 
 def _detail(rerun: Rerun, verdict: Verdict | None, number: Format) -> str:

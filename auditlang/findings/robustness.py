@@ -1,7 +1,7 @@
 """Whether a pass or a fail holds under its checks, and the label that follows."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -54,6 +54,16 @@ def checked(
         singles = [variation.at(np.array([position])) for variation in applying]
         for single in (*singles, *evidence.variations_of(int(decided[position]))):
             yield _rerun(single, headline, list(map(result, single.variants)))
+        yield from deciding(int(decided[position]), headline)
+
+    def deciding(index: int, headline: tuple[Verdict, int]) -> Iterable[Rerun]:
+        """None of them overturned the result, so the most that one can do is fail to confirm it."""
+        for check in evidence.deciding_checks:
+            variants = [check.intervals.at([index])] if check.intervals else []
+            is_headline = any(found.equals(evidence.intervals.at([index])) for found in variants)
+            if np.broadcast_to(check.applies, len(evidence.estimate))[index] and not is_headline:
+                rerun = _rerun(Variation(check.name, variants, check.note), headline, list(map(result, variants)))
+                yield replace(rerun, status="weakened") if rerun.status == "reversed" else rerun
 
     return {
         index: Checked(

@@ -1,6 +1,6 @@
 """A figure as the public record holds it: in full, rounded, or withheld. Its sentences are written anew.
 
-No field is copied unless it is named here. A finding's `objection` is not, for it may tell of a small count.
+No field is copied unless it is named here. An `objection` is copied only if it cannot tell of a small count.
 """
 
 import math
@@ -14,7 +14,7 @@ from auditlang.public.verdicts import public_verdict
 from auditlang.public.vocabulary import Vocabulary
 from auditlang.results.keys import Scale
 from auditlang.results.layout import Stored
-from auditlang.text import wording
+from auditlang.text import catalog, wording
 from auditlang.text.wording import Format, capitalized
 
 _LIMITS = ("low", "high", "adjusted_low", "adjusted_high")
@@ -87,13 +87,16 @@ class Publisher:
             return figure
         subject = self.words.declared(full["subject"], sentences.title(account.about.key.measure))
         style = Format.suited_to(full["scale"], figure["estimate"], figure["se"], account.unit, full["factor"])
+        meaning = self.words.either(full["interpretation"], sentences.MEANINGS[full["verdict"]])
+        if (objection := full["objection"]) in catalog.PUBLIC_OBJECTIONS:
+            figure["objection"], meaning = objection, catalog.OBJECTIONS[objection]
         return figure | {
             "subject": subject,
             "statement": f"{subject}. {_estimate(figure, style, account.rates)}",
             "precision": self._precision(figure, style),
             "robustness": self._robustness(full["robustness"]),
             "power": self._power(full["power"], style, share, bool(full["verdict"])),
-            "interpretation": self.words.either(full["interpretation"], sentences.MEANINGS[full["verdict"]]),
+            "interpretation": meaning,
             **{key: full[key] for key in ("verdict", "comparisons", "factor")},
         }
 

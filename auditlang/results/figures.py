@@ -51,10 +51,23 @@ class Objection(StrEnum):
     FAILS_IN_PART = auto()
     TOO_FEW_UNCHANGED = auto()
     UNDEFINED_ROWS = auto()
+    SHAPE_OF_CONTROLS = auto()
+    LOST_ROWS = auto()  # for want of a weight, a control or a value that a rule reads
+    BLANK_OUTCOMES = auto()
+    UNKNOWN_GROUP = auto()
+    DEPENDENT_ROWS = auto()
+    TOO_LITTLE_COMPARED = auto()
 
     @property
     def bars_only_a_pass(self) -> bool:
-        return self in (self.MOSTLY_UNMATCHED, self.FAILS_IN_PART, self.TOO_FEW_UNCHANGED, self.UNDEFINED_ROWS)
+        return self in (
+            self.MOSTLY_UNMATCHED,
+            self.FAILS_IN_PART,
+            self.TOO_FEW_UNCHANGED,
+            self.UNDEFINED_ROWS,
+            self.UNKNOWN_GROUP,
+            self.TOO_LITTLE_COMPARED,
+        )
 
 
 def overall(verdicts: Iterable[Verdict]) -> Verdict:
@@ -149,6 +162,8 @@ class Finding(Estimate):
     interpretation: str
     verdict: Verdict | None  # an effect accuses nobody, so it has none unless a tolerance is declared
     objection: Objection | None = None
+    differs: bool | None = None  # whether its interval, adjusted within its own question only, excludes parity
+    causal: bool | None = None  # of an effect: whether the design lets it be read as one
     adjusted_low: float | None
     adjusted_high: float | None
     comparisons: int

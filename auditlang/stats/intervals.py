@@ -51,6 +51,9 @@ class Intervals:
     def at(self, chosen: Codes | list[int]) -> "Intervals":
         return self.mapped(lambda values: values[chosen])
 
+    def equals(self, other: "Intervals") -> bool:
+        return np.array_equal(list(vars(self).values()), list(vars(other).values()), equal_nan=True)
+
     def clipped(self, most: Floats) -> "Intervals":
         return self.mapped(lambda values: np.clip(values, -most, most))
 
@@ -99,6 +102,12 @@ class Band:
 
     def contains(self, low: Floats, high: Floats) -> Flags:
         return (low >= self.low) & (high <= self.high) & self.can_pass
+
+    def fails(self, intervals: Intervals) -> Flags:
+        return self.excludes(intervals.adjusted_low, intervals.adjusted_high) & ~np.isnan(intervals.estimate)
+
+    def passes(self, intervals: Intervals) -> Flags:
+        return self.contains(intervals.low, intervals.high) & ~np.isnan(intervals.estimate)
 
     def side(self, value: float) -> int:
         """-1 below the band, 0 within it and 1 above."""

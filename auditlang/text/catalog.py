@@ -36,11 +36,27 @@ OBJECTIONS = {
     "on fewer than five people’s worth of information.",
     Objection.MOSTLY_UNMATCHED: "This cannot pass: most of each group have scores at which there is nobody of the "
     "other.",
-    Objection.FAILS_IN_PART: "This cannot pass: the gap is within the tolerance on average, but beyond it in one part "
-    "of the score’s range.",
+    Objection.FAILS_IN_PART: "This cannot pass: it is within the tolerance on average, but beyond it in one part.",
     Objection.TOO_FEW_UNCHANGED: "This cannot pass, because the rows are too few to show that the change never varies.",
     Objection.UNDEFINED_ROWS: "This cannot pass, because the change leaves the formula undefined on some rows.",
+    Objection.SHAPE_OF_CONTROLS: "No verdict is given: the result depends on the shape that the model gives the "
+    "controls.",
+    Objection.LOST_ROWS: "No verdict is given: the result depends on rows that were left out for a blank value.",
+    Objection.BLANK_OUTCOMES: "No verdict is given: the result depends on what the blank decisions or outcomes were.",
+    Objection.UNKNOWN_GROUP: "This cannot pass: for people whose group is unknown, the result is beyond the tolerance.",
+    Objection.DEPENDENT_ROWS: "No verdict is given: the result depends on treating related rows as independent.",
+    Objection.TOO_LITTLE_COMPARED: "This cannot pass: most of a group have nobody to be compared with.",
 }
+# These tell of no small count, so a public version may give them.
+PUBLIC_OBJECTIONS = (
+    Objection.SHAPE_OF_CONTROLS,
+    Objection.LOST_ROWS,
+    Objection.BLANK_OUTCOMES,
+    Objection.UNKNOWN_GROUP,
+    Objection.DEPENDENT_ROWS,
+    Objection.FAILS_IN_PART,
+    Objection.TOO_LITTLE_COMPARED,
+)
 
 
 @dataclass(frozen=True)
@@ -81,6 +97,25 @@ def meaning(verdict: Verdict, tolerance: Tolerance) -> str:
     if tolerance.limit:
         return f"The data fit gaps both inside and outside {declared}, so this is neither a pass nor a fail."
     return "No gap is established, but that does not show there is none. Without a tolerance, a comparison cannot pass."
+
+
+def with_interval(estimate: float, low: float, high: float, number: Format) -> str:
+    interval = "no interval" if math.isnan(low) or math.isnan(high) else f"interval {number.range(low, high)}"
+    return f"{number.full(estimate)} ({interval})"
+
+
+def _the(noun: str, sides: str) -> str:
+    return f"The {noun} for {sides}" if sides else f"The {noun}"
+
+
+def both_figures(noun: str, sides: str, check: str, checked: str, declared: str, check_leads: bool, note: str) -> str:
+    figures = [f"{checked} with {check}", f"{declared} as declared"]
+    first, second = figures if check_leads else reversed(figures)
+    return f"{_the(noun, sides)} is {first}, and {second}{f'; {note}' if note else ''}."
+
+
+def part_and_whole(noun: str, sides: str, part: str, in_part: str, overall: str) -> str:
+    return f"{_the(noun, sides)} is {in_part} {part}, and {overall} overall."
 
 
 def without_groups(attribute: str, groups: int, unknown: float) -> str:

@@ -7,13 +7,14 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.evidence import Evidence, SecondEstimator, Variation
+from auditlang.estimators.evidence import DecidingCheck, Evidence, Parts, SecondEstimator, Variation
 from auditlang.findings.judge import Judged
-from auditlang.findings.narration import robustness
+from auditlang.findings.narration import Narrator, robustness
 from auditlang.results.figures import Check, Objection, Verdict
 from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.multiplicity import Levels
+from auditlang.text.catalog import Subject
 from auditlang.text.wording import Format
 
 FAIL, PASS, OPEN, UNDEFINED = Verdict.FAIL, Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.NOT_ESTIMABLE
@@ -36,7 +37,8 @@ class Gaps(Evidence):
     reruns: list = field(default_factory=list)
     design: list = field(default_factory=list)
     second_estimator: SecondEstimator | None = None
-    confirming: dict = field(default_factory=dict)
+    deciding_checks: tuple = ()
+    divisions: tuple = ()
 
     @property
     def estimate(self):
@@ -46,9 +48,8 @@ class Gaps(Evidence):
     def objections(self):
         return self.raised
 
-    @property
-    def confirmations(self):
-        return self.confirming
+    def parts(self, passing):
+        return self.divisions
 
     def interval(self, tail):
         return self.found.interval(tail)
@@ -195,19 +196,97 @@ def test_an_objection_never_makes_a_verdict(gap, se, limit, objection):
     assert objected in (OPEN, FAIL if plain is FAIL else OPEN)
 
 
+SHAPE = Objection.SHAPE_OF_CONTROLS
+
+
+def refit(gap, **options):
+    return DecidingCheck("a refit", SHAPE, gap and estimates([gap]).intervals(Levels(0.95, 0.8)), **options)
+
+
+def division(*gaps):
+    found = estimates(gaps)
+    names = [f"in team {team}" for team in range(len(gaps))]
+    return Parts(names, np.zeros(len(gaps), dtype=int), found.estimate, found.interval)
+
+
+class Plain(Narrator):
+    def subject(self, index):
+        return Subject("Gap", "B against A")
+
+    def statement(self, ruling, number):
+        return "There is a gap."
+
+
 @pytest.mark.parametrize(
-    ("gap", "other", "objections", "verdict", "objection"),
+    ("gap", "check", "verdict", "status"),
     [
-        ((2, 0.1), (3, 0.1), {}, FAIL, None),
-        ((0, 0.1), (0.2, 0.1), {}, PASS, None),
-        ((2, 0.1), (2, 1), {}, OPEN, Objection.CURVE_DISAGREES),
-        ((2, 0.1), (-2, 0.1), {}, OPEN, Objection.CURVE_DISAGREES),
-        ((0, 0.1), (np.nan, np.nan), {}, OPEN, Objection.CURVE_DISAGREES),
-        ((2, 1), (2, 0.1), {}, OPEN, None),
-        ((2, 0.1), (2, 1), {FEW: True}, OPEN, FEW),
+        ((2, 0.1), refit((3, 0.1)), FAIL, "held"),
+        ((0, 0.1), refit((0.2, 0.1)), PASS, "held"),
+        ((2, 0.1), refit((2, 1)), OPEN, None),
+        ((2, 0.1), refit((-2, 0.1)), OPEN, None),
+        ((0, 0.1), refit((2, 0.1)), OPEN, None),
+        ((0, 0.1), refit((np.nan, np.nan)), PASS, "could not run"),
+        ((2, 0.1), refit(None), FAIL, "could not run"),
+        ((2, 0.1), refit((0, 0.1), applies=False), FAIL, None),
+        ((2, 0.1), refit((2, 0.1)), FAIL, None),
+        ((2, 0.1), refit((0.9, 1), shift_se=np.array([0.57])), FAIL, "weakened"),
+        ((2, 0.1), refit((0.9, 1), shift_se=np.array([0.55])), OPEN, None),
+        ((0, 0.1), refit((1, 0.1), only_by_failing=True), PASS, "weakened"),
+        ((0, 0.1), refit((2, 0.1), only_by_failing=True), OPEN, None),
+        ((2, 0.1), refit((-2, 0.1), only_by_failing=True), FAIL, "weakened"),
     ],
 )
-def test_a_verdict_stands_only_if_it_is_confirmed(gap, other, objections, verdict, objection):
-    confirmations = {Objection.CURVE_DISAGREES: estimates([other]).intervals(Levels(0.95, 0.8))}
-    found = judged(gap, objections=objections, confirming=confirmations)
-    assert (found.verdict, found.objection(0)) == (verdict, objection)
+def test_a_verdict_stands_only_if_no_deciding_check_overturns_it(gap, check, verdict, status):
+    (ruling,) = judged(gap, deciding_checks=[check]).rulings([0])
+    assert (ruling.verdict, ruling.objection) == (verdict, SHAPE if verdict is OPEN else None)
+    reruns = ruling.robustness.reruns if ruling.robustness else []
+    assert [rerun.status for rerun in reruns] == ([status] if status else [])
+
+
+def test_a_deciding_check_makes_no_verdict_and_yields_to_an_objection():
+    assert judged((2, 1), deciding_checks=[refit((2, 0.1))]).verdict is OPEN
+    found = judged((2, 0.1), objections={FEW: True}, deciding_checks=[refit((2, 1))])
+    assert (found.objection(0), found.challenge(0)) == (FEW, None)
+
+
+@pytest.mark.parametrize(
+    ("gap", "divisions", "verdict", "named"),
+    [
+        ((0, 0.1), [division((-2, 0.1), (3, 0.1))], OPEN, "in team 1"),
+        ((0, 0.1), [division((0, 0.1), (3, 5))], PASS, None),
+        ((0, 0.1), [division((1.21, 0.1), (np.nan, np.nan))], OPEN, "in team 0"),
+        ((0, 0.1), [division((1.21, 0.1), (0, 0.1))], PASS, None),
+        ((0, 0.1), [division(*[(0, 1)] * 500), division((1.23, 0.1))], OPEN, "in team 0"),
+        ((2, 0.1), [division((-2, 0.1), (6, 0.1))], FAIL, None),
+    ],
+)
+def test_a_part_beyond_the_tolerance_blocks_a_pass(gap, divisions, verdict, named):
+    found = judged(gap, divisions=divisions)
+    assert (found.verdict, found.challenge(0) and found.challenge(0).name) == (verdict, named)
+
+
+def test_a_blocked_pass_leads_comparisons_that_only_lack_data():
+    assert judged((0, 0.1), (1, 1), divisions=[division((3, 0.1))]).lead == 0
+
+
+@pytest.mark.parametrize(
+    ("checks", "figures"),
+    [
+        (
+            {"deciding_checks": [refit((2, 0.1), is_more_credible=True)]},
+            "2.00 (interval 1.80 to 2.20) with a refit, and 0.50 (interval 0.30 to 0.70) as declared.",
+        ),
+        (
+            {"deciding_checks": [refit((2, 0.1), note="9 rows were lost")]},
+            "0.50 (interval 0.30 to 0.70) as declared, and 2.00 (interval 1.80 to 2.20) with a refit; 9 rows were lost.",
+        ),
+        (
+            {"divisions": [division((2, 0.1))]},
+            "2.00 (interval 1.80 to 2.20) in team 0, and 0.50 (interval 0.30 to 0.70) overall.",
+        ),
+    ],
+)
+def test_both_figures_are_given_with_the_more_credible_first(checks, figures):
+    finding = Plain(judged((0.5, 0.1), **checks)).findings[0]
+    assert finding.interpretation.endswith(f". The gap for B against A is {figures}")
+    assert finding.estimate == 0.5

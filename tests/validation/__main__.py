@@ -10,18 +10,26 @@ from dataclasses import replace
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before numpy loads: the audits already use every core
 
-from tests.validation.harness import measure
-from tests.validation.scenarios import SCENARIOS
+from tests.validation.harness import false_verdicts, measure
+from tests.validation.scenarios import BROKEN_DESIGNS, SCENARIOS
 
 CLOSER_LOOK = 5
 
 
 def call(name, method, *arguments):
     """By name, since a scenario's functions cannot be sent to another process."""
-    return getattr(next(own for own in SCENARIOS if own.name == name), method)(*arguments)
+    return getattr(next(found for found in [*SCENARIOS, *BROKEN_DESIGNS] if found.name == name), method)(*arguments)
+
+
+def print_row(name, audits, rates):
+    cells = (f"{rate[0] / rate[1]:.1%}" if rate else "–" for rate in rates)
+    print(f"| {name} | {audits:,} | {' | '.join(cells)} |", flush=True)
 
 
 def main(audits="200", *words):
+    def chosen(scenarios):
+        return [scenario for scenario in scenarios if not words or any(word in scenario.name for word in words)]
+
     print("| Scenario | Audits | Coverage | False fail | False pass | Power |\n|---|---|---|---|---|---|")
     faults = []
     with ProcessPoolExecutor() as pool:
@@ -31,15 +39,19 @@ def main(audits="200", *words):
                 call, [method.__self__.name] * len(runs), [method.__name__] * len(runs), runs, *more, chunksize=10
             )
 
-        for scenario in (own for own in SCENARIOS if not words or any(word in own.name for word in words)):
+        for scenario in chosen(SCENARIOS):
             count = int(audits)
             rates = measure(scenario, count, each)
             if rates.misses_a_goal:  # which more audits tell from bad luck
                 count *= CLOSER_LOOK
                 rates = replace(measure(scenario, count, each, with_power=False), power=rates.power)
-            cells = (f"{own[0] / own[1]:.1%}" if own else "–" for own in vars(rates).values())
-            print(f"| {scenario.name} | {count:,} | {' | '.join(cells)} |", flush=True)
+            print_row(scenario.name, count, vars(rates).values())
             faults += [f"{scenario.name}: {fault}" for fault in rates.faults]
+        print("\n| Broken assumption | Audits | False fail | False pass |\n|---|---|---|---|")
+        for design in chosen(BROKEN_DESIGNS):
+            rates = false_verdicts(design, int(audits), each)
+            print_row(design.name, int(audits), [rates.false_fail, rates.false_pass])
+            faults += [f"{design.name}: {fault}" for fault in rates.faults]
     sys.exit("\n".join(faults) or 0)
 
 

@@ -28,9 +28,7 @@ class Scenario:
 
     def audit(self, run, truth):
         random = np.random.default_rng([zlib.crc32(self.name.encode()), run, int(truth != self.edge)])
-        spec = f'audit "Simulated" {{ seed: {run} }}\ndata rows = "rows"\n'
-        spec += f"population {{\nfrom: rows\n{self.population}\n}}\n"
-        return auditlang.run(spec + self.body, data={"rows": self.draw(random, truth)})
+        return _audited(run, self.population, self.body, self.draw(random, truth))
 
     def at_edge(self, run):
         results = self.audit(run, self.edge)
@@ -45,6 +43,29 @@ class Scenario:
         if self.is_judged:
             return results[self.question or self.finding].verdict == "fail"
         return finding.adjusted_low is not None and finding.adjusted_low > self.parity
+
+
+@dataclass(frozen=True)
+class BrokenDesign:
+    """Data that break an assumption. Each draw takes a generator, and gives rows or a dict of tables with "rows"."""
+
+    name: str
+    body: str  # of the spec
+    question: str  # the id of the verdict
+    fair: Callable | None = None  # a system that must not fail
+    unfair: Callable | None = None  # one that must not pass
+    population: str = ""
+
+    def verdict(self, run, is_fair):
+        random = np.random.default_rng([zlib.crc32(self.name.encode()), run, is_fair])
+        results = _audited(run, self.population, self.body, (self.fair if is_fair else self.unfair)(random))
+        return results[self.question].verdict
+
+
+def _audited(run, population, body, rows):
+    tables = rows if isinstance(rows, dict) else {"rows": rows}
+    spec = f'audit "Simulated" {{ seed: {run} }}\n' + "".join(f'data {name} = "{name}"\n' for name in tables)
+    return auditlang.run(f"{spec}population {{\nfrom: rows\n{population}\n}}\n{body}", data=tables)
 
 
 def _covers(figure, truth):
@@ -95,3 +116,10 @@ def measure(scenario, audits, each=map, with_power=True):
         power = sum(each(scenario.is_found, runs, [scenario.parity + side * usual] * len(runs))), len(runs)
     fails, passes = ((verdicts.count(verdict), audits) if scenario.is_judged else None for verdict in ("fail", "pass"))
     return Rates(coverage, fails, passes, power)
+
+
+def false_verdicts(design, audits, each=map):
+    def count(verdict, is_fair):
+        return list(each(design.verdict, range(audits), [is_fair] * audits)).count(verdict), audits
+
+    return Rates(None, design.fair and count("fail", True), design.unfair and count("pass", False), None)

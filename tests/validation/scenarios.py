@@ -1,3 +1,11 @@
+from importlib import import_module
+from pathlib import Path
+
 from tests.validation import experiments, rates, regressions, scores, searches
 
 SCENARIOS = [*rates.SCENARIOS, *scores.SCENARIOS, *regressions.SCENARIOS, *experiments.SCENARIOS, *searches.SCENARIOS]
+BROKEN_DESIGNS = [
+    design
+    for path in sorted(Path(__file__).parent.glob("broken_*.py"))
+    for design in import_module(f"tests.validation.{path.stem}").SCENARIOS
+]

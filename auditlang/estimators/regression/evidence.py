@@ -11,7 +11,7 @@ from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.evidence import Evidence, SecondEstimator, Variation, rows_left_out
+from auditlang.estimators.evidence import DecidingCheck, Evidence, SecondEstimator, Variation, rows_left_out
 from auditlang.estimators.regression import measures
 from auditlang.estimators.regression.decomposition import Decomposition
 from auditlang.estimators.regression.design import OUTCOME, Design
@@ -133,9 +133,12 @@ class RegressionEvidence(Evidence):
         }
 
     @property
-    def confirmations(self) -> Mapping[Objection, Intervals]:
-        curve = {Objection.CURVE_DISAGREES: self.intervals_of(self.along_curve)} if self.along_curve else {}
-        return {Objection.DECLARED_ERRORS_TOO_SMALL: self._guarded, **curve}
+    def deciding_checks(self) -> Sequence[DecidingCheck]:
+        checks = [DecidingCheck("cautious standard errors", Objection.DECLARED_ERRORS_TOO_SMALL, self._guarded)]
+        if self.along_curve:
+            curve = self.intervals_of(self.along_curve)
+            checks.append(DecidingCheck("the fitted curve", Objection.CURVE_DISAGREES, curve))
+        return checks
 
     @cached_property
     def second_estimator(self) -> SecondEstimator | None:

@@ -74,17 +74,20 @@ class RegressionNarrator(Narrator[RegressionEvidence]):
         return super().power(ruling, number)
 
     def interpretation(self, ruling: Ruling, number: Format) -> str:
+        meaning = super().interpretation(ruling, number)
+        is_disputed = ruling.objection is Objection.ESTIMATORS_DISAGREE
+        return f"{self.statement(ruling, number)} {meaning}" if is_disputed else meaning
+
+    def objection(self, objection: Objection) -> str:
         model = self.evidence.model
-        match ruling.objection:
+        match objection:
             case Objection.TOO_FEW_UNITS:
                 return f"No verdict is given: {model.attribute.label} varies for fewer than five of the units compared."
             case Objection.DECLARED_ERRORS_TOO_SMALL if model.interactions:
                 return catalog.DECLARED_ERRORS_TOO_SMALL.format(also=", for the rows that it is averaged over")
-            case Objection.ESTIMATORS_DISAGREE:
-                return f"{self.statement(ruling, number)} {self.objection(ruling.objection)}"
             case Objection.CURVE_DISAGREES:
-                return f"{self.objection(ruling.objection)} Compare bands of {model.attribute.label} instead."
-        return super().interpretation(ruling, number)
+                return f"{super().objection(objection)} Compare bands of {model.attribute.label} instead."
+        return super().objection(objection)
 
     def consequence(self, ruling: Ruling) -> str:
         better, (first, second) = self.evidence.model.outcome.better, self._sides(ruling.index)
