@@ -277,8 +277,8 @@ def test_a_blocked_pass_leads_comparisons_that_only_lack_data():
             "2.00 (interval 1.80 to 2.20) with a refit, and 0.50 (interval 0.30 to 0.70) as declared.",
         ),
         (
-            {"deciding_checks": [refit((2, 0.1), note="9 rows were lost")]},
-            "0.50 (interval 0.30 to 0.70) as declared, and 2.00 (interval 1.80 to 2.20) with a refit; 9 rows were lost.",
+            {"deciding_checks": [refit((2, 0.1), note="9 were lost")]},
+            "0.50 (interval 0.30 to 0.70) as declared, and 2.00 (interval 1.80 to 2.20) with a refit; 9 were lost.",
         ),
         (
             {"divisions": [division((2, 0.1))]},
