@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from auditlang.aggregates.restoring import restored
 from auditlang.aggregates.subsets import Need, Subset
 from auditlang.expressions import choose
 from auditlang.language.model import Attribute, Unit
-from auditlang.query.asking import Ask, ask
+from auditlang.query.asking import Ask, ask, both
 from auditlang.results.keys import Key, Measure
 from auditlang.text import wording
 
@@ -23,6 +24,14 @@ class CompleteCases:
     attribute: Attribute
     by_group: dict[tuple[Any, ...], float]
     lost: dict[str, float]  # each row counts under the first reason that applies
+    kept: Subset
+    needs: Sequence[Need]  # besides the attribute
+    restored: Subset | None  # with the rows that a blank weight or an undecided `keep` leaves out, if there are any
+
+    @property
+    def has_losses(self) -> bool:
+        """Of rows whose group is known."""
+        return self.restored is not None or any(reason in self.lost for reason, _ in self.needs)
 
     @property
     def used(self) -> float:
@@ -48,7 +57,8 @@ def complete_cases(
     kept = replace(kept, merged_by=part.merged_by) if part else kept
     needs = [(f"unknown {attribute.label}", attribute.known), *needs]
     lack, used = choose(((~condition, index) for index, (_, condition) in enumerate(needs)), -1), (part or kept).people
-    table = yield from ask(kept.request([kept.people, used], (*attribute.keys, lack)))
+    request = kept.request([kept.people, used], (*attribute.keys, lack))
+    table, widened = yield from both(ask(request), restored(kept, attribute))
     by_group: dict[tuple[Any, ...], float] = {}
     lost = dict.fromkeys([*(reason for reason, _ in needs), _LEARNED_FROM], 0.0)
     for (*group, lacking), size, usable in zip(
@@ -64,4 +74,7 @@ def complete_cases(
         attribute,
         by_group,
         {reason: size for reason, size in lost.items() if size},
+        kept,
+        needs[1:],
+        widened,
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from auditlang.aggregates.groups import Groups, find_groups
+from auditlang.aggregates.restoring import keeping_undecided
 from auditlang.aggregates.samples import CellSample, cell_sample, find_summands
 from auditlang.aggregates.subsets import Subset
 from auditlang.diagnostics import error, shown
@@ -37,7 +38,7 @@ class Trial:
     arms: Groups  # the control comes first
     tests: dict[str, tuple[float, float]]  # each test's statistic and p-value
     balance: dict[str, float]  # each covariate's largest standardized difference from the control
-    share_lost: float = 0  # for lack of the outcome or a decision
+    share_lost: float = 0  # for lack of a value
 
     @property
     def test_results(self) -> list[Check]:
@@ -119,6 +120,8 @@ def examine(treatment: Treatment, population: Population, covariates: Sequence[V
 
 def examine_losses(treatment: Treatment, population: Population, usable: Expr) -> Ask[Callable[[Trial], Trial]]:
     """Adds to a trial the test that its arms lose rows alike. If they do not, those who remain are not comparable."""
+    declared = Subset.kept(population)
+    usable, population = usable & declared.where & declared.weight.is_known(), keeping_undecided(population)
     kept = Subset.kept(population).within(treatment.arms.known)
     everyone, lost = yield [kept.request([kept.people]), kept.within(~usable).request([kept.people])]
     tests = {}

@@ -10,8 +10,8 @@ DESIGN_METHOD = Method(
     "Design checks",
     "Arm sizes are tested against the planned share (exact binomial, or chi-square for several arms). Balance is one "
     "chi-square test that the arms have equal means on all the listed covariates. Where whole clusters were assigned, "
-    "both tests count clusters. Groups too rare to expect five in each arm are not tested. For rules and responders, "
-    "the same test asks whether the arms lack the outcome equally often. Any p-value under 0.001, or an assignment "
+    "both tests count clusters. Groups too rare to expect five in each arm are not tested. Where rows lack a value, "
+    "the same test asks whether the arms lose them equally often. Any p-value under 0.001, or an assignment "
     "that is not declared to be randomized, removes all causal wording. Passing these checks does not prove that "
     "assignment was random.",
 )

@@ -10,7 +10,8 @@ from auditlang.analyses.experiment import sentences
 from auditlang.analyses.experiment.breakdown import Breakdown, gather, needs
 from auditlang.analyses.experiment.settings import Experiment
 from auditlang.analyses.study import Study
-from auditlang.estimators.trials import examine
+from auditlang.estimators.trials import Trial, examine, examine_losses
+from auditlang.expressions import all_of
 from auditlang.findings.answers import MOST_CHART_ROWS
 from auditlang.findings.changes import Changes, judge_changes
 from auditlang.findings.trials import design_topic
@@ -24,10 +25,9 @@ _MOST_CARDS = 3
 
 
 def conclude(settings: Experiment, study: Study) -> Ask[Conclusion]:
-    examining = examine(settings.treatment, settings.population, (*settings.controls, *settings.by))
     counting = (_cases(settings, *pair) for pair in product(settings.outcome, (settings.treatment.arms, *settings.by)))
-    (trial, cases), gathered = yield from both(
-        both(examining, together(counting)),
+    ((trial, by_outcome), cases), gathered = yield from both(
+        both(_trials(settings), together(counting)),
         together(
             together([gather(settings, outcome, by) for by in (None, *settings.by)]) for outcome in settings.outcome
         ),
@@ -35,10 +35,10 @@ def conclude(settings: Experiment, study: Study) -> Ask[Conclusion]:
     section = sentences.section(settings, trial)
     section.topics.append(design_topic(trial, settings.population.unit))
     section.figures += trial.figures(settings.name)
-    for outcome, parts in zip(settings.outcome, gathered, strict=True):
+    for outcome, observed, parts in zip(settings.outcome, by_outcome, gathered, strict=True):
         blocks: list[Block] = []
         for rows in parts:
-            breakdown = Breakdown(Prefix(settings.name) / outcome.name, trial, rows, study.settings)
+            breakdown = Breakdown(Prefix(settings.name) / outcome.name, observed, rows, study.settings)
             judged = judge_changes(breakdown.differences, outcome, settings.tolerance)
             changes = Changes(judged, outcome, [sentences.change(breakdown, *pair) for pair in breakdown.comparisons])
             section.figures += [*changes.findings.values(), *breakdown.means, *breakdown.heterogeneity_tests]
@@ -47,6 +47,20 @@ def conclude(settings: Experiment, study: Study) -> Ask[Conclusion]:
                 section.shows += changes.claims(changes.findings)
         section.topics.append(Topic(capitalized(outcome.label), blocks))
     return Conclusion(section, cases)
+
+
+def _trials(settings: Experiment) -> Ask[tuple[Trial, list[Trial]]]:
+    """The whole design, and as each outcome's rows leave it. Losses in one outcome cast no doubt on another."""
+    treatment, population = settings.treatment, settings.population
+    controlled = all_of(control.known for control in settings.controls)
+    trial, additions = yield from both(
+        examine(treatment, population, (*settings.controls, *settings.by)),
+        together(
+            examine_losses(treatment, population, outcome.value.is_known() & controlled) for outcome in settings.outcome
+        ),
+    )
+    each = [with_losses(trial) for with_losses in additions]
+    return each[0] if len(each) == 1 or all(found.doubt for found in each) else trial, each
 
 
 def _cases(settings: Experiment, outcome: Outcome, attribute: Attribute) -> Ask[CompleteCases]:

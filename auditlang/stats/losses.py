@@ -1,0 +1,55 @@
+"""How far lost rows would move each group's mean, and whether groups lose rows alike."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditlang.stats.arrays import Codes, Flags, Floats, ratio, sum_by
+from auditlang.stats.distributions import two_sided_p
+
+
+@dataclass(frozen=True)
+class OutcomeSums:
+    """One entry for each group."""
+
+    people: Floats
+    weight: Floats
+    squared_weight: Floats
+    first: Floats  # by weight, of the outcome
+    second: Floats  # and of its square
+
+    def __sub__(self, other: "OutcomeSums") -> "OutcomeSums":
+        return OutcomeSums(*map(np.subtract, vars(self).values(), vars(other).values()))
+
+    def by_group(self, group: Codes, groups: int, cells: Flags) -> "OutcomeSums":
+        """Of the chosen entries, taken as cells. Those of group -1 are left out."""
+        chosen = cells & (group >= 0)
+        return OutcomeSums(*(sum_by(group[chosen], values[chosen], groups) for values in vars(self).values()))
+
+    @property
+    def mean(self) -> Floats:
+        return ratio(self.first, self.weight)
+
+    @property
+    def variance(self) -> Floats:
+        return np.maximum(ratio(self.second, self.weight) - self.mean**2, 0)
+
+    @property
+    def effective_size(self) -> Floats:
+        return ratio(self.weight**2, self.squared_weight)
+
+
+def shift_variance(used: OutcomeSums, everyone: OutcomeSums) -> Floats:
+    """Of the change in a mean when rows are put back, if they were lost at random."""
+    lost = everyone - used
+    noise = ratio(1, lost.effective_size) + ratio(1, used.effective_size)
+    variance = everyone.variance * ratio(lost.weight, everyone.weight) ** 2 * noise
+    return np.where(lost.people > 1e-6, variance, 0)
+
+
+def equal_shares_p(lost: Floats, everyone: Floats, first: Codes, second: Codes) -> Floats:
+    """For each pair of groups, by the chi-square test with Yates's correction. NaN where neither loses any."""
+    share, inverse = ratio(lost, everyone), ratio(1, everyone[first]) + ratio(1, everyone[second])
+    pooled = ratio(lost[first] + lost[second], everyone[first] + everyone[second])
+    excess = np.maximum(np.abs(share[first] - share[second]) - inverse / 2, 0)
+    return two_sided_p(ratio(excess, np.sqrt(pooled * (1 - pooled) * inverse)))
