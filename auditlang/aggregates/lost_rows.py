@@ -34,7 +34,11 @@ def find_lost_rows(
     if not cases.has_losses:
         return None
     rows = cases.restored or cases.kept
-    rows = rows.within(cases.attribute.known, rows.weight > 0) if rows.population.weight else rows.within(cases.attribute.known)
+    rows = (
+        rows.within(cases.attribute.known, rows.weight > 0)
+        if rows.population.weight
+        else rows.within(cases.attribute.known)
+    )
     center = sum(limits) / 2 if limits else 0
     value, is_blank = outcome.value.as_number() - center, outcome.value.is_missing()
     is_used = all_of([cases.kept.where, *(condition for _, condition in cases.needs)]).is_true()

@@ -1,19 +1,22 @@
 """Whether a verdict survives the rows that were lost: those that can be put back, and those with a blank outcome."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from auditlang.aggregates.groups import Groups
+from auditlang.aggregates.groups import Group, Groups
 from auditlang.aggregates.lost_rows import LostRows
 from auditlang.aggregates.pairs import Pairs
-from auditlang.expressions import Expr, choose, all_of
+from auditlang.estimators.evidence import DecidingCheck, Evidence, Parts
+from auditlang.expressions import all_of, choose
 from auditlang.language.model import Attribute, Facet, Reference
+from auditlang.results.figures import Objection
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio
 from auditlang.stats.intervals import Intervals
 from auditlang.stats.losses import OutcomeSums, equal_shares_p, shift_variance
+from auditlang.text import losses as words
 
 UNEVEN_P = 0.01  # shared among a question's pairs
 
@@ -26,8 +29,7 @@ class Losses:
     used: OutcomeSums
     everyone: OutcomeSums  # with an outcome, whether used or not
     blank: Floats  # people without one
-    upward: Floats  # how far those would move the mean, all at the highest value
-    downward: Floats
+    moves: tuple[Floats, ...] = ()  # of the mean, if all of those had the lowest value, and if the highest
 
     @classmethod
     def of(cls, rows: LostRows, group: Codes, groups: int, pairs: Pairs) -> "Losses":
@@ -37,7 +39,7 @@ class Losses:
         )
         share = ratio(blank.weight, blank.weight + everyone.weight)
         low, high = (np.nan_to_num(share * (end - everyone.mean)) for end in rows.extremes)
-        return cls(pairs, used, everyone, blank.people, np.maximum(high, 0), np.minimum(low, 0))
+        return cls(pairs, used, everyone, blank.people, (np.minimum(low, 0), np.maximum(high, 0)))
 
     def sides(self, values: Floats) -> tuple[Floats, Floats]:
         return values[self.pairs.first], values[self.pairs.second]
@@ -52,10 +54,9 @@ class Losses:
         """The share of those with an outcome."""
         return np.nan_to_num(1 - ratio(self.used.people, self.everyone.people)).round(12)
 
-    def shift_error(self, on_ratio: bool = False) -> Floats:
-        """For each pair: of its gap's shift, or of the shift in its ratio's logarithm."""
-        variance = shift_variance(self.used, self.everyone)
-        return np.sqrt(np.add(*self.sides(ratio(variance, self.everyone.mean**2) if on_ratio else variance)))
+    def shift_error(self, means: Floats | float = 1) -> Floats:
+        """For each pair: of its gap's shift or, given the `means`, of the shift in their ratio's logarithm."""
+        return np.sqrt(np.add(*self.sides(np.nan_to_num(ratio(shift_variance(self.used, self.everyone), means**2)))))
 
     @property
     def can_restore(self) -> Flags:
@@ -70,8 +71,87 @@ class Losses:
         p = equal_shares_p(self.blank, self.blank + self.everyone.people, self.pairs.first, self.pairs.second)
         return p < UNEVEN_P / max(len(self.pairs), 1)
 
-    def extremes(self) -> Iterator[tuple[Floats, Floats]]:
-        """The shifts of each pair's two means that make its gap lowest, and then highest."""
-        (up, other_up), (down, other_down) = self.sides(self.upward), self.sides(self.downward)
-        yield down, other_up
-        yield up, other_down
+    def restoring(self, intervals: Intervals, shift_se: Floats) -> list[DecidingCheck]:
+        """`intervals` are with the rows put back."""
+        if not self.can_restore.any():
+            return []
+        note = words.put_back(self.left_out[self._compared])
+        return [
+            DecidingCheck(words.RESTORED, Objection.LOST_ROWS, intervals, shift_se, applies=self.can_restore, note=note)
+        ]
+
+    def filling(self, extremes: Sequence[Intervals]) -> list[DecidingCheck]:
+        """`extremes` are the lowest and the highest that the blanks allow."""
+        shares = ratio(self.blank, self.blank + self.everyone.people)[self._compared]
+        return [
+            DecidingCheck(
+                name,
+                Objection.BLANK_OUTCOMES,
+                intervals,
+                only_by_failing=not is_uneven,
+                applies=applies,
+                note=words.blank(shares, is_uneven),
+            )
+            for is_uneven in (True, False)
+            if (applies := self.has_blanks & (self.is_uneven == is_uneven)).any()
+            for name, intervals in zip(words.EXTREMES, extremes, strict=True)
+        ]
+
+    @property
+    def _compared(self) -> Codes:
+        groups = np.union1d(self.pairs.first, self.pairs.second)
+        return groups[(self.blank + self.everyone.people)[groups] > 0]
+
+    def of_gaps(
+        self, headline: Intervals, scale: float = 1, refit: tuple[Floats, Floats] | None = None
+    ) -> list[DecidingCheck]:
+        """Each gap moves as its groups' means do, times `scale`, or by a `refit`'s shift with its standard error."""
+        shift, error = refit or (scale * np.subtract(*self.sides(self.shift)), scale * self.shift_error())
+        restored = headline.mapped(lambda values: values + shift)
+        moves = (np.nan_to_num(shift) + scale * (first - second) for first, second in self._extremes())
+        return [*self.restoring(restored, error), *self.filling([headline.mapped(move.__add__) for move in moves])]
+
+    def of_ratios(self, headline: Intervals, center: float) -> list[DecidingCheck]:
+        """Of two means, from which `center` was taken."""
+        (mean, other_mean), (shift, other_shift) = self.sides(self.used.mean + center), self.sides(self.shift)
+
+        def moved(first: Floats | float, second: Floats | float) -> Intervals:
+            times = ratio(1 + ratio(shift + first, mean), 1 + ratio(other_shift + second, other_mean))
+            return headline.mapped(times.__mul__)
+
+        restoring = self.restoring(moved(0, 0), self.shift_error(self.everyone.mean + center))
+        return [*restoring, *self.filling([moved(*moves) for moves in self._extremes()])]
+
+    def _extremes(self) -> list[tuple[Floats, Floats]]:
+        (down, other_down), (up, other_up) = map(self.sides, self.moves)
+        return [(down, other_up), (up, other_down)]
+
+
+def gap_checks(rows: LostRows | None, groups: Groups, pairs: Pairs, headline: Intervals) -> list[DecidingCheck]:
+    return Losses.of(rows, groups.of_cells(rows.table), len(groups), pairs).of_gaps(headline) if rows else []
+
+
+def unknown_against(attribute: Attribute, reference: Group | None) -> Attribute:
+    """Two groups: the reference, or with none all whose value is known, and then those whose value is not."""
+    keys = zip(attribute.keys, reference.key, strict=True) if reference else ()
+    is_unknown = choose([(~attribute.known, True), (all_of(key.equals(value) for key, value in keys), False)])
+    facet = Facet(attribute.name, attribute.label, is_unknown, is_unknown)
+    return Attribute(
+        attribute.name, attribute.label, attribute.span, facets=(facet,), reference=Reference((False,), None)
+    )
+
+
+def unknown_part(
+    unknown: Evidence, pairs: Pairs, passing: Codes, name: str = words.AMONG_UNKNOWN, scale: float = 1
+) -> Parts:
+    """`unknown` has one comparison: those of unknown group, who may belong to any, against the reference."""
+    comparisons = np.intersect1d(passing, pairs.against_reference)
+
+    def for_each(values: Floats) -> Floats:
+        return np.repeat(values * scale, len(comparisons))
+
+    def interval(tail: float) -> tuple[Floats, Floats]:
+        low, high = unknown.interval(tail)
+        return for_each(low), for_each(high)
+
+    return Parts([name] * len(comparisons), comparisons, for_each(unknown.estimate), interval, Objection.UNKNOWN_GROUP)

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from auditlang.aggregates.pairs import Pairs
-from auditlang.estimators.evidence import Variation, rows_left_out
+from auditlang.estimators.evidence import DecidingCheck, Variation, rows_left_out
+from auditlang.estimators.losses import Losses
 from auditlang.estimators.rates.measures import Rate
 from auditlang.estimators.rates.tally import Tally
 from auditlang.stats.arrays import Flags, Floats, ratio
 from auditlang.stats.intervals import Intervals
+from auditlang.stats.losses import OutcomeSums
 from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import Contrasts
 from auditlang.stats.strata import Side, Tables, standardized
@@ -27,7 +29,6 @@ class RateChecks:
     def variations(self) -> Iterator[Variation]:
         yield Variation("exact interval", [self._intervals(self.contrasts, always_exact=True)])
         yield from self._unknown_groups()
-        yield from self._missing_values()
         if self.tally.rates(self.rate).clusters:
             yield self._without_one_cluster()
 
@@ -65,16 +66,32 @@ class RateChecks:
         may_count = (tally.holds(given) | tally.is_unknown(given)) & (tally.is_unknown(given) | tally.is_unknown(event))
         return may_count & (tally.holds(event) | tally.is_unknown(event)), may_count & ~tally.holds(event)
 
-    def _missing_values(self) -> Iterator[Variation]:
+    def _used(self, tally: Tally) -> OutcomeSums:
+        return tally.sums(self.rate, tally.counts_toward(self.rate))
+
+    def on_losses(self, declared: Tally) -> list[DecidingCheck]:
+        """These checks are of the restored rows, if any are. The headline is of the `declared` ones."""
+        tally, contrasts = self.tally, self.contrasts
+        everyone = tally.sums(self.rate, tally.counts_toward(self.rate))
+        blank = tally.sums(self.rate, np.logical_or(*self._may_count())).people
+        losses = Losses(self.pairs, self._used(declared), everyone, blank)
+        checks = losses.filling(self._extremes()) if losses.has_blanks.any() else []
+        if not losses.can_restore.any():
+            return checks
+        # Those with no stratum are spread over the strata as the rest of their group is.
+        shift, other_shift = losses.sides(replace(losses, used=self._used(tally)).shift)
+        rate, other_rate = np.clip([contrasts.rate + shift, contrasts.other_rate + other_shift], 0, 1)
+        restored = self._intervals(replace(contrasts, rate=rate, other_rate=other_rate))
+        return [*losses.restoring(restored, losses.shift_error(everyone.mean if contrasts.on_ratio else 1)), *checks]
+
+    def _extremes(self) -> list[Intervals]:
+        """The lowest and the highest that the missing values allow."""
         hits, misses = map(self._weights, self._may_count())
         first, second, none = self.pairs.first, self.pairs.second, np.zeros(1)
-        applies = (hits + misses)[first] + (hits + misses)[second] > 0
-        if applies.any():
-            variants = [
-                self._adding((hits[first], none), (none, misses[second])),
-                self._adding((none, misses[first]), (hits[second], none)),
-            ]
-            yield Variation("missing values filled in at both extremes", variants, applies=applies.tolist())
+        return [
+            self._adding((none, misses[first]), (hits[second], none)),
+            self._adding((hits[first], none), (none, misses[second])),
+        ]
 
     def _without_one_cluster(self) -> Variation:
         rates, old = self.tally.rates(self.rate), self.contrasts
@@ -140,20 +157,20 @@ class StrataChecks(RateChecks):
             ]
             yield Variation("unknown groups assigned both ways", variants)
 
-    def _missing_values(self) -> Iterator[Variation]:
+    def _used(self, tally: Tally) -> OutcomeSums:
+        return tally.sums(self.rate, tally.counts_toward(self.rate) & (tally.stratum >= 0))
+
+    def _extremes(self) -> list[Intervals]:
         tally, (may_hit, may_miss) = self.tally, self._may_count()
         counted, hit = tally.counts_toward(self.rate), tally.holds(self.rate.event)
 
         def filled(members: Flags, upward: bool) -> Side:
             return tally.side(members & (counted | (may_hit if upward else may_miss)), np.where(counted, hit, upward))
 
-        applies = [bool(((may_hit | may_miss) & (first | second)).any()) for first, second in self._members]
-        if any(applies):
-            variants = [
-                self._again((filled(first, way), filled(second, not way)) for first, second in self._members)
-                for way in (True, False)
-            ]
-            yield Variation("missing values filled in at both extremes", variants, applies=applies)
+        return [
+            self._again((filled(first, way), filled(second, not way)) for first, second in self._members)
+            for way in (False, True)
+        ]
 
     def _without_one_cluster(self) -> Variation:
         def without(tables: Tables, position: int) -> tuple[Side, Side]:

@@ -1,6 +1,6 @@
 """One measure compared between pairs of groups: the estimates and their intervals."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -9,7 +9,8 @@ import numpy as np
 
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS
-from auditlang.estimators.evidence import Evidence, Variation
+from auditlang.estimators.evidence import DecidingCheck, Evidence, Parts, Variation
+from auditlang.estimators.losses import unknown_part
 from auditlang.estimators.rates.checks import RateChecks, StrataChecks
 from auditlang.estimators.rates.measures import Metric
 from auditlang.estimators.rates.tally import Tally
@@ -21,6 +22,7 @@ from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import Contrasts
 from auditlang.stats.rate_power import RatePower
 from auditlang.stats.strata import Standardized, Tables, standardized
+from auditlang.text.losses import among_unknown
 from auditlang.text.wording import is_defined
 
 
@@ -93,11 +95,30 @@ class RateComparison(PairComparison):
             withheld |= np.array([tables.cluster_count for tables in self.tables]) < FEWEST_CLUSTERS
         return withheld
 
+    @cached_property
+    def deciding_checks(self) -> Sequence[DecidingCheck]:
+        whole = replace(self, tally=self.tally.restored) if self.tally.restored else self
+        return whole._checks(np.arange(len(self.pairs))).on_losses(self.tally)
+
+    def parts(self, passing: Codes) -> Iterator[Parts]:
+        yield from self._unknown_group(passing)
+
+    def _unknown_group(self, passing: Codes) -> Iterator[Parts]:
+        tally, last = self.tally.restored or self.tally, len(self.tally.groups)
+        if (tally.counts_toward(self.metric.rate) & (tally.group < 0)).any():
+            pairs = Pairs(np.array([last]), np.array([self.pairs.reference]), self.pairs.reference)
+            unknown = replace(self, tally=tally.with_unknown_as_group(), pairs=pairs)
+            if not unknown.has_too_few_clusters[0]:
+                yield unknown_part(unknown, self.pairs, passing, among_unknown(float(unknown.contrasts.rate[0])))
+
     def variations(self, chosen: Codes) -> Iterator[Variation]:
+        return self._checks(chosen).variations()
+
+    def _checks(self, chosen: Codes) -> RateChecks:
         arguments = self.tally, self.metric.rate, self.pairs.at(chosen), self.contrasts.at(chosen), self.levels
         if self.metric.is_adjusted:
-            return StrataChecks(*arguments, [self.tables[index] for index in chosen]).variations()
-        return RateChecks(*arguments).variations()
+            return StrataChecks(*arguments, [self.tables[index] for index in chosen])
+        return RateChecks(*arguments)
 
     def df(self, index: int) -> float:
         return float(self.contrasts.df[index])

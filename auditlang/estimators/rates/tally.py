@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
-from auditlang.aggregates.groups import Groups, find_groups
+from auditlang.aggregates.groups import Group, Groups, find_groups
+from auditlang.aggregates.restoring import restored
 from auditlang.aggregates.score_bands import Bands
 from auditlang.aggregates.subsets import Need, Subset, cluster_codes, cluster_keys, clusters_for
 from auditlang.estimators.rates.measures import Event, Rate
@@ -15,6 +17,7 @@ from auditlang.query.asking import Ask, ask, both
 from auditlang.query.requests import Table, total
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio
 from auditlang.stats.group_rates import GroupRates
+from auditlang.stats.losses import OutcomeSums
 from auditlang.stats.strata import Side
 from auditlang.text import wording
 
@@ -36,12 +39,14 @@ class Tally:
     band: Codes  # of the score; -1 where there is none
     score_sums: Floats  # by weight, of the score and of its square
     strata: Sequence[Variable] = ()
+    restored: "Tally | None" = None  # with the rows that a blank weight or an undecided `keep` leaves out
     _rates: dict[Rate, GroupRates] = field(default_factory=dict, init=False)
 
     def only(self, cells: Flags) -> "Tally":
         arrays = ("group", "people", "weight", "squared_weight", "stratum", "band", "score_sums")
         return replace(
             self,
+            restored=None,
             cluster_codes=[codes[cells] for codes in self.cluster_codes],
             answers={name: values[cells] for name, values in self.answers.items()},
             **{name: getattr(self, name)[cells] for name in arrays},
@@ -54,6 +59,16 @@ class Tally:
     def counts(self, event: Event | None = None) -> Floats:
         """People with a decision, in each group and last of unknown group."""
         return self.groups.sums(self.group, self.people * self.holds(event) * ~np.isnan(self.answers["decision"]))
+
+    def sums(self, rate: Rate, cells: Flags) -> OutcomeSums:
+        hits = self.weight * self.holds(rate.event)
+        by_cell = OutcomeSums(self.people, self.weight, self.squared_weight, hits, hits)
+        return by_cell.by_group(self.group, len(self.groups), cells)
+
+    def with_unknown_as_group(self) -> "Tally":
+        """They come last."""
+        groups = replace(self.groups, members=[*self.groups.members, Group("", (), self.groups.unknown)])
+        return replace(self, groups=groups, group=np.where(self.group < 0, len(self.groups), self.group), restored=None)
 
     def holds_share(self, share: float) -> Flags:
         """For each group: whether it has at least that share of the people."""
@@ -160,6 +175,25 @@ def take_tally(
     attribute: Attribute,
     strata: Sequence[Variable] = (),
     bands: Bands | None = None,
+) -> Ask[Tally]:
+    count = partial(_count, policy=policy, outcome=outcome, attribute=attribute, strata=strata, bands=bands)
+    tally, widened = yield from both(count(rows), restored(rows, attribute))
+    if widened is None:
+        return tally
+    whole = yield from count(widened)
+    # A group that was lost altogether joins those of unknown group, who can still bar a pass.
+    index = {group.key: position for position, group in enumerate(tally.groups.members)}
+    known_as = np.array([*(index.get(group.key, -1) for group in whole.groups.members), -1])
+    return replace(tally, restored=replace(whole, groups=tally.groups, group=known_as[whole.group]))
+
+
+def _count(
+    rows: Subset,
+    policy: Policy,
+    outcome: Outcome | None,
+    attribute: Attribute,
+    strata: Sequence[Variable],
+    bands: Bands | None,
 ) -> Ask[Tally]:
     population = rows.population
     kept, declared = Subset.kept(population), clusters_for(attribute, population.clusters)
