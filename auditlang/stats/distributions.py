@@ -29,7 +29,7 @@ def two_sided_p(statistic: Floats, df: Floats | float = np.inf) -> Floats:
     return np.asarray(2 * scipy.special.stdtr(np.minimum(df, _PRACTICALLY_NORMAL), -np.abs(statistic)))
 
 
-def beta_quantile(probability: float, a: Floats, b: Floats) -> Floats:
+def beta_quantile(probability: Floats | float, a: Floats, b: Floats) -> Floats:
     return np.asarray(scipy.special.betaincinv(a, b, probability))
 
 
@@ -49,6 +49,21 @@ def fisher_p(hits: int, size: int, other_hits: int, other_size: int) -> float:
     chances = np.exp(logs - logs.max())
     observed = chances[hits - int(possible[0])]
     return float(chances[chances <= observed * (1 + 1e-7)].sum() / chances.sum())
+
+
+def least_fisher_p(all_hits: Floats, size: Floats, other_size: Floats) -> Floats:
+    """The one-sided p of the most lopsided table that has these margins."""
+
+    def log_ways(count: Floats, chosen: Floats) -> Floats:
+        return np.asarray(-np.log1p(count) - scipy.special.betaln(chosen + 1, count - chosen + 1))
+
+    ends = np.array([np.maximum(all_hits - other_size, 0), np.minimum(all_hits, size)])
+    ways = log_ways(size, ends) + log_ways(other_size, all_hits - ends)
+    return np.asarray(np.exp(ways.min(axis=0) - log_ways(size + other_size, all_hits)))
+
+
+def chi_square_quantile(probability: float, df: Floats) -> Floats:
+    return np.asarray(scipy.special.chdtri(df, 1 - probability))
 
 
 def chi_square_p(statistic: float, df: float) -> float:

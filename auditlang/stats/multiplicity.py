@@ -1,7 +1,10 @@
 """Error rates, and how they are shared among the comparisons of one question."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from auditlang.stats.arrays import Floats
 from auditlang.stats.distributions import normal_quantile
 
 
@@ -20,6 +23,12 @@ class Levels:
     @property
     def adjusted_tail(self) -> float:
         return self.tail / self.comparisons
+
+    def among_testable(self, least_p: Floats) -> "Levels":
+        """Tarone's count: the fewest shares of the error rate that cover every comparison able to use one."""
+        shares = np.arange(1, max(len(least_p), 1) + 1)
+        able = np.searchsorted(np.sort(least_p), self.tail / shares, side="right")
+        return replace(self, comparisons=int(shares[np.argmax(able <= shares)]))
 
     @property
     def power_quantile(self) -> float:

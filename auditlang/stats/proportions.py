@@ -9,7 +9,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio, standard_error
-from auditlang.stats.distributions import beta_quantile, critical_value, fisher_p, two_sided_p
+from auditlang.stats.distributions import beta_quantile, critical_value, fisher_p, least_fisher_p, two_sided_p
+from auditlang.stats.melded import melded
 
 SMALL_CELL = 5 - 1e-9  # counts come back from rates, so a 5 may fall a hair short
 # An estimated design effect can be near zero by chance, and would then make any interval vanish.
@@ -116,8 +117,7 @@ class Contrasts:
         low, high = np.full(rate.shape, np.nan), np.full(rate.shape, np.nan)
         defined = ~np.isnan(self.estimate)
         score = _koopman if self.on_ratio else _newcombe
-        extremes = partial(_extremes, on_ratio=self.on_ratio)
-        for chosen, method in ((defined & ~exact, score), (defined & exact, extremes)):
+        for chosen, method in ((defined & ~exact, score), (defined & exact, partial(melded, on_ratio=self.on_ratio))):
             if chosen.any():
                 low[chosen], high[chosen] = method(
                     rate[chosen], size[chosen], other_rate[chosen], other_size[chosen], tail
@@ -135,6 +135,15 @@ class Contrasts:
             table += [self.other_rate[index] * self.other_size[index], self.other_size[index]]
             p[index] = fisher_p(*map(round, table)) if counts_are_exact else np.nan
         return p
+
+    @property
+    def least_p(self) -> Floats:
+        """The clearest one-sided result that each pair's margins allow. Only small counts limit it."""
+        size, other_size = (
+            _effective(size, self.design_effect, self.is_small) for size in (self.size, self.other_size)
+        )
+        least = least_fisher_p(self.rate * size + self.other_rate * other_size, size, other_size)
+        return np.where(np.isnan(self.estimate), 1.0, np.where(self.is_small, least, 0.0))
 
     def at(self, chosen: Codes) -> "Contrasts":
         arrays = {held.name: getattr(self, held.name)[chosen] for held in fields(self) if held.name != "on_ratio"}
@@ -172,9 +181,3 @@ def _koopman(rate: Floats, size: Floats, other: Floats, other_size: Floats, tail
         start += width * (rate - trial * other > signed_z * np.sqrt(np.maximum(variance, 0))).sum(axis=0)
     low, high = np.exp(start + width / 2)
     return np.where(hits == 0, 0.0, low), np.where(other_hits == 0, np.inf, high)
-
-
-def _extremes(rate: Floats, size: Floats, other: Floats, other_size: Floats, tail: float, on_ratio: bool) -> Interval:
-    low, high = clopper_pearson(rate, size, tail / 2)
-    other_low, other_high = clopper_pearson(other, other_size, tail / 2)
-    return (ratio(low, other_high), ratio(high, other_low)) if on_ratio else (low - other_high, high - other_low)

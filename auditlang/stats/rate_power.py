@@ -4,6 +4,7 @@ Each answer applies the verdict's own interval to a sample that is unlucky by ju
 the declared power allows. A standard error at one rate would flatter rare outcomes and small groups.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import Contrasts
 
 _SHARES_OF_THE_ROOM = np.geomspace(1e-6, 0.999, 400)
+_STRIDE = 16
 
 
 @dataclass(frozen=True)
@@ -35,39 +37,52 @@ class RatePower:
         limit = np.where(upward, band.high, band.low)
         edge = grid.other_rate * limit if grid.on_ratio else grid.other_rate + limit
         edge = np.where((edge > 0) & (edge < 1), edge, np.nan)
-        truth = replace(grid, rate=edge + (upward - edge) * _SHARES_OF_THE_ROOM)
-        unlucky = _moved(truth, np.where(upward, -power_quantile, power_quantile))
-        return _first(band.excludes(*unlucky.interval(levels.adjusted_tail)), truth.estimate)
+
+        def truth(shares: Floats) -> Contrasts:
+            return replace(grid, rate=edge + (upward - edge) * shares)
+
+        def fails(shares: Floats) -> Flags:
+            unlucky = _moved(truth(shares), np.where(upward, -power_quantile, power_quantile))
+            return band.excludes(*unlucky.interval(levels.adjusted_tail))
+
+        return truth(_first(fails, _SHARES_OF_THE_ROOM)[:, None]).estimate[:, 0]
 
     def multiple_to_settle(self, band: Band, levels: Levels) -> Floats:
         """How many times the data would bring a verdict, if the true rates are those observed."""
-        truth = _enlarged(self.contrasts.against_grid())
-        toward_parity = np.where(truth.estimate > band.parity, -levels.power_quantile, levels.power_quantile)
-        fails = band.excludes(*_moved(truth, toward_parity).interval(levels.adjusted_tail))
-        return _first(fails | _passes(truth, band, levels, -toward_parity), MULTIPLES)
+        grid = self.contrasts.against_grid()
+        toward_parity = np.where(grid.estimate > band.parity, -levels.power_quantile, levels.power_quantile)
+
+        def settles(multiples: Floats) -> Flags:
+            truth = _enlarged(grid, multiples)
+            fails = band.excludes(*_moved(truth, toward_parity).interval(levels.adjusted_tail))
+            return fails | _passes(truth, band, levels, -toward_parity)
+
+        return _first(settles, MULTIPLES)
 
     def multiple_to_pass(self, band: Band, levels: Levels) -> Floats:
         """How many times the data would bring a pass, if the two true rates are equal."""
         grid = self.contrasts.against_grid()
-        truth = _enlarged(replace(grid, rate=grid.pooled_rate, other_rate=grid.pooled_rate))
+        equal = replace(grid, rate=grid.pooled_rate, other_rate=grid.pooled_rate)
         power_quantile = np.asarray(levels.two_sided_power_quantile)
-        return _first(
-            _passes(truth, band, levels, power_quantile) & _passes(truth, band, levels, -power_quantile), MULTIPLES
-        )
+
+        def passes(multiples: Floats) -> Flags:
+            truth = _enlarged(equal, multiples)
+            return _passes(truth, band, levels, power_quantile) & _passes(truth, band, levels, -power_quantile)
+
+        return _first(passes, MULTIPLES)
 
 
 def _passes(truth: Contrasts, band: Band, levels: Levels, power_quantile: Floats) -> Flags:
     return band.contains(*_moved(truth, power_quantile).interval(levels.tail))
 
 
-def _enlarged(grid: Contrasts) -> Contrasts:
-    spread = np.ones_like(MULTIPLES)
+def _enlarged(grid: Contrasts, multiples: Floats) -> Contrasts:
     return replace(
         grid,
-        rate=grid.rate * spread,
-        size=grid.size * MULTIPLES,
-        other_size=grid.other_size * MULTIPLES,
-        df=grid.df * MULTIPLES,
+        rate=grid.rate * np.ones_like(multiples),
+        size=grid.size * multiples,
+        other_size=grid.other_size * multiples,
+        df=grid.df * multiples,
     )
 
 
@@ -84,6 +99,10 @@ def _moved(truth: Contrasts, errors: Floats) -> Contrasts:
     )
 
 
-def _first(met: Flags, values: Floats) -> Floats:
-    chosen = np.take_along_axis(np.broadcast_to(values, met.shape), met.argmax(axis=1)[:, None], axis=1)[:, 0]
+def _first(is_enough: Callable[[Floats], Flags], values: Floats) -> Floats:
+    """For each pair, the first of the rising values that is enough. It is sought in strides, and then in steps."""
+    strides = np.append(np.arange(_STRIDE - 1, len(values) - 1, _STRIDE), len(values) - 1)
+    met = is_enough(values[strides])
+    steps = values[np.maximum(strides[met.argmax(axis=1), None] + np.arange(1 - _STRIDE, 1), 0)]
+    chosen = np.take_along_axis(steps, is_enough(steps).argmax(axis=1)[:, None], axis=1)[:, 0]
     return np.where(met.any(axis=1), chosen, np.nan)

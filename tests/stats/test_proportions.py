@@ -41,8 +41,11 @@ def test_gaps_and_ratios_match_statsmodels(first, second, on_ratio):
     if np.isnan(found.estimate[0]):
         assert np.isnan(low)
     elif found.is_small[0]:
-        (a, b), (c, d) = (proportion_confint(*count, alpha=0.025, method="beta") for count in (first, second))
-        assert (low, high) == pytest.approx((a / d, b / c if c else np.inf) if on_ratio else (a - d, b - c))
+        table = [[hits, size - hits] for hits, size in (first, second)]
+        assert low <= found.estimate[0] <= high
+        for side, excludes_parity in (("greater", low > on_ratio), ("less", high < on_ratio)):
+            p = stats.fisher_exact(table, alternative=side).pvalue
+            assert excludes_parity == (p < 0.025) or p == pytest.approx(0.025, rel=0.01)
     elif not on_ratio:
         assert (low, high) == pytest.approx(confint_proportions_2indep(*first, *second, method="newcomb"))
     elif all(0 < hits < size for hits, size in (first, second)):

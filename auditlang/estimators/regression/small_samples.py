@@ -16,9 +16,12 @@ from auditlang.estimators.regression.design import OUTCOME, Design
 from auditlang.estimators.regression.standard_errors import CLUSTERED, cr2_errors, effective_df, whitened
 from auditlang.query.requests import total
 from auditlang.stats.arrays import Flags, Floats, level_count, ratio, standard_error
+from auditlang.stats.distributions import chi_square_quantile
 from auditlang.stats.group_rates import GroupRates
 
 FEWEST_RELIABLE_DF = 30
+_CHANCE_OF_MORE_NOISE = 0.025
+_FEWEST_DF_TO_BOUND_NOISE = 8  # with fewer, over 2% of groups would show none of an outcome's rare large values
 QUICK_DUMMY_ELEMENTS = 2_000_000
 Widening = tuple[Callable[[float], tuple[Floats, Floats]], Flags | bool]  # an interval, and the gaps that must span it
 
@@ -76,9 +79,14 @@ class Safeguards:
             design.table.sum(design.cells.fourth_order) * design.raw.weight.sum(),
             design.summed.gram[OUTCOME, OUTCOME] ** 2,
         )
-        few = self._effective_df * 2 / max(float(kurtosis) - 1, 2) < FEWEST_RELIABLE_DF
+        variance_df = self._effective_df * 2 / max(float(kurtosis) - 1, 2)
+        few = variance_df < FEWEST_RELIABLE_DF
         # A clustered error that is somewhat below the classical one is common, and no sign of trouble.
         collapsed = self.gaps.se < se / 2 if self.kind in CLUSTERED else True
+        # Where the groups' variances demonstrably differ, the pooled one is another group's noise.
+        most = self.gaps.se * np.sqrt(variance_df / chi_square_quantile(_CHANCE_OF_MORE_NOISE, variance_df))
+        if self.kind not in CLUSTERED:
+            se = np.where(variance_df >= _FEWEST_DF_TO_BOUND_NOISE, np.fmin(se, most), se)
         classical = Estimates(self.gaps.estimate, se, np.full(len(se), df), self.gaps.reasons, "classical errors")
         return classical.interval, few & collapsed
 

@@ -175,11 +175,11 @@ class Assessment:
             key=lambda group: (self._favor[group] if on_ratio else 0, selection.counted[group]),
         )
 
-    def every_pair(self, metric: Metric, metrics: int = 1) -> RateComparison:
+    def every_pair(self, metric: Metric) -> RateComparison:
         pairs = Pairs.every(len(self.tally.groups), self.reference(metric.on_ratio))
         pairs = pairs.at(np.flatnonzero(self.included[pairs.first] & self.included[pairs.second]))
         pairs = pairs.against_lower(self._label_kinds)
-        levels = Levels(self.audit.confidence, self.audit.power, len(pairs) * metrics)
+        levels = Levels(self.audit.confidence, self.audit.power, len(pairs))
         return RateComparison(self.prefix, self.tally, metric, pairs, levels)
 
     def against_reference(self, metric: Metric) -> RateComparison:
@@ -192,7 +192,8 @@ class Assessment:
         found = []
         for criterion, tolerances in self.declared.items():
             tests = criterion.tests(self.tally.policy, tolerances) if self.can_compare else []
-            each = (Judged(self.every_pair(self.deciding(metric), len(tests)), limit) for metric, limit in tests)
+            compared = _sharing_errors([self.every_pair(self.deciding(metric)) for metric, _ in tests])
+            each = (Judged(evidence, limit) for evidence, (_, limit) in zip(compared, tests, strict=True))
             found.append(JudgedCriterion(criterion, tolerances, [RateNarrator(judged, criterion) for judged in each]))
         return found
 
@@ -248,6 +249,14 @@ class Assessment:
         parity = float(ratio(rate, rate)) if metric.on_ratio else rate - rate
         reason = None if is_defined(parity) else "the reference group's rate is zero or undefined"
         yield Figure(self.key(metric.measure, reference, reference), estimate=parity, reason=reason)
+
+
+def _sharing_errors(compared: Sequence[RateComparison]) -> list[RateComparison]:
+    """One criterion has one error rate, of which pairs too small to show any gap take no share."""
+    if not compared:
+        return []
+    levels = compared[0].levels.among_testable(np.concatenate([each.contrasts.least_p for each in compared]))
+    return [each if each.levels == levels else replace(each, levels=levels) for each in compared]
 
 
 def criterion_verdicts(assessment: Assessment, results: Sequence[JudgedCriterion]) -> Iterator[Judgment]:
