@@ -28,6 +28,11 @@ class Study:
     def settings(self) -> AuditSettings:
         return self.outline.settings
 
+    def sharing_error_rate(self, analysis: Question) -> int:
+        """The number of questions among which each of this analysis's divides its error rate."""
+        sharing = sum(question.questions_without_tolerance for question in self.questions)
+        return sharing if analysis.questions_without_tolerance else 1
+
     def settled(self, policy: Policy) -> Policy:
         """With its decision, if that had to be learned."""
         return self.learned[policy.name].rule.applied(policy) if policy.name in self.learned else policy

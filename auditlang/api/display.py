@@ -7,12 +7,13 @@ from typing import Any
 from auditlang.diagnostics import printable
 from auditlang.results.stored import answers, figures_by_id
 from auditlang.text import wording
+from auditlang.text.verdicts import verdict_name
 
 _MOST_LINES = 20
 
 
 def as_text(record: dict[str, Any]) -> str:
-    asked = [(_verdict(answer), printable(answer["question"])) for answer in answers(record)]
+    asked = [(verdict_name(answer), printable(answer["question"])) for answer in answers(record)]
     if not asked:
         return f"The spec asks no question. The record has {wording.counted(len(record['figures']), 'figure')}."
     rows = [("Verdict", "Question"), *asked[:_MOST_LINES]]
@@ -34,8 +35,4 @@ def as_html(record: dict[str, Any]) -> str:
     source = (files("auditlang") / "templates" / "notebook.html").read_text(encoding="utf-8")
     template = Template(source, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     figures = figures_by_id(record)
-    return template.render(record=record, answers=answers(record), figures=figures, Shown=Shown, verdict=_verdict)
-
-
-def _verdict(answer: dict[str, Any]) -> str:
-    return (answer["verdict"] or "estimated").replace("_", " ")
+    return template.render(record=record, answers=answers(record), figures=figures, Shown=Shown, verdict=verdict_name)

@@ -21,6 +21,8 @@ class Result:
     adjusted_high: float | None = None
     p: float | None = None
     verdict: str | None = None
+    differs: bool | None = None  # whether a finding's interval, adjusted within its question, excludes parity
+    causal: bool | None = None  # whether an effect may be read as one
     value: Any = None  # for what is not one number
     withheld: bool = False  # from a public version
     rounded_to: float | None = None  # in a public version

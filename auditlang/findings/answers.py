@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from auditlang.aggregates.groups import Groups
 from auditlang.results.blocks import Answer, Block, Card, Paragraph
@@ -37,34 +37,47 @@ class Asked:
         """`leads` are shown in full, the deciding one first. `comparisons` has every pair, by subject."""
         in_full = {finding.id: finding.subject for finding in leads}
         ids = list(dict.fromkeys([*in_full, *(finding.id for finding in findings)]))
-        summary = _summary(leads[0], findings, list(comparisons))
-        yield self.answer(leads[0].verdict, summary, ids)
+        lead, sides = leads[0], {str(subject): subject.sides or subject.measure for subject in comparisons}
+        differing = _differing([*leads, *findings]) if lead.verdict is Verdict.INCONCLUSIVE else []
+        answer = self.answer(lead.verdict, _summary(lead, findings, differing, sides), ids)
+        yield replace(answer, headline=catalog.differs_in_brief(self.question), differs=True) if differing else answer
         yield from map(Card, in_full)
         if len(comparisons) > len(in_full):
-            yield Paragraph(_the_rest(comparisons, set(in_full.values())))
+            yield Paragraph(_the_rest(comparisons, set(in_full.values()), lead.can_pass))
 
 
-def _the_rest(comparisons: Mapping[Subject, Verdict], shown: set[str]) -> str:
+def _the_rest(comparisons: Mapping[Subject, Verdict], shown: set[str], has_tolerance: bool) -> str:
     failing: dict[str, list[str]] = {}
     for subject, verdict in comparisons.items():
         if verdict is Verdict.FAIL and str(subject) not in shown:
             failing.setdefault(subject.measure, []).append(subject.sides)
-    return catalog.tally(Counter(comparisons.values()), failing)
+    return catalog.tally(Counter(comparisons.values()), failing, has_tolerance)
 
 
-def _summary(lead: Finding, findings: Sequence[Finding], subjects: Sequence[Subject]) -> str:
+def _differing(findings: Sequence[Finding]) -> list[Finding]:
+    """Those that settle nothing, but are significant on their own."""
+    unsettled = (found for found in findings if found.verdict is Verdict.INCONCLUSIVE and not found.objection)
+    return list({found.id: found for found in unsettled if found.differs}.values())
+
+
+def _summary(lead: Finding, findings: Sequence[Finding], differing: Sequence[Finding], sides: Mapping[str, str]) -> str:
     if lead.verdict is Verdict.NOT_ESTIMABLE:
         return f"{lead.statement} {catalog.NOT_A_PASS}"
     if lead.verdict is Verdict.FAIL:
-        return lead.statement + catalog.caution({lead.robustness.label})
+        return lead.statement + catalog.caution([lead.robustness])
     if lead.verdict is Verdict.PASS:
-        statement = f"{catalog.NEAREST_PASS} {lead.statement}" if len(subjects) > 1 else lead.statement
-        return statement + catalog.caution({finding.robustness.label for finding in findings})
+        statement = f"{catalog.NEAREST_PASS} {lead.statement}" if len(sides) > 1 else lead.statement
+        return statement + catalog.caution([finding.robustness for finding in findings])
+    if differing:
+        first = lead if lead.objection else differing[0]
+        others = dict.fromkeys(sides.get(found.subject, found.subject) for found in differing if found is not first)
+        named = [side for side in others if side != sides.get(first.subject)]
+        said = first.interpretation if first.objection else f"{first.statement} {first.interpretation}"
+        return said + catalog.also_differing(named)
     if lead.power.data_multiple is None:
         return lead.interpretation
     # Not the estimate: on its own, a figure this uncertain would be read as a result.
-    sides = {str(subject): subject.sides for subject in subjects}
-    return catalog.too_few_to_tell(sides[lead.subject] if len(subjects) > 1 else None, lead.power.data_multiple)
+    return catalog.too_few_to_tell(sides[lead.subject] if len(sides) > 1 else None, lead.power.data_multiple)
 
 
 def chart_rows(groups: list[int], nearness: Floats) -> tuple[list[int], str]:

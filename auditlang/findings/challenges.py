@@ -22,12 +22,13 @@ class Challenge:
     check: DecidingCheck | None = None  # None for a part
 
 
-def overturned(evidence: Evidence, band: Band) -> Iterator[tuple[int, Challenge]]:
-    headline = evidence.intervals
+def overturned(evidence: Evidence, band: Band, is_adjusted: bool = True) -> Iterator[tuple[int, Challenge]]:
+    headline = evidence.intervals if is_adjusted else evidence.intervals.unadjusted
     passes, fails = band.passes(headline), band.fails(headline)
     for check in evidence.deciding_checks if (passes | fails).any() else ():
-        if (other := check.intervals) is None:
+        if check.intervals is None:
             continue
+        other = check.intervals if is_adjusted else check.intervals.unadjusted
         if check.only_by_failing:
             disagrees = passes & band.fails(other)
         else:

@@ -17,7 +17,7 @@ from auditlang.language.model import Outcome
 from auditlang.results.blocks import Answer, Panel
 from auditlang.results.figures import Objection, Verdict
 from auditlang.results.stored import gravity
-from auditlang.text import catalog, changes
+from auditlang.text import changes
 from auditlang.text.catalog import Subject
 from auditlang.text.changes import Change
 from auditlang.text.wording import Format
@@ -68,9 +68,6 @@ class Changes(Narrator[Differences]):
         interval = number.range(ruling.intervals.adjusted_low[0], ruling.intervals.adjusted_high[0])
         return change.as_difference(estimate, number, changes.hedge(interval, self.evidence.has_too_few_clusters))
 
-    def power(self, ruling: Ruling, number: Format) -> str:
-        return super().power(ruling, number) if ruling.power else catalog.without_power(self.noun, None)
-
     def interpretation(self, ruling: Ruling, number: Format) -> str:
         if ruling.verdict is Verdict.NOT_ESTIMABLE:
             return changes.CANNOT_ANSWER
@@ -107,6 +104,10 @@ class Changes(Narrator[Differences]):
         judged, ids = self.judged, self.ids(dict.fromkeys([*leads, *self.findings]))
         if not judged.is_descriptive:
             asked = Asked(heading, question, [judged.tolerance], changes.tolerated(judged.tolerance))
+            lead = self.findings[judged.lead]
+            is_explained = judged.verdict is Verdict.INCONCLUSIVE and (judged.challenge(judged.lead) or lead.differs)
+            if is_explained and lead.interpretation not in summary:
+                summary = f"{summary} {lead.interpretation}"
             return asked.answer(judged.verdict, summary, ids)
         is_blank = all(verdict is Verdict.NOT_ESTIMABLE for verdict in judged.verdicts)
         return Asked(heading, question).answer(Verdict.NOT_ESTIMABLE if is_blank else None, summary, ids, headline)

@@ -17,7 +17,7 @@ from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import CellSample
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.evidence import Evidence, Variation
+from auditlang.estimators.evidence import Evidence
 from auditlang.findings.answers import Asked, chart_rows
 from auditlang.findings.judge import Ruling
 from auditlang.findings.narration import Narrator
@@ -26,7 +26,7 @@ from auditlang.language.model import Outcome
 from auditlang.results.blocks import Block, Cell, DotChart, Grid, Section, Topic
 from auditlang.results.figures import Estimate, Figure, Judgment, Objection, Verdict
 from auditlang.results.keys import Key, Measure
-from auditlang.stats.arrays import Codes, Flags, Floats
+from auditlang.stats.arrays import Flags, Floats
 from auditlang.stats.multiplicity import Levels
 from auditlang.text.catalog import Subject, chart_key
 from auditlang.text.gaps import GapWords
@@ -75,13 +75,6 @@ class GroupGaps(Evidence):
     @property
     def objections(self) -> Mapping[Objection, Flags | bool]:
         return {Objection.TOO_FEW_CLUSTERS: self.has_too_few_clusters, Objection.NO_NOISE: np.isnan(self.intervals.low)}
-
-    def has_power(self, index: int) -> bool:
-        return super().has_power(index) and not self.has_too_few_clusters[index]
-
-    def variations(self, chosen: Codes) -> Iterable[Variation]:
-        """So that a result that nothing has checked is never called robust."""
-        return [Variation("other methods", [], "this analysis has none")]
 
 
 AnyGaps = TypeVar("AnyGaps", bound=GroupGaps, covariant=True)
@@ -134,7 +127,7 @@ class GapNarrator(Narrator[AnyGaps]):
 
     def judgment(self, measure: Measure = VERDICT) -> Judgment:
         key = replace(self.evidence.key, measure=measure, attribute=self.evidence.groups.attribute.name)
-        return Judgment(key, verdict=self.judged.verdict)
+        return Judgment(key, verdict=self.judged.verdict, can_pass=self.judged.band.can_pass)
 
     def blocks(self) -> Iterator[Block]:
         yield from self.answer()

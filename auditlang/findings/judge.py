@@ -1,7 +1,7 @@
 """The one rule that takes evidence to verdicts. It writes no English."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Generic, TypeVar
 
@@ -14,7 +14,7 @@ from auditlang.findings.power import PowerFigures, power_figures
 from auditlang.findings.robustness import Checked, checked
 from auditlang.results.figures import DECIDED, Estimate, Objection, Verdict, overall
 from auditlang.results.tolerances import Tolerance
-from auditlang.stats.arrays import Floats
+from auditlang.stats.arrays import Flags, Floats
 from auditlang.stats.intervals import Band, Intervals
 
 AnyEvidence = TypeVar("AnyEvidence", bound=Evidence, covariant=True)
@@ -55,6 +55,8 @@ class Ruling:
     verdict: Verdict
     objection: Objection | None  # that leaves it inconclusive
     challenge: Challenge | None  # the figure behind the objection, if it has one
+    differs: bool | None  # from parity, by its interval adjusted within its question; None if it has no interval
+    is_established: bool  # it differs, and neither an objection nor another estimate disputes that
     robustness: Checked | None  # of a pass or a fail
     power: PowerFigures | None
 
@@ -72,9 +74,34 @@ class Judged(Generic[AnyEvidence]):
         return band_of(self.tolerance, self.evidence.factor)
 
     @cached_property
+    def differs(self) -> Flags:
+        evidence, intervals = self.evidence, self.evidence.intervals
+        if evidence.levels.questions > 1:
+            intervals = Intervals.from_method(
+                evidence.estimate, evidence.interval, replace(evidence.levels, questions=1)
+            )
+        return self.band.at_parity.fails(intervals)
+
+    @cached_property
+    def _disputed_gaps(self) -> dict[int, Challenge]:
+        """Where a gap of unsettled size differs from parity, but not under a deciding check."""
+        intervals = self.evidence.intervals
+        unsettled = self.differs & ~self.band.fails(intervals) & ~self.band.passes(intervals)
+        found = list(overturned(self.evidence, self.band.at_parity, is_adjusted=False)) if unsettled.any() else []
+        return {index: challenge for index, challenge in reversed(found) if unsettled[index]}
+
+    def _is_established(self, index: int) -> bool:
+        second = self.evidence.second_estimator
+        is_confirmed = second is None or self.band.at_parity.fails(second.intervals.unadjusted)[index]
+        return bool(
+            self.differs[index] and is_confirmed and not self.objection(index) and index not in self._disputed_gaps
+        )
+
+    @cached_property
     def _challenges(self) -> dict[int, Challenge]:
         evidence, band = self.evidence, self.band
-        found: dict[int, Challenge] = {}
+        disputed = self._disputed_gaps.items()
+        found = {index: other for index, other in disputed if other.check and other.check.is_more_credible}
         for index, challenge in overturned(evidence, band):
             found.setdefault(index, challenge)
         if len(passing := np.setdiff1d(np.flatnonzero(band.passes(evidence.intervals)), list(found))):
@@ -143,7 +170,8 @@ class Judged(Generic[AnyEvidence]):
         decided = np.array([index for index in indices if self.verdicts[index] in DECIDED], dtype=np.intp)
         robustness = checked(evidence, decided, self.band, lambda intervals: verdicts_of(intervals, self.band))
         unsettled = [index for index in indices if self._outcomes[index] == (Verdict.INCONCLUSIVE, None)]
-        power = power_figures(evidence, indices, unsettled, self.band)
+        detectable = [index for index in indices if not ((why := self.objection(index)) and why.is_lack_of_clusters)]
+        power = power_figures(evidence, detectable, unsettled, self.band)
         return [
             Ruling(
                 index=index,
@@ -152,6 +180,8 @@ class Judged(Generic[AnyEvidence]):
                 verdict=self.verdicts[index],
                 objection=self.objection(index),
                 challenge=self.challenge(index),
+                differs=None if np.isnan(evidence.intervals.low[index]) else bool(self.differs[index]),
+                is_established=self._is_established(index),
                 robustness=robustness.get(index),
                 power=power.get(index),
             )

@@ -74,6 +74,16 @@ class Narrator(ABC, Generic[AnyEvidence]):
     def objection(self, objection: Objection) -> str:
         return catalog.OBJECTIONS[objection]
 
+    def _meaning(self, ruling: Ruling, number: Format) -> str:
+        if ruling.challenge:
+            return self.challenged(ruling, ruling.challenge, number)
+        meaning = self.interpretation(ruling, number)
+        if ruling.verdict is not Verdict.INCONCLUSIVE or not ruling.differs or ruling.objection:
+            return meaning
+        if not ruling.is_established:
+            return catalog.DISPUTED_GAP
+        return f"{catalog.established(self.noun)} {meaning}" if self.judged.band.can_pass else catalog.SIGNIFICANT_ALONE
+
     def challenged(self, ruling: Ruling, challenge: Challenge, number: Format) -> str:
         """Why a verdict was taken away, with both figures."""
         noun, check = "ratio" if ruling.figure.scale == "ratio" else self.noun, challenge.check
@@ -113,9 +123,9 @@ class Narrator(ABC, Generic[AnyEvidence]):
             precision=self.precision(ruling, number),
             robustness=robustness(ruling.robustness, number, ruling.verdict, edge),
             power=Power(self.power(ruling, number), *((power.detectable, power.to_settle) if power else ())),
-            interpretation=self.challenged(ruling, ruling.challenge, number)
-            if ruling.challenge
-            else self.interpretation(ruling, number),
+            interpretation=self._meaning(ruling, number),
+            differs=ruling.differs,
+            can_pass=judged.band.can_pass,
             causal=self.causal,
             verdict=None if judged.is_descriptive and ruling.verdict is not Verdict.NOT_ESTIMABLE else ruling.verdict,
             objection=ruling.objection,
@@ -136,6 +146,8 @@ def finding(
     interpretation: str,
     verdict: Verdict | None,
     objection: Objection | None = None,
+    differs: bool | None = None,
+    can_pass: bool = True,
     causal: bool | None = None,
     adjusted: tuple[float, float] | None = None,
     comparisons: int = 1,
@@ -153,6 +165,8 @@ def finding(
         interpretation=interpretation,
         verdict=verdict,
         objection=objection,
+        differs=differs,
+        can_pass=can_pass,
         causal=causal,
         adjusted_low=adjusted_low,
         adjusted_high=adjusted_high,
@@ -167,10 +181,10 @@ def precision(figure: Estimate, intervals: Intervals, levels: Levels, number: Fo
         return catalog.NO_PRECISION
     plain = number.range(intervals.low[0], intervals.high[0])
     sentence = catalog.precision(figure, number, plain, levels.confidence)
-    if levels.comparisons == 1:
+    if not levels.is_adjusted:
         return sentence
     adjusted = number.range(intervals.adjusted_low[0], intervals.adjusted_high[0])
-    return f"{sentence} {catalog.adjusted(adjusted, levels.comparisons)}"
+    return f"{sentence} {catalog.adjusted(adjusted, levels.comparisons, levels.questions)}"
 
 
 def robustness(found: Checked | None, number: Format, verdict: Verdict | None = None, edge: str = "zero") -> Robustness:
@@ -180,6 +194,7 @@ def robustness(found: Checked | None, number: Format, verdict: Verdict | None = 
     checks: Sequence[Check] = [
         *(Check(rerun.variation.name, rerun.status, _detail(rerun, verdict, number)) for rerun in found.reruns),
         *found.design_checks,
+        *([catalog.UNTESTED] if found.is_untested else []),
         *([catalog.few_degrees_of_freedom(found.df)] if found.has_too_few_df else []),
     ]
     return Robustness(found.label, catalog.robustness(found.label, checks, edge), checks)

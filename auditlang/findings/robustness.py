@@ -20,6 +20,7 @@ class Rerun:
     variation: Variation
     status: CheckStatus
     held: int = 0  # of its variants
+    is_headline: bool = False  # it only repeats the result, so it could not have overturned it
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,15 @@ class Checked:
         return round(self.df, 1) < FEWEST_ROBUST_DF
 
     @property
+    def is_untested(self) -> bool:
+        return not self.design_checks and all(rerun.is_headline for rerun in self.reruns)
+
+    @property
     def label(self) -> RobustnessLabel:
         statuses = {rerun.status for rerun in self.reruns} | {check.status for check in self.design_checks}
         if statuses & {"failed", "reversed"}:
             return "fragile"
-        return "qualified" if statuses - {"held"} or self.has_too_few_df else "robust"
+        return "qualified" if statuses - {"held"} or self.has_too_few_df or self.is_untested else "robust"
 
 
 def checked(
@@ -53,7 +58,9 @@ def checked(
         applying = (found for found in variations if found.applies is None or found.applies[position])
         singles = [variation.at(np.array([position])) for variation in applying]
         for single in (*singles, *evidence.variations_of(int(decided[position]))):
-            yield _rerun(single, headline, list(map(result, single.variants)))
+            declared = evidence.intervals.at([int(decided[position])])
+            is_headline = bool(single.variants) and all(map(declared.equals, single.variants))
+            yield replace(_rerun(single, headline, list(map(result, single.variants))), is_headline=is_headline)
         yield from deciding(int(decided[position]), headline)
 
     def deciding(index: int, headline: tuple[Verdict, int]) -> Iterable[Rerun]:

@@ -7,7 +7,20 @@ from auditlang.results.layout import Digest, Figured, Question, Stored, has_fing
 from auditlang.results.stored import to_json
 
 _ASKED = ("question", "tolerance", "tolerances", "verdict", "findings")
-_KEPT = ("key", "subject", "scale", "estimate", "se", "low", "high", "factor", "verdict", "value", "withheld")
+_KEPT = (
+    "key",
+    "subject",
+    "scale",
+    "estimate",
+    "se",
+    "low",
+    "high",
+    "factor",
+    "verdict",
+    "can_pass",
+    "value",
+    "withheld",
+)
 
 
 def quotation(previous: Stored, record: Stored) -> Digest:

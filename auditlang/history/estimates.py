@@ -74,7 +74,7 @@ class Move:
             lack = "withheld" if figure.get("withheld") else "undefined"
             words.append(lack if estimate is None else self._format(figure).full(estimate))
         if figure.get("verdict") or not words:
-            words.append(verdict_words(figure.get("verdict")))
+            words.append(verdict_words(figure))
         return ", ".join(words)
 
     @property

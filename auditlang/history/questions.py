@@ -1,12 +1,14 @@
 """Which question of one record is which of another, and what became of its verdict and its tolerance."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from auditlang.results.layout import Question
 from auditlang.results.tolerances import Tolerance
 from auditlang.text import wording
+from auditlang.text.verdicts import verdict_name
 
 _SAME_QUESTION: tuple[Callable[[Question, Question], bool], ...] = (
     lambda old, new: (old["analysis"], old["question"]) == (new["analysis"], new["question"]) and _share(old, new),
@@ -27,8 +29,8 @@ class ToleranceChange(StrEnum):
     TIGHTENED = "tightened"
 
 
-def verdict_words(verdict: str | None) -> str:
-    return (verdict or "not judged").replace("_", " ")
+def verdict_words(judged: Mapping[str, Any]) -> str:
+    return verdict_name(judged, "not judged")
 
 
 @dataclass(frozen=True)

@@ -46,8 +46,8 @@ def _blocks(changes: Changes) -> Iterator[Block]:
         rows = [
             [
                 fate.latest["question"],
-                verdict_words(fate.old["verdict"]) if fate.old else "not asked",
-                verdict_words(fate.new["verdict"]) if fate.new else "dropped",
+                verdict_words(fate.old) if fate.old else "not asked",
+                verdict_words(fate.new) if fate.new else "dropped",
             ]
             for fate in changes.questions
         ]

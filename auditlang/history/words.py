@@ -33,7 +33,7 @@ def describe(old: Stored, new: Stored, in_full: bool = False) -> str:
 
 def describe_one(record: Stored, event: str) -> str:
     """For a record that was added or deleted."""
-    lines = [f"  {verdict_words(asked['verdict'])}: {asked['question']}" for asked in digest(record)["questions"]]
+    lines = [f"  {verdict_words(asked)}: {asked['question']}" for asked in digest(record)["questions"]]
     return "\n".join([f"The record of “{record['audit']['title']}” was {event}.", *lines])
 
 
@@ -48,12 +48,12 @@ def _verdicts(changes: Changes) -> Iterator[str]:
 
 
 def _outcome(fate: Fate) -> str:
-    verdict = verdict_words(fate.latest["verdict"])
+    verdict = verdict_words(fate.latest)
     if not fate.new:
         return f"Dropped (was {verdict})"
     if not fate.old:
         return f"New ({verdict})"
-    return f"Was {verdict_words(fate.old['verdict'])}, now {verdict}" if fate.verdict_changed else f"Still {verdict}"
+    return f"Was {verdict_words(fate.old)}, now {verdict}" if fate.verdict_changed else f"Still {verdict}"
 
 
 def _moves(moves: Sequence[Move], most: int | None, noun: str) -> list[str]:

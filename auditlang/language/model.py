@@ -248,6 +248,11 @@ class Question:
         """Faults that lie between settings, each of which is sound alone."""
         yield from ()
 
+    @property
+    def questions_without_tolerance(self) -> int:
+        """How many ask only whether any gap exists. All of those in an audit share one error rate."""
+        return 0
+
     def repeats(self, *keys: str) -> Iterator[Diagnostic]:
         """Entries of these lists whose results would have the same ids."""
         for key in keys:

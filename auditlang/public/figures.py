@@ -73,6 +73,7 @@ class Publisher:
             "power": {"summary": sentences.WITHHELD, "detectable": None, "data_multiple": None},
             "interpretation": sentences.COVERED if is_small else sentences.MEANINGS[verdict],
             "verdict": verdict,
+            "can_pass": full["can_pass"],
             "comparisons": full["comparisons"],
             "factor": 1,
         }
@@ -97,7 +98,7 @@ class Publisher:
             "robustness": self._robustness(full["robustness"]),
             "power": self._power(full["power"], style, share, bool(full["verdict"])),
             "interpretation": meaning,
-            **{key: full[key] for key in ("verdict", "comparisons", "factor")},
+            **{key: full[key] for key in ("verdict", "differs", "can_pass", "causal", "comparisons", "factor")},
         }
 
     def _precision(self, figure: Stored, style: Format) -> str:

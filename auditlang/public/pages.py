@@ -81,7 +81,9 @@ class Pages:
         elif lead is None:
             summary = sentences.ANSWER_WITHHELD
         elif verdict == Verdict.INCONCLUSIVE:
-            summary = lead["interpretation"] if "objection" in lead else sentences.MEANINGS[verdict]
+            summary = (
+                lead["interpretation"] if "objection" in lead or lead.get("differs") else sentences.MEANINGS[verdict]
+            )
         else:
             summary = lead["statement"] if verdict or "withheld" in lead else self._in_context(lead)
         if verdict and self.doubted.intersection(names if verdict == Verdict.PASS else names[:1]):

@@ -38,7 +38,7 @@ def judgments(
         return public_verdict(verdict, covered, published)
 
     return {
-        name: {"id": name, "key": about.public_key, "verdict": judged(name)}
+        name: {"id": name, "key": about.public_key, "verdict": judged(name), "can_pass": figures[name]["can_pass"]}
         for name, about in subjects.items()
         if "verdict" in figures[name]
         and name not in findings

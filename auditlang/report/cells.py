@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from auditlang.text import wording
+from auditlang.text.verdicts import verdict_name
 from auditlang.text.wording import Format
 
 Stored = Mapping[str, Any]
@@ -75,4 +76,4 @@ class Shown:
 
     @property
     def verdict(self) -> str:
-        return str(self.figure["verdict"] or NOT_GIVEN).replace("_", " ")
+        return verdict_name(self.figure, NOT_GIVEN)

@@ -11,6 +11,7 @@ from auditlang.report.printing.passages import Passage, passages
 from auditlang.report.style import Style
 from auditlang.results.figures import Verdict
 from auditlang.results.stored import answers
+from auditlang.text.verdicts import NAMES_WITHOUT_TOLERANCE
 
 _BINDING_SECTIONS = ("data", "findings", "limits")
 _MOST_QUOTED = 5
@@ -53,7 +54,9 @@ def _contradicts(passage: Passage, record: dict[str, Any]) -> bool:
     for answer in asked:
         text = text.replace(_squeezed(answer["question"]), " ").replace(_squeezed(answer["summary"]), " ")
     given = {verdict for verdict in Verdict if verdict.replace("_", "") in text}
-    return bool(asked and given - {answer["verdict"] for answer in asked})
+    held = {answer["verdict"] for answer in asked}
+    given |= {verdict for verdict, name in NAMES_WITHOUT_TOLERANCE.items() if _squeezed(name) in text}
+    return bool(asked and given - held)
 
 
 def _quoted(found: list[Passage]) -> str:

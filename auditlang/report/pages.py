@@ -14,6 +14,7 @@ from auditlang.results.figures import Verdict
 from auditlang.results.migration import is_on_page_one
 from auditlang.results.stored import answers, figures_by_id, gravity, posted_topics, topics
 from auditlang.text import wording
+from auditlang.text.verdicts import can_pass, verbs
 
 MOST_FINDINGS_LISTED = 30  # for one question, in the appendix
 _LINES_ON_PAGE_ONE = 51
@@ -48,8 +49,10 @@ def render_summary(record: dict[str, Any], style: Style = STANDARD) -> str:
 
 
 def _tally(ranked: list[dict[str, Any]]) -> str:
-    counts = Counter(Verdict(answer["verdict"]).verbs if answer["verdict"] else _UNJUDGED for answer in ranked)
-    return wording.listed(wording.counted(number, *verbs) for verbs, number in counts.items())
+    counts = Counter(
+        verbs(Verdict(answer["verdict"]), can_pass(answer)) if answer["verdict"] else _UNJUDGED for answer in ranked
+    )
+    return wording.listed(wording.counted(number, *words) for words, number in counts.items())
 
 
 def _origins(record: Stored) -> list[str]:

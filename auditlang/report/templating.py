@@ -16,6 +16,7 @@ from auditlang.report.style import Style, standard_templates
 from auditlang.results.stored import figures_by_id
 from auditlang.syntax.highlighting import highlighted
 from auditlang.text import wording
+from auditlang.text.verdicts import can_pass, verdict_name
 
 _ORIGINAL = "standard/"  # the prefix under which a firm's template reaches the one that it replaces
 _MOST_STEPS = 100_000
@@ -25,6 +26,8 @@ _FILTERS = {
     "date": wording.long_date,
     "file_name": basename,
     "highlighted": highlighted,
+    "verdict_name": verdict_name,
+    "can_pass": can_pass,
 }
 
 

@@ -13,6 +13,7 @@ from auditlang.diagnostics import printable
 from auditlang.report.cells import NOT_GIVEN, Stored, limits
 from auditlang.results.blocks import Grid
 from auditlang.results.stored import answers, figures_by_id, to_plain, topics
+from auditlang.text.verdicts import can_pass, verdict_name
 
 _LONGEST_TEXT, _LONGEST_SHEET_NAME, _WIDEST_COLUMN = 32_767, 31, 60
 _NO_DATE = datetime(1980, 1, 1)  # the clock's would change the bytes
@@ -47,7 +48,7 @@ def render_workbook(record: dict[str, Any]) -> bytes:
     tables = [_table(number, block, figures, labels) for number, block in enumerate(_grids(record), 1)]
     asked = [
         [
-            (answer["verdict"] or "estimated").replace("_", " "),
+            verdict_name(answer),
             answer["question"],
             answer["tolerance"],
             answer["summary"],
@@ -92,6 +93,8 @@ def _figure(figure: Stored) -> list[Content]:
     for key in ("estimate", "value"):
         if key in figure and figure[key] is None:
             row[key] = _lack(figure)
+    if row["verdict"] and not can_pass(figure):
+        row["verdict"] = verdict_name(figure)
     if isinstance(row["value"], bool | list):
         row["value"] = str(row["value"]).lower()
     for prefix in ("", "adjusted_"):
@@ -137,7 +140,7 @@ def _parts(cell: Any, figures: dict[str, Stored]) -> dict[str, Content]:
         return {"": cell}
     figure, show = figures[cell["figure"]], cell["show"]
     if show == "verdict":
-        return {"": (figure["verdict"] or "").replace("_", " ")}
+        return {"": verdict_name(figure, "")}
 
     def number(value: float | None) -> Content:
         if value is None:

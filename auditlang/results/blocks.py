@@ -116,8 +116,9 @@ class Answer:
     verdict: Verdict | None
     summary: str
     findings: Sequence[str]  # ids, with the one that the summary rests on first
-    headline: str | None = None  # with no verdict: the answer in one line, for a crowded page one
+    headline: str | None = None  # the answer in one line, for a crowded page one
     tolerances: Sequence[Tolerance] = ()  # which `tolerance` puts in words
+    differs: bool = False  # it is inconclusive, but a gap is significant on its own
     shape: str = "answer"
 
 

@@ -59,6 +59,11 @@ class Objection(StrEnum):
     TOO_LITTLE_COMPARED = auto()
 
     @property
+    def is_lack_of_clusters(self) -> bool:
+        """No gap of any size could then be established."""
+        return self in (self.TOO_FEW_CLUSTERS, self.TOO_FEW_UNITS, self.GROUP_IN_ONE_CLUSTER, self.PERIOD_TOO_SHORT)
+
+    @property
     def bars_only_a_pass(self) -> bool:
         return self in (
             self.MOSTLY_UNMATCHED,
@@ -163,6 +168,7 @@ class Finding(Estimate):
     verdict: Verdict | None  # an effect accuses nobody, so it has none unless a tolerance is declared
     objection: Objection | None = None
     differs: bool | None = None  # whether its interval, adjusted within its own question only, excludes parity
+    can_pass: bool = True  # without a tolerance it cannot, and pages name its verdict in other words
     causal: bool | None = None  # of an effect: whether the design lets it be read as one
     adjusted_low: float | None
     adjusted_high: float | None
@@ -180,6 +186,7 @@ class Judgment(Keyed):
     """A verdict over several findings."""
 
     verdict: Verdict
+    can_pass: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -52,7 +52,7 @@ def posted_topics(record: Mapping[str, Any]) -> list[dict[str, Any]]:
 def answers(record: dict[str, Any]) -> list[dict[str, Any]]:
     """A record's declared questions with their verdicts, the gravest first."""
     found = [block for topic in topics(record) for block in topic["blocks"] if block["shape"] == Answer.shape]
-    return sorted(found, key=gravity)
+    return sorted(found, key=lambda answer: (gravity(answer), not answer.get("differs")))
 
 
 def to_json(record: dict[str, Any]) -> str:

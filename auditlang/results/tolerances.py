@@ -22,5 +22,9 @@ class Tolerance:
     def on_ratio(self) -> bool:
         return self.scale == "ratio"
 
+    @property
+    def can_pass(self) -> bool:
+        return self.limit != (1 if self.on_ratio else 0)
+
 
 PARITY = Tolerance("ratio", 1)

@@ -27,7 +27,7 @@ class Intervals:
         cls, estimate: Floats, interval: Callable[[float], tuple[Floats, Floats]], levels: Levels
     ) -> "Intervals":
         plain = interval(levels.tail)
-        return cls(estimate, *plain, *(interval(levels.adjusted_tail) if levels.comparisons > 1 else plain))
+        return cls(estimate, *plain, *(interval(levels.adjusted_tail) if levels.is_adjusted else plain))
 
     @classmethod
     def from_errors(cls, estimate: Floats, se: Floats, df: Floats | float, levels: Levels) -> "Intervals":
@@ -45,6 +45,10 @@ class Intervals:
     def plain(self) -> tuple[Floats, Floats, Floats]:
         return self.estimate, self.low, self.high
 
+    @property
+    def unadjusted(self) -> "Intervals":
+        return Intervals(*self.plain, self.low, self.high)
+
     def mapped(self, function: Callable[[Floats], Floats]) -> "Intervals":
         return Intervals(*map(function, vars(self).values()))
 
@@ -52,7 +56,7 @@ class Intervals:
         return self.mapped(lambda values: values[chosen])
 
     def equals(self, other: "Intervals") -> bool:
-        return np.array_equal(list(vars(self).values()), list(vars(other).values()), equal_nan=True)
+        return np.allclose(list(vars(self).values()), list(vars(other).values()), rtol=1e-9, atol=0, equal_nan=True)
 
     def clipped(self, most: Floats) -> "Intervals":
         return self.mapped(lambda values: np.clip(values, -most, most))
@@ -92,6 +96,10 @@ class Band:
     @property
     def can_pass(self) -> bool:
         return self.low < self.high
+
+    @property
+    def at_parity(self) -> "Band":
+        return Band(self.parity, self.parity, self.parity)
 
     def widened(self, times: float) -> "Band":
         """For ratios, on the scale of their logarithms."""

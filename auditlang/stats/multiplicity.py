@@ -15,6 +15,7 @@ class Levels:
     confidence: float
     power: float
     comparisons: int = 1
+    questions: int = 1  # that share the error rate, as those without a tolerance do
 
     @property
     def tail(self) -> float:
@@ -22,7 +23,11 @@ class Levels:
 
     @property
     def adjusted_tail(self) -> float:
-        return self.tail / self.comparisons
+        return self.tail / self.comparisons / self.questions
+
+    @property
+    def is_adjusted(self) -> bool:
+        return self.comparisons * self.questions > 1
 
     def among_testable(self, least_p: Floats) -> "Levels":
         """Tarone's count: the fewest shares of the error rate that cover every comparison able to use one."""

@@ -4,8 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from auditlang.results.figures import Check, Estimate, Objection, RobustnessLabel, Verdict
+from auditlang.results.figures import Check, Estimate, Objection, Robustness, RobustnessLabel, Verdict
 from auditlang.results.tolerances import Tolerance
+from auditlang.text.verdicts import verbs
 from auditlang.text.wording import Format, brief, count, counted, is_defined, listed, percent
 
 MOST_MULTIPLE = 10_000
@@ -16,6 +17,12 @@ FURTHEST = "the two that move it furthest"
 NO_PRECISION = "None can be given, because the figure or its variance is undefined."
 NOT_LABELED = "Not labeled: the checks ask whether a definite result holds up, and this is not one."
 UNDEFINED_UNDER_CHECK = "the figure is then undefined"
+UNTESTED = Check("other methods", "could not run", "no check that applies could have overturned the result")
+SIGNIFICANT_ALONE = (
+    "Taken alone, this gap is more than chance explains. But the audit’s questions without a tolerance share one error "
+    "rate, and among them all, chance could produce it."
+)
+DISPUTED_GAP = f"This estimate shows a difference, but another that is as good does not. {NOT_A_PASS}"
 DECLARED_ERRORS_TOO_SMALL = (
     "No verdict is given: the declared standard errors would support one, but an interval that allows for the "
     "clusters{also}, and for how few observations carry the gap, would not."
@@ -92,8 +99,9 @@ def meaning(verdict: Verdict, tolerance: Tolerance) -> str:
     if verdict is Verdict.PASS:
         return f"The whole interval lies within {declared}, so this comparison passes. That does not make the gap zero."
     if verdict is Verdict.FAIL:
-        lead = f"The gap exceeds {declared}" if tolerance.limit else "No gap is declared tolerable and one exists"
-        return f"{lead}, so this comparison fails."
+        if not tolerance.limit:
+            return "The gap is more than chance explains. With no tolerance, this does not say whether it matters."
+        return f"The gap exceeds {declared}, so this comparison fails."
     if tolerance.limit:
         return f"The data fit gaps both inside and outside {declared}, so this is neither a pass nor a fail."
     return "No gap is established, but that does not show there is none. Without a tolerance, a comparison cannot pass."
@@ -124,6 +132,22 @@ def without_groups(attribute: str, groups: int, unknown: float) -> str:
     return f"{lack}, so there is nothing to compare. {NOT_A_PASS}"
 
 
+def established(noun: str) -> str:
+    return f"A {noun} is established, and may or may not exceed the tolerance."
+
+
+def also_differing(sides: Sequence[str]) -> str:
+    return f" Also significant on {'their' if sides[1:] else 'its'} own: {listed(sides, 6)}." if sides else ""
+
+
+def differs_in_brief(question: str) -> str:
+    return f"{question} A gap is significant on its own."
+
+
+def with_nothing_equal(what: str, size: str) -> str:
+    return f"With nothing held equal, {what} is {size}."
+
+
 def too_few_to_tell(nearest: str | None, multiple: float) -> str:
     which = "It" if nearest is None else f"The nearest call ({nearest})"
     return (
@@ -131,13 +155,14 @@ def too_few_to_tell(nearest: str | None, multiple: float) -> str:
     )
 
 
-def tally(counts: Mapping[Verdict, int], also_failing: Mapping[str, Sequence[str]]) -> str:
+def tally(counts: Mapping[Verdict, int], also_failing: Mapping[str, Sequence[str]], has_tolerance: bool) -> str:
     """`also_failing` has, by measure, the pairs whose findings are not shown."""
     total = sum(counts.values())
-    how = listed(counted(counts[verdict], *verdict.verbs) for verdict in Verdict if verdict in counts)
+    how = listed(counted(counts[verdict], *verbs(verdict, has_tolerance)) for verdict in Verdict if verdict in counts)
     if len(counts) == 1:
-        how = f"{'both' if total == 2 else 'all'} {next(iter(counts)).verbs[1]}"
-    also = (f"The {of[0].lower()}{of[1:]} also fails for {listed(pairs, 6)}." for of, pairs in also_failing.items())
+        how = f"{'both' if total == 2 else 'all'} {verbs(next(iter(counts)), has_tolerance)[1]}"
+    fails = "also fails" if has_tolerance else "is also found"
+    also = (f"The {of[0].lower()}{of[1:]} {fails} for {listed(pairs, 6)}." for of, pairs in also_failing.items())
     return " ".join([f"Of the {count(total)} comparisons behind this verdict, {how}.", *also])
 
 
@@ -163,8 +188,10 @@ def precision(figure: Estimate, number: Format, interval: str, confidence: float
     return f"{standard_error(figure, number)}; {percent(confidence)} interval {interval} ({figure.method})."
 
 
-def adjusted(interval: str, comparisons: int) -> str:
-    return f"Adjusted for {count(comparisons)} comparisons: {interval}."
+def adjusted(interval: str, comparisons: int, questions: int = 1) -> str:
+    within = [f"{count(comparisons)} comparisons"] if comparisons > 1 else []
+    across = [f"the audit’s {count(questions)} questions without a tolerance"] if questions > 1 else []
+    return f"Adjusted for {listed([*within, *across])}: {interval}."
 
 
 def robustness(label: RobustnessLabel, checks: Sequence[Check], edge: str) -> str:
@@ -182,8 +209,13 @@ def robustness(label: RobustnessLabel, checks: Sequence[Check], edge: str) -> st
     return f"Fragile: the estimate crosses {edge} under this check: {named('reversed')}."
 
 
-def caution(labels: set[RobustnessLabel | None]) -> str:
+def caution(found: Sequence[Robustness]) -> str:
+    labels = {robustness.label for robustness in found}
     label = next((label for label in ("fragile", "qualified") if label in labels), None)
+    checks = [check for robustness in found for check in robustness.checks if check.status != "held"]
+    if label == "qualified" and checks and all(check.status == "could not run" for check in checks):
+        untested = listed(dict.fromkeys(check.name for check in checks))
+        return f" This verdict is qualified: it could not be checked for {untested}."
     return f" This verdict is {label}: not every check confirms it." if label else ""
 
 
@@ -207,7 +239,9 @@ def spread(estimates: Sequence[float], held: int, number: Format) -> str:
 
 
 def without_power(noun: str, objection: Objection | None) -> str:
-    if objection is Objection.TOO_FEW_CLUSTERS:
+    if objection is Objection.PERIOD_TOO_SHORT:
+        return f"No {noun} can be established without a longer period."
+    if objection and objection.is_lack_of_clusters:
         return f"No {noun} can be established without more clusters."
     return "Power cannot be stated, because the figure is undefined or has no measurable noise."
 

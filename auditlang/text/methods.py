@@ -7,10 +7,12 @@ VERDICT_METHOD = Method(
     "A comparison passes if its interval lies inside the tolerance, and fails if its adjusted interval lies wholly "
     "outside it; otherwise it is inconclusive. Tolerances hold in both directions. A question covers every pair of "
     "groups, so the choice of reference cannot decide it. The adjusted interval divides the error rate by the number "
-    "of comparisons in that question (Bonferroni); no adjustment is made across questions. A pass needs none, because "
-    "every comparison must pass. A question fails if any comparison fails; otherwise it is not estimable if any is, "
-    "then inconclusive if any is. With fewer than five clusters no verdict is given. Intervals describe the process "
-    "behind the data, even when the data hold every decision.",
+    "of comparisons in that question (Bonferroni). Questions with a tolerance are not adjusted for one another; those "
+    "without one share a single error rate, and read “gap found” or “no gap shown”. A pass needs no adjustment, "
+    "because every comparison must pass. A question fails if any comparison fails; otherwise it is not estimable if "
+    "any is, then inconclusive if any is. A pass or a fail is withdrawn if an equally good estimate does not give it, "
+    "and a pass if some part of the data is shown to lie beyond the tolerance. With fewer than five clusters no "
+    "verdict is given. Intervals describe the process behind the data, even when the data hold every decision.",
     [
         "Berger, R. L. and Hsu, J. C. (1996). Bioequivalence trials, intersection-union tests and equivalence "
         "confidence sets. Statistical Science 11, 283–319.",
@@ -19,7 +21,8 @@ VERDICT_METHOD = Method(
 ROBUSTNESS_METHOD = Method(
     "Robustness labels",
     "The checks are fixed by the kind of analysis, before any result is seen. A verdict is robust if every check that "
-    "applies ran and kept it, fragile if some check moves the estimate across the tolerance or the design fails one, "
+    "applies ran and kept it, and one of them could have overturned it; "
+    "fragile if some check moves the estimate across the tolerance or the design fails one; "
     "and qualified otherwise. A finding with fewer than four degrees of freedom is at best qualified. The labels are "
     "conventions, not tests.",
 )

@@ -72,7 +72,7 @@ class RatioNarrator(Narrator[PriceRatios]):
 
     def power(self, ruling: Ruling, number: Format) -> str:
         if ruling.power is None:
-            return catalog.without_power("ratio", None)
+            return catalog.without_power("ratio", ruling.objection)
         claim = f"of about {number.bare(ruling.power.detectable)} would be told from parity"
         return catalog.detecting("ratio", claim, self.evidence.levels.power)
 

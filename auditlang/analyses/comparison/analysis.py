@@ -25,9 +25,9 @@ from auditlang.results.figures import Figure, Judgment, Verdict
 
 
 def conclude(settings: CrossSection, study: Study) -> Ask[Conclusion]:
-    models, limit = settings.models, settings.tolerance
+    models, limit, sharing = settings.models, settings.tolerance, study.sharing_error_rate(settings)
     regressions, losses = yield from both(
-        together(estimate(model, outcome_tolerance(model.outcome, limit), study.settings) for model in models),
+        together(estimate(model, outcome_tolerance(model.outcome, limit), study.settings, sharing) for model in models),
         together(who_is_left_out(model, settings.protected) for model in models),
     )
     section = Section(settings.name, sentences.title(settings.outcome))
@@ -56,7 +56,7 @@ def _figures(narrator: RegressionNarrator) -> Iterator[Figure | Judgment]:
     if units := evidence.profile.units:
         yield Figure(model.key(measures.UNITS), estimate=units.count)
         yield Figure(model.key(measures.IDENTIFYING_UNITS), estimate=units.identifying)
-    yield Judgment(model.key(measures.VERDICT), verdict=narrator.judged.verdict)
+    yield Judgment(model.key(measures.VERDICT), verdict=narrator.judged.verdict, can_pass=narrator.judged.band.can_pass)
     for index in evidence.pairs.against_reference.tolist():
         reason = evidence.total.reasons[index]
         value = refits.sensitivity.value[index] if refits and reason is None else np.nan

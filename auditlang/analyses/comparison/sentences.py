@@ -48,7 +48,7 @@ def framing(evidence: RegressionEvidence) -> str:
         text += f" It does not hold {names} equal, because the gap may arise that way."
     if evidence.tolerance.limit:
         return f"{text} {capitalized(catalog.tolerated([evidence.tolerance]))} are tolerated."
-    return f"{text} No tolerance is declared, so the question is whether any gap exists: it can fail, but never pass."
+    return f"{text} No tolerance is declared, so the question is only whether any gap exists."
 
 
 def claims(evidence: RegressionEvidence, verdict: Verdict) -> Iterator[str]:

@@ -110,6 +110,10 @@ class CrossSection(Analysis):
     def judged_gaps(self, verdicts: Verdicts) -> list[JudgedGap]:
         return verdicts.gaps(self.outcome, self.by, (self.population.name, self.controls, self.fixed))
 
+    @property
+    def questions_without_tolerance(self) -> int:
+        return len(self.outcome) * len(self.by) if self.tolerance is None else 0
+
     def describe(self) -> list[str]:
         steps = []
         for model in self.models:

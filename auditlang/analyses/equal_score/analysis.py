@@ -59,7 +59,7 @@ def conclude(settings: EqualScore, study: Study) -> Ask[Conclusion]:
     scored, groups_of = dict(zip(settings.policies, looks, strict=True)), dict(zip(settings.by, found, strict=True))
     deciding = [look for look in looks if look.ranking]
     everything, selections = yield from both(
-        together(_gaps(settings, each, scored[each.policy], groups_of[each.attribute], audit) for each in questions),
+        together(_gaps(settings, each, scored[each.policy], groups_of[each.attribute], study) for each in questions),
         together(together(_selection(settings, look, deciding[0], by, audit) for look in deciding) for by in found),
     )
     section = sentences.opening(settings)
@@ -116,9 +116,8 @@ def _prepare(settings: EqualScore, policy: Policy, outcome: Outcome, attribute: 
     return _Question(policy, outcome, attribute, kept.within(attribute.known).having(needs), numbers, cases)
 
 
-def _gaps(
-    settings: EqualScore, asked: _Question, scored: Scored, groups: Groups, audit: AuditSettings
-) -> Ask[NeedNarrator]:
+def _gaps(settings: EqualScore, asked: _Question, scored: Scored, groups: Groups, study: Study) -> Ask[NeedNarrator]:
+    audit = study.settings
     policy, outcome, clusters = asked.policy, asked.outcome, settings.clusters(asked.attribute)
     drawn = yield from cell_sample(asked.rows, asked.numbers, asked.attribute.keys, clusters, [scored.bin])
     reference = groups.reference([asked.cases.by_group.get(group.key, 0) for group in groups.members])
@@ -132,7 +131,9 @@ def _gaps(
         outcome=outcome,
         groups=groups,
         pairs=pairs,
-        levels=Levels(audit.confidence, audit.power, max(len(pairs), 1)),
+        levels=Levels(
+            audit.confidence, audit.power, max(len(pairs), 1), study.sharing_error_rate(settings) if is_need else 1
+        ),
         estimates=regression.gaps(regression.fit),
         samples=[drawn],
         policy=policy,

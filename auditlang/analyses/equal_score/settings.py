@@ -39,6 +39,10 @@ class EqualScore(Analysis):
                 )
                 yield Diagnostic(cause, "add a line `score: COLUMN` to the policy", policy.span)
 
+    @property
+    def questions_without_tolerance(self) -> int:
+        return len(self.policies) * len(self.outcome) * len(self.by) if self.tolerance is None else 0
+
     def describe(self) -> list[str]:
         scores = wording.listed(f"“{policy.label}”" for policy in self.policies)
         outcomes = wording.listed(f"“{outcome.label}”" for outcome in self.outcome)

@@ -14,7 +14,7 @@ from auditlang.results.figures import Check, Finding, Objection, Power
 from auditlang.stats.arrays import Floats
 from auditlang.stats.polygon import Skew
 from auditlang.text import catalog, wording
-from auditlang.text.wording import Format, percent
+from auditlang.text.wording import Format, is_defined, percent
 
 FRONTIER_METHOD = Method(
     "The fairness-accuracy frontier",
@@ -124,7 +124,7 @@ def alternative_answer(placed: PlacedPolicy, found: Finding) -> Answer:
     question = f"Could a rule have been fairer by {settings.by.label} than “{label}”, and {settings.accuracy_words}?"
     summary = "No such rule was proved, which does not show that none exists."
     if placed.alternative:
-        summary = f"Yes. {found.statement}{catalog.caution({found.robustness.label})}"
+        summary = f"Yes. {found.statement}{catalog.caution([found.robustness])}"
     elif found.power.data_multiple is not None and placed.candidates[0].looks_better:
         needed = catalog.more_data(found.power.data_multiple, bool(placed.inquiry.evaluator.clusters))
         summary += f" A candidate looks better, but would take {needed} to prove."
@@ -149,6 +149,7 @@ def alternative_finding(placed: PlacedPolicy) -> Finding:
         power=_power(placed, number),
         interpretation=_interpretation(placed),
         verdict=placed.verdict,
+        differs=figure.low > 0 or figure.high < 0 if is_defined(figure.low) and is_defined(figure.high) else None,
     )
 
 

@@ -23,7 +23,6 @@ from auditlang.expressions import all_known
 from auditlang.findings.judge import Judged
 from auditlang.findings.tolerances import outcome_tolerance
 from auditlang.language.amounts import amount_of
-from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Outcome
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.keys import Key, Prefix
@@ -36,7 +35,7 @@ _UNPAIRED = Estimates.undefined([0], "no pair holds both groups")
 
 def conclude(settings: Paired, study: Study) -> Ask[Conclusion]:
     asked = product(settings.outcome, settings.by)
-    found = yield from together(_examine(settings, outcome, attribute, study.settings) for outcome, attribute in asked)
+    found = yield from together(_examine(settings, outcome, attribute, study) for outcome, attribute in asked)
     section = sentences.opening(settings)
     for gaps in found:
         PairedNarrator(Judged(gaps, outcome_tolerance(gaps.outcome, settings.tolerance)), settings).add_to(section)
@@ -44,7 +43,7 @@ def conclude(settings: Paired, study: Study) -> Ask[Conclusion]:
     return Conclusion(section, [gaps.cases for gaps in found])
 
 
-def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, audit: AuditSettings) -> Ask[PairedGaps]:
+def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, study: Study) -> Ask[PairedGaps]:
     kept, prefix = Subset.kept(settings.population), Prefix(settings.name) / outcome.name
     needs = [
         (f"no {outcome.label}", outcome.value.is_known()),
@@ -78,7 +77,9 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, audit: Au
         )
     # Many tests set each group against the reference alone. Groups that were never paired are then no question.
     asked = [index for index, found in enumerate(matched) if found or pairs.second[index] == pairs.reference]
-    levels = Levels(audit.confidence, audit.power, max(len(asked), 1))
+    levels = Levels(
+        study.settings.confidence, study.settings.power, max(len(asked), 1), study.sharing_error_rate(settings)
+    )
     is_weighted = settings.population.weight is not None
 
     def within_pairs(index: int) -> Differences | None:

@@ -69,6 +69,10 @@ class Paired(Analysis):
                 attribute.name, Stage.DATA, Weight.SUGGESTED, clue_words.within_pairs(self.pair_label, attribute.label)
             )
 
+    @property
+    def questions_without_tolerance(self) -> int:
+        return len(self.outcome) * len(self.by) if self.tolerance is None else 0
+
     def describe(self) -> list[str]:
         outcomes = wording.listed(f"“{outcome.label}”" for outcome in self.outcome)
         by = wording.listed(f"by {attribute.label}" for attribute in self.by)

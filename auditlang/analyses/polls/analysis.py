@@ -46,7 +46,7 @@ def conclude(settings: Polls, study: Study) -> Ask[Conclusion]:
         sentences.SupplyNarrator(judged, settings.supply.label).add_to(section)
     for grouping in groupings:
         if len(grouping.groups) > 1:
-            gaps = SurgeGaps.of(context, settings.multiplier, grouping, areas)
+            gaps = SurgeGaps.of(context, settings.multiplier, grouping, areas, study.sharing_error_rate(settings))
             sentences.SurgeGapNarrator(Judged(gaps, tolerance)).add_to(section)
         else:
             key = Key(context.prefix, measures.GAP, attribute=grouping.groups.attribute.name)

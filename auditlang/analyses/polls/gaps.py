@@ -94,7 +94,9 @@ class SurgeGaps(GroupGaps):
     means: GroupMeans
 
     @classmethod
-    def of(cls, context: Context, multiplier: Outcome, grouping: Grouping, areas: Areas) -> "SurgeGaps":
+    def of(
+        cls, context: Context, multiplier: Outcome, grouping: Grouping, areas: Areas, questions: int = 1
+    ) -> "SurgeGaps":
         series, groups = context.series, grouping.groups
         pairs = Pairs.every(len(groups), groups.reference(list(grouping.cases.by_group.values())))
         group, area = grouping.of_point[series.point], _linked(grouping, [areas.sets, areas.nearly])[series.point]
@@ -104,7 +106,7 @@ class SurgeGaps(GroupGaps):
             outcome=multiplier,
             groups=groups,
             pairs=pairs,
-            levels=replace(context.levels, comparisons=len(pairs)),
+            levels=replace(context.levels, comparisons=len(pairs), questions=questions),
             estimates=found.gaps(pairs),
             series=series,
             grouping=grouping,

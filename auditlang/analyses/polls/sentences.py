@@ -381,10 +381,6 @@ class SurgeGapNarrator(GapNarrator[SurgeGaps]):
         size = f"{number.full(abs(gap))} higher in {first} than" if gap else f"the same in {first} as"
         return f"The mean multiplier was {size} in {second}{_interval(figure, number)}."
 
-    def power(self, ruling: Ruling, number: Format) -> str:
-        """Few areas leave it unstated only if they leave no interval."""
-        return super().power(replace(ruling, objection=None), number)
-
     def interpretation(self, ruling: Ruling, _number: Format) -> str:
         if ruling.objection:
             areas = counted(self.evidence.means.areas, "independent area")

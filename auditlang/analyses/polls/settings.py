@@ -55,6 +55,10 @@ class Polls(Analysis):
             fix = f"give `{self.name}` a population without `weight`"
             yield Diagnostic("polls are a series in time, and cannot take sampling weights", fix, weight.span)
 
+    @property
+    def questions_without_tolerance(self) -> int:
+        return len(self.by) if self.tolerance is None else 0
+
     def describe(self) -> list[str]:
         steps = [
             f"Put each point’s polls in order of time, up to {MAX_POLLS:,} in all, and count a repeated poll once.",

@@ -27,7 +27,7 @@ from auditlang.results.tolerances import Tolerance
 from auditlang.stats.multiplicity import Levels
 
 
-def estimate(model: Model, tolerance: Tolerance, audit: AuditSettings) -> Ask[RegressionEvidence]:
+def estimate(model: Model, tolerance: Tolerance, audit: AuditSettings, questions: int = 1) -> Ask[RegressionEvidence]:
     model, interactions = yield from find_interactions(model)
     attribute, kept = model.attribute, Subset.kept(model.population)
     (cases, profile), found = yield from both(
@@ -43,7 +43,7 @@ def estimate(model: Model, tolerance: Tolerance, audit: AuditSettings) -> Ask[Re
         cases=cases,
         groups=groups,
         pairs=pairs,
-        levels=Levels(audit.confidence, audit.power, max(len(pairs), 1)),
+        levels=Levels(audit.confidence, audit.power, max(len(pairs), 1), questions),
         tolerance=tolerance,
         seed=audit.seed,
         profile=profile,

@@ -152,12 +152,17 @@ class RegressionEvidence(Evidence):
     def is_clustered(self) -> bool:
         return self.kind in CLUSTERED
 
-    @property
-    def lacks_clusters(self) -> bool:
-        return bool(self.objections[Objection.TOO_FEW_UNITS] or self.objections[Objection.TOO_FEW_CLUSTERS])
-
-    def has_power(self, index: int) -> bool:
-        return not self.lacks_clusters and super().has_power(index)
+    def raw_gap(self, index: int) -> float | None:
+        """On the same rows, with nothing held equal."""
+        design = self.design
+        if design is None:
+            return None
+        if self.groups:
+            means = design.outcome_means(design.group, len(self.groups))
+            return float(means[self.pairs.first[index]] - means[self.pairs.second[index]])
+        if self.refits is None or self.model.fixed:
+            return None
+        return float(self.refits.specifications[0].estimate[0])
 
     def rates_behind(self, index: int) -> TwoRates | None:
         design = self.design

@@ -41,9 +41,6 @@ class Refits:
         design, model = self.design, self.design.model
         if model.is_logistic:
             yield Variation("linear probability model", [self._refitted(design.declared_fit).at(chosen)])
-        if model.controls:
-            others = [gaps.intervals(self.levels).at(chosen) for gaps in self.specifications[:-1]]
-            yield Variation("other sets of controls", others)
         if is_winsorized:
             yield Variation("winsorizing", [self._refitted(design.fit(model.controls, WINSORIZED)).at(chosen)])
         if design.clusters and level_count(design.cluster_codes[0]) > 2:

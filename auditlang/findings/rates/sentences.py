@@ -14,6 +14,7 @@ from auditlang.findings.narration import Narrator
 from auditlang.findings.rates.criteria import Criterion, tolerance_words
 from auditlang.results.figures import Finding, Verdict
 from auditlang.results.tolerances import Tolerance
+from auditlang.stats.arrays import ratio
 from auditlang.text import catalog
 from auditlang.text.catalog import Subject
 from auditlang.text.wording import Format, capitalized, count, is_defined, percent
@@ -92,7 +93,14 @@ class RateNarrator(PairNarrator[RateComparison]):
         size = "the ratio is undefined"
         if is_defined(figure.estimate):
             size = f"a {metric.noun} of {number.full(figure.estimate)}"
-        return f"{among}{shares} {tally.say(metric.rate.event.words)}: {size}."
+        statement = f"{among}{shares} {tally.say(metric.rate.event.words)}: {size}."
+        if not metric.is_adjusted:
+            return statement
+        rate, other_rate = tally.rates(metric.rate).rate[[first, second]]
+        raw = float(ratio(rate, other_rate) if metric.on_ratio else rate - other_rate)
+        if not is_defined(raw):
+            return statement
+        return f"{statement} {catalog.with_nothing_equal(f'the {metric.noun}', number.full(raw))}"
 
     def power(self, ruling: Ruling, number: Format) -> str:
         metric = self.evidence.metric

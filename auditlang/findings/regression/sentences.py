@@ -66,12 +66,9 @@ class RegressionNarrator(Narrator[RegressionEvidence]):
                 f"At its average slope, the outcome {outcome} would be {size(gap)} {where}{held}. Along the fitted "
                 f"curve, it is {size(curve.estimate[0])}."
             )
-        return f"On average, the outcome {outcome} is {size(gap)} {where}{held}."
-
-    def power(self, ruling: Ruling, number: Format) -> str:
-        if self.evidence.lacks_clusters:
-            return catalog.without_power(self.noun, Objection.TOO_FEW_CLUSTERS)
-        return super().power(ruling, number)
+        statement = f"On average, the outcome {outcome} is {size(gap)} {where}{held}."
+        raw = evidence.raw_gap(ruling.index) if held else None
+        return f"{statement} {catalog.with_nothing_equal('it', size(raw))}" if is_defined(raw) else statement
 
     def interpretation(self, ruling: Ruling, number: Format) -> str:
         meaning = super().interpretation(ruling, number)

@@ -47,9 +47,7 @@ class InferredNarrator(CriterionNarrator[BothEstimators]):
         return f"The {metric.title} of {SIDES}{held} is {' and '.join(sizes)}{reason}."
 
     def power(self, ruling: Ruling, number: Format) -> str:
-        if ruling.power is None:
-            return catalog.without_power(self.noun, None)
-        if not self.evidence.metric.on_ratio:
+        if ruling.power is None or not self.evidence.metric.on_ratio:
             return super().power(ruling, number)
         least, found = ruling.power.detectable, "fail by both" if self.criterion else "be told from parity"
         claim = (

@@ -76,6 +76,8 @@ class ResponderNarrator(PairNarrator[ResponderComparison]):
         return f"Of {tally.population.unit.many}{among}, {lead}{' and '.join(shares)} {event}{result}."
 
     def power(self, ruling: Ruling, number: Format) -> str:
+        if ruling.objection and ruling.objection.is_lack_of_clusters:
+            return super().power(ruling, number)
         if not self.evidence.more_data_can_help(ruling.index):
             return (
                 "Power cannot be stated where there is no figure, no sound test, or only bounds that more data would "

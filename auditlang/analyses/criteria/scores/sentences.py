@@ -81,9 +81,6 @@ class CalibrationNarrator(CriterionNarrator[Calibration]):
             f"that is a gap of {number.full(ruling.figure.estimate)}."
         )
 
-    def power(self, ruling: Ruling, number: Format) -> str:
-        return super().power(ruling, number) if ruling.power else catalog.without_power(self.noun, None)
-
     def objection(self, objection: Objection) -> str:
         return _MOSTLY_APART if objection is Objection.MOSTLY_UNMATCHED else super().objection(objection)
 

@@ -1,0 +1,30 @@
+"""What pages call a verdict. With no tolerance nothing is accused, so they say only whether a gap was found."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from auditlang.results.figures import Verdict
+from auditlang.results.tolerances import Tolerance
+
+NAMES_WITHOUT_TOLERANCE = {Verdict.FAIL: "gap found", Verdict.INCONCLUSIVE: "no gap shown"}
+_VERBS_WITHOUT_TOLERANCE = {
+    Verdict.FAIL: ("finds a gap", "find a gap"),
+    Verdict.INCONCLUSIVE: ("shows no gap", "show no gap"),
+}
+
+
+def can_pass(judged: Mapping[str, Any]) -> bool:
+    """Of a stored answer or finding."""
+    if tolerances := judged.get("tolerances"):
+        return any(Tolerance.read(tolerance).can_pass for tolerance in tolerances)
+    return bool(judged.get("can_pass", True))
+
+
+def verdict_name(judged: Mapping[str, Any], otherwise: str = "estimated") -> str:
+    if not (verdict := judged.get("verdict")):
+        return otherwise
+    return (not can_pass(judged) and NAMES_WITHOUT_TOLERANCE.get(verdict)) or str(verdict).replace("_", " ")
+
+
+def verbs(verdict: Verdict, has_tolerance: bool) -> tuple[str, str]:
+    return verdict.verbs if has_tolerance else _VERBS_WITHOUT_TOLERANCE.get(verdict, verdict.verbs)
