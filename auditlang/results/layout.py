@@ -110,6 +110,7 @@ class Figured(TypedDict, total=False):
     high: float | None
     factor: float
     verdict: Verdict | None
+    can_pass: bool
     value: Any
     withheld: bool
 

@@ -9,7 +9,7 @@ from auditlang.results.tolerances import Tolerance
 NAMES_WITHOUT_TOLERANCE = {Verdict.FAIL: "gap found", Verdict.INCONCLUSIVE: "no gap shown"}
 _VERBS_WITHOUT_TOLERANCE = {
     Verdict.FAIL: ("finds a gap", "find a gap"),
-    Verdict.INCONCLUSIVE: ("shows no gap", "show no gap"),
+    Verdict.INCONCLUSIVE: ("does not establish a gap", "do not establish a gap"),
 }
 
 

@@ -213,10 +213,12 @@ def test_robustness_checks_match_refitting(bench):
     assert results[B]["robustness"]["label"] == "robust"
 
 
-def test_a_gap_that_only_the_controls_produce_is_fragile(bench):
+def test_a_gap_that_only_the_controls_produce_stands_beside_the_raw_gap(bench):
     rows = people(3000)
     rows["y"] = 3 * rows.m - (rows.group == "B") + rows.z
-    assert bench.run(spec("controls: m"), rows)[B]["robustness"]["label"] == "fragile"
+    found, means = bench.run(spec("controls: m"), rows)[B], rows.groupby("group").y.mean()
+    assert found["robustness"]["label"] == "robust"
+    assert found["statement"].endswith(f"With nothing held equal, it is {means.B - means.A:.2f} higher.")
 
 
 @settings(max_examples=8)

@@ -265,6 +265,36 @@ def test_a_part_beyond_the_tolerance_blocks_a_pass(gap, divisions, verdict, name
     assert (found.verdict, found.challenge(0) and found.challenge(0).name) == (verdict, named)
 
 
+@pytest.mark.parametrize(
+    ("gap", "checks", "differs", "opening"),
+    [
+        ((1, 0.1), [], True, "A gap is established, and may or may not exceed the tolerance."),
+        ((1, 0.6), [], False, "The data fit gaps both inside and outside"),
+        ((1, np.nan), [], None, "The data fit gaps both inside and outside"),
+        ((1, 0.1), [refit((0.8, 0.1), is_more_credible=True)], True, "A gap is established"),
+        ((1, 0.1), [refit((0, 0.1), is_more_credible=True)], True, "No verdict is given: the result depends on"),
+        ((1, 0.1), [refit((1, 0.6))], True, "This estimate shows a difference, but another"),
+    ],
+)
+def test_a_gap_of_unsettled_size_is_established_only_if_no_check_disputes_it(gap, checks, differs, opening):
+    finding = Plain(judged(gap, deciding_checks=checks)).findings[0]
+    assert (finding.verdict, finding.differs) == (OPEN, differs)
+    assert finding.interpretation.startswith(opening)
+
+
+@pytest.mark.parametrize("reruns", [[], [[(2, 0.1)]]])
+def test_robust_needs_a_check_that_could_have_overturned_the_result(reruns):
+    found = Plain(judged((2, 0.1), reruns=reruns)).findings[0].robustness
+    assert (found.label, found.checks[-1].status) == ("qualified", "could not run")
+
+
+@pytest.mark.parametrize("objection", [found for found in Objection if found.is_lack_of_clusters])
+def test_no_size_is_detectable_where_too_few_clusters_allow_no_verdict(objection):
+    power = Plain(judged((2, 0.1), objections={objection: True})).findings[0].power
+    assert power.detectable is None
+    assert power.summary.startswith("No gap can be established without")
+
+
 def test_a_blocked_pass_leads_comparisons_that_only_lack_data():
     assert judged((0, 0.1), (1, 1), divisions=[division((3, 0.1))]).lead == 0
 

@@ -51,7 +51,7 @@ class BrokenDesign:
 
     name: str
     body: str  # of the spec
-    question: str  # the id of the verdict
+    question: str | None  # the id of the verdict, or None for the gravest in the audit
     fair: Callable | None = None  # a system that must not fail
     unfair: Callable | None = None  # one that must not pass
     population: str = ""
@@ -59,7 +59,7 @@ class BrokenDesign:
     def verdict(self, run, is_fair):
         random = np.random.default_rng([zlib.crc32(self.name.encode()), run, is_fair])
         results = _audited(run, self.population, self.body, (self.fair if is_fair else self.unfair)(random))
-        return results[self.question].verdict
+        return (results[self.question] if self.question else results.answers[0]).verdict
 
 
 def _audited(run, population, body, rows):
