@@ -218,7 +218,7 @@ def test_a_gap_that_only_the_controls_produce_stands_beside_the_raw_gap(bench):
     rows["y"] = 3 * rows.m - (rows.group == "B") + rows.z
     found, means = bench.run(spec("controls: m"), rows)[B], rows.groupby("group").y.mean()
     assert found["robustness"]["label"] == "robust"
-    assert found["statement"].endswith(f"With nothing held equal, it is {means.B - means.A:.2f} higher.")
+    assert found["statement"].endswith(f"With nothing held equal, it is {means.B - means.A:.3f} higher.")
 
 
 @settings(max_examples=8)

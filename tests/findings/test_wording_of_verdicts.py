@@ -90,7 +90,7 @@ def test_a_public_version_says_why_a_verdict_was_withdrawn_without_the_figures(m
     monkeypatch.setattr(RegressionEvidence, "parts", parts)
     body, rows = comparison("c", "y", "tolerance: 1"), with_gap(0)
     full, public = run(body, rows), run(body, rows, public=True)
-    assert "7.77 (interval 6.77 to 8.77) in the team of Zed" in full.answers[0].summary
+    assert "7.770 (interval 6.770 to 8.770) in the team of Zed" in full.answers[0].summary
     assert public.answers[0].summary == OBJECTIONS[Objection.FAILS_IN_PART]
     assert "Zed" not in str(public.record)
     assert "7.77" not in str(public.record)
