@@ -33,6 +33,13 @@ class CompleteCases:
         """Of rows whose group is known."""
         return self.restored is not None or any(reason in self.lost for reason, _ in self.needs)
 
+    def has_unknown(self) -> Ask[bool]:
+        """Whether anybody's group is not known, among the kept rows or the restored ones."""
+        if self.restored is None:
+            return _unknown(self.attribute) in self.lost
+        people = self.restored.people
+        return bool((yield from ask(self.restored.within(~self.attribute.known).request([people]))).sum(people))
+
     @property
     def used(self) -> float:
         return sum(self.by_group.values())
@@ -50,12 +57,16 @@ class CompleteCases:
         return f"It uses {used}, and leaves out {reasons}."
 
 
+def _unknown(attribute: Attribute) -> str:
+    return f"unknown {attribute.label}"
+
+
 def complete_cases(
     key: Key, title: str, attribute: Attribute, kept: Subset, needs: Sequence[Need], part: Subset | None = None
 ) -> Ask[CompleteCases]:
     """`part` is the holdout, if only that is analyzed."""
     kept = replace(kept, merged_by=part.merged_by) if part else kept
-    needs = [(f"unknown {attribute.label}", attribute.known), *needs]
+    needs = [(_unknown(attribute), attribute.known), *needs]
     lack, used = choose(((~condition, index) for index, (_, condition) in enumerate(needs)), -1), (part or kept).people
     request = kept.request([kept.people, used], (*attribute.keys, lack))
     table, widened = yield from both(ask(request), restored(kept, attribute))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from auditlang.aggregates.samples import CellSample
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.evidence import Evidence, Variation
+from auditlang.estimators.evidence import DecidingCheck, Evidence, Variation
 from auditlang.estimators.trials import Trial
 from auditlang.results.figures import Check, Estimate, Objection
 from auditlang.results.keys import Key
@@ -26,6 +26,7 @@ class Differences(Evidence):
     trial: Trial | None = None  # a formula has none: both its values are known for every row
     rates: Sequence[TwoRates | None] = ()
     further_objections: Mapping[Objection, Flags | bool] = field(default_factory=dict)
+    loss_checks: Sequence[DecidingCheck] = ()
 
     @property
     def estimate(self) -> Floats:
@@ -44,6 +45,10 @@ class Differences(Evidence):
     @property
     def objections(self) -> Mapping[Objection, Flags | bool]:
         return {Objection.TOO_FEW_CLUSTERS: self.has_too_few_clusters, **self.further_objections}
+
+    @property
+    def deciding_checks(self) -> Sequence[DecidingCheck]:
+        return self.loss_checks
 
     @property
     def is_clustered(self) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from auditlang.aggregates.groups import Group, Groups
 from auditlang.aggregates.lost_rows import LostRows
 from auditlang.aggregates.pairs import Pairs
+from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import DecidingCheck, Evidence, Parts
 from auditlang.expressions import all_of, choose
 from auditlang.language.model import Attribute, Facet, Reference
@@ -37,8 +38,19 @@ class Losses:
         used, everyone, blank = (
             rows.sums.by_group(group, groups, cells) for cells in (rows.is_used, ~rows.is_blank, rows.is_blank)
         )
+        return cls.of_sums(pairs, used, everyone, blank, rows.extremes)
+
+    @classmethod
+    def of_sums(
+        cls,
+        pairs: Pairs,
+        used: OutcomeSums,
+        everyone: OutcomeSums,
+        blank: OutcomeSums,
+        extremes: tuple[float, float] = (0, 1),
+    ) -> "Losses":
         share = ratio(blank.weight, blank.weight + everyone.weight)
-        low, high = (np.nan_to_num(share * (end - everyone.mean)) for end in rows.extremes)
+        low, high = (np.nan_to_num(share * (end - everyone.mean)) for end in extremes)
         return cls(pairs, used, everyone, blank.people, (np.minimum(low, 0), np.maximum(high, 0)))
 
     def sides(self, values: Floats) -> tuple[Floats, Floats]:
@@ -142,7 +154,7 @@ def unknown_against(attribute: Attribute, reference: Group | None) -> Attribute:
 
 
 def unknown_part(
-    unknown: Evidence, pairs: Pairs, passing: Codes, name: str = words.AMONG_UNKNOWN, scale: float = 1
+    unknown: Evidence | Estimates, pairs: Pairs, passing: Codes, name: str = words.AMONG_UNKNOWN, scale: float = 1
 ) -> Parts:
     """`unknown` has one comparison: those of unknown group, who may belong to any, against the reference."""
     comparisons = np.intersect1d(passing, pairs.against_reference)

@@ -17,7 +17,7 @@ from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import CellSample
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.evidence import Evidence
+from auditlang.estimators.evidence import DecidingCheck, Evidence
 from auditlang.findings.answers import Asked, chart_rows
 from auditlang.findings.judge import Ruling
 from auditlang.findings.narration import Narrator
@@ -47,6 +47,7 @@ class GroupGaps(Evidence):
     levels: Levels
     estimates: Estimates
     samples: Sequence[CellSample | None] = (None,)  # for their clusters: one for all the pairs, or one for each
+    loss_checks: Sequence[DecidingCheck] = ()
 
     @property
     def estimate(self) -> Floats:
@@ -75,6 +76,10 @@ class GroupGaps(Evidence):
     @property
     def objections(self) -> Mapping[Objection, Flags | bool]:
         return {Objection.TOO_FEW_CLUSTERS: self.has_too_few_clusters, Objection.NO_NOISE: np.isnan(self.intervals.low)}
+
+    @property
+    def deciding_checks(self) -> Sequence[DecidingCheck]:
+        return self.loss_checks
 
 
 AnyGaps = TypeVar("AnyGaps", bound=GroupGaps, covariant=True)

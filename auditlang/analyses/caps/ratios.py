@@ -8,6 +8,7 @@ import numpy as np
 
 from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
 from auditlang.aggregates.groups import MAX_COMPARED_GROUPS, Groups
+from auditlang.aggregates.lost_rows import find_lost_rows
 from auditlang.aggregates.median_split import groups_or_halves
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import CellSample, Summands, cell_sample, find_summands
@@ -17,6 +18,8 @@ from auditlang.analyses.caps.settings import Caps
 from auditlang.estimators import influence_checks
 from auditlang.estimators.differences import Differences
 from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.losses import Losses
+from auditlang.expressions import all_of
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute
 from auditlang.query.asking import Ask, both, together
@@ -153,7 +156,17 @@ def find_disparity(settings: Caps, attribute: Attribute, earning: Subset, audit:
     pairs = Pairs.every(len(groups), groups.reference())
     pairs, ratios = pairs.at(pairs.against_reference), {}
     levels = Levels(audit.confidence, audit.power, len(pairs))
-    for cap, prices, drawn in zip(settings.options, numbers, samples, strict=True):
+    is_priced = all_of(condition for _, condition in settings.needs)
+    losses = yield from together(
+        find_lost_rows(
+            cases, replace(settings.outcome, value=settings.price(cap).only_if(is_priced)), prices.limits, keys
+        )
+        for cap, prices in zip(settings.options, numbers, strict=True)
+    )
+    for cap, prices, drawn, lost in zip(settings.options, numbers, samples, losses, strict=True):
         ratio_keys = [pairs.key_of(settings.prefix(cap), PRICE_RATIO, index, groups) for index in range(len(pairs))]
         ratios[cap] = _price_ratios(ratio_keys, groups, pairs, numbers=prices, drawn=drawn, levels=levels)
+        if lost:
+            by_group = Losses.of(lost, groups.of_cells(lost.table), len(groups), pairs)
+            ratios[cap] = replace(ratios[cap], loss_checks=by_group.of_ratios(ratios[cap].intervals, lost.center))
     return Disparity(cases, groups, pairs, ratios, curve)

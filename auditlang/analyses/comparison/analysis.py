@@ -15,6 +15,7 @@ from auditlang.analyses.study import Study
 from auditlang.estimators.regression import measures
 from auditlang.estimators.regression.estimation import estimate
 from auditlang.estimators.regression.linear import scaled
+from auditlang.estimators.regression.losses import with_losses
 from auditlang.expressions import row_columns
 from auditlang.findings.clues import Clue, Stage, Weight
 from auditlang.findings.regression.sentences import RegressionNarrator
@@ -30,6 +31,7 @@ def conclude(settings: CrossSection, study: Study) -> Ask[Conclusion]:
         together(estimate(model, outcome_tolerance(model.outcome, limit), study.settings, sharing) for model in models),
         together(who_is_left_out(model, settings.protected) for model in models),
     )
+    regressions = yield from together(with_losses(evidence, study.settings) for evidence in regressions)
     section = Section(settings.name, sentences.title(settings.outcome))
     conclusion = Conclusion(section, [evidence.cases for evidence in regressions])
     for evidence, (shares_lost, loss_tables) in zip(regressions, losses, strict=True):

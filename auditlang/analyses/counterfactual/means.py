@@ -7,14 +7,17 @@ import numpy as np
 
 from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
 from auditlang.aggregates.groups import MAX_COMPARED_GROUPS, Group, Groups
+from auditlang.aggregates.lost_rows import LostRows, find_lost_rows
 from auditlang.aggregates.median_split import groups_or_halves
+from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import cell_sample, find_summands
 from auditlang.aggregates.subsets import Need, Subset, clusters_for
 from auditlang.analyses.counterfactual.settings import Counterfactual
 from auditlang.estimators import influence_checks
 from auditlang.estimators.differences import Differences
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.evidence import rows_left_out
+from auditlang.estimators.evidence import DecidingCheck, rows_left_out
+from auditlang.estimators.losses import Losses
 from auditlang.expressions import ONE
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Cluster, Outcome
@@ -74,7 +77,10 @@ def mean_changes(
     key = Key(prefix, measure, attribute=rows.attribute)
     keys = [key] if groups is None else [replace(key, group=_id_of(group, attribute)) for group in groups.members]
     levels = Levels(audit.confidence, audit.power, max(len(keys), 1))
-    drawn = yield from cell_sample(subset, numbers, () if groups is None else groups.attribute.keys, clusters)
+    split = () if groups is None else groups.attribute.keys
+    drawn, lost = yield from both(
+        cell_sample(subset, numbers, split, clusters), find_lost_rows(cases, difference, numbers.limits, split)
+    )
     if drawn is None:
         nothing = Estimates.undefined(keys, "no row has both values")
         return Means(cases, groups, Differences(keys=keys, estimates=nothing, levels=levels, drawn=None))
@@ -101,12 +107,20 @@ def mean_changes(
         levels=levels,
         drawn=drawn,
         rerun=lambda: [*rows_left_out(cases.share_lost), *checks()],
+        loss_checks=_loss_checks(lost, groups, overall.intervals(levels)) if lost else (),
         further_objections={
             Objection.UNDEFINED_ROWS: _NO_NEW_VALUE in cases.lost,
             Objection.TOO_FEW_UNCHANGED: (overall.spread == 0) & (people < _FEWEST_UNCHANGED),
         },
     )
     return Means(cases, groups, differences)
+
+
+def _loss_checks(lost: LostRows, groups: Groups | None, headline: Intervals) -> list[DecidingCheck]:
+    """A mean is a gap from a last group that has nobody in it."""
+    count = len(headline.estimate)
+    group = np.zeros(lost.table.size, dtype=np.intp) if groups is None else groups.of_cells(lost.table)
+    return Losses.of(lost, group, count + 1, Pairs(np.arange(count), np.full(count, count), count)).of_gaps(headline)
 
 
 def _id_of(group: Group, attribute: Attribute) -> str:

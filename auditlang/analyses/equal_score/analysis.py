@@ -6,6 +6,7 @@ from itertools import product
 
 from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
+from auditlang.aggregates.lost_rows import find_lost_rows
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import Summands, cell_sample, find_summands
 from auditlang.aggregates.subsets import Subset
@@ -17,6 +18,7 @@ from auditlang.analyses.equal_score.selection import Selection
 from auditlang.analyses.equal_score.sentences import NeedNarrator
 from auditlang.analyses.equal_score.settings import EqualScore
 from auditlang.analyses.study import Study
+from auditlang.estimators.losses import gap_checks, unknown_against
 from auditlang.expressions import row_columns
 from auditlang.findings.clues import Clue
 from auditlang.findings.judge import Judged, band_of
@@ -141,7 +143,25 @@ def _gaps(settings: EqualScore, asked: _Question, scored: Scored, groups: Groups
         regression=regression,
         band=band_of(tolerance),
     )
-    return NeedNarrator(Judged(gaps, tolerance), settings)
+    return NeedNarrator(Judged((yield from _with_losses(settings, asked, scored, gaps)), tolerance), settings)
+
+
+def _with_losses(settings: EqualScore, asked: _Question, scored: Scored, gaps: NeedGaps) -> Ask[NeedGaps]:
+    cases, groups = asked.cases, gaps.groups
+    lost = yield from find_lost_rows(cases, asked.outcome, asked.numbers.limits, asked.attribute.keys)
+    gaps = replace(gaps, loss_checks=gap_checks(lost, groups, gaps.pairs, gaps.intervals))
+    if not (gaps.band.passes(gaps.intervals).any() and (yield from cases.has_unknown())):
+        return gaps
+    attribute = unknown_against(asked.attribute, groups[gaps.pairs.reference])
+    rows = (cases.restored or cases.kept).within(attribute.known).having(cases.needs)
+    two, drawn = yield from both(
+        find_groups(attribute, rows),
+        cell_sample(rows, asked.numbers, attribute.keys, settings.clusters(asked.attribute), [scored.bin]),
+    )
+    if len(two) < 2:
+        return gaps
+    regression = replace(gaps.regression, groups=two, pairs=Pairs.every(2, 0), drawn=drawn)
+    return replace(gaps, unknown=regression.gaps(regression.fit))
 
 
 def _selection(

@@ -12,7 +12,8 @@ from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import CellSample, Summands
 from auditlang.analyses.equal_score.rankings import FINEST_BINS
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.evidence import Variation, rows_left_out
+from auditlang.estimators.evidence import Parts, Variation, rows_left_out
+from auditlang.estimators.losses import unknown_part
 from auditlang.expressions import Expr
 from auditlang.findings.group_gaps import GroupGaps
 from auditlang.language.model import Policy
@@ -100,6 +101,11 @@ class NeedGaps(GroupGaps):
     direction: int  # 1 if the outcome rises with the score, and -1 if it falls
     regression: BinnedRegression
     band: Band
+    unknown: Estimates | None = None  # those of unknown group against the reference
+
+    def parts(self, passing: Codes) -> Iterator[Parts]:
+        if self.unknown:
+            yield unknown_part(self.unknown, self.pairs, passing)
 
     def part_figures(self, reported: Sequence[int]) -> Iterator[Estimate]:
         for part, found in self.regression.parts.items():

@@ -1,13 +1,10 @@
 """An experiment to its section of the record."""
 
 from collections.abc import Iterator
-from itertools import product
 
-from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
-from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.experiment import sentences
-from auditlang.analyses.experiment.breakdown import Breakdown, gather, needs
+from auditlang.analyses.experiment.breakdown import Breakdown, gather
 from auditlang.analyses.experiment.settings import Experiment
 from auditlang.analyses.study import Study
 from auditlang.estimators.trials import Trial, examine, examine_losses
@@ -15,19 +12,17 @@ from auditlang.expressions import all_of
 from auditlang.findings.answers import MOST_CHART_ROWS
 from auditlang.findings.changes import Changes, judge_changes
 from auditlang.findings.trials import design_topic
-from auditlang.language.model import Attribute, Outcome
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.blocks import Block, Card, Topic
-from auditlang.results.keys import Key, Prefix
+from auditlang.results.keys import Prefix
 from auditlang.text.wording import capitalized
 
 _MOST_CARDS = 3
 
 
 def conclude(settings: Experiment, study: Study) -> Ask[Conclusion]:
-    counting = (_cases(settings, *pair) for pair in product(settings.outcome, (settings.treatment.arms, *settings.by)))
-    ((trial, by_outcome), cases), gathered = yield from both(
-        both(_trials(settings), together(counting)),
+    (trial, by_outcome), gathered = yield from both(
+        _trials(settings),
         together(
             together([gather(settings, outcome, by) for by in (None, *settings.by)]) for outcome in settings.outcome
         ),
@@ -46,7 +41,7 @@ def conclude(settings: Experiment, study: Study) -> Ask[Conclusion]:
             if rows.groups is None:
                 section.shows += changes.claims(changes.findings)
         section.topics.append(Topic(capitalized(outcome.label), blocks))
-    return Conclusion(section, cases)
+    return Conclusion(section, [rows.cases for parts in gathered for rows in parts])
 
 
 def _trials(settings: Experiment) -> Ask[tuple[Trial, list[Trial]]]:
@@ -61,12 +56,6 @@ def _trials(settings: Experiment) -> Ask[tuple[Trial, list[Trial]]]:
     )
     each = [with_losses(trial) for with_losses in additions]
     return each[0] if len(each) == 1 or all(found.doubt for found in each) else trial, each
-
-
-def _cases(settings: Experiment, outcome: Outcome, attribute: Attribute) -> Ask[CompleteCases]:
-    key = Key(Prefix(settings.name) / outcome.name, ROWS, attribute=attribute.name)
-    kept = Subset.kept(settings.population)
-    return complete_cases(key, f"“{outcome.label}”", attribute, kept, needs(settings, outcome, attribute))
 
 
 def _blocks(breakdown: Breakdown, changes: Changes) -> Iterator[Block]:

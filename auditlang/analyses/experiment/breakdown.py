@@ -6,21 +6,26 @@ from itertools import product
 
 import numpy as np
 
+from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
+from auditlang.aggregates.lost_rows import LostRows, find_lost_rows
+from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import CellSample, Summands, cell_sample, find_summands
 from auditlang.aggregates.subsets import Need, Subset, clusters_for
 from auditlang.analyses.experiment.effects import Effects
 from auditlang.analyses.experiment.settings import Experiment
 from auditlang.estimators.differences import NO_ROWS, Differences
 from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.evidence import DecidingCheck
+from auditlang.estimators.losses import Losses
 from auditlang.estimators.trials import Trial
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Outcome
-from auditlang.query.asking import Ask, ask, both
-from auditlang.query.requests import Table, total
+from auditlang.query.asking import Ask, both
+from auditlang.query.requests import Table
 from auditlang.results.figures import Estimate
 from auditlang.results.keys import GROUP_CELLS, Key, Measure, Prefix
-from auditlang.stats.arrays import Codes, Floats, ratio, sum_by
+from auditlang.stats.arrays import Codes
 from auditlang.stats.multiplicity import Levels
 
 MAX_SUBGROUPS = 50
@@ -34,7 +39,8 @@ class Rows:
     groups: Groups | None
     numbers: Summands
     drawn: CellSample | None
-    assigned: Table  # with and without the outcome
+    cases: CompleteCases
+    lost: LostRows | None
 
 
 def needs(settings: Experiment, outcome: Outcome, attribute: Attribute) -> list[Need]:
@@ -44,21 +50,29 @@ def needs(settings: Experiment, outcome: Outcome, attribute: Attribute) -> list[
     return [*known, *sampling, (f"no {outcome.label}", outcome.value.is_known())]
 
 
+def _cases(settings: Experiment, outcome: Outcome, attribute: Attribute) -> Ask[CompleteCases]:
+    key = Key(Prefix(settings.name) / outcome.name, ROWS, attribute=attribute.name)
+    kept = Subset.kept(settings.population)
+    return complete_cases(key, f"“{outcome.label}”", attribute, kept, needs(settings, outcome, attribute))
+
+
 def gather(settings: Experiment, outcome: Outcome, attribute: Attribute | None) -> Ask[Rows]:
     kept, arms = Subset.kept(settings.population), settings.treatment.arms
     split = attribute or arms
     needed, keys = needs(settings, outcome, split), (*arms.keys, *split.keys)
     assigned = kept.within(split.known).having(needed[:-1])
-    counts = [total(assigned.mass), total(assigned.mass.only_if(outcome.value.is_missing()))]
     with_outcome = kept.having(needs(settings, outcome, arms))
-    (numbers, counted), groups = yield from both(
-        both(find_summands(with_outcome, outcome, settings.controls), ask(assigned.request(counts, keys))),
+    (numbers, cases), groups = yield from both(
+        both(find_summands(with_outcome, outcome, settings.controls), _cases(settings, outcome, split)),
         find_groups(split, kept, MAX_SUBGROUPS),
     )
     settings.require_unit_tolerance(outcome, numbers.limits)
     clusters = clusters_for(split, settings.population.clusters)
-    drawn = yield from cell_sample(assigned.having(needed[-1:]), numbers, keys, clusters)
-    return Rows(outcome, groups if attribute else None, numbers, drawn, counted)
+    drawn, lost = yield from both(
+        cell_sample(assigned.having(needed[-1:]), numbers, keys, clusters),
+        find_lost_rows(cases, outcome, numbers.limits, keys),
+    )
+    return Rows(outcome, groups if attribute else None, numbers, drawn, cases, lost)
 
 
 @dataclass(frozen=True)
@@ -101,9 +115,10 @@ class Breakdown:
             estimates=effects.estimates if effects else Estimates.undefined(keys, NO_ROWS),
             levels=self.levels,
             drawn=self.rows.drawn,
-            rerun=lambda: effects.variations(self.levels, self._missing_shares()) if effects else (),
+            rerun=lambda: effects.variations(self.levels) if effects else (),
             trial=self.trial,
             rates=effects.rates() if effects else (),
+            loss_checks=self._loss_checks(effects) if effects else (),
         )
 
     @cached_property
@@ -140,8 +155,12 @@ class Breakdown:
     def _group_of(self, table: Table) -> Codes:
         return np.zeros(table.size, dtype=np.intp) if self.rows.groups is None else self.rows.groups.of_cells(table)
 
-    def _missing_shares(self) -> Floats:
-        table, arms = self.rows.assigned, len(self.trial.arms)
-        codes = self.trial.arms.of_cells(table) + self._group_of(table) * arms
-        everyone, missing = (sum_by(codes, values, arms * self._group_count) for values in table.measures.values())
-        return np.nan_to_num(ratio(missing, everyone)).reshape(-1, arms)
+    def _loss_checks(self, effects: Effects) -> list[DecidingCheck]:
+        lost, arms = self.rows.lost, len(self.trial.arms)
+        if lost is None:
+            return []
+        arm, group = self.trial.arms.of_cells(lost.table), self._group_of(lost.table)
+        cell = np.where((arm < 0) | (group < 0), -1, group * arms + arm)
+        treated = np.array([index * arms + treated for index, treated in self.comparisons], dtype=np.intp)
+        pairs = Pairs(treated, treated - treated % arms, 0)
+        return Losses.of(lost, cell, arms * self._group_count, pairs).of_gaps(effects.estimates.intervals(self.levels))

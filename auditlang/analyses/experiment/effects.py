@@ -1,7 +1,7 @@
 """Differences between arms, overall or within groups, with Lin's adjustment for covariates."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ from auditlang.aggregates.samples import CellSample, Summands
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import Variation
 from auditlang.stats import least_squares
-from auditlang.stats.arrays import Codes, Flags, Floats
+from auditlang.stats.arrays import Codes, Flags
 from auditlang.stats.distributions import chi_square_p, critical_value
 from auditlang.stats.influence import Influence
 from auditlang.stats.multiplicity import Levels
@@ -54,14 +54,11 @@ class Effects:
         ]
         return Estimates.of(sample, means, self.arm, self.drawn.method("t"), TOO_FEW)
 
-    def variations(self, levels: Levels, missing: Floats) -> Iterator[Variation]:
-        """`missing` is, for each group and arm, the share that lack the outcome."""
+    def variations(self, levels: Levels) -> Iterator[Variation]:
         if self.numbers.covariates:
             yield Variation("no adjustment", [self._estimates(self._differences(0, adjusted=False)).intervals(levels)])
         if self.numbers.limits:
             yield Variation("winsorizing", [self._estimates(self._differences(1, adjusted=True)).intervals(levels)])
-        if missing.any():
-            yield self._attrition(levels, missing)
 
     def wald_test(self, arm: int) -> tuple[float, float, int] | None:
         """Wald's statistic for equal effects in all groups that have one, its p-value and its degrees of freedom."""
@@ -104,17 +101,3 @@ class Effects:
         slopes = fit.coefficients
         predicted = sample.average(sample.moments.mean @ slopes, group, slopes[: sample.moments.varying])
         return sample.mean(cells, fit.residual, len(fit.kept)) + predicted
-
-    def _attrition(self, levels: Levels, missing: Floats) -> Variation:
-        limits = (0, 1) if self.numbers.is_binary else self.numbers.limits
-        if limits is None:
-            return Variation("missing outcomes", [], "the outcome has no usual range from which to fill them in")
-        means = np.array(
-            [[self._mean(group, arm, 0, False).estimate for arm in range(self.arms)] for group in self.groups]
-        )
-        low, high = (missing * (limit - self.numbers.center - means) for limit in limits)
-        shifts = [(first[:, 1:] - second[:, :1]).ravel() for first, second in ((low, high), (high, low))]
-        variants = [
-            replace(self.estimates, estimate=self.estimates.estimate + shift).intervals(levels) for shift in shifts
-        ]
-        return Variation("missing outcomes filled in at both extremes", variants)

@@ -7,6 +7,7 @@ import numpy as np
 
 from auditlang.aggregates.complete_cases import ROWS, complete_cases
 from auditlang.aggregates.groups import find_groups
+from auditlang.aggregates.lost_rows import find_lost_rows
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import find_summands
 from auditlang.aggregates.subsets import Subset
@@ -19,6 +20,7 @@ from auditlang.analyses.paired.sentences import PairedNarrator
 from auditlang.analyses.paired.settings import Paired
 from auditlang.analyses.study import Study
 from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.losses import gap_checks
 from auditlang.expressions import all_known
 from auditlang.findings.judge import Judged
 from auditlang.findings.tolerances import outcome_tolerance
@@ -90,7 +92,7 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, study: St
         return Differences(found, numbers, levels, is_weighted, has_ratio=amount is not None, unlogged=before)
 
     differences = list(map(within_pairs, asked))
-    return PairedGaps(
+    gaps = PairedGaps(
         key=Key(prefix, Measures(outcome.is_binary).gap),
         outcome=outcome,
         groups=groups,
@@ -102,3 +104,5 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, study: St
         cases=case_counts[0] if case_counts else cases,
         band=Band.of_gaps(settings.tolerance or 0),
     )
+    lost = yield from find_lost_rows(cases, outcome, numbers.limits, attribute.keys)
+    return replace(gaps, loss_checks=gap_checks(lost, groups, gaps.pairs, gaps.intervals))

@@ -11,7 +11,8 @@ from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.evidence import DecidingCheck, Evidence, SecondEstimator, Variation, rows_left_out
+from auditlang.estimators.evidence import DecidingCheck, Evidence, Parts, SecondEstimator, Variation, rows_left_out
+from auditlang.estimators.losses import unknown_part
 from auditlang.estimators.regression import measures
 from auditlang.estimators.regression.decomposition import Decomposition
 from auditlang.estimators.regression.design import OUTCOME, Design
@@ -51,6 +52,8 @@ class RegressionEvidence(Evidence):
     other_errors: Mapping[str, Estimates] = field(default_factory=dict)  # the same gaps, by the errors' name
     decomposition: Decomposition | None = None
     safeguards: Safeguards | None = None
+    loss_checks: Sequence[DecidingCheck] = ()
+    unknown: "RegressionEvidence | None" = None  # those of unknown group against the reference
     measure: Measure = measures.TOTAL
     reported: Sequence[int] = ()  # the pairs that get a finding; only these are refitted
 
@@ -138,7 +141,11 @@ class RegressionEvidence(Evidence):
         if self.along_curve:
             curve = self.intervals_of(self.along_curve)
             checks.append(DecidingCheck("the fitted curve", Objection.CURVE_DISAGREES, curve))
-        return checks
+        return [*checks, *self.loss_checks]
+
+    def parts(self, passing: Codes) -> Iterator[Parts]:
+        if self.unknown:
+            yield unknown_part(self.unknown, self.pairs, passing, scale=1 / self.factor)
 
     @cached_property
     def second_estimator(self) -> SecondEstimator | None:

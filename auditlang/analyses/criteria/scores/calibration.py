@@ -1,6 +1,6 @@
 """Whether a score means the same in every group: the outcome's rate, net of the score, bin by bin."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,7 +8,8 @@ import numpy as np
 
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.score_bands import Bands
-from auditlang.estimators.evidence import Evidence, Variation, rows_left_out
+from auditlang.estimators.evidence import DecidingCheck, Evidence, Variation, rows_left_out
+from auditlang.estimators.losses import Losses
 from auditlang.estimators.rates.comparisons import RateComparison
 from auditlang.estimators.rates.measures import BASE, Metric
 from auditlang.estimators.rates.tally import Tally
@@ -156,6 +157,16 @@ class Calibration(Evidence):
             ],
             Objection.MOSTLY_UNMATCHED: (places == self.average) & (unmatched[pairs] > _MOST_UNMATCHED),
         }
+
+    @cached_property
+    def deciding_checks(self) -> Sequence[DecidingCheck]:
+        """Of the average over bins, which moves as the groups' rates do when the lost rows are counted."""
+        whole = self.assessment.tally.restored or self.assessment.tally
+        (places, pairs), is_blank = self.positions, whole.is_unknown(BASE.event)
+        everyone, blank = whole.sums(BASE, ~is_blank), whole.sums(BASE, is_blank)
+        losses = Losses.of_sums(self.pairs.at(pairs), self.tally.sums(BASE, self.tally.group >= 0), everyone, blank)
+        checks = losses.of_gaps(self.intervals)
+        return [replace(check, applies=check.applies & (places == self.average)) for check in checks]
 
     def key(self, index: int) -> Key:
         place, pair = self.position(index)

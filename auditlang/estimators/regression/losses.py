@@ -1,0 +1,128 @@
+"""A regression with the rows that it lost, and with the people whose group is unknown."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from auditlang.aggregates.lost_rows import LostRows, find_lost_rows
+from auditlang.diagnostics import AuditError
+from auditlang.estimators.evidence import DecidingCheck
+from auditlang.estimators.losses import Losses, unknown_against
+from auditlang.estimators.regression.estimation import estimate
+from auditlang.estimators.regression.evidence import RegressionEvidence
+from auditlang.estimators.regression.model import Model
+from auditlang.language.declarations import AuditSettings
+from auditlang.language.model import Variable
+from auditlang.query.asking import Ask, ask, both, together
+from auditlang.query.requests import total
+from auditlang.stats.arrays import Floats, ratio, sum_by
+from auditlang.stats.intervals import Band
+
+
+def with_losses(evidence: RegressionEvidence, audit: AuditSettings) -> Ask[RegressionEvidence]:
+    band = Band.of_gaps(evidence.tolerance.limit / evidence.factor)
+    if not (band.passes(evidence.intervals) | band.fails(evidence.intervals)).any():
+        return evidence
+    checks, unknown = yield from both(_checks(evidence, band, audit), _unknown(evidence, band, audit))
+    return replace(evidence, loss_checks=checks, unknown=unknown)
+
+
+def _checks(evidence: RegressionEvidence, band: Band, audit: AuditSettings) -> Ask[list[DecidingCheck]]:
+    model, number = evidence.model, evidence.model.attribute.number
+    keys = model.attribute.keys if number is None else (number > evidence.profile.centers[number],)
+    rows = yield from find_lost_rows(evidence.cases, model.outcome, evidence.profile.usual_range, keys)
+    if rows is None:
+        return []
+    if evidence.groups is None:
+        # A slope moves as the gap between the attribute's two halves does, over the distance between them.
+        half = np.asarray(rows.table.keys[keys[0]], dtype=np.intp)
+        means = ratio(sum_by(half, rows.along, 2), sum_by(half, rows.sums.weight, 2))
+        losses, scale = Losses.of(rows, half, 2, evidence.pairs), float(ratio(1, means[1] - means[0]))
+    else:
+        losses, scale = Losses.of(rows, evidence.groups.of_cells(rows.table), len(evidence.groups), evidence.pairs), 1
+    is_adjusted = bool(model.controls or model.fixed)
+    if not (is_adjusted and _could_overturn(evidence, band, losses, rows, scale)):
+        return losses.of_gaps(evidence.intervals, scale)
+    return losses.of_gaps(evidence.intervals, scale, (yield from _refit(evidence, losses, audit)))
+
+
+def _could_overturn(evidence: RegressionEvidence, band: Band, losses: Losses, rows: LostRows, scale: float) -> bool:
+    """If the rows that can be put back lay a whole range of the outcome away from where they seem to."""
+    each = np.abs(losses.shift) + losses.left_out * (rows.extremes[1] - rows.extremes[0])
+    reach, headline = scale * np.add(*losses.sides(each)), evidence.intervals
+    ends = [headline.mapped(move.__add__) for move in (-reach, reach)]
+    return any((test(headline) & ~test(end)).any() for test in (band.passes, band.fails) for end in ends)
+
+
+def _refit(evidence: RegressionEvidence, losses: Losses, audit: AuditSettings) -> Ask[tuple[Floats, Floats] | None]:
+    """How far the gaps move when the rows are put back, holding equal only what all of those rows have.
+
+    To fill a control in would weaken it, and so move the gaps even where rows are lost at random.
+    """
+    model, rows = evidence.model, evidence.cases.restored or evidence.cases.kept
+    held = [*model.controls, *model.fixed]
+    lacking = [total(rows.count.only_if(~variable.known)) for variable in held]
+    table = yield from ask(rows.within(model.attribute.known, model.outcome.value.is_known()).request(lacking))
+    blank = [variable for variable, measure in zip(held, lacking, strict=True) if table.sum(measure)]
+    if blank == held:
+        return None
+    short = _without(model, blank)
+    used = replace(short, outcome=replace(model.outcome, value=model.outcome.value.only_if(model.subset.where)))
+    whole, *complete = yield from together(
+        _attempt(each, evidence, audit)
+        for each in [replace(short, population=rows.population), *([used] * bool(blank))]
+    )
+    before = complete[0] if complete else evidence
+    if whole is None or before is None:
+        return None
+    (new, _), (old, error) = _aligned(whole, evidence), _aligned(before, evidence)
+    return new - old, error * np.sqrt(np.maximum(*losses.sides(losses.left_out)))
+
+
+def _without(model: Model, blank: list[Variable]) -> Model:
+    def rest(variables: tuple[Variable, ...]) -> tuple[Variable, ...]:
+        return tuple(variable for variable in variables if variable not in blank)
+
+    return replace(
+        model,
+        attribute=replace(model.attribute, mediators=()),
+        controls=rest(model.controls),
+        fixed=rest(model.fixed),
+        interactions=rest(model.interactions),
+        is_within=model.is_within and model.fixed[0] not in blank,
+    )
+
+
+def _aligned(refit: RegressionEvidence, evidence: RegressionEvidence) -> tuple[Floats, Floats]:
+    """A refit's gaps and their standard errors, for the pairs of groups of the headline."""
+
+    def sides(each: RegressionEvidence) -> list[tuple[object, object]]:
+        names = [group.key for group in each.groups.members] if each.groups else [(0,), (1,)]
+        return [
+            (names[first], names[second]) for first, second in zip(each.pairs.first, each.pairs.second, strict=True)
+        ]
+
+    found = {}
+    for (first, second), gap, error in zip(sides(refit), refit.estimate, refit.total.se, strict=True):
+        found[first, second], found[second, first] = (gap, error), (-gap, error)
+    gaps, errors = np.transpose([found.get(pair, (np.nan, np.nan)) for pair in sides(evidence)])
+    return gaps, errors
+
+
+def _unknown(evidence: RegressionEvidence, band: Band, audit: AuditSettings) -> Ask[RegressionEvidence | None]:
+    """The same model, comparing them with the reference."""
+    model, cases, groups = evidence.model, evidence.cases, evidence.groups
+    if not (band.passes(evidence.intervals).any() and (yield from cases.has_unknown())):
+        return None
+    attribute = unknown_against(model.attribute, groups[evidence.pairs.reference] if groups else None)
+    model = replace(model, population=(cases.restored or cases.kept).population, interactions=(), errors=None)
+    found = yield from _attempt(replace(model, attribute=attribute), evidence, audit)
+    return found if found and len(found.pairs) and not any(map(np.any, found.objections.values())) else None
+
+
+def _attempt(model: Model, evidence: RegressionEvidence, audit: AuditSettings) -> Ask[RegressionEvidence | None]:
+    """A model that the spec did not ask for must not stop the audit."""
+    try:
+        return (yield from estimate(model, evidence.tolerance, audit))
+    except AuditError:
+        return None

@@ -1,0 +1,232 @@
+"""Rows that are lost to a blank, and people whose group is unknown."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from scipy.stats import chi2_contingency
+
+from auditlang.stats.losses import OutcomeSums, equal_shares_p, shift_variance
+
+RACE = 'protected race { reference: "White" }\n'
+HIRING = RACE + "policy hired { effect: benefit }\ncriteria c {\npolicy: hired\nby: race\nindependence: ratio >= 80%\n"
+RATIO, GAP = "c/hired/impact_ratio/race=Black", "c/apr/total/race=Black"
+
+
+def pricing(lines="controls: score", by="race", tolerance=0.25):
+    return f"comparison c {{\ndesign: cross_section\noutcome: apr\nby: {by}\n{lines}\ntolerance: {tolerance}\n}}"
+
+
+def people(size=4000):
+    random = np.random.default_rng(size)
+    black = random.random(size) < 0.4
+    rows = pd.DataFrame({"race": np.where(black, "Black", "White"), "black": black.astype(int)})
+    rows = rows.assign(score=random.normal(700 - 30 * black, 40), extra=random.normal(size=size))
+    rows = rows.assign(apr=20 - rows.score / 50 + random.normal(0, 0.4, size), hired=random.random(size) < 0.5)
+    return random, rows.assign(
+        hired=rows.hired.astype(float), w=np.where(black, 3.0, 1.0), team=random.choice([*"abc"], size)
+    )
+
+
+def steered(column):
+    """Half of one group pay two points more, and lack a value."""
+    random, rows = people()
+    chosen = (rows.black == 1) & (random.random(len(rows)) < 0.5)
+    rows["apr"] += 2 * chosen
+    return rows, rows.assign(**{column: rows[column].mask(chosen)})
+
+
+def assert_overturned(finding, objection, name, value):
+    """The other figure is given, to the digits that the sentence has."""
+    assert (finding["verdict"], finding["objection"]) == ("inconclusive", objection)
+    text = finding["interpretation"].replace("−", "-")
+    printed = re.search(r"(-?[\d.]+)[a-z ]* \([^)]*\) " + name, text)[1]
+    assert float(printed) == pytest.approx(value, abs=0.51 * 10 ** -len(printed.partition(".")[2]))
+
+
+def impact_ratio(rows):
+    rates = rows.groupby("race").hired.mean()
+    return rates["Black"] / rates["White"]
+
+
+@pytest.mark.parametrize(("column", "population"), [("w", "weight: w"), ("extra", "keep: extra < 100")])
+def test_the_refused_cannot_be_hidden_by_a_blank(bench, column, population):
+    random, rows = people()
+    refused = (rows.black == 1) & (random.random(len(rows)) < 0.5)
+    rows.loc[refused, ["hired", column]] = 0, np.nan
+    finding = bench.run(HIRING + "}", rows, population)[RATIO]
+    assert finding["estimate"] == pytest.approx(impact_ratio(rows[~refused]))
+    assert_overturned(finding, "lost_rows", "with the lost rows put back", impact_ratio(rows))
+
+
+def test_a_rule_that_refuses_blanks_has_decided(bench):
+    random, rows = people()
+    rows.loc[(rows.black == 1) & (random.random(len(rows)) < 0.5), "hired"] = np.nan
+    assert bench.run(HIRING + "}", rows, 'keep: hired is not missing because "withdrew"').verdict(RATIO) == "pass"
+
+
+def test_those_with_no_stratum_are_put_back(bench):
+    random, rows = people()
+    rows.loc[(rows.black == 1) & (random.random(len(rows)) < 0.4), ["hired", "team"]] = 0, None
+    finding = bench.run(HIRING + "strata: team\n}", rows)[RATIO.replace("impact", "adjusted_impact")]
+    assert_overturned(finding, "lost_rows", "with the lost rows put back", impact_ratio(rows))
+
+
+def test_uneven_blanks_are_decided_by_their_extremes(bench):
+    random, rows = people()
+    rows.loc[(rows.black == 1) & (random.random(len(rows)) < 0.2), "hired"] = np.nan
+    finding = bench.run(HIRING + "}", rows)[RATIO]
+    assert_overturned(finding, "blank_outcomes", "with the blanks filled in", impact_ratio(rows.fillna(0)))
+
+
+@pytest.mark.parametrize(
+    ("share", "penalty", "verdict"), [(0.05, 0, "pass"), (0.4, 0, "inconclusive"), (0.4, 0.6, "fail")]
+)
+def test_even_blanks_bar_only_a_pass_whose_extreme_fails(bench, share, penalty, verdict):
+    random, rows = people()
+    rows.loc[(rows.black == 1) & (random.random(len(rows)) < penalty), "hired"] = 0
+    rows.loc[random.random(len(rows)) < share, "hired"] = np.nan
+    assert bench.run(HIRING + "}", rows).verdict(RATIO) == verdict
+
+
+@pytest.mark.parametrize("population", ["", 'keep: race in ["Black", "White"]'])
+def test_people_of_unknown_group_bar_a_pass(bench, population):
+    _, rows = people()
+    rows.loc[:299, "race"] = None
+    assert bench.run(HIRING + "}", rows, population).verdict(RATIO) == "pass"
+    rows.loc[:199, "hired"] = 0
+    expected = impact_ratio(rows.assign(race=rows.race.replace("Black", "").fillna("Black")))
+    assert_overturned(bench.run(HIRING + "}", rows, population)[RATIO], "unknown_group", "if those", expected)
+
+
+@pytest.mark.parametrize(("column", "population"), [("w", "weight: w"), ("extra", "keep: extra < 100")])
+def test_a_regression_is_refitted_with_the_lost_rows(bench, column, population):
+    whole, rows = steered(column)
+    expected = smf.wls("apr ~ black + score", whole, weights=whole.w if column == "w" else 1).fit().params["black"]
+    finding = bench.run(RACE + pricing(), rows, population)[GAP]
+    assert_overturned(finding, "lost_rows", "with the lost rows put back", expected)
+
+
+@pytest.mark.parametrize(
+    ("column", "lines", "rest"),
+    [
+        ("score", "controls: score", ""),
+        ("extra", "controls: score, extra", "+ score"),
+        ("team", "controls: score\nfixed: team", "+ score"),
+    ],
+)
+def test_rows_that_lack_a_control_are_compared_on_the_others(bench, column, lines, rest):
+    _, rows = steered(column)
+    finding = bench.run(RACE + pricing(lines), rows)[GAP]
+    every, complete = (smf.ols(f"apr ~ black {rest}", each).fit().params["black"] for each in (rows, rows.dropna()))
+    assert_overturned(finding, "lost_rows", "with the lost rows put back", finding["estimate"] + every - complete)
+
+
+@pytest.mark.parametrize(("gap", "verdict"), [(0, "pass"), (0.5, "fail")])
+def test_controls_that_are_blank_at_random_change_no_verdict(bench, gap, verdict):
+    random, rows = people()
+    rows = rows.assign(apr=rows.apr + gap * rows.black, score=rows.score.mask(random.random(len(rows)) < 0.5))
+    assert bench.run(RACE + pricing(), rows).verdict(GAP) == verdict
+
+
+def test_a_slope_survives_no_better(bench):
+    _, rows = steered("extra")
+    body = "protected share\n" + pricing(by="share")
+    rows["share"] = rows.black * 0.5 + np.linspace(0, 0.3, len(rows))
+    assert bench.run(body, rows, "keep: extra < 100")["c/apr/total/share"]["objection"] == "lost_rows"
+
+
+def test_people_of_unknown_group_are_compared_with_the_controls_held_equal(bench):
+    _, rows = people()
+    unknown = rows.score < 640
+    rows.loc[unknown, "race"] = None
+    assert bench.run(RACE + pricing(), rows).verdict(GAP) == "pass"
+    rows = rows.assign(apr=rows.apr + unknown, unknown=unknown.astype(int))
+    expected = smf.ols("apr ~ unknown + score", rows[rows.race != "Black"]).fit().params["unknown"]
+    assert_overturned(bench.run(RACE + pricing(), rows)[GAP], "unknown_group", "if those", expected)
+
+
+def test_blank_amounts_are_filled_in_at_the_ends_of_their_usual_range(bench):
+    _, rows = steered("apr")
+    finding, low = bench.run(RACE + pricing(), rows)[GAP], rows.apr.quantile(0.01)
+    black = rows.apr[rows.black == 1]
+    printed = re.search(r"(−[\d.]+) \([^)]*\) with the blanks", finding["interpretation"])[1].replace("−", "-")
+    assert finding["objection"] == "blank_outcomes"
+    assert float(printed) == pytest.approx(finding["estimate"] + black.fillna(low).mean() - black.mean(), abs=0.05)
+
+
+OTHER_ANALYSES = {
+    "pairs": "comparison c {\ndesign: paired\noutcome: apr\nby: race\npair: couple\ntolerance: 0.25\n}",
+    "equal scores": "policy p { decision: top(risk, 10%)\neffect: benefit }\n"
+    "comparison c {\ndesign: equal_score\npolicy: p\noutcome: apr\nby: race\ntolerance: 0.25\n}",
+    "an experiment": "treatment black { control: 0\nassignment: randomized }\n"
+    "comparison c {\ndesign: experiment\ntreatment: black\noutcome: apr\ntolerance: 0.25\n}",
+}
+
+
+def couples():
+    random, order = np.random.default_rng(1), np.arange(4000)
+    rows = pd.DataFrame({"couple": order // 2, "black": order % 2, "apr": random.normal(6, 0.5, 4000)})
+    rows = rows.assign(race=np.where(rows.black, "Black", "White"), risk=random.random(4000), extra=1.0)
+    return rows, (rows.black == 1) & (random.random(4000) < 0.5)
+
+
+def only_finding(results):
+    (finding,) = (figure for figure in results.values() if "interpretation" in figure)
+    return finding
+
+
+@pytest.mark.parametrize("analysis", OTHER_ANALYSES)
+def test_other_analyses_put_rows_back_and_fill_in_blanks(bench, analysis):
+    (rows, chosen), body = couples(), RACE + OTHER_ANALYSES[analysis]
+    assert only_finding(bench.run(body, rows))["verdict"] == "pass"
+    assert only_finding(bench.run(body, rows.assign(apr=rows.apr.mask(chosen))))["objection"] == "blank_outcomes"
+    rows = rows.assign(apr=rows.apr + 2 * chosen, extra=rows.extra.mask(chosen))
+    finding = only_finding(bench.run(body, rows, "keep: extra < 100"))
+    shift = rows.apr[rows.black == 1].mean() - rows.apr[(rows.black == 1) & ~chosen].mean()
+    assert_overturned(finding, "lost_rows", "with the lost rows put back", finding["estimate"] + shift)
+
+
+def test_people_of_unknown_group_are_compared_at_the_same_score(bench):
+    rows, chosen = couples()
+    rows = rows.assign(apr=rows.apr + chosen, race=rows.race.mask(chosen))
+    assert only_finding(bench.run(RACE + OTHER_ANALYSES["equal scores"], rows))["objection"] == "unknown_group"
+
+
+def test_attrition_takes_the_causal_claim_from_its_own_outcome_alone(bench):
+    rows, chosen = couples()
+    body = OTHER_ANALYSES["an experiment"].replace("outcome: apr\ntolerance: 0.25", "outcome: apr, risk")
+    results = bench.run(body, rows.assign(apr=rows.apr.mask(chosen)))
+    assert [results[f"c/{outcome}/effect/black=1"]["causal"] for outcome in ("apr", "risk")] == [False, True]
+
+
+def test_calibration_does_not_pass_on_uneven_blanks(bench):
+    rows, chosen = couples()
+    rows["repaid"] = (np.random.default_rng(2).random(len(rows)) < rows.risk).astype(float)
+    body = RACE + "policy p { decision: risk > 0.5\nscore: risk\neffect: benefit }\n"
+    body += "criteria c {\npolicy: p\nby: race\noutcome: repaid\ncalibration: gap <= 25%\n}"
+    assert bench.run(body, rows).verdict("c/p/calibration/race") == "pass"
+    assert (
+        bench.run(body, rows.assign(repaid=rows.repaid.mask(chosen))).verdict("c/p/calibration/race") == "inconclusive"
+    )
+
+
+def test_the_test_of_equal_shares_is_scipys():
+    p = equal_shares_p(np.array([30.0, 12]), np.array([200.0, 150]), np.array([0]), np.array([1]))
+    assert p[0] == pytest.approx(chi2_contingency([[30, 170], [12, 138]]).pvalue)
+
+
+def test_a_shift_varies_as_stated_when_rows_are_lost_at_random():
+    random = np.random.default_rng(0)
+    values, weights = random.normal(size=(4000, 200)), random.choice([1.0, 4], size=(4000, 200))
+
+    def sums(part):
+        weight, value = weights[:, part], values[:, part]
+        return OutcomeSums(
+            *(each.sum(axis=1) for each in (weight**0, weight, weight**2, weight * value, weight * value**2))
+        )
+
+    used, everyone = sums(slice(140)), sums(slice(200))
+    assert shift_variance(used, everyone).mean() == pytest.approx(np.var(everyone.mean - used.mean), rel=0.08)
