@@ -89,7 +89,15 @@ class Losses:
             return []
         note = words.put_back(self.left_out[self._compared])
         return [
-            DecidingCheck(words.RESTORED, Objection.LOST_ROWS, intervals, shift_se, applies=self.can_restore, note=note)
+            DecidingCheck(
+                words.RESTORED,
+                Objection.LOST_ROWS,
+                intervals,
+                shift_se,
+                is_more_credible=True,
+                applies=self.can_restore,
+                note=note,
+            )
         ]
 
     def filling(self, extremes: Sequence[Intervals]) -> list[DecidingCheck]:
@@ -118,9 +126,11 @@ class Losses:
         self, headline: Intervals, scale: float = 1, refit: tuple[Floats, Floats] | None = None
     ) -> list[DecidingCheck]:
         """Each gap moves as its groups' means do, times `scale`, or by a `refit`'s shift with its standard error."""
-        shift, error = refit or (scale * np.subtract(*self.sides(self.shift)), scale * self.shift_error())
+        shift, error = scale * np.subtract(*self.sides(self.shift)), scale * self.shift_error()
+        if refit:
+            shift, error = np.where(np.isnan(refit).any(axis=0), (shift, error), refit)
         restored = headline.mapped(lambda values: values + shift)
-        moves = (np.nan_to_num(shift) + scale * (first - second) for first, second in self._extremes())
+        moves = (shift + scale * (first - second) for first, second in self._extremes())
         return [*self.restoring(restored, error), *self.filling([headline.mapped(move.__add__) for move in moves])]
 
     def of_ratios(self, headline: Intervals, center: float) -> list[DecidingCheck]:

@@ -91,7 +91,7 @@ def test_even_blanks_bar_only_a_pass_whose_extreme_fails(bench, share, penalty, 
     assert bench.run(HIRING + "}", rows).verdict(RATIO) == verdict
 
 
-@pytest.mark.parametrize("population", ["", 'keep: race in ["Black", "White"]'])
+@pytest.mark.parametrize("population", ["", 'keep: race in ("Black", "White")'])
 def test_people_of_unknown_group_bar_a_pass(bench, population):
     _, rows = people()
     rows.loc[:299, "race"] = None
@@ -133,7 +133,7 @@ def test_controls_that_are_blank_at_random_change_no_verdict(bench, gap, verdict
 
 def test_a_slope_survives_no_better(bench):
     _, rows = steered("extra")
-    body = "protected share\n" + pricing(by="share")
+    body = "protected share { kind: number }\n" + pricing(by="share")
     rows["share"] = rows.black * 0.5 + np.linspace(0, 0.3, len(rows))
     assert bench.run(body, rows, "keep: extra < 100")["c/apr/total/share"]["objection"] == "lost_rows"
 
@@ -159,8 +159,8 @@ def test_blank_amounts_are_filled_in_at_the_ends_of_their_usual_range(bench):
 
 OTHER_ANALYSES = {
     "pairs": "comparison c {\ndesign: paired\noutcome: apr\nby: race\npair: couple\ntolerance: 0.25\n}",
-    "equal scores": "policy p { decision: top(risk, 10%)\neffect: benefit }\n"
-    "comparison c {\ndesign: equal_score\npolicy: p\noutcome: apr\nby: race\ntolerance: 0.25\n}",
+    "equal scores": "policy p = risk > 0.9 { score: risk\neffect: benefit }\n"
+    "comparison c {\ndesign: equal_score\npolicies: p\noutcome: apr\nby: race\ntolerance: 0.25\n}",
     "an experiment": "treatment black { control: 0\nassignment: randomized }\n"
     "comparison c {\ndesign: experiment\ntreatment: black\noutcome: apr\ntolerance: 0.25\n}",
 }
@@ -205,7 +205,7 @@ def test_attrition_takes_the_causal_claim_from_its_own_outcome_alone(bench):
 def test_calibration_does_not_pass_on_uneven_blanks(bench):
     rows, chosen = couples()
     rows["repaid"] = (np.random.default_rng(2).random(len(rows)) < rows.risk).astype(float)
-    body = RACE + "policy p { decision: risk > 0.5\nscore: risk\neffect: benefit }\n"
+    body = RACE + "policy p = risk > 0.5 { score: risk\neffect: benefit }\n"
     body += "criteria c {\npolicy: p\nby: race\noutcome: repaid\ncalibration: gap <= 25%\n}"
     assert bench.run(body, rows).verdict("c/p/calibration/race") == "pass"
     assert (
