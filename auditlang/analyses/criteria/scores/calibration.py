@@ -35,11 +35,11 @@ class Calibration(Evidence):
     assessment: Assessment  # of a tally with bands
     bands: Bands
     tolerated: Band  # a check with other bins is held to the one that is nearest to failing
-    parts: int = 10
+    bins: int = 10
 
     @cached_property
     def cuts(self) -> list[float]:
-        return self.bands.quantile_cuts(self.parts)
+        return self.bands.quantile_cuts(self.bins)
 
     @property
     def average(self) -> int:
@@ -203,7 +203,7 @@ class Calibration(Evidence):
 
     @cached_property
     def _rebinned(self) -> dict[str, "Calibration"]:
-        return {name: replace(self, parts=parts) for name, parts in _REBINNINGS.items()}
+        return {name: replace(self, bins=bins) for name, bins in _REBINNINGS.items()}
 
     def _overlapping(self, other: "Calibration", index: int) -> list[int]:
         """Another binning's comparisons, over the scores of one of this one's."""
