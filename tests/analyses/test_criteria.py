@@ -157,11 +157,12 @@ def test_error_rates_cannot_pass_when_only_the_approved_have_outcomes(bench):
     assert results.verdict("c/d/separation/group") == "not_estimable"
 
 
-def test_many_unknowns_make_a_pass_fragile(bench):
+def test_many_unknowns_bar_a_pass_unless_they_fare_alike(bench):
     data = selections(A=(5000, 10000), B=(5000, 10000), NA=(0, 9000))
     results = bench.run(spec(INDEPENDENCE), **data)
-    assert results["c/d/impact_ratio/group=B"]["robustness"]["label"] == "fragile"
-    assert "0.53 to 1.90" in results.checks("c/d/impact_ratio/group=B")["unknown groups assigned both ways"]["detail"]
+    assert results["c/d/impact_ratio/group=B"]["objection"] == "unknown_group"
+    results = bench.run(spec(INDEPENDENCE), **selections(A=(5000, 10000), B=(5000, 10000), NA=(4100, 9000)))
+    assert "0.96 to 1.04" in results.checks("c/d/impact_ratio/group=B")["unknown groups assigned both ways"]["detail"]
 
 
 def test_leaving_out_a_cluster_matches_the_rows(bench):

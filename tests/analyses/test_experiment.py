@@ -116,10 +116,10 @@ def test_no_change_is_an_equivalence_question(bench):
     assert "not the same as none" in bench.run(spec(), rows)[EFFECT]["interpretation"]
 
 
-def test_heavy_attrition_makes_an_effect_fragile(bench):
+def test_heavy_but_even_attrition_qualifies_an_effect(bench):
     rows = trial()
     found = bench.run(spec(), rows.assign(y=rows.y.where(rows.index % 3 > 0)))[EFFECT]
-    assert found["robustness"]["label"] == "fragile"
+    assert (found["robustness"]["label"], found["causal"]) == ("qualified", True)
 
 
 @pytest.mark.parametrize(
