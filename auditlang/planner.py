@@ -10,8 +10,9 @@ from auditlang.diagnostics import error
 from auditlang.expressions import Expr, Type, column, walk
 from auditlang.language import branches
 from auditlang.language.checker import Audit, CheckedPopulation
-from auditlang.language.model import Attribute, Column, Facet, Learner
+from auditlang.language.model import UNLEARNED, Attribute, Column, Dependence, Facet, Learner
 from auditlang.population.census import Census, take_census
+from auditlang.population.dependence import Suspects, find_dependence, id_columns
 from auditlang.population.validation import check_joins, check_values
 from auditlang.query.asking import Ask, both, together
 from auditlang.syntax.tree import Declaration
@@ -37,17 +38,17 @@ class Plan:
     def columns(self) -> list[Expr]:
         """Each column, in each type in which something uses it."""
         spellings = (column(coded.id, Type.TEXT) for coded in self._coded_columns)
-        return list(dict.fromkeys([*self._columns(with_spellings=True), *spellings]))
+        return list(dict.fromkeys([*self._columns, *spellings]))
 
     @cached_property
     def reaching(self) -> dict[Expr, Expr]:
         """The rows on which a column is read, where that is only in the branches of an `if`."""
-        return branches.reaching(self._expressions(with_spellings=True))
+        return branches.reaching(self._expressions)
 
     @cached_property
     def _coded_columns(self) -> list[Column]:
         """Those in which two codes that differ only in leading zeros would be taken for one."""
-        used = set(self._columns(with_spellings=True))
+        used = set(self._columns)
         return [
             held
             for table in self.tables
@@ -60,11 +61,15 @@ class Plan:
             )
         ]
 
-    def _expressions(self, with_spellings: bool) -> Iterator[Expr]:
-        return _expressions_in((self.audit.populations, self.audit.learners, self.audit.questions), with_spellings)
+    @cached_property
+    def _expressions(self) -> list[Expr]:
+        return list(
+            _expressions_in((self.audit.populations, self.audit.learners, self.audit.questions), with_spellings=True)
+        )
 
-    def _columns(self, with_spellings: bool) -> list[Expr]:
-        return [node for node in walk(self._expressions(with_spellings)) if node.op == "column"]
+    @cached_property
+    def _columns(self) -> list[Expr]:
+        return [node for node in walk(self._expressions) if node.op == "column"]
 
     @property
     def tables(self) -> list[str]:
@@ -75,6 +80,26 @@ class Plan:
 
     def check_joins(self) -> Ask[None]:
         return check_joins(checked.population for checked in self.audit.populations)
+
+    @cached_property
+    def suspects(self) -> list[Suspects]:
+        """Ids are looked at only for analyses that the spec gives no clusters."""
+        found = []
+        for population in (checked.population for checked in self.audit.populations):
+            splits = [
+                (question, by)
+                for question in self.audit.questions
+                for where, by in question.splits
+                if where is population
+            ]
+            unclustered = [by for question, by in splits if not (population.clusters or question.has_clusters)]
+            ids = id_columns(self.audit.schemas[population.table])
+            found.append(Suspects(population, [by for _, by in splits], unclustered, ids))
+        return found
+
+    def find_dependence(self) -> Ask[dict[str, Dependence]]:
+        found = yield from together(map(find_dependence, self.suspects))
+        return {suspects.population.name: each for suspects, each in zip(self.suspects, found, strict=True)}
 
     def count(self) -> Ask[list[Census]]:
         """The populations, checked against the spec and counted. This reads no outcome."""
@@ -93,7 +118,12 @@ class Plan:
         """Rules are learned first and once, so that every analysis speaks of the same ones."""
         from auditlang.origins import account  # slow to load, and `check` needs none of it
 
-        study = Study(self.audit.outline, self._columns(with_spellings=False), self.audit.questions)
+        # A learned rule is judged on the rows that its learning left, so all that use one must halve the rows alike.
+        users = tuple(question for question in self.audit.questions if _uses_a_learned_rule(question))
+        blank_keys = frozenset(keys for found in self.audit.dependence.values() for keys in found.blank_keys)
+        study = Study(
+            self.audit.outline, _computed_with((self.audit.learners, users)), self.audit.questions, blank_keys
+        )
         if self.audit.learners:
             from auditlang.estimators.rule_learning.learning import learn
 
@@ -101,7 +131,10 @@ class Plan:
                 learn(learner, study.outline, study.sample_split) for learner in self.audit.learners
             )
             study = replace(study, learned={rule.learner.policy.name: rule for rule in learned})
-        conclusions = yield from together(question.run(study) for question in self.audit.questions)
+        conclusions = yield from together(
+            question.run(study if _uses_a_learned_rule(question) else replace(study, columns=_computed_with(question)))
+            for question in self.audit.questions
+        )
         return [*conclusions, *account(self.audit.questions, conclusions, self.audit.outline)]
 
     def steps(self) -> Iterator[Step]:
@@ -159,6 +192,15 @@ def _learning_step(learner: Learner) -> Step:
         f"{inputs} that most improves “{learner.outcome.label}”."
     )
     return Step(f"Policy “{learner.policy.name}”", [action, "Judge it only on the other half."])
+
+
+def _computed_with(root: object) -> list[Expr]:
+    """Columns, other than those that are read only to name groups."""
+    return [node for node in walk(_expressions_in(root, with_spellings=False)) if node.op == "column"]
+
+
+def _uses_a_learned_rule(question: Analysis) -> bool:
+    return UNLEARNED in walk(_expressions_in(question, with_spellings=False))
 
 
 def _expressions_in(root: object, with_spellings: bool) -> Iterator[Expr]:

@@ -18,6 +18,7 @@ from auditlang.engines.duck import DuckEngine
 from auditlang.engines.sources import substituted
 from auditlang.expressions import Expr, walk, within_row
 from auditlang.language.checker import check
+from auditlang.language.model import Dependence
 from auditlang.language.outline import read_outline
 from auditlang.planner import Plan
 from auditlang.query.asking import Ask, together
@@ -123,8 +124,8 @@ class Run:
                 title = f"{purpose}: one scan of “{scan.rows.table}” for {len(scan.requests)} of the requests"
                 yield title, scan_statement(scan, None).sql(True, self._engine.dialect)
 
-    def _compile(self) -> Plan:
-        plan = Plan(check(self._outline, self._engine.schemas, ANALYSES))
+    def _compile(self, dependence: Mapping[str, Dependence] | None = None) -> Plan:
+        plan = Plan(check(self._outline, self._engine.schemas, ANALYSES, dependence))
         for table in self._engine.tables.values():
             table.reaching = plan.reaching
         return plan
@@ -134,10 +135,15 @@ class Run:
         while not all(self._load_table(table) for table in self.plan.tables):
             self.plan = self._compile()
         self.answer(self.plan.check_joins())
+        if any((dependence := self.answer(self.plan.find_dependence())).values()):
+            self.plan = self._compile(dependence)
+        for table in self.plan.tables:
+            self._engine.use_only(table, self.plan.columns)
 
     def _load_table(self, table: str) -> bool:
         self._progress.begin(f"Reading {table}")
-        return self._engine.load(table, self.plan.columns)
+        ids = (column for suspects in self.plan.suspects for column in suspects.columns)
+        return self._engine.load(table, [*self.plan.columns, *ids])
 
     def answer(self, work: Ask[T]) -> T:
         tables: Any = None

@@ -1,14 +1,15 @@
 """Sums of numbers and of their products, by cell, and the first look at the rows that those need."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from auditlang.aggregates.subsets import Subset
+from auditlang.aggregates.unclustered import Unclustered
 from auditlang.diagnostics import Span, error
 from auditlang.expressions import Expr, apply, implies
-from auditlang.language.model import Outcome
+from auditlang.language.model import Cluster, Outcome
 from auditlang.query.asking import Ask, ask
 from auditlang.query.requests import Measure, Table, highest, lowest, total
 from auditlang.stats.arrays import Floats
@@ -28,10 +29,22 @@ class Cells:
     by: tuple[Expr, ...]
     fine: tuple[Expr, ...]
     varying: tuple[Expr, ...]
+    unclustered: Unclustered | None = None
 
     def sums(self, measures: Sequence[Measure]) -> Ask[Table]:
         """In one order, whichever order the engine returns them in."""
-        return (yield from ask(self.subset.request([self.subset.people, *measures], self.by, self.fine))).in_order()
+        request = self.subset.request([self.subset.people, *measures], self.by, self.fine)
+        if self.unclustered:
+            return (yield from self.unclustered.ask(request))
+        return (yield from ask(request)).in_order()
+
+    def clustered_sums(self, measures: Sequence[Measure], clusters: Sequence[Cluster]) -> Ask[tuple["Cells", Table]]:
+        """The clusters' keys are among the cells'. Where some are blank, these cells give way to finer ones."""
+        table = yield from self.sums(measures)
+        if unclustered := Unclustered.found_in(table, self.subset, clusters, self.varying):
+            cells = replace(self, unclustered=unclustered)
+            return cells, (yield from cells.sums(measures))
+        return self, table
 
     def first_order(self, weight: Expr) -> list[Measure]:
         return [total(weight), *(total(weight * value) for value in self.varying)]

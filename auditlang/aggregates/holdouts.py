@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from auditlang.aggregates.subsets import Subset
-from auditlang.expressions import Expr, Type, apply
+from auditlang.expressions import Expr, Type, all_known, apply, choose
 from auditlang.language.model import Cluster
 from auditlang.query.random_draws import binomial, uniform
 from auditlang.query.requests import COPIES
@@ -22,6 +22,7 @@ class SampleSplit:
     cluster: Cluster | None
     seed: int
     share: float = 1  # of the rows, if rules are learned from a sample
+    has_blank_clusters: bool = False
 
     @property
     def subset(self) -> Subset:
@@ -41,7 +42,8 @@ class SampleSplit:
 
     @property
     def _rows(self) -> Subset:
-        return self.whole if self.cluster and self.share == 1 else replace(self.whole, merged_by=self.columns)
+        is_by_cluster_alone = self.cluster and not self.has_blank_clusters and self.share == 1
+        return self.whole if is_by_cluster_alone else replace(self.whole, merged_by=self.columns)
 
     @property
     def _content(self) -> list[Expr]:
@@ -59,6 +61,8 @@ class SampleSplit:
         return apply("floor", COPIES * self.share + uniform(self._content, self.seed, -1)) / COPIES
 
     def _held(self, split: int) -> Expr:
-        if self.cluster:
-            return self._rows.count * (uniform(self.cluster.keys, self.seed, split) < 0.5).as_number()
-        return binomial(self._rows.count, self._content, self.seed, split)
+        one_by_one = binomial(self._rows.count, self._content, self.seed, split)
+        if self.cluster is None:
+            return one_by_one
+        together = self._rows.count * (uniform(self.cluster.keys, self.seed, split) < 0.5).as_number()
+        return choose([(all_known(self.cluster.keys), together)], one_by_one) if self.has_blank_clusters else together

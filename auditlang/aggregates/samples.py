@@ -79,8 +79,9 @@ def cell_sample(
     keys = (*by, *(key for covariate in grouped for key in covariate.keys))
     cells = Cells(subset, keys, (*cluster_keys(clusters), *fine), numbers.values)
     weights = (subset.mass, subset.mass * subset.weight)
-    table = yield from cells.sums(
-        [measure for weight in weights for measure in (*cells.first_order(weight), *cells.second_order(weight))]
+    cells, table = yield from cells.clustered_sums(
+        [measure for weight in weights for measure in (*cells.first_order(weight), *cells.second_order(weight))],
+        clusters,
     )
     if not table.sum(subset.people):
         return None

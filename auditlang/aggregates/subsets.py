@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from auditlang.aggregates.quantiles import Values
 from auditlang.diagnostics import Diagnostic
-from auditlang.expressions import ONE, TRUE, Expr, all_known, all_of
+from auditlang.expressions import ONE, TRUE, Expr, all_of
 from auditlang.language.model import Attribute, Cluster, Population
 from auditlang.query.requests import COPIES, MAX_CELLS, Link, Measure, Request, Rows, Table, total
-from auditlang.stats.arrays import Codes, level_count, outermost
+from auditlang.stats.arrays import Codes, Flags, level_count, outermost, recode
 from auditlang.text import wording
 
 Need = tuple[str, Expr]  # what a row may lack, in words, and the condition that it has it
@@ -65,9 +67,8 @@ class Subset:
     def having(self, needs: Iterable[Need]) -> "Subset":
         return self.within(*(condition for _, condition in needs))
 
-    def sampling_needs(self, clusters: Sequence[Cluster]) -> list[Need]:
-        needs = [(f"no {cluster.label}", all_known(cluster.keys)) for cluster in clusters]
-        return [*needs, ("no weight above zero", (self.weight > 0).is_true())] if self.population.weight else needs
+    def sampling_needs(self, _clusters: Sequence[Cluster] = ()) -> list[Need]:
+        return [("no weight above zero", (self.weight > 0).is_true())] if self.population.weight else []
 
     def request(
         self,
@@ -87,8 +88,8 @@ class Subset:
 
 
 def clusters_for(attribute: Attribute, declared: Sequence[Cluster]) -> list[Cluster]:
-    """An area attribute's areas are clusters whatever else is declared."""
-    return list({cluster.keys: cluster for cluster in (*attribute.areas, *declared)}.values())
+    """An area attribute's areas, and the keys that joined any other to its rows, are clusters whatever is declared."""
+    return list({cluster.keys: cluster for cluster in (*attribute.areas, *attribute.joined_by, *declared)}.values())
 
 
 def cluster_words(clusters: Sequence[Cluster], codes: Sequence[Codes]) -> str:
@@ -101,9 +102,19 @@ def cluster_keys(clusters: Sequence[Cluster]) -> list[Expr]:
     return [key for cluster in clusters for key in cluster.keys]
 
 
+def has_blank(table: Table, keys: Sequence[Expr]) -> Flags:
+    return np.any([np.zeros(table.size, dtype=bool), *(np.ma.getmaskarray(table.keys[key]) for key in keys)], axis=0)
+
+
+def codes_of(table: Table, cluster: Cluster) -> Codes:
+    """Each cell's cluster. One whose cluster is blank is its own."""
+    codes, is_blank = table.codes(cluster.keys), has_blank(table, cluster.keys)
+    return recode(np.where(is_blank, table.size + np.arange(table.size), codes)) if is_blank.any() else codes
+
+
 def cluster_codes(table: Table, clusters: Sequence[Cluster]) -> tuple[list[Cluster], list[Codes]]:
     """The ways of clustering that matter in this data, fewest clusters first, and each cell's cluster in each."""
-    codes = [table.codes(cluster.keys) for cluster in clusters]
+    codes = [codes_of(table, cluster) for cluster in clusters]
     chosen = outermost(codes)
     return [clusters[index] for index in chosen], [codes[index] for index in chosen]
 

@@ -89,6 +89,11 @@ class Analysis(Question, ABC):
         """Those of its `cluster` setting, if it has one."""
         return getattr(self, "cluster", ())
 
+    @property
+    def has_clusters(self) -> bool:
+        """Whether it says itself which rows belong together."""
+        return self.clusters_by_default or bool(self.declared_clusters)
+
     def demands(self) -> Iterable[Demand]:
         return ()
 

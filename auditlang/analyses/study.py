@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Study:
     outline: Outline
-    columns: Sequence[Expr]  # as the audit computes with them, and not as they are read only to name groups
+    columns: Sequence[Expr]  # that this analysis computes with. Its holdout follows these and no others
     questions: Sequence[Question]
+    blank_keys: frozenset[tuple[Expr, ...]] = frozenset()  # of the clusters that some rows lack
     learned: Mapping[str, "Learned"] = field(default_factory=dict)
 
     @property
@@ -56,4 +57,6 @@ class Study:
 
     def sample_split(self, subset: Subset, clusters: Sequence[Cluster]) -> SampleSplit:
         columns = tuple(column for column in self.columns if column.detail.table == subset.population.table)
-        return SampleSplit(subset, columns, clusters[0] if clusters else None, self.settings.seed)
+        cluster = clusters[0] if clusters else None
+        has_blanks = cluster is not None and cluster.keys in self.blank_keys
+        return SampleSplit(subset, columns, cluster, self.settings.seed, has_blank_clusters=has_blanks)

@@ -37,7 +37,7 @@ class DuckEngine:
         self.dialect = DUCKDB
         self.tables: dict[str, SourceTable] = {}
         self._condensers: dict[str, Condenser] = {}
-        self._merged: set[str] = set()
+        self._merged: dict[str, tuple[Expr, ...]] = {}  # by table, the columns by which its rows were last merged
 
     def __enter__(self) -> Self:
         return self
@@ -91,12 +91,19 @@ class DuckEngine:
             finally:
                 abandoned.set()
 
-    def load(self, name: str, columns: Iterable[Expr]) -> bool:
+    def load(self, name: str, columns: Collection[Expr]) -> bool:
         """Makes a table ready for scans. False if its schema has changed."""
         wanted = columns_of(name, columns)
-        self._condensers[name] = Condenser(self._connection, name, wanted)
-        self._merged.discard(name)
+        self._start_afresh(name, wanted)
         return self.tables[name].load(wanted)
+
+    def use_only(self, name: str, columns: Collection[Expr]) -> None:
+        """Later scans read no other columns than these, which are loaded."""
+        self._start_afresh(name, columns)
+
+    def _start_afresh(self, name: str, columns: Collection[Expr]) -> None:
+        self._condensers[name] = Condenser(self._connection, name, columns_of(name, columns))
+        self._merged.pop(name, None)
 
     def loading_sql(self, name: str, columns: Iterable[Expr]) -> str:
         return self.tables[name].statement(columns_of(name, columns)).sql(pretty=True)
@@ -108,9 +115,9 @@ class DuckEngine:
         try:
             if self.dialect is DUCKDB:
                 condenser.prepare_for(scan)
-            if scan.rows.merged_by and name not in self._merged:
+            if scan.rows.merged_by and self._merged.get(name) != scan.rows.merged_by:
                 self._scanner.fetch(merging.merge_alike(scan.rows, condenser.is_condensed))
-                self._merged.add(name)
+                self._merged[name] = scan.rows.merged_by
             return scan.split(self._scanner.fetch(scan_statement(scan, statistics, condenser.is_condensed)))
         except UnreadableFile as problem:
             source = self.tables[name].source

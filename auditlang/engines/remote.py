@@ -14,6 +14,7 @@ from auditlang.engines.tables import SourceTable
 from auditlang.expressions import TRUE, Expr
 from auditlang.language.outline import Source
 from auditlang.query import loading
+from auditlang.query.dialects import DUCKDB
 
 MOST_VALUES_SENT = 2_000_000
 
@@ -54,14 +55,26 @@ class RemoteEngine(DuckEngine):
 
             yield confirmed
 
-    def load(self, name: str, columns: Iterable[Expr]) -> bool:
-        wanted = columns_of(name, columns)
-        if not super().load(name, wanted):
+    def load(self, name: str, columns: Collection[Expr]) -> bool:
+        """If all the data is local, the first look at it is too, so that an id that proves unique is never sent."""
+        if not super().load(name, columns):
             return False
+        if self._read_there:
+            self._provide(name, columns)
+        else:
+            self._scanner, self.dialect = self._connection, DUCKDB
+        return True
+
+    def use_only(self, name: str, columns: Collection[Expr]) -> None:
+        super().use_only(name, columns)
+        self._scanner, self.dialect = self.server, self.server.dialect
+        self._provide(name, columns)
+
+    def _provide(self, name: str, columns: Collection[Expr]) -> None:
+        wanted = columns_of(name, columns)
         if name not in self._read_there and self._sent.get(name) != wanted:
             self._send(name, wanted)
             self._sent[name] = wanted
-        return True
 
     def loading_sql(self, name: str, columns: Iterable[Expr]) -> str:
         statement = self.tables[name].statement(columns_of(name, columns))

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from auditlang.diagnostics import AuditError, error
 from auditlang.language import constants, policies, scaled_settings, variables
 from auditlang.language.columns import Schema
-from auditlang.language.model import Attribute, ExpectedText, Facet, Learner, Population, Question, Quoted
+from auditlang.language.model import Attribute, Dependence, ExpectedText, Facet, Learner, Population, Question, Quoted
 from auditlang.language.outline import Definition, Outline
 from auditlang.language.populations import population_named, read_population
 from auditlang.language.scope import Scope
@@ -33,13 +33,23 @@ class Audit(Generic[Q]):
     learners: tuple[Learner, ...]
     questions: tuple[Q, ...]
     schemas: Mapping[str, Schema]
+    dependence: Mapping[str, Dependence]
 
 
-def check(outline: Outline, schemas: Mapping[str, Schema], registry: Sequence[type[Q]]) -> Audit[Q]:
+def check(
+    outline: Outline,
+    schemas: Mapping[str, Schema],
+    registry: Sequence[type[Q]],
+    dependence: Mapping[str, Dependence] | None = None,
+) -> Audit[Q]:
+    """`dependence` is by population, once its rows have been looked at."""
+    dependence = {name: Dependence() for name in outline.populations} | dict(dependence or {})
     problems = Problems()
     with problems.caught():
         outline.problems.raise_any()
-    populations = {name: read_population(name, outline, schemas, problems) for name in outline.populations}
+    populations = {
+        name: read_population(name, outline, schemas, problems, dependence[name]) for name in outline.populations
+    }
     scopes = [(scope, scope.apart()) for _, scope in populations.values()]
 
     for _, scope in populations.values():
@@ -71,7 +81,7 @@ def check(outline: Outline, schemas: Mapping[str, Schema], registry: Sequence[ty
         )
         for population, scope in populations.values()
     )
-    return Audit(outline, checked, tuple(learners), tuple(questions), schemas)
+    return Audit(outline, checked, tuple(learners), tuple(questions), schemas, dependence)
 
 
 def _scopes_that_suit(definition: Definition, scopes: list[tuple[Scope, Scope]]) -> list[Scope]:

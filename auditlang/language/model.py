@@ -106,6 +106,19 @@ class Cluster:
 
     label: str
     keys: tuple[Expr, ...]
+    is_implied: bool = False  # by the data, and not by the spec
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """What a look at a population's rows shows of how they belong together."""
+
+    repeating_id: Cluster | None = None
+    join_keys: Mapping[tuple[Expr, ...], tuple[Cluster, ...]] = field(default_factory=dict)  # by an attribute's values
+    blank_keys: frozenset[tuple[Expr, ...]] = frozenset()  # of the clusters that some rows lack
+
+    def __bool__(self) -> bool:
+        return bool(self.repeating_id or self.join_keys or self.blank_keys)
 
 
 @dataclass(frozen=True)
@@ -120,6 +133,7 @@ class Attribute(Variable):
     unit: str | None = None
     areas: tuple[Cluster, ...] = ()  # set where the attribute describes a place
     mediators: tuple[Variable, ...] = ()
+    joined_by: tuple[Cluster, ...] = ()  # keys whose rows all got it from one row of another table
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from auditlang.language import constants, variables
 from auditlang.language.columns import Columns, Schema
 from auditlang.language.declarations import PopulationSettings
 from auditlang.language.functions import Universe
-from auditlang.language.model import Cluster, Column, Join, Population, Quoted, Unit
+from auditlang.language.model import Cluster, Column, Dependence, Join, Population, Quoted, Unit
 from auditlang.language.outline import Outline
 from auditlang.language.scope import Scope
 from auditlang.language.settings import Problems, each, read_values
@@ -21,13 +21,13 @@ _IRREGULAR_PLURALS = {"person": "people", "child": "children", "man": "men", "wo
 
 
 def read_population(
-    name: str, outline: Outline, schemas: Mapping[str, Schema], problems: Problems
+    name: str, outline: Outline, schemas: Mapping[str, Schema], problems: Problems, dependence: Dependence
 ) -> tuple[Population, Scope]:
     """Reads as much as is sound, so that the analyses of a faulty population are still checked."""
     declaration = outline.populations[name]
     unnamed = Name("", declaration.span)
     settings = PopulationSettings(**{"table": unnamed, **read_values(PopulationSettings, declaration, None, problems)})
-    scope = Scope(outline, Columns({settings.table.key: schemas.get(settings.table.key)}))
+    scope = Scope(outline, Columns({settings.table.key: schemas.get(settings.table.key)}), dependence=dependence)
     with problems.caught():
         if settings.table is not unnamed:
             _require_source(settings.table.key, settings.table, outline)
@@ -55,6 +55,8 @@ def read_population(
     with problems.caught():
         clusters = each(settings.cluster, lambda node: variables.cluster(node, scope))
     unit = Unit(settings.unit[0], settings.unit[1] if len(settings.unit) > 1 else _plural(settings.unit[0]))
+    if dependence.repeating_id:
+        clusters, unit = (dependence.repeating_id,), unit if count else Unit("row", "rows")
     population = Population(
         name, declaration.span, settings.table.key, scope.joins, tuple(keeps), count, weight, clusters, unit
     )

@@ -8,7 +8,7 @@ from auditlang.expressions import Expr, Type, literal, row_columns, walk
 from auditlang.language import constants, labels, operators, scores, units
 from auditlang.language.columns import Columns
 from auditlang.language.functions import FUNCTIONS, Arguments, Universe
-from auditlang.language.model import Attribute, Column, ExpectedText, Facet, Join, Population, Quoted
+from auditlang.language.model import Attribute, Column, Dependence, ExpectedText, Facet, Join, Population, Quoted
 from auditlang.language.outline import Definition, Outline
 from auditlang.language.settings import each
 from auditlang.language.values import Grouping, Located, Value
@@ -24,6 +24,7 @@ class Scope:
     columns: Columns
     universe: Universe | None = None
     joins: tuple[Join, ...] = ()
+    dependence: Dependence = field(default_factory=Dependence)
     # Shared by the scopes of one population:
     expected_texts: list[ExpectedText] = field(default_factory=list)
     cut_codes: list[Quoted] = field(default_factory=list)  # whose first digits are used

@@ -113,6 +113,7 @@ def attribute_or_probability(node: Node, scope: Scope) -> Attribute:
     return replace(
         compared,
         areas=tuple({area.keys: area for part in parts for area in part.areas}.values()),
+        joined_by=scope.dependence.join_keys.get(compared.values, ()),
         mediators=tuple({mediator.values: mediator for part in parts for mediator in part.mediators}.values()),
     )
 

@@ -151,7 +151,10 @@ class Within(CrossSection):
     fixed: tuple[Variable, ...] = setting(variables.groups, "what the compared rows share, such as the rider", most=10)
 
     def clusters(self, attribute: Attribute) -> list[Cluster]:
-        return super().clusters(attribute) or list(self.privacy.units)
+        found = super().clusters(attribute)
+        return (
+            clusters_for(attribute, (*found, *self.privacy.units)) if all(each.is_implied for each in found) else found
+        )
 
     @property
     def privacy(self) -> Privacy:

@@ -78,7 +78,19 @@ class Criteria(Analysis):
         if any(set(attribute.keys) == {*sex.keys, *race.keys} for attribute in self.by):
             return self.by
         name, label, facets = f"{sex.name} & {race.name}", f"{sex.label} and {race.label}", sex.facets + race.facets
-        return (sex, race, Attribute(name, label, race.span, facets=facets, areas=sex.areas + race.areas), *self.by[2:])
+        return (
+            sex,
+            race,
+            Attribute(
+                name,
+                label,
+                race.span,
+                facets=facets,
+                areas=sex.areas + race.areas,
+                joined_by=sex.joined_by + race.joined_by,
+            ),
+            *self.by[2:],
+        )
 
     @property
     def splits(self) -> Sequence[tuple[Population, Attribute]]:

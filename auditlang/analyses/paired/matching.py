@@ -11,7 +11,7 @@ from auditlang.aggregates.samples import CellSample, Summands, cell_sample
 from auditlang.aggregates.subsets import Subset, cluster_keys
 from auditlang.analyses.paired.settings import Paired
 from auditlang.diagnostics import error
-from auditlang.expressions import ONE, TRUE, Expr, Type, add_up, all_of, any_of, apply, choose
+from auditlang.expressions import ONE, TRUE, Expr, Type, add_up, all_known, all_of, any_of, apply, choose
 from auditlang.language.model import Cluster, Outcome
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Rows, highest, lowest, pooled, total
@@ -129,7 +129,7 @@ class Matching:
         return choose([(mine < theirs, 1), (mine > theirs, -1)], 0)
 
     def _code(self, cluster: Cluster, group: int) -> Expr:
-        return self._of(Expr("hash", Type.WHOLE, cluster.keys).as_number(), group)
+        return self._of(Expr("hash", Type.WHOLE, cluster.keys).as_number().only_if(all_known(cluster.keys)), group)
 
     def _clusters(self, first: int, second: int) -> list[Cluster]:
         """Each member brings its own, as two reused images do. Where they share it, the two ways become one."""

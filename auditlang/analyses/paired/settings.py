@@ -38,6 +38,10 @@ class Paired(Analysis):
     def pair_label(self) -> str:
         return wording.listed(part.label for part in self.pair)
 
+    @property
+    def has_clusters(self) -> bool:
+        return True
+
     def clusters(self, attribute: Attribute) -> list[Cluster]:
         """Pairing already allows for what a pair's members share."""
         declared = clusters_for(attribute, (*self.cluster, *self.population.clusters))

@@ -7,7 +7,7 @@ import numpy as np
 from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.median_split import above_median_place
-from auditlang.aggregates.subsets import Subset, clusters_for
+from auditlang.aggregates.subsets import Subset, clusters_for, codes_of
 from auditlang.analyses.polls.reading import Polled, counted_once
 from auditlang.diagnostics import error, shown
 from auditlang.expressions import Expr
@@ -49,7 +49,7 @@ def group_points(attribute: Attribute, polled: Polled) -> Ask[Grouping]:
     _require_one_each(attribute, points, table)
     of_point = groups.of_cells(table)[np.argsort(points.of_cells(table))]
     shared = [
-        way.codes(cluster.keys)[np.argsort(points.of_cells(way))]
+        codes_of(way, cluster)[np.argsort(points.of_cells(way))]
         for cluster, way in zip(clusters, ways, strict=True)
         if way.size == len(points)
     ]

@@ -10,6 +10,7 @@ from auditlang.aggregates.groups import Group, Groups, find_groups
 from auditlang.aggregates.restoring import restored
 from auditlang.aggregates.score_bands import Bands
 from auditlang.aggregates.subsets import Need, Subset, cluster_codes, cluster_keys, clusters_for
+from auditlang.aggregates.unclustered import Unclustered
 from auditlang.estimators.rates.measures import Event, Rate
 from auditlang.expressions import Expr, all_known
 from auditlang.language.model import Attribute, Cluster, Outcome, Policy, Population, Variable
@@ -203,6 +204,8 @@ def _count(
     keys = (*attribute.keys, *asked.values(), *([bands.key] if bands else []))
     request = subset.request((*sums, *score_sums), keys, (*cluster_keys(declared), *strata_keys(strata)))
     groups, table = yield from both(find_groups(attribute, kept), ask(request))
+    if unclustered := Unclustered.found_in(table, subset, declared, bands.powers if bands else ()):
+        table = yield from unclustered.ask(request)
     answers = {name: as_numbers(table, value) for name, value in asked.items()}
     clusters, codes = cluster_codes(table, declared)
     # A tie at the edge of a budget is selected in part, so its cell becomes two.

@@ -87,7 +87,7 @@ class _Builder:
         by = [key for variable in (attribute, *self.held) for key in variable.keys]
         fine = (*self._fine, *(key for effect in model.fixed for key in effect.keys))
         cells = Cells(self.subset, tuple(by), fine, tuple(self._centered(numeric)))
-        table = yield from cells.sums(self._measures(cells))
+        cells, table = yield from cells.clustered_sums(self._measures(cells), model.clusters)
         if not table.sum(self.subset.people):
             return None
         terms = len(cells.varying) + sum(level_count(table.codes(variable.keys)) for variable in self._grouped)
@@ -120,7 +120,7 @@ class _Builder:
             return None
         cells = Cells(subset, self.model.attribute.keys, self._fine, tuple(absorbed.values))
         plain = [total(subset.mass * value) for value in values]
-        table = yield from cells.sums([*self._measures(cells), *plain])
+        cells, table = yield from cells.clustered_sums([*self._measures(cells), *plain], self.model.clusters)
         net = cells.moments(table, subset.mass, np.empty((table.size, 0)))
         means = np.column_stack([table[measure] / net.weight for measure in plain])
         design = self._design(cells, table, replace(net, mean=means), net, self._numeric, blocks)
