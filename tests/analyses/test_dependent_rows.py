@@ -59,7 +59,7 @@ def test_a_blank_cluster_gives_the_figures_of_a_cluster_of_one(bench, body, weig
     assert blank.keys() == named.keys()
     for identity, figure in named.items():
         for part in ("estimate", "se", "low", "high", "verdict"):
-            assert blank[identity].get(part) == pytest.approx(figure.get(part), rel=1e-6, abs=1e-9), identity
+            assert blank[identity].get(part) == pytest.approx(figure.get(part)), identity
 
 
 def test_blank_clusters_match_statsmodels(bench):
@@ -125,7 +125,7 @@ def test_a_table_that_only_names_codes_makes_no_clusters(bench):
 
 
 def test_a_holdout_does_not_depend_on_other_blocks(bench):
-    body, rows = RACE + "proxies p {\nby: race\ninputs: tenure, site\n}\n", staff(300, 2)
+    body, rows = RACE + "comparison p {\ndesign: proxies\nby: race\ninputs: tenure, site\n}\n", staff(300, 2)
     alone, beside = bench.run(body, rows), bench.run(body + GAP.format(outcome="pay", more=""), rows)
     figures = {identity: figure.get("estimate") for identity, figure in alone.items() if identity.startswith("p/")}
     assert figures
