@@ -46,6 +46,7 @@ FUNCTION_MEANINGS = {
     "bin": "Groups of equal width, each named by its lower edge.",
     "ntile": "n groups of about equal size. Equal values stay together.",
     "cross": "A group for each combination.",
+    "curve": "In a regression’s `controls`: one number, or two together, held equal whatever shape their effect has.",
     "mean": "The mean over the population's kept rows.",
     "sd": "The standard deviation over the population's kept rows.",
     "median": "The median over the population's kept rows.",

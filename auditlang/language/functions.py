@@ -90,6 +90,11 @@ def _cross(arguments: Arguments) -> Grouping:
     return Grouping(tuple(dict.fromkeys(facets)))
 
 
+def _misplaced_curve(arguments: Arguments) -> Value:
+    cause = "`curve` gives a regression's control its shape, and has no value of its own"
+    raise error(cause, "write it directly in a comparison, as in `controls: curve(score)`", arguments.call.span)
+
+
 def _search(operation: str) -> Callable[[Arguments], Expr]:
     def build(arguments: Arguments) -> Expr:
         text, part = (value.characters() for value in arguments.values)
@@ -140,6 +145,7 @@ FUNCTIONS = {
     "bin": Function("bin(x, width)", _bin, fewest=2, most=2),
     "ntile": Function("ntile(x, n)", _ntile, fewest=2, most=2),
     "cross": Function("cross(a, b, …)", _cross, fewest=2, most=None),
+    "curve": Function("curve(x) or curve(x, y)", _misplaced_curve, most=2),
     "mean": Function("mean(x)", lambda given: given.statistic("mean")),
     "sd": Function("sd(x)", lambda given: given.statistic("sd")),
     "median": Function("median(x)", lambda given: given.statistic("quantile", 0.5)),

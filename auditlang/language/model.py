@@ -101,6 +101,18 @@ class Variable:
 
 
 @dataclass(frozen=True)
+class Curve(Variable):
+    """A control of one or two numbers, in which the outcome may take any shape."""
+
+    inputs: tuple[Expr, ...] = ()
+    knots: tuple[tuple[float, ...], ...] = ()  # of each, once the rows have been seen
+
+    @property
+    def values(self) -> tuple[Expr, ...]:
+        return self.inputs
+
+
+@dataclass(frozen=True)
 class Cluster:
     """Rows that share these keys are not independent of each other."""
 

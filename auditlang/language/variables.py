@@ -6,7 +6,7 @@ from auditlang.diagnostics import error
 from auditlang.expressions import Expr, Type, is_computed_from, row_columns
 from auditlang.language import constants, units
 from auditlang.language.declarations import OutcomeSettings, ProtectedSettings
-from auditlang.language.model import Attribute, Cluster, Column, Outcome, Reference, Variable
+from auditlang.language.model import Attribute, Cluster, Column, Curve, Outcome, Reference, Variable
 from auditlang.language.outline import Definition
 from auditlang.language.scope import Scope
 from auditlang.language.settings import each
@@ -27,6 +27,19 @@ def groups(node: Node, scope: Scope) -> Variable:
 def variable(node: Node, scope: Scope) -> Variable:
     """A number if it holds numbers, and otherwise groups."""
     return _unspelled(named_variable(node, scope))
+
+
+def control(node: Node, scope: Scope) -> Variable:
+    if not (isinstance(node, Call) and node.function.key == "curve" and len(node.operands) in (1, 2)):
+        return variable(node, scope)
+    parts = each(node.operands, lambda operand: variable(operand, scope))
+    for part in parts:
+        if part.number is None:
+            fix = "list it as a control by itself, or combine groups with `cross`"
+            raise error(f"a curve needs numbers, and `{part.name}` holds groups", fix, part.span)
+    label = f"a curve in {' and '.join(part.label for part in parts)}"
+    inputs = tuple(dict.fromkeys(part.values[0] for part in parts))
+    return Curve(f"curve({', '.join(part.name for part in parts)})", label, node.span, inputs=inputs)
 
 
 def _unspelled(found: Variable) -> Variable:

@@ -68,6 +68,8 @@ def _figures(narrator: RegressionNarrator) -> Iterator[Figure | Judgment]:
             figure = evidence.figure_of(key, scaled(evidence.as_declared(evidence.total), weighted.part[index]), index)
             _, low, high = (float(values[index]) for values in weighted.intervals.plain)
             yield replace(figure, low=low, high=high, p=narrator.findings[index].p)
+        if evidence.flexible:
+            yield evidence.figure_of(evidence.gap_key(measures.FLEXIBLE_TOTAL, index), evidence.flexible.gaps, index)
         if evidence.log_odds:
             yield evidence.figure_of(evidence.key(measures.LOG_ODDS, index), evidence.log_odds, index)
         if parts := evidence.decomposition:

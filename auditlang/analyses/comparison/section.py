@@ -69,7 +69,10 @@ def _mediated_parts(evidence: RegressionEvidence, index: int) -> Iterator[tuple[
 def _parts(evidence: RegressionEvidence, index: int) -> list[tuple[str, Key]]:
     total, weighted = (evidence.gap_key(measure, index) for measure in (measures.TOTAL, measures.WEIGHTED_TOTAL))
     both = [("Total gap, linear", total), ("Total gap, weighted", weighted)]
-    return [*(both if evidence.model.is_inferred else [("Total gap", total)]), *_mediated_parts(evidence, index)]
+    parts = both if evidence.model.is_inferred else [("Total gap", total)]
+    if evidence.flexible and evidence.flexible.shift_se.any():
+        parts.append(("With flexible controls", evidence.gap_key(measures.FLEXIBLE_TOTAL, index)))
+    return [*parts, *_mediated_parts(evidence, index)]
 
 
 def _table_by_part(evidence: RegressionEvidence) -> Grid:

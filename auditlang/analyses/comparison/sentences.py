@@ -246,6 +246,8 @@ def methods(evidence: RegressionEvidence) -> Iterator[Method]:
     yield _LEAST_SQUARES
     if evidence.model.is_logistic:
         yield _LOGISTIC
+    if evidence.flexible:
+        yield _FLEXIBLE
     if evidence.model.interactions:
         yield _INTERACTIONS
     if evidence.kind:
@@ -267,8 +269,22 @@ _LOGISTIC = Method(
     "Logistic regression",
     "The model is fitted by Newton’s method. The gap is the average marginal effect: for a group, the mean change in "
     "predicted probability when every row is moved from the reference to that group. Its standard error is by the "
-    "delta method. Log odds are given too, but they shift with the controls even without confounding. Robustness "
-    "checks, the robustness value and mediators’ parts use the linear probability model.",
+    "delta method. Log odds are given too, but they shift with the controls even without confounding. The "
+    "robustness value, mediators’ parts, other sets of controls and how far a cluster moves the gap come from the "
+    "linear probability model.",
+)
+_FLEXIBLE = Method(
+    "Shape of the controls",
+    "A control can bend, as a cutoff does, and two can act together. So the model is refitted with linear splines in "
+    "the numeric controls and with products of two or three controls. Each block of terms enters if a score test "
+    "shows that it predicts the outcome or the attribute, up to one term for 20 rows and 400 in all. On large data, "
+    "the refit’s difference from the declared model is measured on a seeded sample. A pass or a fail is withheld if "
+    "the refit does not give it and differs by more than chance. A declared curve is a linear spline with knots at "
+    "quantiles; for two numbers, it adds the products of coarser ones.",
+    [
+        "Belloni, A., Chernozhukov, V. and Hansen, C. (2014). Inference on treatment effects after selection among "
+        "high-dimensional controls. Review of Economic Studies 81, 608–650."
+    ],
 )
 _INTERACTIONS = Method(
     "Interactions and powers of the attribute",

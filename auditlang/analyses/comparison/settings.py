@@ -33,7 +33,7 @@ class CrossSection(Analysis):
     outcome: tuple[Outcome, ...] = setting(variables.outcome, "the outcomes to compare", most=None)
     by: tuple[Attribute, ...] = setting(variables.attribute_or_probability, "the attributes to compare by", most=None)
     tolerance: float | None = setting(constants.amount, "the largest gap that is accepted", default=None)
-    controls: tuple[Variable, ...] = setting(variables.variable, "what is held equal", default=(), most=MAX_CONTROLS)
+    controls: tuple[Variable, ...] = setting(variables.control, "what is held equal", default=(), most=MAX_CONTROLS)
     fixed: tuple[Variable, ...] = setting(variables.groups, "fixed effects", default=(), most=10)
     cluster: tuple[Cluster, ...] = setting(variables.cluster, "what dependent rows share", default=(), most=2)
     errors: str | None = setting(_errors, "the kind of standard error", default=None)

@@ -15,7 +15,7 @@ from auditlang.aggregates.pairs import Pairs
 from auditlang.diagnostics import error
 from auditlang.estimators.regression.model import Model
 from auditlang.expressions import Expr, add_up
-from auditlang.language.model import Cluster, Variable
+from auditlang.language.model import Cluster, Curve, Variable
 from auditlang.query.asking import Ask
 from auditlang.query.requests import Table
 from auditlang.stats import least_squares
@@ -139,7 +139,11 @@ class Design:
     @property
     def dropped_controls(self) -> list[Variable]:
         dropped = set(self.declared_fit.dropped)
-        return [control for control in self.model.controls if dropped & set(self.columns[control])]
+        return [
+            control
+            for control in self.model.controls
+            if (all if isinstance(control, Curve) else any)(column in dropped for column in self.columns[control])
+        ]
 
     @property
     def cell_people(self) -> Floats:

@@ -10,6 +10,7 @@ from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.subsets import Subset, cluster_codes, cluster_keys
 from auditlang.diagnostics import error
 from auditlang.estimators.regression.collinearity import further_remainders, require_digits
+from auditlang.estimators.regression.curves import terms_of
 from auditlang.estimators.regression.design import Design, InEngine, Remainders, require_room
 from auditlang.estimators.regression.fixed_effects import absorb
 from auditlang.estimators.regression.interactions import Interactions
@@ -17,7 +18,7 @@ from auditlang.estimators.regression.marginal_effects import with_scenarios
 from auditlang.estimators.regression.model import Model
 from auditlang.estimators.regression.profile import Profile
 from auditlang.expressions import Expr
-from auditlang.language.model import Variable
+from auditlang.language.model import Curve, Variable
 from auditlang.query.asking import Ask, together
 from auditlang.query.requests import Measure, Table, total
 from auditlang.stats.arrays import Codes, Floats, dummies, level_count
@@ -74,7 +75,7 @@ class _Builder:
 
     def declared(self, design: Design, groups: Table | None) -> dict[int, Expr]:
         values = self._centered(self._numeric)[design.outcomes :]
-        found = {design.columns[variable][0]: value for variable, value in zip(self._numeric, values, strict=True)}
+        found = dict(zip((column for each in self._numeric for column in design.columns[each]), values, strict=True))
         if groups and self.model.interactions:
             attribute = self.model.attribute
             found |= zip(design.columns[attribute], groups.per_cell(self._dummies(attribute, groups)), strict=True)
@@ -109,7 +110,9 @@ class _Builder:
         blocks = dict(zip(self._grouped, map(self._dummies, self._grouped, tables), strict=True))
         if len(values) + sum(block.shape[1] for block in blocks.values()) > MAX_ABSORBED_TERMS:
             cause = f"with this many levels of `{self.model.fixed[0].name}`, a model takes {MAX_ABSORBED_TERMS} terms"
-            raise error(cause, "move grouped controls to `fixed`, or merge groups", self.model.outcome.span)
+            raise error(
+                cause, "move grouped controls to `fixed`, merge groups, or use fewer curves", self.model.outcome.span
+            )
         if not all(table.size for table in tables):
             return None
         values += [
@@ -134,7 +137,7 @@ class _Builder:
 
     @property
     def _numeric(self) -> list[Variable]:
-        return [variable for variable in (*self.held, self.model.attribute) if variable.number is not None]
+        return [variable for variable in (*self.held, self.model.attribute) if not variable.facets]
 
     @property
     def _grouped(self) -> list[Variable]:
@@ -151,8 +154,14 @@ class _Builder:
         return (*cluster_keys(self.model.clusters), *filter(None, [along]))
 
     def _centered(self, numeric: Sequence[Variable]) -> list[Expr]:
-        values = [*self._outcomes, *(variable.values[0] for variable in numeric)]
-        return [self.replaced.get(column, value - self.profile.centers[value]) for column, value in enumerate(values)]
+        values = [outcome - self.profile.centers[outcome] for outcome in self._outcomes]
+        values += [term for variable in numeric for term in self._terms(variable)]
+        return [self.replaced.get(column, value) for column, value in enumerate(values)]
+
+    def _terms(self, variable: Variable) -> list[Expr]:
+        if isinstance(variable, Curve):
+            return terms_of(variable)
+        return [value - self.profile.centers[value] for value in variable.values]
 
     def _measures(self, cells: Cells) -> list[Measure]:
         mass, weight = self.subset.mass, self.subset.weight
@@ -186,8 +195,9 @@ class _Builder:
         numeric: list[Variable],
         blocks: dict[Variable, Floats],
     ) -> Design:
-        columns = {variable: [len(self._outcomes) + index] for index, variable in enumerate(numeric)}
-        width = len(self._outcomes) + len(numeric)
+        columns, width = {}, len(self._outcomes)
+        for variable in numeric:
+            columns[variable] = list(range(width, width := width + len(self._terms(variable))))
         for variable, block in blocks.items():
             columns[variable] = list(range(width, width := width + block.shape[1]))
         slots = np.zeros((width, len(self._others) + 1))

@@ -9,10 +9,12 @@ from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.quantiles import Buckets
 from auditlang.aggregates.subsets import Subset
 from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.regression.curves import with_knots
 from auditlang.estimators.regression.decomposition import decompose
 from auditlang.estimators.regression.design import Design
 from auditlang.estimators.regression.design_building import build_design
 from auditlang.estimators.regression.evidence import RegressionEvidence
+from auditlang.estimators.regression.flexible import flexible_gaps
 from auditlang.estimators.regression.interactions import Interactions, find_interactions
 from auditlang.estimators.regression.linear import linear_gaps
 from auditlang.estimators.regression.logistic import logistic_gaps
@@ -28,7 +30,7 @@ from auditlang.stats.multiplicity import Levels
 
 
 def estimate(model: Model, tolerance: Tolerance, audit: AuditSettings, questions: int = 1) -> Ask[RegressionEvidence]:
-    model, interactions = yield from find_interactions(model)
+    model, interactions = yield from find_interactions((yield from with_knots(model)))
     attribute, kept = model.attribute, Subset.kept(model.population)
     (cases, profile), found = yield from both(
         both(model.cases(), take_profile(model)),
@@ -90,7 +92,9 @@ def _with_gaps(
         total, *others = (gaps.total for gaps in found)
     else:
         total, *others = yield from together(linear_gaps(design, model.controls, pairs, kind) for kind in kinds)
-    return replace(evidence, total=total, other_errors=dict(zip(map(name_of, kinds[1:]), others, strict=True)))
+    flexible = yield from flexible_gaps(design, evidence.profile.centers, pairs, total, evidence.seed)
+    other_errors = dict(zip(map(name_of, kinds[1:]), others, strict=True))
+    return replace(evidence, total=total, flexible=flexible, other_errors=other_errors)
 
 
 def _safeguards(evidence: RegressionEvidence) -> Safeguards | None:

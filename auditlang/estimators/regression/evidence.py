@@ -16,6 +16,7 @@ from auditlang.estimators.losses import unknown_part
 from auditlang.estimators.regression import measures
 from auditlang.estimators.regression.decomposition import Decomposition
 from auditlang.estimators.regression.design import OUTCOME, Design
+from auditlang.estimators.regression.flexible import FlexibleGaps
 from auditlang.estimators.regression.linear import scaled, weighted_part
 from auditlang.estimators.regression.model import Model
 from auditlang.estimators.regression.profile import Profile
@@ -49,6 +50,7 @@ class RegressionEvidence(Evidence):
     kind: str | None = None  # of standard error
     log_odds: Estimates | None = None
     over_range: Estimates | None = None
+    flexible: FlexibleGaps | None = None
     other_errors: Mapping[str, Estimates] = field(default_factory=dict)  # the same gaps, by the errors' name
     decomposition: Decomposition | None = None
     safeguards: Safeguards | None = None
@@ -141,6 +143,8 @@ class RegressionEvidence(Evidence):
         if self.along_curve:
             curve = self.intervals_of(self.along_curve)
             checks.append(DecidingCheck("the fitted curve", Objection.CURVE_DISAGREES, curve))
+        if self.flexible:
+            checks.append(self.flexible.check(self.intervals_of(self.flexible.gaps)))
         return [*checks, *self.loss_checks]
 
     def parts(self, passing: Codes) -> Iterator[Parts]:

@@ -10,7 +10,7 @@ from auditlang.diagnostics import AuditError, error
 from auditlang.estimators.regression.formulas import ZERO, NoDerivative, derivative, solved
 from auditlang.estimators.regression.model import Model
 from auditlang.expressions import Expr, Type, literal, row_columns, substitute, walk, within_row
-from auditlang.language.model import Variable
+from auditlang.language.model import Curve, Variable
 from auditlang.query.asking import Ask
 from auditlang.query.requests import Table, highest, lowest
 from auditlang.stats.arrays import Floats
@@ -47,6 +47,8 @@ def find_interactions(model: Model) -> Ask[tuple[Model, Interactions]]:
     for variable in found.formulas:
         if model.is_inferred:
             raise _refusal(model, variable, "which is only a probability", "remove it here")
+        if isinstance(variable, Curve):
+            raise _refusal(model, variable, "so it cannot be a curve", "write it as a product of numbers")
         if variable not in model.controls:
             role = "a fixed effect" if variable in model.fixed else "a mediator"
             raise _refusal(model, variable, f"so it cannot be {role}", "move it to `controls`, as a product of numbers")
@@ -78,7 +80,7 @@ def _with_number(model: Model) -> Interactions:
             for node in walk([formula], may_hide_attribute)
             if (node.op, node.type) == ("column", Type.NUMBER)
         }
-        if sources <= left and variable.number is not None:
+        if sources <= left and not variable.facets:
             raise _untraceable(model, variable)
         try:
             slope = ZERO if variable.facets else derivative(formula, _ATTRIBUTE)

@@ -16,6 +16,7 @@ RATIO_OF_SUMS_GAP = Measure("ratio_of_sums_gap", "number")
 # Gaps in the outcome, whose scale they take.
 TOTAL = Measure("total", discloses=CELLS)
 WEIGHTED_TOTAL = Measure("weighted_total", discloses=CELLS)
+FLEXIBLE_TOTAL = Measure("flexible_total")
 DIRECT = Measure("direct", discloses=Disclosure(Counts.MEDIATED_CELLS))
 THROUGH = Measure("through")  # a mediator
 HOLDING = Measure("holding")  # some of the controls

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from auditlang.aggregates.cell_moments import clamped, find_centers, usual_range
 from auditlang.estimators.regression.model import Model
 from auditlang.expressions import ONE, Expr, Type, apply
+from auditlang.language.model import Curve
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import highest, lowest, total
 
@@ -59,6 +60,7 @@ def take_profile(model: Model) -> Ask[Profile]:
     variables = (model.attribute, *model.controls, *model.attribute.mediators)
     spans = {outcome: model.outcome.span}
     spans |= {variable.number: variable.span for variable in variables if variable.number is not None}
+    spans |= {value: each.span for each in model.controls if isinstance(each, Curve) for value in each.inputs}
     marking = [subset.values(number).quantiles(MARKS)] if number else []
     (centers, cuts), (marks, counted) = yield from both(
         both(find_centers(subset, spans), usual_range(subset, model.outcome)),

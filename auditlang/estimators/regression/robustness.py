@@ -39,14 +39,12 @@ class Refits:
     def variations(self, chosen: Codes, is_winsorized: bool) -> Iterator[Variation]:
         """For the chosen contrasts."""
         design, model = self.design, self.design.model
-        if model.is_logistic:
-            yield Variation("linear probability model", [self._refitted(design.declared_fit).at(chosen)])
         if is_winsorized:
             yield Variation("winsorizing", [self._refitted(design.fit(model.controls, WINSORIZED)).at(chosen)])
         if design.clusters and level_count(design.cluster_codes[0]) > 2:
             clustered = whitened(design, design.declared_fit, design.cluster_codes[0], QUICK_DUMMY_ELEMENTS)
             yield self._without_one_cluster(clustered, chosen)
-            yield from self._wild_bootstrap(clustered, self.contrasts[:, chosen])
+            yield from self._wild_bootstrap(clustered, chosen)
 
     @cached_property
     def sensitivity(self) -> "Sensitivity":
@@ -78,7 +76,13 @@ class Refits:
         return gaps.without(~fit.identifies(self.contrasts), "the gap is not identified")
 
     def _refitted(self, fit: Fit, moments: Moments | None = None, clusters: list[Codes] | None = None) -> Intervals:
-        return self._gaps(fit, moments, clusters).intervals(self.levels)
+        return self._gaps(fit, moments, clusters).intervals(self.levels).mapped(lambda gaps: gaps + self._to_logit)
+
+    @cached_property
+    def _to_logit(self) -> Floats:
+        """A linear model only says how far a check moves a logit's gap. Their own difference is no fault in it."""
+        linear = self.design.declared_fit.coefficients @ self.contrasts
+        return self.headline.estimate - linear if self.design.model.is_logistic else np.zeros(len(linear))
 
     def _without_one_cluster(self, model: sandwich.Whitened, chosen: Codes) -> Variation:
         changes = bootstrap.changes_without_each_cluster(model, self.contrasts)
@@ -96,8 +100,8 @@ class Refits:
         clusters = [recode(codes[cells]) for codes in design.cluster_codes]
         return self._refitted(design.fit(design.model.controls, moments=moments), moments, clusters)
 
-    def _wild_bootstrap(self, model: sandwich.Whitened, contrasts: Floats) -> Iterator[Variation]:
-        clusters = level_count(model.clusters)
+    def _wild_bootstrap(self, model: sandwich.Whitened, chosen: Codes) -> Iterator[Variation]:
+        clusters, contrasts = level_count(model.clusters), self.contrasts[:, chosen]
         draws = next((draws for most, draws in DRAWS_UP_TO_CLUSTERS.items() if clusters <= most), None)
         if draws is None:  # it corrects for few clusters
             return
@@ -109,7 +113,7 @@ class Refits:
 
         variant = Intervals.from_method(self.design.declared_fit.coefficients @ contrasts, interval, self.levels)
         note = f"{wording.count(draws)} draws by {self.design.clusters[0].label}"
-        yield Variation("wild cluster bootstrap", [variant], note)
+        yield Variation("wild cluster bootstrap", [variant.mapped(lambda gaps: gaps + self._to_logit[chosen])], note)
 
 
 def control_sets(controls: tuple[Variable, ...]) -> Iterator[tuple[Variable, ...]]:
