@@ -1,7 +1,7 @@
 """Whether a verdict survives the rows that were lost: those that can be put back, and those with a blank outcome."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,18 @@ from auditlang.stats.losses import OutcomeSums, equal_shares_p, shift_variance
 from auditlang.text import losses as words
 
 UNEVEN_P = 0.01  # shared among a question's pairs
+
+
+def restoring_check(intervals: Intervals, shift_se: Floats) -> DecidingCheck:
+    return DecidingCheck(words.RESTORED, Objection.LOST_ROWS, intervals, shift_se, is_more_credible=True)
+
+
+def filling_checks(extremes: Sequence[Intervals], is_uneven: bool) -> list[DecidingCheck]:
+    """`extremes` are the lowest and the highest that the blanks allow."""
+    return [
+        DecidingCheck(name, Objection.BLANK_OUTCOMES, intervals, only_by_failing=not is_uneven)
+        for name, intervals in zip(words.EXTREMES, extremes, strict=True)
+    ]
 
 
 @dataclass(frozen=True)
@@ -88,33 +100,15 @@ class Losses:
         if not self.can_restore.any():
             return []
         note = words.put_back(self.left_out[self._compared])
-        return [
-            DecidingCheck(
-                words.RESTORED,
-                Objection.LOST_ROWS,
-                intervals,
-                shift_se,
-                is_more_credible=True,
-                applies=self.can_restore,
-                note=note,
-            )
-        ]
+        return [replace(restoring_check(intervals, shift_se), applies=self.can_restore, note=note)]
 
     def filling(self, extremes: Sequence[Intervals]) -> list[DecidingCheck]:
-        """`extremes` are the lowest and the highest that the blanks allow."""
         shares = ratio(self.blank, self.blank + self.everyone.people)[self._compared]
         return [
-            DecidingCheck(
-                name,
-                Objection.BLANK_OUTCOMES,
-                intervals,
-                only_by_failing=not is_uneven,
-                applies=applies,
-                note=words.blank(shares, is_uneven),
-            )
+            replace(check, applies=applies, note=words.blank(shares, is_uneven))
             for is_uneven in (True, False)
             if (applies := self.has_blanks & (self.is_uneven == is_uneven)).any()
-            for name, intervals in zip(words.EXTREMES, extremes, strict=True)
+            for check in filling_checks(extremes, is_uneven)
         ]
 
     @property

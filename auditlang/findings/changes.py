@@ -65,15 +65,17 @@ class Changes(Narrator[Differences]):
             return change.as_difference(estimate, number) if self._doubt else change.as_effect(estimate, number)
         if not self.evidence.estimates.spread[ruling.index] > 0:
             return change.as_difference(estimate, number)
+        if judge_changes(self.evidence, self.outcome).challenge(ruling.index):
+            return change.as_difference(estimate, number, changes.NOT_CONFIRMED)
         interval = number.range(ruling.intervals.adjusted_low[0], ruling.intervals.adjusted_high[0])
         return change.as_difference(estimate, number, changes.hedge(interval, self.evidence.has_too_few_clusters))
 
     def interpretation(self, ruling: Ruling, number: Format) -> str:
         if ruling.verdict is Verdict.NOT_ESTIMABLE:
             return changes.CANNOT_ANSWER
-        return self._meaning(ruling, number) + changes.association(self._doubt)
+        return self._reading(ruling, number) + changes.association(self._doubt)
 
-    def _meaning(self, ruling: Ruling, number: Format) -> str:
+    def _reading(self, ruling: Ruling, number: Format) -> str:
         estimate, low, high = (float(values[0]) for values in ruling.intervals.plain)
         if ruling.objection and (ruling.objection is Objection.TOO_FEW_CLUSTERS or self.judged.band.can_pass):
             return self.objection(ruling.objection)

@@ -7,6 +7,7 @@ from auditlang.results.tolerances import Tolerance
 from auditlang.text.catalog import Subject, limit
 from auditlang.text.wording import Format, capitalized
 
+NOT_CONFIRMED = ", but a check does not confirm that"
 CANNOT_ANSWER = "These data cannot answer the question. That does not show that nothing changed."
 NOTHING_VARIES = "Nothing varies, so there is no noise to allow for."
 

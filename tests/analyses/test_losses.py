@@ -230,3 +230,17 @@ def test_a_shift_varies_as_stated_when_rows_are_lost_at_random():
 
     used, everyone = sums(slice(140)), sums(slice(200))
     assert shift_variance(used, everyone).mean() == pytest.approx(np.var(everyone.mean - used.mean), rel=0.08)
+
+
+def test_inferred_groups_are_judged_with_their_lost_rows(bench):
+    random, rows = people(8000)
+    rows["p"] = np.where(rows.black, 0.95, 0.03)
+    body = "protected p { kind: probability }\npolicy hired { effect: benefit }\n"
+    body += "criteria c {\npolicy: hired\nby: p\nindependence: gap <= 10%\n}"
+    gap, refused = "c/hired/selection_rate_gap/p", (rows.black == 1) & (random.random(len(rows)) < 0.5)
+    assert bench.run(body, rows.assign(hired=rows.hired.mask(random.random(len(rows)) < 0.02))).verdict(gap) == "pass"
+    rows.loc[refused, ["hired", "extra"]] = 0, np.nan
+    expected = 100 * smf.ols("hired ~ p", rows).fit().params["p"]
+    assert_overturned(bench.run(body, rows, "keep: extra < 100")[gap], "lost_rows", "with the lost rows", expected)
+    finding = bench.run(body, rows.assign(hired=rows.hired.mask(refused)))[gap]
+    assert_overturned(finding, "blank_outcomes", "with the blanks", expected)

@@ -1,11 +1,13 @@
 """What a criteria block asks of the rows."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
 from auditlang.aggregates.samples import CellSample, Summands, cell_sample
 from auditlang.aggregates.score_bands import Bands, find_bands
 from auditlang.aggregates.subsets import Subset, clusters_for
+from auditlang.analyses.criteria.inferred.losses import with_losses
 from auditlang.analyses.criteria.inferred.rates import Inferred, infer
 from auditlang.analyses.criteria.profiles import FAIR_LENDING, NYC_LL144
 from auditlang.analyses.criteria.settings import Criteria
@@ -87,8 +89,9 @@ def _count(
                 _refuse_too_many_pairs(tally)
             return tally
         prefix = Prefix(settings.name) / policy.name
-        if found := (yield from infer(prefix, rows, policy, outcome, attribute, settings.strata, split)):
-            return found
+        inferring = partial(infer, prefix, attribute=attribute, strata=settings.strata, bands=split)
+        if found := (yield from inferring(rows, policy, outcome)):
+            return (yield from with_losses(found, rows, inferring))
         cause = f"no {rows.population.unit.one} in the population has a value of `{attribute.name}`"
         raise error(cause, "check the column and the population's `keep` rules", attribute.span)
 

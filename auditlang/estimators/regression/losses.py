@@ -21,7 +21,7 @@ from auditlang.stats.intervals import Band
 
 def with_losses(evidence: RegressionEvidence, audit: AuditSettings) -> Ask[RegressionEvidence]:
     band = Band.of_gaps(evidence.tolerance.limit / evidence.factor)
-    if not (band.passes(evidence.intervals) | band.fails(evidence.intervals)).any():
+    if not (band.passes(evidence.intervals) | band.at_parity.fails(evidence.intervals)).any():
         return evidence
     checks, unknown = yield from both(_checks(evidence, band, audit), _unknown(evidence, band, audit))
     return replace(evidence, loss_checks=checks, unknown=unknown)
@@ -51,7 +51,8 @@ def _could_overturn(evidence: RegressionEvidence, band: Band, losses: Losses, ro
     each = np.abs(losses.shift) + losses.left_out * (rows.extremes[1] - rows.extremes[0])
     reach, headline = scale * np.add(*losses.sides(each)), evidence.intervals
     ends = [headline.mapped(move.__add__) for move in (-reach, reach)]
-    return any((test(headline) & ~test(end)).any() for test in (band.passes, band.fails) for end in ends)
+    tests = (band.passes, band.fails, band.at_parity.fails)
+    return any((test(headline) & ~test(end)).any() for test in tests for end in ends)
 
 
 def _refit(evidence: RegressionEvidence, losses: Losses, audit: AuditSettings) -> Ask[tuple[Floats, Floats] | None]:

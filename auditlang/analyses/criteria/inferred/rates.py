@@ -10,7 +10,8 @@ from auditlang.aggregates.samples import CellSample, Summands, cell_sample
 from auditlang.aggregates.score_bands import Bands
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset, clusters_for
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.evidence import Evidence, SecondEstimator, Variation, rows_left_out
+from auditlang.estimators.evidence import DecidingCheck, Evidence, SecondEstimator, Variation, rows_left_out
+from auditlang.estimators.losses import UNEVEN_P, filling_checks, restoring_check
 from auditlang.estimators.rates.measures import Event, Metric, Rate
 from auditlang.estimators.rates.tally import (
     as_numbers,
@@ -25,6 +26,7 @@ from auditlang.query.asking import Ask
 from auditlang.results.figures import Estimate, Objection
 from auditlang.results.keys import CELLS_OF_A_FINDING, Key, Measure, Prefix
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio, standard_error
+from auditlang.stats.distributions import two_sided_p
 from auditlang.stats.influence import Influence, logarithm, quotient
 from auditlang.stats.membership import Membership
 from auditlang.stats.multiplicity import Levels
@@ -46,6 +48,8 @@ class Inferred:
     answers: dict[str, Floats]  # for each cell: the share that has the decision, and the outcome; or NaN
     stratum: Codes
     band: Codes
+    restored: "Inferred | None" = None  # with the rows that a blank weight or an undecided `keep` leaves out
+    extremes: Sequence["Inferred"] = ()  # with the blank decisions, or outcomes, filled in one way or the other
     _rates: dict[tuple[Rate, bool, str], list[Influence]] = field(default_factory=dict, init=False)
 
     def say(self, template: str) -> str:
@@ -79,6 +83,17 @@ class Inferred:
     def membership(self, rate: Rate, is_adjusted: bool) -> Membership:
         strata = np.maximum(self.stratum, 0) * is_adjusted
         return Membership(self.drawn.sample, self._cells(rate, is_adjusted), strata)
+
+    def blanks_p(self, rate: Rate) -> float | None:
+        """That the probability is as high among those who lack a value as among the rest. None if nobody does."""
+        sample, can_count = self.drawn.sample, self.share(rate.given) != 0
+        is_blank = can_count & ~self._cells(rate, is_adjusted=False)
+        if not is_blank.any():
+            return None
+        gap = sample.mean(is_blank, self.drawn.column(0)) - sample.mean(can_count & ~is_blank, self.drawn.column(0))
+        if not gap.is_defined:
+            return 1
+        return float(two_sided_p(ratio(gap.estimate, np.sqrt(sample.variance(gap))), sample.people[is_blank].sum()))
 
     def is_hidden(self, rate: Rate) -> bool:
         reads_outcome = rate.given is not None and rate.given.of == "outcome"
@@ -176,6 +191,20 @@ class BothEstimators(Evidence):
             Objection.TOO_FEW_CLUSTERS: any(count < FEWEST_CLUSTERS for count in clusters),
             Objection.TOO_LITTLE_INFORMATION: not rarer * membership.information >= SMALL_CELL,
         }
+
+    @cached_property
+    def deciding_checks(self) -> Sequence[DecidingCheck]:
+        inferred, checks = self.inferred, []
+        if inferred.restored:
+            lost = max(1 - inferred.drawn.people / inferred.restored.drawn.people, 0)
+            intervals = inferred.restored.compare(self.metric, self.levels).intervals
+            checks.append(restoring_check(intervals, self._estimates.se * np.sqrt(lost)))
+        p = (inferred.restored or inferred).blanks_p(self.metric.rate)
+        if p is not None and inferred.extremes:
+            filled = [each.compare(self.metric, self.levels).intervals for each in inferred.extremes]
+            filled.sort(key=lambda each: np.nan_to_num(each.estimate[0], nan=self.estimate[0]))
+            checks += filling_checks([filled[0], filled[-1]], p < UNEVEN_P)
+        return checks
 
     @property
     def second_estimator(self) -> SecondEstimator:

@@ -1,0 +1,36 @@
+"""Rates among inferred groups, with the lost rows put back and the blanks filled in."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from auditlang.aggregates.restoring import restored
+from auditlang.aggregates.subsets import Subset
+from auditlang.analyses.criteria.inferred.rates import Inferred
+from auditlang.expressions import Expr, Type, coalesce
+from auditlang.language.model import Outcome, Policy
+from auditlang.query.asking import Ask, together
+
+
+def with_losses(
+    found: Inferred, rows: Subset, infer: Callable[[Subset, Policy, Outcome | None], Ask[Inferred | None]]
+) -> Ask[Inferred]:
+    """A gap is at an extreme when each blank is a yes on one side of the mean probability, and a no on the other."""
+    policy, outcome, widened = found.policy, found.outcome, (yield from restored(rows, found.attribute))
+    whole = (yield from infer(widened, policy, outcome)) if widened else None
+    answers, moments = (whole or found).answers, found.drawn.sample.moments
+    is_likelier = found.attribute.values[0] > float(np.average(moments.mean[:, 0], weights=moments.weight))
+
+    def filled(value: Expr, side: Expr) -> Expr:
+        return coalesce(value, side if value.type is Type.FLAG else side.as_number())
+
+    versions: list[tuple[Policy, Outcome | None]] = []
+    for side in (is_likelier, ~is_likelier):
+        if np.isnan(answers["decision"]).any():
+            share = policy.share and filled(policy.share, side)
+            versions.append((replace(policy, decision=filled(policy.decision, side), share=share), outcome))
+        if outcome and np.isnan(answers["outcome"]).any():
+            versions.append((policy, replace(outcome, value=filled(outcome.value, side))))
+    extremes = yield from together(infer(widened or rows, *version) for version in versions)
+    return replace(found, restored=whole, extremes=[each for each in extremes if each])
