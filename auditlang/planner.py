@@ -162,6 +162,8 @@ class Plan:
         if population.count:
             actions.append(f"Let each row stand for {population.count.text} {population.unit.many}.")
         actions += [f"Keep rows where {keep.text}." for keep in population.keeps]
+        if repeating := self.audit.dependence[population.name].repeating_id:
+            actions.append(f"Treat rows that share their {repeating.label} as one cluster, since it repeats.")
         if population.weight:
             actions.append(f"Weight estimates by {population.weight.text}.")
         by = wording.listed((f"by {each.label}" for each in self._attributes(checked) if each.facets), 20)

@@ -13,7 +13,7 @@ from auditlang.language.model import Attribute, Cluster, Dependence, Population
 from auditlang.query.asking import Ask, ask, together
 from auditlang.query.random_draws import uniform
 from auditlang.query.requests import Table, total
-from auditlang.stats.arrays import Codes, Floats, level_count, sum_by
+from auditlang.stats.arrays import Codes, Floats, level_count, ratio, sum_by
 from auditlang.syntax.tree import normal_name
 
 _ID_NAME = re.compile(
@@ -25,7 +25,7 @@ _LEAST_MEAN_SIZE = 1.05  # of the cluster that a row lies in
 _LEAST_SHARE_CONSTANT = 0.8  # a few recoded or mistyped rows must not hide that people repeat
 _ROWS_LOOKED_AT = 500_000
 _FEWEST_SAMPLED_KEYS = 1_000
-_MOST_KEYS, _POOLS = 10_000, 2_000  # in data that is too large to have a cell for each row
+_MOST_KEYS, _POOLS = 4_000, 2_000  # in data that is too large to have a cell for each row
 _ROWS = total(ONE)
 
 
@@ -110,25 +110,35 @@ def _shared(kept: Subset, rows: float, attribute: Attribute, cluster: Cluster, i
     hashed = Expr("hash", Type.WHOLE, keys)  # so that no id leaves a server only to be looked at
     keys = [hashed.as_number()]
 
+    weight, number = size.of, attribute.number
+    powers = [] if number is None else [total(weight * number), total(weight * number * number)]
+
     def sample(one_in: int) -> Ask[Table]:
         drawn = Expr("remainder", Type.WHOLE, (hashed, whole(one_in))).equals(0)
-        return ask((subset.within(drawn) if one_in > 1 else subset).request([size], fine=(*keys, *attribute.values)))
+        return ask((subset.within(drawn) if one_in > 1 else subset).request([size, *powers], attribute.keys, keys))
 
     one_in = int(rows // _ROWS_LOOKED_AT) + 1
     table = yield from sample(one_in)
-    if one_in > 1 and level_count(table.codes(keys)) < _FEWEST_SAMPLED_KEYS:
-        if not is_join and attribute.number is not None and table.size > 2 * level_count(table.codes(keys)):
-            return 0  # it plainly varies within them, and all its values would make too many cells
-        table, one_in = (yield from sample(1)), 1
-    key, value, sizes = table.codes(keys), table.codes(attribute.values), table[size]
+    if one_in > 1 and (sampled := level_count(table.codes(keys))) < _FEWEST_SAMPLED_KEYS:
+        one_in = max(one_in * sampled // _FEWEST_SAMPLED_KEYS, 1)
+        table = yield from sample(one_in)
+    key, group, sizes = table.codes(keys), table.codes(attribute.keys), table[size]
     totals = sum_by(key, sizes)
     if not table.size or totals @ totals < _LEAST_MEAN_SIZE * totals.sum():
         return 0
-    if attribute.facets and _are_codes(value, sizes):
+    if attribute.facets and _are_codes(group, sizes):
         return 0
-    if not is_join and (len(totals) < FEWEST_IDS or not _is_constant(key, value, sizes)):
-        return 0
-    return len(totals) * one_in
+    is_constant = (
+        _varies_little(sizes, *(table[power] for power in powers)) if powers else _is_constant(key, group, sizes)
+    )
+    return len(totals) * one_in if is_join or (is_constant and len(totals) >= FEWEST_IDS) else 0
+
+
+def _varies_little(sizes: Floats, sums: Floats, squares: Floats) -> bool:
+    """Within keys, as a person's age does over a year of rows."""
+    within = ratio((squares - sums**2 / sizes).sum(), sizes.sum() - len(sizes))
+    overall = ratio(squares.sum() - sums.sum() ** 2 / sizes.sum(), sizes.sum() - 1)
+    return bool(within < (1 - _LEAST_SHARE_CONSTANT) * overall)
 
 
 def _are_codes(group: Codes, sizes: Floats) -> bool:

@@ -88,6 +88,16 @@ def test_a_repeating_id_clusters_its_rows(bench, header, file):
     assert "60 clusters" in found[TOTAL]["method"]
 
 
+def test_a_repeating_id_is_found_although_age_rises(bench):
+    rows = staff().assign(
+        person_id=lambda rows: rows.person, age=lambda rows: 20 + rows.person % 40 + rows.index % 6 // 3
+    )
+    found = bench.run(
+        "protected age { kind: number }\n" + GAP.format(outcome="pay", more="").replace("race", "age"), rows
+    )
+    assert "60 clusters by person id" in found["c/pay/total/age"]["method"]
+
+
 def test_a_repeating_id_clusters_rates(bench):
     identity = "r/hired/impact_ratio/race=Black"
     found = bench.run(RACE + RATES, staff().rename(columns={"person": "person_id"}))

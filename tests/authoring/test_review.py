@@ -37,10 +37,10 @@ def test_a_sound_design_draws_no_remark(review):
 
 def test_a_group_is_called_too_small_just_when_it_cannot_pass(review, bench):
     body = CRITERIA % "independence: ratio >= 80%"
-    (warning,) = review(body, people(others=19))
-    assert "“Other” (19) is too small" in warning and "at least 20" in warning
-    assert review(body, people(others=20)) == []
-    verdicts = [bench.run(body, people(others=size).assign(hired=1)) for size in (19, 20)]
+    (warning,) = review(body, people(others=16))
+    assert "“Other” (16) is too small" in warning and "at least 17" in warning
+    assert review(body, people(others=17)) == []
+    verdicts = [bench.run(body, people(others=size).assign(hired=1)) for size in (16, 17)]
     assert [run.verdict("c/hired/independence/sex") for run in verdicts] == ["inconclusive", "pass"]
 
 
@@ -82,11 +82,11 @@ def test_an_area_attribute_needs_enough_areas(review, areas, said):
     assert [f"only {areas} clusters" in remark and said in remark for remark in found] == [True] * bool(said)
 
 
-def test_a_places_attribute_without_clusters_and_a_group_in_one_place(review):
+def test_a_group_that_lies_in_one_place(review):
     tracts = pd.DataFrame({"id": range(40), "kind": ["Port"] + ["Inner", "Outer", "Outer"] * 13})
     arguments = (people(), "join: tract == tracts.id")
     body = COMPARISON % ("pay", "kind", "")
-    assert "no clusters" in review("protected kind\n" + body, *arguments, tracts=tracts)[0]
+    assert "“Port” within a single" in review("protected kind\n" + body, *arguments, tracts=tracts)[0]
     assert "“Port” within a single" in review("protected kind { kind: area }\n" + body, *arguments, tracts=tracts)[0]
 
 

@@ -29,7 +29,7 @@ def fewest_to_pass(tolerance: Tolerance, confidence: float, both_ratios: bool = 
     z = -NormalDist().inv_cdf(tail)
     if both_ratios and tolerance.on_ratio:  # the score interval at a rate of one half
         return math.ceil(z**2 * ((1 - lowest) ** -2 - 1))
-    unanimous = math.ceil(math.log(tail / 2) / math.log(lowest))  # the exact interval, when all share one result
+    unanimous = math.ceil(math.log(tail) / math.log(lowest))  # the exact interval, when all share one result
     # Under a loose tolerance the score interval does better, at the highest rate for which it is used.
     sizes = np.arange(math.ceil(2 * SMALL_CELL), min(unanimous, 1000), dtype=float)
     rates = 1 - SMALL_CELL / sizes

@@ -1,0 +1,44 @@
+"""Rows that depend on each other, and rows whose cluster is blank."""
+
+import numpy as np
+import pandas as pd
+
+from tests.validation.harness import BrokenDesign
+
+GAP = "comparison c {{\ndesign: cross_section\noutcome: pay\nby: {}\n}}"
+RATIO = "protected group\npolicy hired { effect: benefit }\n"
+RATIO += "criteria c {\npolicy: hired\nby: group\nindependence: ratio >= 80%\n}"
+
+
+def monthly_pay(random):
+    person = np.repeat(np.arange(80), 12)
+    pay = random.normal(size=80)[person] + random.normal(0, 0.3, len(person))
+    return pd.DataFrame({"employee_id": person, "group": np.where(person % 2, "a", "b"), "pay": pay})
+
+
+def joined_share(random):
+    tract = random.integers(0, 40, 800)
+    rows = pd.DataFrame({"tract": tract, "pay": random.normal(size=40)[tract] + random.normal(size=800)})
+    return {"rows": rows, "tracts": pd.DataFrame({"tract": range(40), "share": random.random(40)})}
+
+
+def screened_out(random):
+    """Half of one group never reach a recruiter, and the rest are treated like the others."""
+    is_b = random.random(4000) < 0.5
+    is_seen = ~is_b | (random.random(4000) < 0.5)
+    recruiter = np.where(is_seen, random.integers(0, 40, 4000), np.nan)
+    hired = is_seen & (random.random(4000) < 0.5)
+    return pd.DataFrame({"group": np.where(is_b, "b", "a"), "recruiter": recruiter, "hired": hired})
+
+
+SCENARIOS = [
+    BrokenDesign("Twelve rows for each employee", "protected group\n" + GAP.format("group"), None, fair=monthly_pay),
+    BrokenDesign(
+        "An attribute joined from tracts",
+        "protected share { kind: number }\n" + GAP.format("share"),
+        None,
+        fair=joined_share,
+        population="join: tract == tracts.tract",
+    ),
+    BrokenDesign("The rejected have no cluster", RATIO, None, unfair=screened_out, population="cluster: recruiter"),
+]
