@@ -67,7 +67,8 @@ class Subset:
     def having(self, needs: Iterable[Need]) -> "Subset":
         return self.within(*(condition for _, condition in needs))
 
-    def sampling_needs(self, _clusters: Sequence[Cluster] = ()) -> list[Need]:
+    @property
+    def sampling_needs(self) -> list[Need]:
         return [("no weight above zero", (self.weight > 0).is_true())] if self.population.weight else []
 
     def request(

@@ -88,7 +88,7 @@ def find_arms(treatment: Treatment, population: Population) -> Ask[Groups]:
 def examine(treatment: Treatment, population: Population, covariates: Sequence[Variable]) -> Ask[Trial]:
     """Randomization balances people whatever their sampling weights, so the checks ignore those."""
     kept = Subset.kept(replace(population, weight=None))
-    subset = kept.within(treatment.arms.known).having(kept.sampling_needs(population.clusters))
+    subset = kept.within(treatment.arms.known).having(kept.sampling_needs)
     listed = {covariate.values: covariate for covariate in covariates}.values()
     arms, numbers = yield from both(find_arms(treatment, population), find_summands(subset, None, list(listed)))
     # A missing number stands at the mean, and a missing group is a group, so that no row is left out.

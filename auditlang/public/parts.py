@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Self, TypeVar
 
-from auditlang.aggregates.subsets import Subset, cluster_keys, clusters_for
+from auditlang.aggregates.subsets import Subset, cluster_keys
 from auditlang.analyses.base import Analysis, Privacy
 from auditlang.expressions import TRUE, Expr, all_of
 from auditlang.language.model import Attribute, Cluster, Outcome, Policy, Population, Treatment, Variable
@@ -82,10 +82,9 @@ class Parts:
         """Whatever sorts this population's rows into the analysis's cells."""
         if population is not self.question.population:
             return []
-        attributes = [attribute for where, attribute in self.question.splits if where is population]
         return [
             self.is_complete,
-            *(is_sampled(population, attribute) for attribute in attributes),
+            is_sampled(population),
             *map(outcome_key, self.outcomes),
             *self.results,
         ]
@@ -95,8 +94,8 @@ def outcome_key(outcome: Outcome) -> Expr:
     return outcome.value if outcome.is_binary else outcome.value.is_known()
 
 
-def is_sampled(population: Population, attribute: Attribute) -> Expr:
-    needs = Subset.kept(population).sampling_needs(clusters_for(attribute, population.clusters))
+def is_sampled(population: Population) -> Expr:
+    needs = Subset.kept(population).sampling_needs
     return all_of(condition for _, condition in needs)
 
 

@@ -86,7 +86,7 @@ class RateAccounts:
         """The cells in which the event happened, and those in which it did not. No group means any known one."""
         population, groups = self.parts.question.population, self.about.members[0].groups
         codes = self.crossing.group_of(groups)
-        sampled = self.crossing.kept(population) & self.crossing.holds(is_sampled(population, groups.attribute))
+        sampled = self.crossing.kept(population) & self.crossing.holds(is_sampled(population))
         among = sampled * self.reached * (codes >= 0 if group is None else codes == group) * self._extent(rate.given)
         opposite = Event(rate.event.of, not rate.event.happened, "")
         return among * self._extent(rate.event), among * self._extent(opposite)

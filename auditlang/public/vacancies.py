@@ -77,7 +77,7 @@ def _personal_keys(crossing: Crossing) -> set[Expr]:
         key
         for census in crossing.censuses
         for attribute in census.unknown
-        for key in (attribute.known, is_sampled(census.population, attribute), *walk(attribute.keys, within_row))
+        for key in (attribute.known, is_sampled(census.population), *walk(attribute.keys, within_row))
     }
 
 

@@ -30,9 +30,10 @@ RATES_METHOD = Method(
     "Rates, gaps and ratios",
     "A rate has Wilson’s interval, or Clopper and Pearson’s where it rests on fewer than five events or non-events. A "
     "gap has Newcombe’s hybrid score interval, and a ratio Koopman’s score interval. Where a two-by-two table has an "
-    "expected count below five, the interval is exact: it combines the extremes of two Clopper-Pearson intervals, each "
-    "at half the error rate, and the test of equality is Fisher’s. Standard errors are the usual binomial ones, on the "
-    "log scale for a ratio; the intervals are not built from them.",
+    "expected count below five, the interval is the melded one of Fay, Proschan and Brittain, which agrees with "
+    "Fisher’s one-sided tests, and the test of equality is Fisher’s. Pairs too small to be significant take no share "
+    "of the error rate (Tarone). Standard errors are the usual binomial ones, on the log scale for a ratio; the "
+    "intervals are not built from them.",
     [
         "Wilson, E. B. (1927). Probable inference, the law of succession, and statistical inference. Journal of the "
         "American Statistical Association 22, 209–212.",
@@ -42,6 +43,9 @@ RATES_METHOD = Method(
         "Medicine 17, 873–890.",
         "Koopman, P. A. R. (1984). Confidence intervals for the ratio of two binomial proportions. Biometrics 40, "
         "513–517.",
+        "Fay, M. P., Proschan, M. A. and Brittain, E. (2015). Combining one-sample confidence procedures for inference "
+        "in the two-sample case. Biometrics 71, 146–156.",
+        "Tarone, R. E. (1990). A modified Bonferroni method for discrete data. Biometrics 46, 515–522.",
     ],
 )
 ERROR_METHODS = {

@@ -20,7 +20,7 @@ from auditlang.stats.multiplicity import Levels
 
 def conclude(settings: Caps, study: Study) -> Ask[Conclusion]:
     kept, audit = Subset.kept(settings.population), study.settings
-    earning = kept.having([*settings.needs, *kept.sampling_needs([])])
+    earning = kept.having([*settings.needs, *kept.sampling_needs])
     areas = [area for attribute in settings.by for area in attribute.areas]
     clusters = clusters_for(settings.by[0], (*areas, *settings.cluster, *settings.population.clusters))
     earned, disparities = yield from both(

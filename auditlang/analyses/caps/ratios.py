@@ -132,7 +132,7 @@ class Disparity:
 def find_disparity(settings: Caps, attribute: Attribute, earning: Subset, audit: AuditSettings) -> Ask[Disparity]:
     kept = Subset.kept(settings.population)
     clusters = clusters_for(attribute, (*settings.cluster, *settings.population.clusters))
-    needs = [*settings.needs, *kept.sampling_needs(clusters)]
+    needs = [*settings.needs, *kept.sampling_needs]
     subset = kept.within(attribute.known).having(needs)
     rows = Key(Prefix(settings.name), ROWS, attribute=attribute.name)
     (cases, (groups, _)), numbers = yield from both(

@@ -61,7 +61,7 @@ def mean_changes(
     needs: list[Need] = [
         (f"no {outcome.label}", outcome.value.is_known()),
         (_NO_NEW_VALUE, difference.value.is_known()),
-        *kept.sampling_needs(clusters),
+        *kept.sampling_needs,
     ]
     subset = kept.within(attribute.known).having(needs)
     rows = Key(prefix, ROWS, attribute=by.name if by else None)

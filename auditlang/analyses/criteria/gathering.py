@@ -122,7 +122,7 @@ def _complete_cases(
 ) -> Ask[list[CompleteCases]]:
     """Of the decision, and of whatever else needs values that some rows lack."""
     kept, outcome, treatment = Subset.kept(settings.population), settings.outcome, settings.treatment
-    needs, label = tally_needs(kept, policy, attribute), f"“{policy.label}”"
+    needs, label = tally_needs(kept, policy), f"“{policy.label}”"
     uses = [("rows", label, needs, counted)]
     if settings.strata:
         uses.append(("rows_with_strata", f"{label} within strata", [*needs, strata_need(settings.strata)], counted))
@@ -150,7 +150,7 @@ def _by_arm(
     keys = (*attribute.keys, policy.decision, *treatment.arms.keys)
     clusters = clusters_for(attribute, population.clusters)
     drawn, arms = yield from both(
-        cell_sample(rows.having(tally_needs(unseen, policy, attribute)), numbers, keys, clusters),
+        cell_sample(rows.having(tally_needs(unseen, policy)), numbers, keys, clusters),
         trials.find_arms(treatment, population),
     )
     is_treated = ~all_of(key.equals(value) for key, value in zip(treatment.arms.keys, arms[0].key, strict=True))

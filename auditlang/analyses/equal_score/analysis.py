@@ -107,7 +107,7 @@ def _decision_of(policy: Policy) -> list[Outcome]:
 def _prepare(settings: EqualScore, policy: Policy, outcome: Outcome, attribute: Attribute) -> Ask[_Question]:
     kept, score = Subset.kept(settings.population), Variable("score", "score", policy.span, number=policy.score)
     needs = [("no score", score.known), (f"no {outcome.label}", outcome.value.is_known())]
-    needs += kept.sampling_needs(settings.clusters(attribute))
+    needs += kept.sampling_needs
     key = Key(Prefix(settings.name) / policy.name, ROWS, of=outcome.name, attribute=attribute.name)
     numbers, cases = yield from both(
         find_summands(kept.within(score.known), outcome, [score]),
@@ -176,7 +176,7 @@ def _selection(
     }
     other = None if scored is first else first.ranking
     keys = [ranking.zone for ranking in (scored.ranking, *hindsight.values(), *filter(None, [other]))]
-    rows = kept.within(attribute.known).having(kept.sampling_needs(settings.clusters(attribute)))
+    rows = kept.within(attribute.known).having(kept.sampling_needs)
     # The bins are not needed here, but with them this shares the scan that finds the gaps.
     drawn = yield from cell_sample(
         rows, Summands(()), (*attribute.keys, *keys), settings.clusters(attribute), [scored.bin]

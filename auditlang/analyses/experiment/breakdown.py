@@ -45,7 +45,7 @@ class Rows:
 
 def needs(settings: Experiment, outcome: Outcome, attribute: Attribute) -> list[Need]:
     """The outcome comes last."""
-    sampling = Subset.kept(settings.population).sampling_needs(clusters_for(attribute, settings.population.clusters))
+    sampling = Subset.kept(settings.population).sampling_needs
     known = [(f"no {variable.label}", variable.known) for variable in (settings.treatment.arms, *settings.controls)]
     return [*known, *sampling, (f"no {outcome.label}", outcome.value.is_known())]
 

@@ -41,7 +41,7 @@ def conclude(settings: Frontier, study: Study) -> Ask[Conclusion]:
             (f"no decision from “{policy.label}”", chance.is_known())
             for policy, chance in zip(policies, chances, strict=True)
         ),
-        *kept.sampling_needs(clusters),
+        *kept.sampling_needs,
     ]
     usable = kept.within(settings.by.known).having(needs)
     (everybody, found), rows = yield from both(

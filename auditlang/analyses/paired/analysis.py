@@ -50,7 +50,7 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, study: St
     needs = [
         (f"no {outcome.label}", outcome.value.is_known()),
         (f"no {settings.pair_label}", all_known(settings.pair_keys)),
-        *kept.sampling_needs(settings.clusters(attribute)),
+        *kept.sampling_needs,
     ]
     usable, rows = kept.within(attribute.known).having(needs), Key(prefix, ROWS, attribute=attribute.name)
     (cases, numbers), groups = yield from both(

@@ -100,7 +100,7 @@ def _complete_cases(settings: Policies, rules: Sequence[Contender]) -> Iterator[
         yield complete_cases(key, f"gains in “{outcome.label}”", arms, tested, needs(settings, rules, outcome))
     for attribute, rule in product(settings.audience.by, rules):
         key = Key(prefix / rule.tested.name, ROWS, attribute=attribute.name)
-        yield complete_cases(key, rule.quoted, attribute, reached, tally_needs(reached, rule.reaching, attribute))
+        yield complete_cases(key, rule.quoted, attribute, reached, tally_needs(reached, rule.reaching))
 
 
 def _gain_blocks(ranking: Ranking, changes: Changes, shares_treated: Sequence[Figure]) -> Iterator[Block]:

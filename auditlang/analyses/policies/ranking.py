@@ -48,7 +48,7 @@ class Samples:
 def needs(settings: Policies, contenders: Sequence[Contender], outcome: Outcome) -> list[Need]:
     """Every rule is judged on the same rows."""
     return [
-        *Subset.kept(settings.population).sampling_needs(settings.population.clusters),
+        *Subset.kept(settings.population).sampling_needs,
         (f"no {outcome.label}", outcome.value.is_known()),
         ("no decision from some rule", all_known(value_of(rule.tested) for rule in contenders)),
     ]

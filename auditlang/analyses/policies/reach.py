@@ -26,7 +26,7 @@ _NOBODY = "nobody has a decision"
 
 def count_cells(population: Population, policy: Policy, conditions: Sequence[Expr]) -> Ask[Table]:
     kept = Subset.kept(population)
-    subset = kept.within(value_of(policy).is_known()).having(kept.sampling_needs(()))
+    subset = kept.within(value_of(policy).is_known()).having(kept.sampling_needs)
     return ask(subset.request([total(subset.mass)], (value_of(policy), *conditions)))
 
 

@@ -27,11 +27,11 @@ _GROUPS_PER_TABLE, _MOST_PANELS = 5, 4
 
 
 def conclude(settings: Proxies, study: Study) -> Ask[Conclusion]:
-    kept, declared = Subset.kept(settings.population), settings.population.clusters
+    kept = Subset.kept(settings.population)
 
     def count(attribute: Attribute) -> Ask[CompleteCases]:
         key = Key(Prefix(settings.name), ROWS, attribute=attribute.name)
-        return complete_cases(key, "proxies", attribute, kept, kept.sampling_needs(clusters_for(attribute, declared)))
+        return complete_cases(key, "proxies", attribute, kept, kept.sampling_needs)
 
     finding_groups = together(find_groups(attribute, kept, MAX_REVEALED_GROUPS) for attribute in settings.by)
     (binned, found), case_counts = yield from both(
@@ -52,7 +52,7 @@ def _examine(
     settings: Proxies, study: Study, binned: Sequence[Binned], groups: Groups
 ) -> Ask[tuple[Strength, list[Trace]]]:
     kept, clusters = Subset.kept(settings.population), clusters_for(groups.attribute, settings.population.clusters)
-    subset = kept.within(groups.attribute.known).having(kept.sampling_needs(clusters))
+    subset = kept.within(groups.attribute.known).having(kept.sampling_needs)
 
     def trace(policy: Policy) -> Ask[Trace | None]:
         read = [given for given in binned if set(row_columns(*given.input.values)) & set(row_columns(policy.decision))]

@@ -160,8 +160,8 @@ def strata_need(strata: Sequence[Variable]) -> Need:
     return f"no {strata_words(strata)}", all_known(strata_keys(strata))
 
 
-def tally_needs(subset: Subset, policy: Policy, attribute: Attribute) -> list[Need]:
-    sampling = subset.sampling_needs(clusters_for(attribute, subset.population.clusters))
+def tally_needs(subset: Subset, policy: Policy) -> list[Need]:
+    sampling = subset.sampling_needs
     return [*sampling, ("no score" if policy.is_score_alone else "no decision", policy.selection.is_known())]
 
 
@@ -198,7 +198,7 @@ def _count(
 ) -> Ask[Tally]:
     population = rows.population
     kept, declared = Subset.kept(population), clusters_for(attribute, population.clusters)
-    subset, asked = rows.having(rows.sampling_needs(declared)), questions(policy, outcome)
+    subset, asked = rows.having(rows.sampling_needs), questions(policy, outcome)
     sums = (subset.people, total(subset.mass), total(subset.mass * subset.weight))
     score_sums = [total(subset.mass * value) for value in (bands.powers if bands else ())]
     keys = (*attribute.keys, *asked.values(), *([bands.key] if bands else []))

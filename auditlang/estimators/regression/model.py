@@ -49,7 +49,7 @@ class Model:
     def needs(self) -> list[Need]:
         """What a row must have, besides the attribute."""
         held = [(f"no {variable.label}", variable.known) for variable in (*self.controls, *self.fixed)]
-        sampling = Subset.kept(self.population).sampling_needs(self.clusters)
+        sampling = Subset.kept(self.population).sampling_needs
         return [(f"no {self.outcome.label}", self.outcome.value.is_known()), *held, *sampling]
 
     @property

@@ -131,8 +131,8 @@ def _gather(
 ) -> Ask[_TrainingCells]:
     kept, outcome, arms = Subset.kept(learner.population), learner.outcome.value.as_number(), learner.treatment.arms
     # A rule reaches people whether or not their outcome is known, so its budget and tolerance count them all.
-    subset = kept.having(kept.sampling_needs(()))
-    tested = subset.within(arms.known, outcome.is_known()).having(kept.sampling_needs(learner.population.clusters))
+    subset = kept.having(kept.sampling_needs)
+    tested = subset.within(arms.known, outcome.is_known()).having(kept.sampling_needs)
     (binned, centers), (found_arms, groups) = yield from both(
         both(bin_inputs(learner.policy.inputs, kept), find_centers(tested, {outcome: learner.outcome.span})),
         both(

@@ -235,7 +235,7 @@ def infer(
     """None if no row has the probability."""
     clusters, asked = clusters_for(attribute, rows.population.clusters), questions(policy, outcome)
     (p,) = attribute.values
-    subset = rows.within(attribute.known).having(rows.sampling_needs(clusters))
+    subset = rows.within(attribute.known).having(rows.sampling_needs)
     keys = (*asked.values(), *([bands.key] if bands else []))
     drawn = yield from cell_sample(subset, Summands((p, p * p)), keys, clusters, strata_keys(strata))
     if drawn is None:

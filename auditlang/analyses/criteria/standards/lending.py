@@ -92,7 +92,7 @@ def for_probability(inferred: Inferred, levels: Levels) -> Addition:
 def draw_scores(rows: Subset, bands: Bands, attribute: Attribute) -> Ask["Scores | None"]:
     score, clusters = bands.score - bands.center, clusters_for(attribute, rows.population.clusters)
     inferred = [term for p in attribute.values if not attribute.facets for term in (p, p * score, p * p)]
-    subset = rows.within(attribute.known, bands.score.is_known()).having(rows.sampling_needs(clusters))
+    subset = rows.within(attribute.known, bands.score.is_known()).having(rows.sampling_needs)
     drawn = yield from cell_sample(subset, Summands((score, *inferred)), attribute.keys, clusters)
     return Scores(drawn) if drawn else None
 
