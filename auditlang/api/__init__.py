@@ -1,8 +1,7 @@
 """The Python API. The `run` command is a thin layer over it."""
 
-from auditlang.api.entries import Answer, Result
 from auditlang.api.formats import PdfNotWritten
-from auditlang.api.results import Results
+from auditlang.api.results import Answer, Result, Results
 from auditlang.api.running import load, run
 from auditlang.diagnostics import AuditError, Diagnostic
 

@@ -1,10 +1,22 @@
-"""A record as it was filed: alone, attached to its PDF, or in a folder."""
+"""What a caller names: a path, or a record as it was filed, whether alone, attached to its PDF or in a folder."""
 
 from dataclasses import dataclass
+from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 
+from auditlang.diagnostics import error
 from auditlang.results.layout import Stored
 from auditlang.results.reading import parse_record, read_bytes, record_file
+
+
+def as_path(given: object, what: str) -> Path:
+    """A mistake is an `AuditError` like any other."""
+    if not isinstance(given, str | PathLike):
+        raise error(f"{what} must be a path, not a {type(given).__name__}", "pass a string or a `Path`")
+    if "\0" in str(given):
+        raise error(f"the path of {what} holds a null character", "remove it")
+    return Path(expanduser(Path(given)))  # noqa: PTH111 (pathlib fails on a name such as `~draft`)
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,73 @@
-"""What `run` and `load` return."""
+"""What `run` and `load` return: a record's figures and answers as Python objects."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
-from dataclasses import fields
+from dataclasses import dataclass, field, fields
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from auditlang.api import display, outputs
-from auditlang.api.arguments import as_path
-from auditlang.api.destination import check_folder
-from auditlang.api.entries import Answer, Result
+from auditlang.api.filed import as_path, open_filed
 from auditlang.api.formats import DEFAULT_FORMATS, PdfNotWritten, choose_formats, render
 from auditlang.diagnostics import AuditError, Diagnostic, shown, suggest
 from auditlang.report.style import load_style
 from auditlang.results.figures import Verdict
+from auditlang.results.keys import StoredKey
 from auditlang.results.stored import answers, figures_by_id
 
 if TYPE_CHECKING:
     import pandas
 
 _NUMBERS = ("estimate", "se", "low", "high", "adjusted_low", "adjusted_high", "p", "rounded_to")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Result:
+    """One figure. A part that does not apply, or is undefined, is None; `reason` says why an estimate is undefined."""
+
+    id: str
+    key: StoredKey | None = None  # the parts of the id
+    estimate: float | None = None
+    se: float | None = None
+    low: float | None = None
+    high: float | None = None
+    adjusted_low: float | None = None
+    adjusted_high: float | None = None
+    p: float | None = None
+    verdict: str | None = None
+    value: Any = None  # for what is not one number
+    withheld: bool = False  # from a public version
+    rounded_to: float | None = None  # in a public version
+    scale: str | None = None
+    method: str | None = None
+    reason: str | None = None
+    statement: str | None = None
+    interpretation: str | None = None
+    robustness: Mapping[str, Any] | None = None
+    power: Mapping[str, Any] | None = None
+
+    @classmethod
+    def of(cls, figure: Mapping[str, Any]) -> Self:
+        parts = {part.name: figure[part.name] for part in fields(cls) if part.name in figure}
+        parts["key"] = StoredKey.read(figure["key"]) if "key" in figure else None
+        return cls(**parts)
+
+    def __repr__(self) -> str:
+        parts = ("id", "estimate", "se", "low", "high", "value", "verdict", "reason")
+        given = (f"{part}={value!r}" for part in parts if (value := getattr(self, part)) is not None)
+        return f"Result({', '.join(given)})"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """A declared question. It has no verdict if it asks only for an estimate."""
+
+    verdict: str | None
+    question: str
+    summary: str = field(repr=False)
+    tolerance: str | None = field(repr=False)
+    findings: tuple[Result, ...] = field(repr=False)  # the one that the summary rests on comes first
 
 
 class UnknownResult(AuditError, KeyError):
@@ -75,7 +122,6 @@ class Results(Mapping[str, Result]):
 
     def since(self, previous: "Results | str | PathLike[str]") -> "Results":
         """These results, with a section of the report on what has changed since an earlier audit."""
-        from auditlang.api.filed import open_filed
         from auditlang.history.since import with_previous
 
         earlier = previous if isinstance(previous, Results) else open_filed(as_path(previous, "the previous record"))
@@ -105,7 +151,7 @@ class Results(Mapping[str, Result]):
         folder = as_path(folder, "the folder to write to")
         style = load_style(paper, as_path(brand, "the brand") if brand else None)
         contents, no_pdf = render(self._record, choose_formats(formats), self._spec, style)
-        check_folder(folder, contents, "public" in self._record)
+        outputs.check_folder(folder, contents, "public" in self._record)
         written = outputs.write_all(folder, contents)
         if no_pdf:
             raise PdfNotWritten(no_pdf, written)

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from auditlang.api.arguments import as_path
+from auditlang.api.filed import as_path, open_filed
 from auditlang.api.results import Results
 from auditlang.diagnostics import error, shown
 from auditlang.results.layout import LEAST_SMALLEST_CELL
@@ -41,8 +41,6 @@ def run(
 
 def load(path: str | PathLike[str]) -> Results:
     """Opens a stored record: a `results.json`, its folder, or the PDF to which it is attached."""
-    from auditlang.api.filed import open_filed
-
     filed = open_filed(as_path(path, "the record"))
     return Results(filed.record, filed.spec)
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -97,20 +98,15 @@ def probe(
     urls: tuple[str, ...],
     source: Path,
     out: Path,
-    seconds_apart: float,
-    every: float | None,
-    count: int | None,
-    rounds: int | None,
-    duration: float | None,
     labels: tuple[str, ...],
     pair: str | None,
-    seed: int,
     fields: dict[str, str],
     post_json: bool,
     token_env: str | None,
     token_header: str | None,
     token_param: str | None,
     timeout: float,
+    **pacing: Any,
 ) -> None:
     """Send queries to URL, and record its answers in a CSV file.
 
@@ -125,14 +121,15 @@ def probe(
         if len(urls) != 1:
             fix = "give one URL, in quotes; repeat `--label` or `--field` for each of their values"
             raise error(f"`probe` takes one URL, and was given {len(urls)} arguments", fix)
-        has_stop = count or rounds or duration
-        if every and not has_stop:
+        pace = Pace(**pacing)
+        has_stop = pace.count or pace.rounds or pace.duration
+        if pace.every and not has_stop:
             fix = "add `--for`, `--rounds` or `--count`"
             raise error("`--every` repeats the queries, and nothing says when to stop", fix)
         token = _token(token_env, token_header, token_param)
         endpoint = Endpoint(parse_url(urls[0]), token, token_header, token_param, post_json)
         queries = read_queries(source, labels, pair)
-        pace = Pace(seconds_apart, every, count, rounds if has_stop else 1, duration, seed)
+        pace = pace if has_stop else replace(pace, rounds=1)
         say(collect(Probe(endpoint, queries, fields, pace, timeout, out), Clock(), lambda text: say(text, err=True)))
 
 

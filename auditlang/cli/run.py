@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 import auditlang
-from auditlang.cli.common import NO_PANGO, NOT_ALL_PASS, PATH, reporting_failures, say, takes_a_spec
+from auditlang.cli.common import NO_PANGO, NOT_ALL_PASS, PATH, say, takes_a_spec
 
 
 @click.command()
@@ -39,14 +39,14 @@ def run(
     strict: bool,
 ) -> None:
     """Run SPEC, and write its record and its report."""
-    from auditlang.api.destination import check_folder, refuse_replacing_others
     from auditlang.api.formats import FILE_NAMES, choose_formats, posted_names
+    from auditlang.api.outputs import check_folder, refuse_replacing_others
     from auditlang.cli.progress import TerminalProgress
     from auditlang.report.style import load_style
 
     is_public = public or smallest_cell is not None
     folder, no_pdf = out or Path("public" if is_public else "."), None
-    with reporting_failures("No file is half written."), closing(TerminalProgress()) as progress:
+    with closing(TerminalProgress()) as progress:
         # What can be refused is refused before the run, which may be long.
         names = [FILE_NAMES[kind] for kind in choose_formats(formats)]
         check_folder(folder, names, is_public)
@@ -74,8 +74,8 @@ def run(
 
 
 def _sum_up(results: "auditlang.Results", folder: Path, written: list[Path]) -> None:
-    from auditlang.api.destination import outputs_in
     from auditlang.api.display import as_text
+    from auditlang.api.outputs import outputs_in
 
     say(as_text(results.record) + "\n")
     for path in written:

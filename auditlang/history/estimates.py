@@ -2,14 +2,14 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from auditlang.history.questions import Fate, verdict_words
 from auditlang.results.layout import Digest, Figured
 from auditlang.results.migration import possible_keys
-from auditlang.text.wording import Format, brief
+from auditlang.text.wording import Format
 
 _NOISE = 1e-7  # of a figure or its standard error: what another machine's arithmetic may change
 
@@ -37,7 +37,7 @@ class Move:
     def is_news(self) -> bool:
         if not (self.old and self.new) or self.verdict_changed or self.old.get("value") != self.new.get("value"):
             return True
-        return self._differs("estimate") or self._differs("low") or self._differs("high")
+        return any(map(self._differs, ("estimate", "low", "high")))
 
     @cached_property
     def change(self) -> tuple[float, float, float] | None:
@@ -134,7 +134,11 @@ def moves(old: Digest, new: Digest, questions: Sequence[Fate]) -> list[Move]:
     kept = {question["analysis"] for question in new["questions"]}
     renamed = {name: other for name, other in renamed.items() if name not in kept}
     told = {name for fate in questions if not (fate.old and fate.new) for name in fate.latest["findings"]}
-    before, after = dict(_under_new_names(old["figures"], renamed, new["figures"])), new["figures"]
+    before, after = {}, new["figures"]
+    for name, figure in old["figures"].items():
+        key = possible_keys(name, figure)[0]
+        other = replace(key, analysis=renamed.get(key.analysis, key.analysis)).id
+        before[other if other in after and other not in old["figures"] else name] = figure
     earlier, later = ({file.get("sha256") for file in side["data"]} for side in (old, new))
     same_data = earlier == later and None not in later
     found = [
@@ -146,24 +150,6 @@ def moves(old: Digest, new: Digest, questions: Sequence[Fate]) -> list[Move]:
         (move for move in found if move.is_news),
         key=lambda move: (not move.verdict_changed, bool(move.new), not move.is_beyond_error),
     )
-
-
-def caveat(old: Digest, new: Digest) -> str:
-    level = brief(100 * min(side["audit"]["confidence"] or 0 for side in (old, new)))
-    return (
-        f"Changes have {level}% intervals, which treat the two audits as independent samples and are not adjusted "
-        "for their number. Where the audits share rows the intervals are too wide, and a change within sampling "
-        "error does not show that nothing changed."
-    )
-
-
-def _under_new_names(
-    figures: Mapping[str, Figured], renamed: Mapping[str, str], later: Mapping[str, Figured]
-) -> Iterator[tuple[str, Figured]]:
-    for name, figure in figures.items():
-        key = possible_keys(name, figure)[0]
-        other = replace(key, analysis=renamed.get(key.analysis, key.analysis)).id
-        yield other if other in later and other not in figures else name, figure
 
 
 def _on_additive_scale(figure: Figured) -> tuple[float, float, float] | None:

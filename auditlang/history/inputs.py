@@ -2,9 +2,10 @@
 
 import difflib
 from collections.abc import Iterator, Sequence
+from posixpath import basename
 
 from auditlang.diagnostics import AuditError, SpecFile
-from auditlang.results.layout import Data, Digest, has_fingerprints
+from auditlang.results.layout import Data, has_fingerprints
 from auditlang.syntax.parser import parse
 from auditlang.text import wording
 
@@ -33,25 +34,6 @@ def declaration_changes(old: Sequence[str], new: Sequence[str]) -> list[str]:
     return changes
 
 
-def level_changes(old: Digest, new: Digest) -> Iterator[str]:
-    """What bears on every verdict, as a tolerance does on one."""
-    before, after = old["audit"]["confidence"], new["audit"]["confidence"]
-    if before and after and before != after:
-        direction, effect = ("lowered", "less") if after < before else ("raised", "more")
-        yield (
-            f"The confidence level was {direction} from {wording.percent(before)} to {wording.percent(after)}, so "
-            f"every pass and fail takes {effect} evidence."
-        )
-
-
-def data_changes(old: Digest, new: Digest) -> Iterator[str]:
-    yield from file_changes(old["data"], new["data"])
-    for name, after in new["populations"].items():
-        before = old["populations"].get(name)
-        if before is not None and after is not None and before != after:
-            yield f"The population “{name}” went from {wording.count(before)} to {wording.count(after)}."
-
-
 def file_changes(old: Sequence[Data], new: Sequence[Data]) -> Iterator[str]:
     for name in dict.fromkeys(file["name"] for file in (*old, *new)):
         before, after = ([file for file in side if file["name"] == name] for side in (old, new))
@@ -78,7 +60,8 @@ def content_changes(before: Sequence[Data], after: Sequence[Data]) -> Iterator[s
         else:
             come.append(file)
     for file in come:
-        namesakes = (other for other in gone if _base_name(other) == _base_name(file) or len(before) == len(after) == 1)
+        name, is_alone = basename(file["file"]), len(before) == len(after) == 1
+        namesakes = (other for other in gone if is_alone or basename(other["file"]) == name)
         if (earlier := next(namesakes, None)) is None:
             yield f"{file['file']} was added"
             continue
@@ -94,10 +77,6 @@ def version_changes(old: dict[str, str], new: dict[str, str]) -> str:
         for name in sorted({*old, *new})
         if old.get(name) != new.get(name)
     )
-
-
-def _base_name(file: Data) -> str:
-    return file["file"].rpartition("/")[2]
 
 
 def _mark(file: Data) -> str:

@@ -107,21 +107,15 @@ def fates(old: Sequence[Question], new: Sequence[Question]) -> list[Fate]:
 
 def tally(found: Sequence[Fate]) -> Iterator[str]:
     """Clauses that count what happened to the questions."""
-    for number, one, many in (
-        (sum(fate.verdict_changed for fate in found), "verdict changed", "verdicts changed"),
-        (sum(not fate.new for fate in found), "question was dropped", "questions were dropped"),
-        *(
-            (
-                sum(fate.tolerance_change is change for fate in found),
-                f"question’s tolerance was {change}",
-                f"questions’ tolerances were {change}",
-            )
-            for change in ToleranceChange
-        ),
-        (sum(not fate.old for fate in found), "question is new", "questions are new"),
-    ):
-        if number:
-            yield wording.counted(number, one, many)
+    numbers = {
+        ("verdict changed", "verdicts changed"): sum(fate.verdict_changed for fate in found),
+        ("question was dropped", "questions were dropped"): sum(not fate.new for fate in found),
+    }
+    for change in ToleranceChange:
+        clauses = f"question’s tolerance was {change}", f"questions’ tolerances were {change}"
+        numbers[clauses] = sum(fate.tolerance_change is change for fate in found)
+    numbers["question is new", "questions are new"] = sum(not fate.old for fate in found)
+    return (wording.counted(number, *clauses) for clauses, number in numbers.items() if number)
 
 
 def _share(old: Question, new: Question) -> bool:

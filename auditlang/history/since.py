@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from auditlang.diagnostics import error
-from auditlang.history.changes import Changes
-from auditlang.history.digest import digest, quotation
+from auditlang.history.changes import Changes, digest, quotation
 from auditlang.history.questions import verdict_words
 from auditlang.results.blocks import Block, Grid, Paragraph
 from auditlang.results.layout import Digest, Stored, smallest_cell

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from auditlang.history.changes import Changes
-from auditlang.history.digest import digest
+from auditlang.history.changes import Changes, digest
 from auditlang.history.estimates import Move
 from auditlang.history.questions import Fate, verdict_words
 from auditlang.results.layout import Stored, smallest_cell

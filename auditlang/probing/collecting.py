@@ -9,10 +9,9 @@ from auditlang.diagnostics import AuditError, error
 from auditlang.probing.client import Client, Reply
 from auditlang.probing.clock import Clock, timestamp
 from auditlang.probing.endpoint import Endpoint
-from auditlang.probing.fields import MAX_FIELDS, Unusable, extract
+from auditlang.probing.fields import MAX_FIELDS, Redactor, Unusable, extract
 from auditlang.probing.output import ENDPOINT, Output, open_output
 from auditlang.probing.queries import Queries
-from auditlang.probing.redaction import Redactor
 from auditlang.probing.schedule import Pace, Request, Schedule, leaving_at
 from auditlang.probing.table import Table
 from auditlang.text.wording import brief, count, counted, listed

@@ -11,7 +11,7 @@ import httpx
 
 from auditlang import __version__
 from auditlang.diagnostics import error
-from auditlang.probing.redaction import names_a_credential
+from auditlang.probing.fields import names_a_credential
 
 _SECRET_PARAMETER = re.compile(r"key$|^(sig|signature|auth|pass|pwd|appid|jwt|credentials?)$", re.IGNORECASE)
 _LOOKS_LIKE_A_KEY = re.compile(r"(?=.*[0-9].*[0-9])(?=.*[A-Za-z])[\w+/=.~-]{16,}")

@@ -13,7 +13,7 @@ from auditlang.engines.readers import layout
 from auditlang.engines.readers.column_profiles import ColumnProfiles
 from auditlang.engines.readers.conversion import trimmed
 from auditlang.engines.readers.quoting import swallows_rows
-from auditlang.probing.redaction import names_a_credential
+from auditlang.probing.fields import names_a_credential
 from auditlang.text.wording import counted
 
 Line = tuple[int, list[str]]  # the line on which a row starts, and its cells

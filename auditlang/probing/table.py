@@ -9,9 +9,8 @@ from pathlib import Path
 
 from auditlang.diagnostics import printable
 from auditlang.probing.clock import timestamp
-from auditlang.probing.fields import MAX_FIELDS
+from auditlang.probing.fields import MAX_FIELDS, Redactor
 from auditlang.probing.queries import Queries
-from auditlang.probing.redaction import Redactor
 from auditlang.probing.schedule import Request
 
 _REQUEST_COLUMNS = ["polled_at", "round", "round_at", "query", "attempt", "status", "error"]

@@ -4,14 +4,14 @@ No field is copied unless it is named here. A finding's `objection` is not, for 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from auditlang.public import sentences
-from auditlang.public.accounts import Account, Bounds
+from auditlang.public.accounts import About, Account, Bounds
 from auditlang.public.suppression import Protection
-from auditlang.public.verdicts import public_verdict
 from auditlang.public.vocabulary import Vocabulary
+from auditlang.results.figures import Verdict
 from auditlang.results.keys import Scale
 from auditlang.results.layout import Stored
 from auditlang.text import wording
@@ -56,9 +56,8 @@ class Publisher:
     ) -> Stored:
         figure = _identified(account) | {"scale": full["scale"], "withheld": True, "reason": f"withheld, because {why}"}
         figure |= {"bounds": bounds} if bounds else {}
-        figure |= dict.fromkeys(key for key in _NUMBERS if key in full) | (
-            {"method": "withheld"} if "se" in full else {}
-        )
+        figure |= dict.fromkeys(key for key in _NUMBERS if key in full)
+        figure |= {"method": "withheld"} if "se" in full else {}
         if "power" not in full:
             return figure
         names = " against ".join(member.group.name for member in account.about.members)
@@ -130,11 +129,8 @@ class Publisher:
         if detectable is not None:
             plain = sentences.detectable(style.full(detectable), is_judged, self.audit["power"])
         multiple = full["data_multiple"] and float(f"{full['data_multiple']:.1g}")
-        return {
-            "summary": self.words.either(full["summary"], plain),
-            "detectable": detectable,
-            "data_multiple": multiple,
-        }
+        summary = self.words.either(full["summary"], plain)
+        return {"summary": summary, "detectable": detectable, "data_multiple": multiple}
 
 
 def _identified(account: Account) -> Stored:
@@ -193,3 +189,47 @@ def _to_share(value: float, share: float) -> float:
     """Rounded to at least that share of itself."""
     step = _round_step(min(share, 0.4) * abs(value) or 1)
     return round(value / step) * step
+
+
+def public_verdict(verdict: Verdict, findings: Collection[str], published: Mapping[str, Stored]) -> Verdict:
+    """That a hidden figure is undefined would tell that some count is zero, such as the selected of a group."""
+    shown = [published[name] for name in findings if name in published and "withheld" not in published[name]]
+    if verdict != Verdict.NOT_ESTIMABLE or any(finding["verdict"] == verdict for finding in shown):
+        return verdict
+    return Verdict.INCONCLUSIVE if len(shown) < len(findings) else verdict
+
+
+def judgments(
+    figures: Mapping[str, Stored], subjects: Mapping[str, About], published: Mapping[str, Stored], smallest: int
+) -> dict[str, Stored]:
+    """An attribute's verdict always. A group's, unless one of that group's findings may not show its own."""
+    findings = {name: about for name, about in subjects.items() if "power" in figures[name]}
+    silent = {
+        (about.names, member)
+        for name, about in findings.items()
+        if figures[name].get("verdict") and not published.get(name, {}).get("verdict")
+        for member in about.members
+    }
+
+    def judged(name: str) -> Verdict:
+        verdict: Verdict = figures[name]["verdict"]
+        if verdict != Verdict.NOT_ESTIMABLE:
+            return verdict
+        covered = [finding for finding, about in findings.items() if _covers(subjects[name], about)]
+        return public_verdict(verdict, covered, published)
+
+    return {
+        name: {"id": name, "key": about.public_key, "verdict": judged(name)}
+        for name, about in subjects.items()
+        if "verdict" in figures[name]
+        and name not in findings
+        and all(member.people >= smallest and (about.names, member) not in silent for member in about.members)
+    }
+
+
+def _covers(judgment: About, finding: About) -> bool:
+    return _names(judgment) <= _names(finding) and set(judgment.members) <= set(finding.members)
+
+
+def _names(about: About) -> set[str]:
+    return {*about.names, *(member.groups.attribute.name for member in about.members)}

@@ -1,13 +1,16 @@
-"""How many different people are in a count, where the spec says which rows belong together."""
+"""How many different people are in a count, where the spec or a join says which rows belong together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
+from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.subsets import Subset
-from auditlang.expressions import ONE, Expr, Type
+from auditlang.expressions import ONE, Expr, Type, row_columns
+from auditlang.language.model import Cluster
+from auditlang.population.census import Census
 from auditlang.query.asking import Ask, ask, together
 from auditlang.query.requests import Request, Table, lowest, pooled, total
 from auditlang.stats.arrays import Codes, Flags, Floats
@@ -103,3 +106,26 @@ def _roster(request: Request, table: Table, key: Expr, person: Person, smallest:
         Request(request.rows, (total(ONE),), fine=(key, *person), where=where, limit=len(few) * smallest)
     )
     return Roster.of(is_crowded, positions(table, listed, key), listed.codes(person))
+
+
+@dataclass(frozen=True)
+class JoinKey:
+    """It tells people apart: the trips of one rider all take their group from that rider's row."""
+
+    person: Cluster
+    groups: Groups  # which the joined table gives
+
+    def is_a_code(self, roster: Roster, table: Table, smallest: int) -> bool:
+        """If no group has many keys, the joined table only spells out the groups' codes."""
+        in_group = self.groups.of_cells(table) == np.arange(len(self.groups))[:, None]
+        return bool((roster.count(sparse.csr_array(1.0 * in_group)) < smallest).all())
+
+
+def join_keys(censuses: Sequence[Census]) -> Iterator[JoinKey]:
+    """A row with a `count` stands for many people whatever it joins, and an area is not a person."""
+    for census in (census for census in censuses if not census.population.count):
+        for groups in (split.groups for split in census.splits if not split.groups.attribute.areas):
+            tables = {column.table for column in row_columns(*groups.attribute.keys)}
+            for join in (join for join in census.population.joins if join.table in tables):
+                label = " and ".join(column.name for column in row_columns(*join.left))
+                yield JoinKey(Cluster(label, join.left), groups)

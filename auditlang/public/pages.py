@@ -8,8 +8,8 @@ from auditlang.analyses.base import PublicWording
 from auditlang.findings.answers import chart_key
 from auditlang.population.census import KEPT, Census
 from auditlang.public import sentences
+from auditlang.public.figures import public_verdict
 from auditlang.public.tables import Tables
-from auditlang.public.verdicts import public_verdict
 from auditlang.public.vocabulary import Vocabulary
 from auditlang.results.blocks import Answer, Block, Card, DotChart, Grid, Panel, Paragraph, Topic
 from auditlang.results.figures import Verdict

@@ -8,9 +8,8 @@ import numpy as np
 
 from auditlang.estimators.rates.measures import OUTCOME_RATES, SELECTION, SPARING, Event, Rate
 from auditlang.language.model import Policy
-from auditlang.public.accounts import Account, Bounds, agrees
+from auditlang.public.accounts import About, Account, Bounds, Member, agrees
 from auditlang.public.crossing import Crossing
-from auditlang.public.members import About, Member
 from auditlang.public.parts import Parts, is_sampled
 from auditlang.results.keys import STAGE, WHOLE_FUNNEL, Counts, Measure
 from auditlang.results.layout import Stored
@@ -47,9 +46,9 @@ class RateAccounts:
                 return cls(crossing, parts, figures, about, policy, selections[at], reached)
         return None
 
-    def account(self, figure: Stored, measure: Measure) -> Account | None:
-        discloses, member = measure.discloses, self.about.members[0]
-        if discloses is None:
+    def account(self, figure: Stored) -> Account | None:
+        measure, member = self.about.key.measure, self.about.members[0]
+        if (discloses := measure.discloses) is None:
             return None
         rate = _RATES.get(discloses.rate or "")
         match discloses.counts:

@@ -11,8 +11,7 @@ from auditlang.expressions import TRUE
 from auditlang.language.model import Cluster
 from auditlang.population.census import Census
 from auditlang.public.crossing import Crossing, summed
-from auditlang.public.headcount import cell_id, count_heads
-from auditlang.public.joined import join_keys
+from auditlang.public.headcount import cell_id, count_heads, join_keys
 from auditlang.public.parts import Parts
 from auditlang.public.shares import cuts_in, ranked_among
 from auditlang.public.vacancies import with_vacancies

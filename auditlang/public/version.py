@@ -9,20 +9,25 @@ from auditlang.analyses.base import Conclusion
 from auditlang.planner import Plan
 from auditlang.population.census import Census
 from auditlang.public import sentences
-from auditlang.public.accounts import Account, left_out_account, population_accounts
+from auditlang.public.accounts import (
+    About,
+    Account,
+    Member,
+    left_out_account,
+    members_of,
+    population_accounts,
+    understood,
+)
 from auditlang.public.crossing import Crossing
-from auditlang.public.figures import Publisher
-from auditlang.public.members import About, Member, members_of, understood
-from auditlang.public.models import ModelAccounts
+from auditlang.public.figures import Publisher, judgments
+from auditlang.public.models import ModelAccounts, take_strata
 from auditlang.public.pages import Pages
 from auditlang.public.parts import Parts
 from auditlang.public.rates import RateAccounts
 from auditlang.public.shares import fixed_sums
-from auditlang.public.strata import HeldEqual, take_strata
 from auditlang.public.suppression import Protection, protect
 from auditlang.public.tables import Tables
 from auditlang.public.tabulation import take_crossings
-from auditlang.public.verdicts import judgments
 from auditlang.public.vocabulary import Vocabulary
 from auditlang.query.asking import Ask, together
 from auditlang.results.blocks import Method
@@ -62,7 +67,10 @@ def public_version(
             if member.groups.attribute.name == attribute.name
         ]
         read = dict(understood(keys, compared, parts))
-        accounts.update(_analysis_accounts(parts, compared, read, crossing_of, figures, strata, smallest))
+        named = {member for about in read.values() for member in about.members}
+        modeled = [member for member in compared if parts.privacy.compares_every_group or member in named]
+        models = ModelAccounts(crossing_of[parts.question.population.name], parts, modeled, figures, strata, smallest)
+        accounts.update(_analysis_accounts(models, compared, read))
         subjects.append(read)
 
     everyone = [member for counted in members.values() for member in counted]
@@ -78,27 +86,22 @@ def public_version(
     phrases += [phrase for conclusion in conclusions for phrase in conclusion.public_wording.phrases]
     words = Vocabulary(everyone, guarded, phrases, spec, smallest)
     publisher, barred = Publisher(words, full["audit"]), _repeating_rows(crossings, full)
-    published = {
-        name: figure
-        for name, account in accounts.items()
-        if all(member.people >= smallest for member in account.about.members)
-        and not (name in small and _depends_on_data_to_exist(account.about))
-        and (
-            figure := publisher.figure(
-                figures[name], account, protections[account.crossing], account.crossing in barred
-            )
-        )
-    }
-    verdicts: dict[str, Stored] = {}
-    for read in subjects:
-        verdicts |= judgments(figures, read, published, smallest)
-    published |= verdicts
+    published: dict[str, Stored] = {}
+    for name, account in accounts.items():
+        is_named = all(member.people >= smallest for member in account.about.members)
+        if is_named and not (name in small and _depends_on_data_to_exist(account.about)):
+            crossing = account.crossing
+            if figure := publisher.figure(figures[name], account, protections[crossing], crossing in barred):
+                published[name] = figure
+    published |= {name: one for read in subjects for name, one in judgments(figures, read, published, smallest).items()}
     persons = dict.fromkeys(label for crossing in crossings for label in crossing.person_labels)
     is_any_withheld = any("withheld" in figure for figure in published.values())
     counted_as_one = sentences.counted_as_one(persons, smallest) if is_any_withheld else ""
     as_computed = {name: accounts[name] for name in (*keys, *accounts) if name in accounts}  # for the columns
     tables = Tables(published, as_computed, smallest, full["audit"]["confidence"])
-    pages = Pages(published, tables, _doubted(figures), small, words, counted_as_one)
+    labels = {name: figure["robustness"]["label"] for name, figure in figures.items() if "robustness" in figure}
+    doubted = {name for name, label in labels.items() if label in ("qualified", "fragile")}
+    pages = Pages(published, tables, doubted, small, words, counted_as_one)
     record: Stored = to_plain(
         {key: full[key] for key in _FROM_THE_SPEC}
         | {
@@ -108,10 +111,7 @@ def public_version(
             "analyses": list(map(pages.analysis, full["analyses"], (found.public_wording for found in conclusions))),
             "shows": list(filter(words.allows, full["shows"])),
             "does_not_show": [sentences.limit(smallest), *filter(words.allows, full["does_not_show"])],
-            "methods": [
-                Method("The public version", sentences.method(smallest)),
-                *full["methods"],  # fixed texts
-            ],
+            "methods": [Method("The public version", sentences.method(smallest)), *full["methods"]],  # fixed texts
             "figures": [published[name] for name in sorted(published)],
         }
     )
@@ -119,19 +119,10 @@ def public_version(
 
 
 def _analysis_accounts(
-    parts: Parts,
-    members: Sequence[Member],
-    subjects: Mapping[str, About],
-    crossing_of: Mapping[str, Crossing],
-    figures: Mapping[str, Stored],
-    held_equal: HeldEqual,
-    smallest: int,
+    models: ModelAccounts, members: Sequence[Member], subjects: Mapping[str, About]
 ) -> Iterator[tuple[str, Account]]:
+    crossing, parts, figures = models.crossing, models.parts, models.figures
     population = parts.question.population
-    crossing = crossing_of[population.name]
-    named = {member for about in subjects.values() for member in about.members}
-    compared = [member for member in members if parts.privacy.compares_every_group or member in named]
-    models = ModelAccounts(crossing, parts, compared, figures, held_equal, smallest)
     for name, about in subjects.items():
         figure = figures[name]
         is_a_number = "estimate" in figure or about.counts is Counts.TEST
@@ -141,7 +132,7 @@ def _analysis_accounts(
             yield name, left_out_account(crossing, members, figure, about)
             continue
         rates = RateAccounts.of(crossing, parts, figures, about)
-        if account := (rates and rates.account(figure, about.key.measure)) or models.account(figure, about):
+        if account := (rates and rates.account(figure)) or models.account(figure, about):
             yield name, account
 
 
@@ -175,11 +166,6 @@ def _declared_phrases(full: Stored, spec: str, analyses: Sequence[Parts]) -> Ite
     yield from (choice["reason"] for choice in full["choices"] if choice["reason"])
     yield from (answer["tolerance"] for answer in answers(full) if answer["tolerance"])
     yield from map(long_date, re.findall(r"\d{4}-\d\d-\d\d", spec))
-
-
-def _doubted(figures: Mapping[str, Stored]) -> set[str]:
-    labels = {name: figure["robustness"]["label"] for name, figure in figures.items() if "robustness" in figure}
-    return {name for name, label in labels.items() if label in ("qualified", "fragile")}
 
 
 def _repeating_rows(crossings: Sequence[Crossing], full: Stored) -> list[Crossing]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-from auditlang.public.members import Member
+from auditlang.public.accounts import Member
 
 
 class Vocabulary:

@@ -2,17 +2,23 @@
 
 import textwrap
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import groupby, product
 
 from auditlang.report.axes import Axis
 from auditlang.report.cells import Shown, Stored, limits
+from auditlang.text import wording
 
 HALF_WIDTH, FULL_WIDTH = 230, 400
 CHARACTER_WIDTH = 4.2  # at the charts' type size
 _LABEL_CHARACTERS = 22
 _LINE_HEIGHT = 9
+_HEAT_WIDTH = 470
+_SHADES = 4  # besides that of the floor
+_HEAT_LABEL_CHARACTERS = 28
+_LOWEST_ROW, _TALLEST_ROW = 6.5, 18
 
 
 @dataclass(frozen=True)
@@ -162,3 +168,63 @@ def _places(text: str, point: tuple[float, float], is_on_right: bool) -> Iterato
     sides = [(x + 8, "start", x + 8), (x - 8, "end", x - 8 - width)][:: -1 if is_on_right else 1]
     for step, (at, anchor, left), direction in product(range(12), sides, (-1, 1)):
         yield PointLabel(text, point, at, y - 6 + direction * step * _LINE_HEIGHT, anchor, left, width)
+
+
+@dataclass(frozen=True)
+class Heat:
+    alt: str
+    width: int
+    bottom: float
+    cell_height: float
+    type_size: float
+    axis: Axis
+    ticks: list[tuple[float, str]]
+    labels: list[tuple[float, str]]
+    cells: list[tuple[float, float, float, int]]  # x, y, width and shade
+    key: list[tuple[float, int | None, str]]
+
+
+def heat_layout(chart: Stored, height: int) -> Heat:
+    names = [_shortened(name) for name in chart["rows"]]
+    pitch = min(max((height - 30) / len(names), _LOWEST_ROW), _TALLEST_ROW)
+    type_size = round(min(pitch, 8), 2)
+    axis = Axis(0, 1, max(6 + CHARACTER_WIDTH * max(map(text_width, names)) * type_size / 8, 36), _HEAT_WIDTH)
+    edges = _edges(chart)
+    cells = []
+    for row, values in enumerate(chart["values"]):
+        column = 0
+        for shade, alike in groupby(None if value is None else bisect_left(edges, value) for value in values):
+            left = axis.position(column / len(values))
+            column += len(list(alike))
+            if shade is not None:
+                cells.append((left, round(row * pitch, 2), round(axis.position(column / len(values)) - left, 2), shade))
+    words = [f"{wording.brief(edges[0])} or less", *(f"up to {wording.brief(edge)}" for edge in edges[1:])]
+    words.append(f"above {wording.brief(edges[-1])}")
+    entries: list[tuple[int | None, str]] = [*enumerate(words), (None, chart["lack"])]
+    step = (_HEAT_WIDTH - axis.start) / len(entries)
+    return Heat(
+        f"{chart['caption']}. Rows: {wording.listed(chart['rows'])}. Darker is higher. {chart['note']}",
+        _HEAT_WIDTH,
+        round(len(names) * pitch + 1, 2),
+        round(pitch - 0.8, 2),
+        type_size,
+        axis,
+        [(axis.position(share), text) for share, text in chart["ticks"]],
+        [(round((row + 0.5) * pitch + type_size / 3 - 0.4, 2), name) for row, name in enumerate(names)],
+        cells,
+        [(round(axis.start + index * step, 2), shade, text) for index, (shade, text) in enumerate(entries)],
+    )
+
+
+def _edges(chart: Stored) -> list[float]:
+    """Round steps up from the floor, which leave the few highest values to the last shade."""
+    floor = chart["floor"]
+    above = sorted(value - floor for row in chart["values"] for value in row if value is not None and value > floor)
+    step = float(f"{above[len(above) * 95 // 100] / _SHADES:.1g}") if above else 0.25
+    return [round(floor + shade * step, 10) for shade in range(_SHADES)]
+
+
+def _shortened(name: str) -> str:
+    """Both ends are kept: names often differ only in their last characters."""
+    half = _HEAT_LABEL_CHARACTERS // 2
+    return name if len(name) <= _HEAT_LABEL_CHARACTERS else f"{name[:half]}…{name[1 - half :]}"

@@ -30,7 +30,7 @@ def check_overrides(record: dict[str, Any], style: Style, checked: PdfCheck) -> 
     for page in sorted({passage.page for passage in added}):
         words = _quoted([passage for passage in added if passage.page == page])
         checked.unchecked.append(f"The words that the firm’s templates add to page {page}: {words}")
-    if others := [passage for passage in dropped if passage not in binding and passage.section != "nav"]:
+    if others := [passage for passage in dropped if passage not in binding]:
         checked.unchecked.append(f"Whether it matters that the firm’s templates leave out {_quoted(others)}")
 
 

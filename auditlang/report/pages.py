@@ -6,7 +6,7 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from auditlang.report import charts, heat
+from auditlang.report import charts
 from auditlang.report.cells import Stored
 from auditlang.report.style import STANDARD, Style
 from auditlang.report.templating import fill
@@ -35,7 +35,7 @@ def render_html(record: dict[str, Any], style: Style = STANDARD) -> str:
         "listed_findings": partial(_listed_findings, figures),
         "dot_panels": lambda chart, only=(): charts.dot_panels(chart, figures, only),
         "plane": charts.plane,
-        "heat_layout": heat.layout,
+        "heat_layout": charts.heat_layout,
         "placed_labels": charts.placed_labels,
         "next_figure": count(1).__next__,
     }

@@ -23,16 +23,12 @@ class PangoMissing(Exception):
 def render_pdf(html: str, attachments: Sequence[Attachment] = ()) -> bytes:
     with _PRINTING:
         if not sys.modules.get("weasyprint"):
-            _load_weasyprint()
+            try:
+                with redirect_stdout(io.StringIO()):  # WeasyPrint prints its own advice, which is longer than ours
+                    import_module("weasyprint")
+            except OSError:
+                raise PangoMissing from None
         from auditlang.report.printing import archival, typesetting
 
         with typesetting.laid_out(html) as document:
             return archival.write(document, attachments)
-
-
-def _load_weasyprint() -> None:
-    try:
-        with redirect_stdout(io.StringIO()):  # WeasyPrint prints its own advice, which is longer than ours
-            import_module("weasyprint")
-    except OSError:
-        raise PangoMissing from None

@@ -6,7 +6,7 @@ from itertools import count
 from posixpath import basename
 from typing import Any
 
-from jinja2 import BytecodeCache, DictLoader, StrictUndefined
+from jinja2 import BytecodeCache, FunctionLoader, StrictUndefined
 from jinja2.bccache import Bucket
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -53,8 +53,10 @@ def fill(page: str, record: dict[str, Any], style: Style, names: Mapping[str, An
 
 def _environment(overrides: Mapping[str, str]) -> "_Sandbox":
     standard = standard_templates()
+    sources = {**standard, **overrides, **{_ORIGINAL + name: text for name, text in standard.items()}}
     environment = _Sandbox(
-        loader=_NamingLoader({**standard, **overrides, **{_ORIGINAL + name: text for name, text in standard.items()}}),
+        # Unlike `DictLoader`, this puts a template's name in tracebacks.
+        loader=FunctionLoader(lambda name: (sources[name], name, None) if name in sources else None),
         bytecode_cache=_COMPILED,
         autoescape=True,
         undefined=StrictUndefined,
@@ -105,11 +107,3 @@ class _Compiled(BytecodeCache):
 
 
 _COMPILED = _Compiled()
-
-
-class _NamingLoader(DictLoader):
-    """Puts a template's name in tracebacks."""
-
-    def get_source(self, environment: Any, template: str) -> Any:
-        source, _, is_current = super().get_source(environment, template)
-        return source, template, is_current

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path, PureWindowsPath
 
-from auditlang.api.arguments import as_path
+from auditlang.api.filed import as_path
 from auditlang.diagnostics import AuditError, error, suggest
 from auditlang.engines.sources import files_named
 from auditlang.history.inputs import content_changes
@@ -16,8 +16,7 @@ from auditlang.results.layout import Data, has_fingerprints
 from auditlang.syntax.parser import parse
 from auditlang.syntax.tree import Literal, normal_name
 from auditlang.text import wording
-from auditlang.verification.evidence import Evidence
-from auditlang.verification.outcome import Outcome
+from auditlang.verification.outcome import Evidence, Outcome
 from auditlang.verification.spec import FoundSpec
 
 _ON_AN_ENGINE, _FRAME = re.compile("table:|[a-z][a-z0-9+]+://"), "(in memory)"
@@ -91,7 +90,7 @@ def check_data(stored: Sequence[Data], present: Sequence[Data], found: FoundData
         if has_fingerprints(before) and not has_fingerprints(after):  # public versions once had them
             after = [file for file in found.fingerprints() if file["name"] == name] or after
         if before and after and not has_fingerprints(before, after):
-            outcome.notes.append(
+            outcome.unchecked.append(
                 f"Whether the data “{name}” in {read} is the same to the byte: a public version is checked by its "
                 "figures, and not by a fingerprint."
             )

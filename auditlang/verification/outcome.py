@@ -1,22 +1,33 @@
-"""What a verification found, in sentences."""
+"""What a verification starts from, and what it found, in sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from auditlang import __version__
+from auditlang.report.pdf_check import PdfCheck
 from auditlang.text import wording
 
 
+@dataclass(frozen=True)
+class Evidence:
+    """What the person who verifies has at hand, beyond what lies near the record."""
+
+    spec: Path | None = None
+    data: Mapping[str, object] = field(default_factory=dict)
+    places: Sequence[Path] = ()  # data files, or folders of them, that were given without a name
+    engine: object = None
+    previous: Path | None = None
+    trusted: Sequence[Path] = ()
+    brand: Path | None = None
+    accept_templates: bool = False
+
+
 @dataclass
-class Outcome:
+class Outcome(PdfCheck):
     other_release: str | None = None  # that the record names as its maker
     files: list[str] = field(default_factory=list)
-    agreed: list[str] = field(default_factory=list)
-    changed: list[str] = field(default_factory=list)
-    unsettled: list[str] = field(default_factory=list)  # differences that the other release might explain
     absent: list[str] = field(default_factory=list)  # not checked for want of data
-    lacking: list[str] = field(default_factory=list)  # not checked for another reason, which also leaves it unverified
-    notes: list[str] = field(default_factory=list)  # not checked either, but no figure or page rests on it
     is_recomputed: bool = False
 
     def add_differences(self, lines: Iterable[str]) -> None:
@@ -31,7 +42,7 @@ class Outcome:
             "Changed": self.changed,
             f"Differs from what this release, auditlang {__version__}, gives": self.unsettled,
             "Agrees": self.agreed,
-            "Could not be checked": [*self.lacking, *self.absent, *self.notes],
+            "Could not be checked": [*self.lacking, *self.absent, *self.unchecked],
         }
         parts = [
             "\n  ".join([title, *(line.replace("\n", "\n    ") for line in lines)])

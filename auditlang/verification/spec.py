@@ -50,9 +50,9 @@ def check_spec(stored: Spec, given: Path | None, near: Path, attached: bytes | N
                 "file was saved in an unusual way: `--spec` settles which."
             )
     for other in (file for file in found[1:] if not _fits(read_spec(file), stored)):
-        outcome.notes.append(f"Whether {other}, which is as near and differs, is a changed copy of the spec.")
+        outcome.unchecked.append(f"Whether {other}, which is as near and differs, is a changed copy of the spec.")
     if not path:
-        outcome.notes.append(f"The file {stored['file']} was not found: name it with `--spec`.")
+        outcome.unchecked.append(f"The file {stored['file']} was not found: name it with `--spec`.")
     return FoundSpec(lines, path.parent if path else near)
 
 

@@ -3,9 +3,9 @@
 from contextlib import chdir
 from pathlib import Path
 
-from auditlang.api.filed import Filed, open_filed
+from auditlang.api.filed import open_filed
 from auditlang.diagnostics import AuditError
-from auditlang.history.digest import quotation
+from auditlang.history.changes import quotation
 from auditlang.history.inputs import version_changes
 from auditlang.history.since import with_digest
 from auditlang.planner import reading_title
@@ -17,10 +17,8 @@ from auditlang.runner import Progress, open_audit
 from auditlang.text import wording
 from auditlang.verification import figures
 from auditlang.verification.data import FoundData, check_data, find_data
-from auditlang.verification.evidence import Evidence
 from auditlang.verification.folder import check_files
-from auditlang.verification.outcome import Outcome
-from auditlang.verification.releases import compare_across_releases
+from auditlang.verification.outcome import Evidence, Outcome
 from auditlang.verification.spec import FoundSpec, check_spec
 
 
@@ -29,13 +27,7 @@ def verify(path: Path, evidence: Evidence, progress: Progress | None = None) -> 
         filed = open_filed(path)
     except DamagedRecord as damage:
         return Outcome(changed=damage.sentences)
-    outcome = Outcome(other_release(filed.record), [filed.path.name])
-    _check_record(filed, evidence, progress, outcome)
-    check_files(path, filed, evidence, outcome)
-    return outcome
-
-
-def _check_record(filed: Filed, evidence: Evidence, progress: Progress | None, outcome: Outcome) -> None:
+    outcome = Outcome(other_release=other_release(filed.record), files=[filed.path.name])
     record = filed.record
     spec = check_spec(record["spec"], evidence.spec, filed.path.parent, filed.spec, outcome)
     data = find_data(record["data"], spec, evidence, filed.path.parent, outcome)
@@ -46,6 +38,8 @@ def _check_record(filed: Filed, evidence: Evidence, progress: Progress | None, o
         _compare(record, fresh, data, data_changed, outcome)
     else:
         outcome.absent.append("Whether the figures and verdicts follow from the data: none was recomputed.")
+    check_files(path, filed, evidence, outcome)
+    return outcome
 
 
 def _recompute(
@@ -73,7 +67,7 @@ def _compare(stored: Stored, fresh: Stored, data: FoundData, data_changed: bool,
         return
     passages = figures.text_changes(stored, fresh)
     if outcome.other_release and (changed or passages):
-        compare_across_releases(stored, fresh, outcome)
+        figures.compare_across_releases(stored, fresh, outcome)
         return
     if not changed:
         outcome.agreed.append(f"All {wording.counted(len(stored['figures']), 'figure')} agree when recomputed.")
@@ -103,7 +97,7 @@ def _check_previous(record: Stored, path: Path | None, outcome: Outcome) -> None
     quoted = record.get("previous")
     if path is None:
         if quoted:
-            outcome.notes.append("What the record quotes from the last audit: name that record with `--previous`.")
+            outcome.unchecked.append("What the record quotes from the last audit: name that record with `--previous`.")
     elif not quoted:
         outcome.changed.append(f"The record makes no comparison with an earlier one, such as {path}.")
     elif found := list(figures.differences(quoted, quotation(open_filed(path).record, record), ("previous",))):

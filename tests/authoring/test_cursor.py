@@ -3,8 +3,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auditlang.authoring.editor.assistance import term_at, terms_at
-from auditlang.authoring.editor.cursor import cursor_at
+from auditlang.authoring.editor.cursor import cursor_at, term_at, terms_at
 from auditlang.authoring.editor.draft import Draft, Schemas
 
 SPECS = Path(__file__).parents[2] / "specs"

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from auditlang.probing.journal import open_journal
+from auditlang.probing.output import open_journal
 from auditlang.probing.table import Table
 
 

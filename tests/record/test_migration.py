@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 import auditlang
-from auditlang.history.changes import Changes
-from auditlang.history.digest import digest
+from auditlang.history.changes import Changes, digest
 from auditlang.results import migration
 from auditlang.results.stored import answers
 

@@ -29,7 +29,12 @@ class Schemas:
             stamp = (folder / source.path).stat().st_mtime_ns
         key = unplaced, folder
         if key not in self._known or self._known[key][0] != stamp:
-            self._known[key] = stamp, _read_schema(unplaced, folder)
+            try:
+                with DuckEngine(lambda _: None) as engine:
+                    engine.open(unplaced, folder)
+                    self._known[key] = stamp, engine.schemas[source.name]
+            except AuditError as problem:
+                self._known[key] = stamp, problem
         found = self._known[key][1]
         if isinstance(found, AuditError):
             raise AuditError(*(replace(fault, span=source.span) for fault in found.diagnostics))
@@ -39,15 +44,6 @@ class Schemas:
         self._known.clear()
 
 
-def _read_schema(source: Source, folder: Path) -> list[Column] | AuditError:
-    try:
-        with DuckEngine(lambda _: None) as engine:
-            engine.open(source, folder)
-            return engine.schemas[source.name]
-    except AuditError as problem:
-        return problem
-
-
 class Draft:
     def __init__(self, text: str, folder: Path, schemas: Schemas) -> None:
         self.outline = Outline(SpecFile("", text))
@@ -55,9 +51,8 @@ class Draft:
         self.errors: tuple[Diagnostic, ...] = ()
         self.warnings: list[Diagnostic] = []
         try:
-            self.outline = read_outline(
-                decode_spec("", text.encode(errors="replace")), (analysis.kind for analysis in ANALYSES)
-            )
+            spec = decode_spec("", text.encode(errors="replace"))
+            self.outline = read_outline(spec, (analysis.kind for analysis in ANALYSES))
             for name, source in self.outline.sources.items():
                 with self.outline.problems.caught():
                     if source and not source.is_elsewhere:  # the others need an engine

@@ -9,8 +9,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from auditlang import __version__
-from auditlang.authoring.editor.assistance import Term, term_at, terms_at
-from auditlang.authoring.editor.cursor import Cursor, cursor_at
+from auditlang.authoring.editor.cursor import Cursor, Term, cursor_at, term_at, terms_at
 from auditlang.authoring.editor.draft import Draft, Schemas
 from auditlang.authoring.review.design import QUICK_CHECK_BYTES, review_with_data
 from auditlang.diagnostics import AuditError, Diagnostic, Span

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from auditlang.aggregates.groups import find_groups
-from auditlang.aggregates.subsets import Subset, clusters_for
+from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset, clusters_for
 from auditlang.analyses.base import Analysis
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import Expr, all_known, row_columns
@@ -41,8 +41,6 @@ def _too_few(attribute: Attribute, cluster: Cluster, kept: Subset) -> Ask[Diagno
     places = "areas" if is_area else "clusters"
     fix = f"add data from more {places}; more rows from the same {places} will not help"
     if count < AMPLE_CLUSTERS:
-        from auditlang.aggregates.subsets import FEWEST_CLUSTERS  # slow to load
-
         result = (
             f"With fewer than {FEWEST_CLUSTERS}, no verdict is given"
             if count < FEWEST_CLUSTERS

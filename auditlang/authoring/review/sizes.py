@@ -45,7 +45,9 @@ def small_groups(question: Analysis, split: Split, confidence: float) -> Iterato
         cause = f"the population keeps only one group of `{attribute.name}`, so there is nothing to compare"
         yield Diagnostic(cause, "loosen `keep`, or compare by another attribute", question.declaration.span)
         return
-    for key, fewest in _demands(question, confidence):
+    for demand in question.demands():
+        bounds = (fewest_to_pass(tolerance, confidence, demand.both_ratios) for tolerance in demand.tolerances)
+        key, fewest = demand.key, max(bounds, default=demand.fewest) * demand.parts
         small = [f"“{group.name}” ({wording.count(size)})" for group, size in present if size < fewest]
         if math.isinf(fewest):
             cause = "this tolerance leaves no room for chance, so it can fail but never pass"
@@ -58,10 +60,3 @@ def small_groups(question: Analysis, split: Split, confidence: float) -> Iterato
                 "merge small groups with `if`, add data, or expect an inconclusive verdict",
                 question.span_of(key),
             )
-
-
-def _demands(question: Analysis, confidence: float) -> Iterator[tuple[str, float]]:
-    """Each key that states a tolerance, and the fewest in a group with which it can pass."""
-    for demand in question.demands():
-        bounds = (fewest_to_pass(tolerance, confidence, demand.both_ratios) for tolerance in demand.tolerances)
-        yield demand.key, max(bounds, default=demand.fewest) * demand.parts

@@ -22,10 +22,8 @@ def late_controls(question: Analysis, outline: Outline) -> Iterator[Diagnostic]:
     """Those that the spec itself gives away."""
     for node, control in _controls(question):
         sources = _sources(node, outline)
-        declared = [outline.definitions[key] for key in sources if key in outline.definitions]
-        if later := next(
-            (definition for definition in declared if definition.kind in ("outcome", "policy", "treatment")), None
-        ):
+        declared = (outline.definitions[key] for key in sources if key in outline.definitions)
+        if later := next((found for found in declared if found.kind in ("outcome", "policy", "treatment")), None):
             relation = "is" if later.name.key == control.name else f"is computed from `{later.name.key}`, which is"
             yield _warning(control, f"it {relation} a declared {later.kind}")
         elif any(map(_SOUNDS_LATER.search, sources)):

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from auditlang.authoring.review.design import QUICK_CHECK_BYTES
 from auditlang.authoring.spelling import is_plain_name
-from auditlang.authoring.starter.builder import SpecBuilder, block, comment
-from auditlang.authoring.starter.columns import SampledColumn, look_at
+from auditlang.authoring.starter.builder import SampledColumn, SpecBuilder, block, comment, look_at
 from auditlang.authoring.starter.templates import TEMPLATES, likeliest_template
 from auditlang.diagnostics import AuditError, SpecFile, error, shown
 from auditlang.runner import open_audit

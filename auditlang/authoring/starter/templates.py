@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from auditlang.authoring.starter import roles
-from auditlang.authoring.starter.attributes import Attribute, declare_attributes, stand_in
-from auditlang.authoring.starter.builder import SpecBuilder
-from auditlang.authoring.starter.columns import SampledColumn
+from auditlang.authoring.starter.builder import SampledColumn, SpecBuilder
+from auditlang.authoring.starter.roles import Attribute, declare_attributes, stand_in
 from auditlang.expressions import Type
 
 _LOAN_PRICES = "apr|interest_rate|rate_spread|interest"
@@ -21,15 +21,7 @@ class Template:
     fill: Callable[[SpecBuilder], None]
 
 
-def _hiring(builder: SpecBuilder) -> None:
-    _selection(builder, 40, roles.PAY, "higher")
-
-
-def _lending(builder: SpecBuilder) -> None:
-    _selection(builder, 62, _LOAN_PRICES, "lower")
-
-
-def _selection(builder: SpecBuilder, protected_age: int, amounts: str, better: str) -> None:
+def _selection(protected_age: int, amounts: str, better: str, builder: SpecBuilder) -> None:
     decision = roles.declare_decision(builder) or roles.declare_cutoff(builder, is_harm=False)
     by = declare_attributes(builder, protected_age)
     decision, amount = decision or roles.declare_any_decision(builder), roles.declare_amount(builder, amounts, better)
@@ -129,8 +121,8 @@ def _gap(builder: SpecBuilder, amount: str | None, by: list[Attribute]) -> None:
 
 
 TEMPLATES = {
-    "hiring": Template("Selection decisions", "applicant", _hiring),
-    "lending": Template("Lending decisions", "application", _lending),
+    "hiring": Template("Selection decisions", "applicant", partial(_selection, 40, roles.PAY, "higher")),
+    "lending": Template("Lending decisions", "application", partial(_selection, 62, _LOAN_PRICES, "lower")),
     "risk-score": Template("A risk score", "person", _risk_score),
     "experiment": Template("An experiment", "person", _experiment),
     "pricing": Template("Prices", "record", _pricing),

@@ -1,4 +1,4 @@
-"""A chart's labels. WeasyPrint sets SVG text a letter at a time, which leaves Arabic unjoined and backward."""
+"""Text that runs from the right. WeasyPrint sets SVG a letter at a time, which leaves Arabic unjoined and backward."""
 
 import math
 import re
@@ -15,6 +15,11 @@ _TAG = "whole-text"
 _PLAIN_ATTRIBUTE = r' (?:[xy]="[-.\d]+"|(?:fill|text-anchor|transform|font-[a-z]+)="[^"]*")'
 _PLAIN_LABEL = re.compile(f"<text((?:{_PLAIN_ATTRIBUTE})*)>([^<]+)</text>")
 _SHARE_BEFORE_ANCHOR = {"middle": 0.5, "end": 1}
+_FROM_THE_RIGHT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+_PHRASE = re.compile(
+    f"[{_FROM_THE_RIGHT}](?:[{_FROM_THE_RIGHT}\u200c\u200d0-9 -]*[{_FROM_THE_RIGHT}])?(?: ?[0-9]+(?=”))?"
+)
+_LEFT_TO_RIGHT_MARK = "\u200e"
 
 
 def set_whole(html: str) -> str:
@@ -47,3 +52,15 @@ def _draw(image: Any, node: Any, size: float) -> None:
     image.stream.end_text()
     image.stream.pop_state()
     draw_emojis(image.stream, style, x, y, emojis)
+
+
+def left_to_right(html: str) -> str:
+    """Marks off each Arabic or Hebrew phrase in an English sentence, which would otherwise reorder the numbers."""
+
+    def marked(between_tags: re.Match[str]) -> str:
+        words = between_tags[0]
+        in_english = re.search("[A-Za-z]", words)
+        return _PHRASE.sub(rf"{_LEFT_TO_RIGHT_MARK}\g<0>{_LEFT_TO_RIGHT_MARK}", words) if in_english else words
+
+    head, tag, body = html.rpartition("<body>")
+    return head + tag + re.sub(">[^<>]+<", marked, body) if _PHRASE.search(body) else html

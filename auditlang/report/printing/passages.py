@@ -31,9 +31,8 @@ def passages(html: str) -> list[Passage]:
                     (ancestor.get("id") or ancestor.tag for ancestor in path if ancestor.tag in ("section", "nav")), ""
                 )
                 passage = found.get(holder) or Passage("", holder.tag, section, number)
-                if not (
-                    passage.page < number and any(ancestor.tag == "thead" for ancestor in path)
-                ):  # which is repeated
+                is_repeated = passage.page < number and any(ancestor.tag == "thead" for ancestor in path)
+                if not is_repeated:
                     found[holder] = replace(passage, text=f"{passage.text} {text}")
     return [passage for passage in found.values() if passage.text.strip()]
 

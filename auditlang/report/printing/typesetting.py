@@ -13,7 +13,7 @@ from weasyprint.text.fonts import FontConfiguration
 from weasyprint.urls import URLFetcher, URLFetcherResponse
 
 from auditlang.diagnostics import error, shown, some_of
-from auditlang.report.printing import direction, labels
+from auditlang.report.printing import labels
 
 _FONTS = (
     ("Source Sans Pro", 400, "font_source_sans_pro", "SourceSansPro-Regular.ttf"),
@@ -43,7 +43,7 @@ def laid_out(html: str) -> Iterator[Any]:
         cleanup.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.WARNING)
         faces = weasyprint.CSS(string=_FACES + _NO_SMOOTHING, font_config=fonts, url_fetcher=fetcher)
-        prepared = labels.set_whole(direction.left_to_right(html))
+        prepared = labels.set_whole(labels.left_to_right(html))
         page = weasyprint.HTML(string=prepared, url_fetcher=fetcher, base_url="brand:/")
         yield page.render(fonts, stylesheets=[faces], pdf_variant="pdf/a-3a", output_intent="srgb")
     if fetcher.refused:
