@@ -52,9 +52,8 @@ def _from_score_to_decision(gaps: Sequence[JudgedGap], outline: Outline) -> Iter
         definition = outline.definitions.get(gap.outcome.name)
         name = definition.settings.score if definition and definition.kind == "policy" else None
         if isinstance(name, Name) and (score := passed.get((name.key, gap.attribute, gap.design))):
-            yield Clue(
-                gap.attribute, Stage.POLICY, Weight.SHOWN, clue_words.score_to_decision(score.label, gap.outcome.label)
-            )
+            text = clue_words.score_to_decision(score.label, gap.outcome.label)
+            yield Clue(gap.attribute, Stage.POLICY, Weight.SHOWN, text)
 
 
 def _weighed(clues: Sequence[Clue]) -> tuple[Clue, ...]:

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from auditlang.analyses.polls.context import Context
-from auditlang.analyses.polls.series import Series
+from auditlang.analyses.polls.series import Context, Series
 from auditlang.results.keys import Prefix
 from auditlang.stats.multiplicity import Levels
 

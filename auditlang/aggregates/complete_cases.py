@@ -33,6 +33,11 @@ class CompleteCases:
         lost = sum(self.lost.values())
         return lost / (lost + self.used) if lost else 0.0
 
+    def recounted(self, by_group: dict[tuple[object, ...], float], reason: str) -> "CompleteCases":
+        """With fewer rows in use, the others being lost for that reason."""
+        lost = self.used - sum(by_group.values())
+        return replace(self, by_group=by_group, lost=self.lost | ({reason: lost} if lost else {}))
+
     def sentence(self, unit: Unit) -> str:
         used = wording.counted(self.used, unit.one, unit.many)
         if not self.lost:

@@ -15,10 +15,9 @@ from scipy import stats
 from auditlang.aggregates.pairs import Pairs
 from auditlang.analyses.polls import reading
 from auditlang.analyses.polls.areas import Areas
-from auditlang.analyses.polls.episodes import Episodes, median_length
 from auditlang.analyses.polls.gaps import GroupMeans
 from auditlang.analyses.polls.measures import SUPPLY_RESPONSE
-from auditlang.analyses.polls.prevalence import mean_multiplier, share_surging
+from auditlang.analyses.polls.prevalence import Episodes, mean_multiplier, median_length, share_surging
 from auditlang.analyses.polls.series import LONGEST_GAP
 from auditlang.analyses.polls.supply import SupplyResponse
 from auditlang.report.pages import render_html

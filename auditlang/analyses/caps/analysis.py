@@ -38,7 +38,7 @@ def conclude(settings: Caps, study: Study) -> Ask[Conclusion]:
         blocks = list(_blocks(settings, disparity, narrators))
         if disparity is disparities[-1] and curve.table.size:
             blocks.append(sentences.scenarios_table(settings, curve))
-        section.topics.append(Topic(sentences.title(disparity), blocks))
+        section.topics.append(Topic(f"Caps and prices by {disparity.groups.attribute.label}", blocks))
     if any(disparity.ratios for disparity in disparities):
         section.shows.append(sentences.CLAIM)
     return Conclusion(section, [disparity.cases for disparity in disparities])

@@ -12,7 +12,7 @@ from auditlang.aggregates.median_split import groups_or_halves
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import CellSample, Summands, cell_sample, find_summands
 from auditlang.aggregates.subsets import Subset, clusters_for
-from auditlang.analyses.caps.curve import Curve, trace
+from auditlang.analyses.caps.revenue import NO_ROWS, Curve, trace
 from auditlang.analyses.caps.settings import Caps
 from auditlang.estimators import influence_checks
 from auditlang.estimators.differences import Differences
@@ -28,7 +28,6 @@ from auditlang.stats.intervals import Band, Intervals
 from auditlang.stats.multiplicity import Levels
 from auditlang.stats.power import PowerCurves, StudentPower
 
-NO_ROWS = "no row has all the values that are needed"
 _ROUNDING = 1e-9  # prices that a cap makes equal differ by less than this share
 _UNDEFINED = "a group has fewer than two usable rows or clusters, or a mean price that is not above zero"
 PRICE_RATIO = Measure("price_ratio", "ratio", CELLS)

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from auditlang.analyses.caps.curve import Curve, elasticities
 from auditlang.analyses.caps.ratios import Disparity, PriceRatios
-from auditlang.analyses.caps.revenue import REVENUE, REVENUE_CHANGE
+from auditlang.analyses.caps.revenue import REVENUE, REVENUE_CHANGE, Curve
 from auditlang.analyses.caps.settings import Caps
 from auditlang.findings.answers import Asked
 from auditlang.findings.judge import Ruling
@@ -91,10 +90,6 @@ class RatioNarrator(Narrator[PriceRatios]):
         return "No difference is established, which is not the same as none: the interval shows how large one could be."
 
 
-def title(disparity: Disparity) -> str:
-    return f"Caps and prices by {disparity.groups.attribute.label}"
-
-
 def asked(disparity: Disparity) -> Asked:
     label = disparity.groups.attribute.label
     return Asked("Caps", f"What would a cap on the multiplier do to revenue, and to the gap in prices by {label}?")
@@ -157,7 +152,7 @@ def groups_table(disparity: Disparity) -> Grid:
 
 
 def scenarios_table(settings: Caps, curve: Curve) -> Grid:
-    tried, caps = elasticities(settings), filter(None, settings.options)
+    tried, caps = settings.elasticities, filter(None, settings.options)
     header = [f"Elasticity {brief(value)}{' (declared)' if value == settings.elasticity else ''}" for value in tried]
     return Grid(
         "Change in revenue under other elasticities",

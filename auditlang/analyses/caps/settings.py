@@ -49,6 +49,11 @@ class Caps(Analysis):
         return [None, *sorted(self.caps, reverse=True)]
 
     @property
+    def elasticities(self) -> list[float]:
+        """The declared one, among the usual scenarios."""
+        return sorted({0.0, 0.5, 1.0, 1.5, self.elasticity})
+
+    @property
     def sold(self) -> Expr:
         return self.quantity.value if self.quantity else ONE
 

@@ -8,12 +8,9 @@ from auditlang.aggregates.complete_cases import ROWS, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.subsets import Need, Subset, clusters_for
 from auditlang.analyses.base import Conclusion
-from auditlang.analyses.frontier.alternatives import PlacedPolicy
-from auditlang.analyses.frontier.evaluation import Evaluator
-from auditlang.analyses.frontier.frontiers import hold_out_points
-from auditlang.analyses.frontier.input_design import try_ban
+from auditlang.analyses.frontier.alternatives import PlacedPolicy, exact_search, search
+from auditlang.analyses.frontier.frontiers import hold_out_points, try_ban
 from auditlang.analyses.frontier.inquiry import Inquiry
-from auditlang.analyses.frontier.search import exact_search, search
 from auditlang.analyses.frontier.section import section_of
 from auditlang.analyses.frontier.settings import MAX_FRONTIER_GROUPS, Frontier
 from auditlang.analyses.frontier.tally import Tally, take_tally
@@ -60,9 +57,8 @@ def conclude(settings: Frontier, study: Study) -> Ask[Conclusion]:
     )
     _refuse_faults(settings, groups, tally)
     holdouts = [sample_split.holdout(split) for split in range(len(tally.halves))]
-    evaluator = Evaluator(loss, groups, clusters, tally.stake)
     levels = Levels(study.settings.confidence, study.settings.power)
-    inquiry = Inquiry(settings, groups, tally, holdouts, evaluator, levels)
+    inquiry = Inquiry(settings, groups, tally, holdouts, clusters, levels)
     compared = {group.id for group in groups.members}
     share_lost = 1 - cases.used / sum(group.size for group in everybody.members if group.id in compared)
 
@@ -71,7 +67,7 @@ def conclude(settings: Frontier, study: Study) -> Ask[Conclusion]:
         if settings.exact:
             return PlacedPolicy(inquiry, index, policy, None, (), exact_search(inquiry, index), share_lost)
         measured, candidates = yield from both(
-            evaluator.evaluate(study.unseen_by([policy], subset), chances[index]),
+            inquiry.evaluate(study.unseen_by([policy], subset), chances[index]),
             search(inquiry, index, chances[index]),
         )
         proved = candidates[0].rule if candidates[0].is_proved else None
@@ -93,9 +89,8 @@ def _compared(settings: Frontier, everybody: Groups, usable: Groups) -> Groups:
     chosen = chosen or sorted(range(len(everybody)), key=lambda index: index != everybody.reference())
     if len(chosen) < 2:
         lack = f"only one group by `{by.name}` occurs" if chosen else f"nobody’s `{by.name}` is known"
-        raise error(
-            f"a frontier needs two groups, and {lack}", "check the population's `keep` rules and the column", where
-        )
+        fix = "check the population's `keep` rules and the column"
+        raise error(f"a frontier needs two groups, and {lack}", fix, where)
     if len(chosen) > MAX_FRONTIER_GROUPS:
         cause = f"`{by.name}` has {len(chosen)} groups, and a frontier takes at most {MAX_FRONTIER_GROUPS}"
         raise error(cause, "list some in `groups`, or merge them", where)
@@ -110,10 +105,8 @@ def _compared(settings: Frontier, everybody: Groups, usable: Groups) -> Groups:
 def _refuse_faults(settings: Frontier, groups: Groups, tally: Tally) -> None:
     whole = tally.whole
     for index in np.flatnonzero(whole.sizes == 0):
-        cause = (
-            f"the group {shown(groups[index].label)} is too rare for a rule to be learned for it from a sample of the "
-            "rows"
-        )
+        group = shown(groups[index].label)
+        cause = f"the group {group} is too rare for a rule to be learned for it from a sample of the rows"
         raise error(cause, "list the other groups in `groups`", settings.span_of("by"))
     if not tally.stakes.any():
         cause = "this loss is the same for either `action` on every row, so every rule would be as good as every other"
@@ -122,10 +115,8 @@ def _refuse_faults(settings: Frontier, groups: Groups, tally: Tally) -> None:
         raise error("this loss is too large to analyze", "rescale it", settings.span_of("loss"))
     for coded in tally.inputs if settings.exact else ():
         if coded.missing > _ENOUGH_TO_SUSPECT and tally.people.sum() < 2 * coded.missing:
-            cause = (
-                f"nearly everybody has a value of `{coded.attribute.name}` of their own, so an exact rule would list "
-                "people"
-            )
+            name = coded.attribute.name
+            cause = f"nearly everybody has a value of `{name}` of their own, so an exact rule would list people"
             raise error(cause, "remove `exact: true`, or make groups of it with `bin` or `ntile`", coded.attribute.span)
     for coded in tally.inputs if not settings.exact and tally.people.sum() >= _ENOUGH_TO_SUSPECT else ():
         steps, stakes = (sum_by(coded.of_cell, sums) for sums in (whole.step, tally.stakes))

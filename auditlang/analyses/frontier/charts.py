@@ -25,9 +25,8 @@ def polygon_charts(inquiry: Inquiry, policies: Sequence[PlacedPolicy]) -> list[P
     better = [placed.compared[1] for placed in policies if placed.alternative]
     labeled = [*named, *((placed.policy.label, placed.errors) for placed in policies)]
     for placed in (placed for placed in policies if placed.alternative):
-        labeled.append(
-            (f"alternative to {placed.policy.label}" if len(better) > 1 else "alternative", placed.compared[1])
-        )
+        label = f"alternative to {placed.policy.label}" if len(better) > 1 else "alternative"
+        labeled.append((label, placed.compared[1]))
     ends = [[cross[across], cross[up]] for cross in crosses for across, up in ((4, 2), (5, 3))]
     near = np.vstack([polygon.at(polygon.frontier), *ends, *better])
     everything = np.vstack([near, polygon.vertices])
@@ -37,7 +36,7 @@ def polygon_charts(inquiry: Inquiry, policies: Sequence[PlacedPolicy]) -> list[P
         return Series(style, (np.array(points) * factor).tolist(), labels)
 
     def chart(caption: str, shown: Floats, padding: float) -> PlaneChart:
-        reach = max(np.ptp(shown, axis=0).max(), np.ptp(everything, axis=0).max() / 20) or inquiry.evaluator.stake / 10
+        reach = max(np.ptp(shown, axis=0).max(), np.ptp(everything, axis=0).max() / 20) or inquiry.tally.stake / 10
         low, high = shown.min(axis=0) - padding * reach, shown.max(axis=0) + padding * reach
         low, high = (low.clip(-0.02 * reach), high.clip(max=1)) if inquiry.loss.counts_errors else (low, high)
 
@@ -104,9 +103,8 @@ def tradeoff_chart(tradeoff: TradeoffCurve, policies: Sequence[PlacedPolicy]) ->
         if placed.measured:
             intervals = placed.measured.combined(shares[None]).intervals(inquiry.levels)
             limits = [intervals.low[0], intervals.high[0]]
-        points[placed.policy.label] = (
-            np.array([np.ptp(placed.errors), placed.errors @ shares, *limits]) * factor
-        ).tolist()
+        point = np.array([np.ptp(placed.errors), placed.errors @ shares, *limits])
+        points[placed.policy.label] = (point * factor).tolist()
     return PlaneChart(
         caption="Accuracy against the largest gap",
         x_label=loss.in_points("Largest gap between two groups"),

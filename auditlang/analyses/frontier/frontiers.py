@@ -1,4 +1,4 @@
-"""The frontier of two groups or of more, and the points on it that different designers would choose."""
+"""The frontier of two groups or of more, its named points, and what is left of it if inputs are garbled or banned."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang.analyses.frontier.evaluation import GroupErrors
 from auditlang.analyses.frontier.inputs import CodedInput
-from auditlang.analyses.frontier.inquiry import Inquiry
+from auditlang.analyses.frontier.inquiry import GroupErrors, Inquiry, Rule
+from auditlang.analyses.frontier.rules import CellRule
+from auditlang.language.model import Attribute
 from auditlang.query.asking import Ask, together
 from auditlang.results.figures import Figure, Value
 from auditlang.results.keys import Key
@@ -54,7 +55,7 @@ def hold_out_points(inquiry: Inquiry) -> Ask[dict[str, GroupErrors]]:
         goal = goal_of(name, inquiry.sums(0).shares)
         if name == "F" and not inquiry.is_by_cell:  # some poor scorecard always has a gap nearer zero by luck
             goal = replace(goal, rows=goal.rows + _ACCURACY_IN_F * goal.shares)
-        return inquiry.evaluator.evaluate(inquiry.holdouts[0], inquiry.learned(goal))
+        return inquiry.evaluate(inquiry.holdouts[0], inquiry.learned(goal))
 
     return dict(zip(names, (yield from together(map(evaluate, names))), strict=True))
 
@@ -75,26 +76,23 @@ class TwoGroupFrontier:
     inquiry: Inquiry
     held_out: Mapping[str, GroupErrors]  # for the named points
 
-    @property
-    def polygon(self) -> Polygon:
-        return self.inquiry.polygon
-
     @cached_property
     def skew(self) -> Skew | None:
+        drawn = self.inquiry.polygon.skew
         if self.inquiry.settings.exact:
-            return self.polygon.skew
+            return drawn
         signs = [self._sign_of_gap(name, group) for group, name in enumerate("RB")]
-        return self.polygon.skew if all(signs) and Skew.of(*signs) is self.polygon.skew else None
+        return drawn if all(signs) and Skew.of(*signs) is drawn else None
 
     def _sign_of_gap(self, name: str, group: int) -> int:
         """0 unless the interval excludes zero however the cells that are a toss-up for that group are decided."""
-        inquiry, held_out, steps = self.inquiry, self.held_out[name], self.polygon.steps
+        inquiry, held_out, steps = self.inquiry, self.held_out[name], self.inquiry.polygon.steps
         interval, whole = held_out.combined(_GAP).intervals(inquiry.levels), inquiry.tally.whole
         noise = np.sqrt(whole.by_cell(inquiry.family().cells, inquiry.tally.squares) / whole.sizes)[:, group]
         is_toss_up = np.abs(steps[:, group]) < critical_value(inquiry.levels.tail) * noise
         is_toss_up &= inquiry.is_by_cell  # a scorecard decides no cell on its own
         moves = (np.where(steps[:, group] < 0, -1, 1) * (steps @ _GAP[0]))[is_toss_up]
-        drawn = float(self.polygon.gap(places_of(self.polygon)[name]))
+        drawn = float(inquiry.polygon.gap(places_of(inquiry.polygon)[name]))
         low = np.minimum(interval.low[0], drawn + moves.clip(max=0).sum())
         high = np.maximum(interval.high[0], drawn + moves.clip(min=0).sum())
         return 0 if held_out.has_too_few_clusters else int(low > 0) - int(high < 0)
@@ -103,20 +101,19 @@ class TwoGroupFrontier:
     def adding_group_improves(self) -> bool | None:
         if self.inquiry.revealing:
             return False
-        at_r, at_b = self.polygon.gap(np.array([0, self.polygon.best_for_b]))
+        at_r, at_b = self.inquiry.polygon.gap(np.array([0, self.inquiry.polygon.best_for_b]))
         return None if self.skew is None else bool(at_r < 0 < at_b)
 
     def figures(self) -> Iterator[Figure | Value]:
-        inquiry, polygon, seeing = self.inquiry, self.polygon, self.polygon.seeing_the_group()
+        inquiry, polygon, seeing = self.inquiry, self.inquiry.polygon, self.inquiry.polygon.seeing_the_group()
         for name, place in places_of(polygon).items():
             yield from inquiry.point(name, polygon.at(place))
         for name in ("R", "F"):
             yield from inquiry.point(name, seeing.at(places_of(seeing)[name]), WITH_GROUP)
         reason, improves = _UNSETTLED if self.skew is None else None, self.adding_group_improves
         yield Value(inquiry.key("class"), value=self.skew or "undetermined", reason=reason)
-        yield Value(
-            inquiry.key("strong_conflict"), value=None if reason else polygon.has_strong_conflict, reason=reason
-        )
+        conflict = None if reason else polygon.has_strong_conflict
+        yield Value(inquiry.key("strong_conflict"), value=conflict, reason=reason)
         yield Value(inquiry.key("adding_group_improves"), value=improves, reason=reason if improves is None else None)
         yield outline(inquiry.key("vertices"), polygon.vertices)
         yield outline(inquiry.key("frontier"), polygon.at(polygon.frontier))
@@ -147,3 +144,81 @@ class TradeoffCurve:
         for name, errors in self.points.items():
             yield from self.inquiry.point(name, errors)
         yield Value(self.inquiry.key("trace"), value=self.curve.tolist())
+
+
+@dataclass(frozen=True)
+class Garbling:
+    inquiry: Inquiry
+
+    @property
+    def target(self) -> str | None:
+        """The named point that it aims at, unless that is the fairest one within reach."""
+        return next((name for name in point_names(self.inquiry) if name.lower() == self.inquiry.settings.target), None)
+
+    @cached_property
+    def rule(self) -> Rule | None:
+        """The chance of the signal "select". None if the signal would be ignored."""
+        inquiry, polygon, tally = self.inquiry, self.inquiry.polygon, self.inquiry.tally
+        place = places_of(polygon)[self.target] if self.target else polygon.fairest_obeyed
+        if not polygon.is_obeyed(place):
+            return None
+        if inquiry.is_by_cell:
+            return CellRule(tally, tally.inputs, polygon.rule(place).round(9)[inquiry.family().cells])
+        sides = np.vstack([np.eye(2), -np.eye(2)])
+        nearest = Goal(sides, sides @ polygon.at(place), np.ones(4), tally.whole.shares)
+        return inquiry.family().best(nearest.demanding(tally.whole.shares[None], polygon.no_information))
+
+    def figures(self) -> Iterator[Figure | Value]:
+        inquiry, polygon = self.inquiry, self.inquiry.polygon
+        yield from inquiry.point("input_design_fairest", polygon.at(polygon.fairest_obeyed))
+        yield Figure(inquiry.key("no_information", inquiry.loss.scale), estimate=polygon.no_information)
+        yield outline(inquiry.key("input_design_frontier"), polygon.at(polygon.obeyed_frontier))
+        reason = None if self.rule else "the decision-maker would ignore the signal"
+        yield Value(inquiry.key("garbling"), value=self.rule.written("signal") if self.rule else None, reason=reason)
+
+
+@dataclass(frozen=True)
+class Ban:
+    inquiry: Inquiry
+    banned: CodedInput
+    held_out: GroupErrors | None  # of the most accurate rule with the input, then without it
+
+    @property
+    def scope(self) -> tuple[str, str]:
+        return "without", self.banned.attribute.name
+
+    @property
+    def cost_keys(self) -> list[Key]:
+        return self.inquiry.group_keys("cost", self.scope, is_change=True)
+
+    @cached_property
+    def polygon(self) -> Polygon | None:
+        return self.inquiry.polygon_without(self.banned) if len(self.inquiry.groups) == 2 else None
+
+    @cached_property
+    def harms_uniformly(self) -> bool | None:
+        if self.polygon is None or not self.inquiry.settings.exact:
+            return None
+        return not self.inquiry.polygon.shares_frontier_with(self.polygon)
+
+    def figures(self) -> Iterator[Figure | Value]:
+        inquiry, polygon = self.inquiry, self.polygon
+        for point in point_names(inquiry):
+            goal = goal_of(point, inquiry.tally.whole.shares)
+            errors = polygon.at(places_of(polygon)[point]) if polygon else best_errors(inquiry, goal, self.banned)
+            yield from inquiry.point(point, errors, self.scope)
+        if polygon:
+            yield outline(inquiry.key("frontier", within=self.scope), polygon.at(polygon.frontier))
+        if self.harms_uniformly is not None:
+            yield Value(inquiry.key("harms_uniformly", within=self.scope), value=self.harms_uniformly)
+        if self.held_out:
+            yield from inquiry.estimated(self.cost_keys, self.held_out.changes(), tests_zero=True)
+
+
+def try_ban(inquiry: Inquiry, attribute: Attribute) -> Ask[Ban]:
+    banned = next(coded for coded in inquiry.tally.inputs if coded.attribute.values == attribute.values)
+    if inquiry.settings.exact:
+        return Ban(inquiry, banned, None)
+    goal = goal_of("utilitarian", inquiry.sums(0).shares)
+    rules = inquiry.learned(goal), inquiry.learned(goal, without=banned)
+    return Ban(inquiry, banned, (yield from inquiry.evaluate(inquiry.holdouts[0], *rules)))

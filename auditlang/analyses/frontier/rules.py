@@ -1,9 +1,8 @@
-"""Rules that decide cell by cell, and what every kind of rule offers."""
+"""Rules that decide cell by cell."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
@@ -18,35 +17,6 @@ from auditlang.syntax.writing import number_text
 PLAIN_ENOUGH = 0.9  # a plainer rule, such as one with no lottery, is preferred if it has this much of the best merit
 
 
-class Rule(Protocol):
-    @property
-    def chances(self) -> Floats:
-        """Of selection, for each cell of the tally."""
-
-    @property
-    def value(self) -> Expr:
-        """The same for each row."""
-
-    @property
-    def reads(self) -> Sequence[CodedInput]: ...
-
-    def written(self, name: str) -> str:
-        """In the audit language, as a policy of that name or, for a lottery, as its chance."""
-
-
-class Family(Protocol):
-    """The rules that can be learned from one part of the rows."""
-
-    @property
-    def cells(self) -> Codes:
-        """For the polygon: each of the tally's cells among those that the rules tell apart."""
-
-    def best(self, goal: Goal) -> Rule: ...
-
-    def deployable(self, goal: Goal) -> Rule:
-        """The best or, where that loses little, a plainer one."""
-
-
 @dataclass(frozen=True)
 class CellRules:
     tally: Tally
@@ -56,6 +26,7 @@ class CellRules:
 
     @cached_property
     def cells(self) -> Codes:
+        """For the polygon: each of the tally's cells among those that the rules tell apart."""
         return self.tally.cells_of(self.inputs, self.coarse)
 
     @cached_property
@@ -69,6 +40,7 @@ class CellRules:
         return CellRule(self.tally, self.inputs, chances.round(9)[self.cells])
 
     def deployable(self, goal: Goal) -> "CellRule":
+        """The best or, where that loses little, a plainer one."""
         best = self.best(goal)
         most = goal.merit(self.sums.errors(best.chances))
         for decimals in (0, 2):
@@ -82,7 +54,7 @@ class CellRules:
 class CellRule:
     tally: Tally
     inputs: Sequence[CodedInput]
-    chances: Floats
+    chances: Floats  # of selection, for each cell of the tally
 
     @cached_property
     def value(self) -> Expr:
@@ -93,37 +65,31 @@ class CellRule:
         return cells.per_cell(self.chances[first, None])[0]
 
     @cached_property
-    def _wording(self) -> list[tuple[float, list[str], set[CodedInput]]]:
+    def lots(self) -> list[tuple[float, str, set[CodedInput]]]:
+        """Each chance above zero, the highest first, with the condition of those who get it and what that reads."""
         first_cells, found = np.unique(self.tally.cells_of(self.inputs), return_index=True)[1], []
         for chance in np.unique(self.chances[self.chances > 0])[::-1]:
             read: set[CodedInput] = set()
-            tests = _conditions(self.inputs, first_cells, self.chances == chance, read)
-            found.append((float(chance), tests, read))
+            text = " or ".join(_conditions(self.inputs, first_cells, self.chances == chance, read))
+            text = f"coalesce({text}, false)" if any(coded.can_be_missing for coded in read) else text
+            found.append((float(chance), text, read))
         return found
 
     @property
     def reads(self) -> Sequence[CodedInput]:
-        return [coded for coded in self.inputs if any(coded in read for _, _, read in self._wording)]
-
-    @cached_property
-    def lots(self) -> list[tuple[float, str]]:
-        """Each chance above zero, the highest first, with the condition of those who get it."""
-        found = []
-        for chance, tests, read in self._wording:
-            text = " or ".join(tests)
-            found.append((chance, f"coalesce({text}, false)" if any(coded.can_be_missing for coded in read) else text))
-        return found
+        return [coded for coded in self.inputs if any(coded in read for _, _, read in self.lots)]
 
     def written(self, name: str) -> str:
-        if not is_lottery(self):
+        """In the audit language, as a policy of that name or, for a lottery, as its chance."""
+        if not is_lottery(self.chances):
             return f"policy {name} = {self.lots[0][1] if self.lots else 'false'}"
         # No policy of the language is a lottery, and one made of the certain part would not have the rule's errors.
-        branches = "".join(f"if {text} then {number_text(chance)}\n  else " for chance, text in self.lots)
+        branches = "".join(f"if {text} then {number_text(chance)}\n  else " for chance, text, _ in self.lots)
         return f"# Select by lottery, each with this chance:\nlet {name}_chance = (\n  {branches}0\n)"
 
 
-def is_lottery(rule: Rule) -> bool:
-    return bool((rule.chances % 1).any())
+def is_lottery(chances: Floats) -> bool:
+    return bool((chances % 1).any())
 
 
 def _conditions(inputs: Sequence[CodedInput], cells: Codes, is_chosen: Flags, read: set[CodedInput]) -> list[str]:

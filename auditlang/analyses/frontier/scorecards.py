@@ -1,8 +1,9 @@
 """Rules that add up points and apply a cutoff, for inputs with too many combinations to decide one by one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import starmap
 
 import numpy as np
 
@@ -26,48 +27,36 @@ _Candidate = tuple[list[Codes], Floats]
 
 @dataclass(frozen=True)
 class Scorecard:
-    inputs: Sequence[CodedInput]
-    points: Sequence[Codes]  # for each input, of each level
+    points: Mapping[CodedInput, Codes]  # of each level, for the inputs that have any
     cutoff: int
     chances: Floats
 
     @property
     def reads(self) -> Sequence[CodedInput]:
-        return [coded for coded, points in zip(self.inputs, self.points, strict=True) if points.any()]
+        return list(self.points)
 
     @cached_property
     def value(self) -> Expr:
-        terms = (_points(coded, points) for coded, points in zip(self.inputs, self.points, strict=True) if points.any())
-        return (add_up(terms) >= self.cutoff).as_number()
+        return (add_up(starmap(_points, self.points.items())) >= self.cutoff).as_number()
 
     def written(self, name: str) -> str:
-        terms = [
-            _written(coded, points) for coded, points in zip(self.inputs, self.points, strict=True) if points.any()
-        ]
-        return "let {0}_points = (\n  {1}\n)\npolicy {0} = {0}_points >= {2}".format(
-            name, "\n  + ".join(terms) or 0, self.cutoff
-        )
+        terms = "\n  + ".join(starmap(_written, self.points.items())) or 0
+        return f"let {name}_points = (\n  {terms}\n)\npolicy {name} = {name}_points >= {self.cutoff}"
 
 
 def _branches(coded: CodedInput, points: Codes) -> list[tuple[list[int], int]]:
     """Levels with their points. Ranges go downward, so that each needs only its lower limit."""
     if coded.cuts is None:
-        return [
-            (np.flatnonzero(points[:-1] == value).tolist(), value) for value in np.unique(points[:-1]).tolist() if value
-        ]
+        values = np.unique(points[:-1]).tolist()
+        return [(np.flatnonzero(points[:-1] == value).tolist(), value) for value in values if value]
     return [([level], int(points[level])) for level in (np.flatnonzero(np.diff(points[:-1]))[::-1] + 1).tolist()]
 
 
 def _points(coded: CodedInput, points: Codes) -> Expr:
-    tests = [
-        (
-            coded.key >= levels[0]
-            if coded.cuts is not None
-            else coded.key.is_in(coded.stored[level] for level in levels),
-            value,
-        )
-        for levels, value in _branches(coded, points)
-    ]
+    def test(levels: list[int]) -> Expr:
+        return coded.key.is_in(coded.stored[at] for at in levels) if coded.cuts is None else coded.key >= levels[0]
+
+    tests = [(test(levels), value) for levels, value in _branches(coded, points)]
     lacking = coded.attribute.values[0].is_missing()
     return choose([(lacking, int(points[-1])), *tests], 0 if coded.cuts is None else int(points[0]))
 
@@ -164,7 +153,8 @@ class Scorecards:
     def _card(self, candidate: _Candidate, goal: Goal) -> Scorecard:
         points, errors = candidate
         cutoff = int(np.argmax(goal.merit(errors).round(12))) + _lowest(points)
-        return Scorecard(self.inputs, points, cutoff, (self._sum(points) >= cutoff).astype(float))
+        read = {coded: of_level for coded, of_level in zip(self.inputs, points, strict=True) if of_level.any()}
+        return Scorecard(read, cutoff, (self._sum(points) >= cutoff).astype(float))
 
 
 def _merit(goal: Goal, candidate: _Candidate) -> float:

@@ -6,10 +6,16 @@ from auditlang.aggregates.complete_cases import CompleteCases
 from auditlang.analyses.frontier import sentences
 from auditlang.analyses.frontier.alternatives import PlacedPolicy
 from auditlang.analyses.frontier.charts import polygon_charts, tradeoff_chart
-from auditlang.analyses.frontier.evaluation import GroupErrors
-from auditlang.analyses.frontier.frontiers import HELD_OUT, WITH_GROUP, TradeoffCurve, TwoGroupFrontier, point_names
-from auditlang.analyses.frontier.input_design import Ban, Garbling
-from auditlang.analyses.frontier.inquiry import Inquiry
+from auditlang.analyses.frontier.frontiers import (
+    HELD_OUT,
+    WITH_GROUP,
+    Ban,
+    Garbling,
+    TradeoffCurve,
+    TwoGroupFrontier,
+    point_names,
+)
+from auditlang.analyses.frontier.inquiry import GroupErrors, Inquiry
 from auditlang.analyses.frontier.rules import CellRule
 from auditlang.results.blocks import Block, Card, Cell, Grid, Listing, Paragraph, Section, Topic
 from auditlang.results.figures import Value
@@ -78,15 +84,14 @@ def _add_search(section: Section, placed: PlacedPolicy) -> Iterator[Block]:
         text = rule.written(f"{placed.policy.name}_alternative")
         section.figures.append(Value(key, value=text))
         yield Paragraph(sentences.selection(placed, *placed.shares_selected(rule)), "The alternative")
-        yield Listing(text) if len(text) <= _LONGEST_PRINTED_RULE else Paragraph(sentences.too_long(key.id))
+        yield Listing(text) if len(text) <= _LONGEST_PRINTED_RULE else Paragraph(sentences.TOO_LONG.format(key.id))
 
 
 def _choices(inquiry: Inquiry) -> Iterator[Grid]:
     names = point_names(inquiry)
     rows = {sentences.point_title(inquiry, name): inquiry.point_keys(name) for name in names}
-    yield _by_rule(
-        inquiry, "of the rules that different designers would choose", rows.items(), "An egalitarian chooses F. "
-    )
+    which = "of the rules that different designers would choose"
+    yield _by_rule(inquiry, which, rows.items(), "An egalitarian chooses F. ")
     if not inquiry.settings.exact:
         caption = f"The same choices on held-out rows: {inquiry.loss.noun}s {sentences.intervals(inquiry)}"
         columns = (inquiry.group_keys(name, HELD_OUT) for name in names)
@@ -104,9 +109,9 @@ def _with_group(frontier: TwoGroupFrontier) -> Iterator[Block]:
 
 def _garbling(garbling: Garbling) -> list[Block]:
     rule, introduction = garbling.rule, Paragraph(sentences.limiting_information(garbling.inquiry))
-    if not isinstance(rule, CellRule) or sum(len(text) for _, text in rule.lots) > _LONGEST_CONDITION:
+    if not isinstance(rule, CellRule) or sum(len(text) for _, text, _ in rule.lots) > _LONGEST_CONDITION:
         return [introduction, Paragraph(sentences.unprinted_garbling(garbling))]
-    rows = [["Everybody" if text == "true" else text, f"{brief(100 * chance, 4)}%"] for chance, text in rule.lots]
+    rows = [["Everybody" if text == "true" else text, f"{brief(100 * chance, 4)}%"] for chance, text, _ in rule.lots]
     if not rule.chances.all():
         rows.append(["Everybody else" if rows else "Everybody", "0%"])
     caption = f"The garbling that reaches {sentences.aim(garbling)}"
@@ -123,7 +128,8 @@ def _bans(inquiry: Inquiry, bans: Sequence[Ban]) -> Iterator[Block]:
             for group, key in zip(inquiry.groups.members, ban.cost_keys, strict=True)
         ]
         caption = f"What a ban adds to the {inquiry.loss.noun} of the most accurate rule{unit}"
-        yield Grid(caption, ["Banned input", "Group", "Rise"], costs, sentences.ban_note(inquiry))
+        note = sentences.BAN_NOTE.format(sentences.intervals(inquiry))
+        yield Grid(caption, ["Banned input", "Group", "Rise"], costs, note)
     rows = [
         (f"No {lacking}: {title}", inquiry.point_keys(point, scope))
         for lacking, scope in [("ban", ()), *((ban.banned.attribute.label, ban.scope) for ban in bans)]
@@ -136,9 +142,8 @@ def _by_rule(inquiry: Inquiry, which: str, points: Iterable[tuple[str, list[Key]
     names = [group.name for group in inquiry.groups.members] if len(inquiry.groups) <= _MOST_GROUP_COLUMNS else []
     header = [*names, inquiry.loss.in_points("Gap" if len(names) == 2 else "Largest gap"), "Overall"]
     rows: list[list[str | Cell]] = [[title, *(Cell(key.id) for key in keys[-len(header) :])] for title, keys in points]
-    return Grid(
-        f"{capitalized(inquiry.loss.noun)}s {which}", ["Rule", *header], rows, note + sentences.caution(inquiry)
-    )
+    caption = f"{capitalized(inquiry.loss.noun)}s {which}"
+    return Grid(caption, ["Rule", *header], rows, note + sentences.caution(inquiry))
 
 
 def _by_group(

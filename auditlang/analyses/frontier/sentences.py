@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from auditlang.analyses.frontier.alternatives import PlacedPolicy, Replication
-from auditlang.analyses.frontier.frontiers import TradeoffCurve, TwoGroupFrontier
-from auditlang.analyses.frontier.input_design import Ban, Garbling
+from auditlang.analyses.frontier.alternatives import PlacedPolicy, replication
+from auditlang.analyses.frontier.frontiers import Ban, Garbling, TradeoffCurve, TwoGroupFrontier
 from auditlang.analyses.frontier.inquiry import Inquiry
 from auditlang.estimators.evidence import rows_left_out
 from auditlang.findings import narration
@@ -53,6 +52,8 @@ SEARCH_METHOD = Method(
 LEARNED_AND_SCORED = (
     "Each rule is learned on one half of the rows and scored on the other, so these figures are not flattered."
 )
+BAN_NOTE = "Both rules are learned on one half of the rows and scored on the other, {}."
+TOO_LONG = "The rule is too long to print. It stands in results.json as {}."
 SIGNAL_NOTE = "Hide the inputs, and tell only this signal. A decision-maker who is indifferent is assumed to follow it."
 
 
@@ -110,7 +111,7 @@ def _inputs(inquiry: Inquiry) -> str:
 def _number(inquiry: Inquiry, of_gap: bool = False) -> Format:
     """For errors that have no standard error."""
     loss = inquiry.loss
-    decimals = 1 if loss.counts_errors else Format.suited_to("number", None, inquiry.evaluator.stake / 50).decimals
+    decimals = 1 if loss.counts_errors else Format.suited_to("number", None, inquiry.tally.stake / 50).decimals
     return Format(loss.gap_scale if of_gap else loss.scale, decimals)
 
 
@@ -126,7 +127,7 @@ def alternative_answer(placed: PlacedPolicy, found: Finding) -> Answer:
     if placed.alternative:
         summary = f"Yes. {found.statement}{catalog.caution({found.robustness.label})}"
     elif found.power.data_multiple is not None and placed.candidates[0].looks_better:
-        needed = catalog.more_data(found.power.data_multiple, bool(placed.inquiry.evaluator.clusters))
+        needed = catalog.more_data(found.power.data_multiple, bool(placed.inquiry.clusters))
         summary += f" A candidate looks better, but would take {needed} to prove."
     return Answer(f"Could “{label}” have done better?", question, None, found.verdict, summary, [found.id])
 
@@ -186,9 +187,10 @@ def _checks(placed: PlacedPolicy) -> Iterator[Check]:
     if not candidates:
         yield Check("exact counts", "held", "the rule’s errors were recomputed from the counts")
     for name, others in (("other halves", candidates[1:splits]), ("coarser ranges", candidates[splits:])):
-        if (found := Replication.of(others)).tried:
-            counts = f"proved in {found.proved} of {found.tried}, and better as estimated in {found.better}"
-            yield Check(name, found.status, f"searched and tested afresh: {counts}")
+        if others:
+            status, proved, better = replication(others)
+            counts = f"proved in {proved} of {len(others)}, and better as estimated in {better}"
+            yield Check(name, status, f"searched and tested afresh: {counts}")
     if placed.loses_to_its_opposite:
         detail = "the opposite of every decision would score better than the policy"
         yield Check("direction of the loss", "failed", detail)
@@ -218,8 +220,8 @@ def _power(placed: PlacedPolicy, number: Format) -> Power:
         else "More data would not prove this candidate, if its estimates are right. Proving one that halved the gap "
         f"and took {number.rough(power.supposed_gain)} off each group’s {inquiry.loss.noun}"
     )
-    needed = catalog.more_data(power.multiple, bool(inquiry.evaluator.clusters))
-    if 1.05 <= power.multiple <= catalog.MOST_MULTIPLE and not inquiry.evaluator.clusters:
+    needed = catalog.more_data(power.multiple, bool(inquiry.clusters))
+    if 1.05 <= power.multiple <= catalog.MOST_MULTIPLE and not inquiry.clusters:
         needed += f" ({wording.brief(power.multiple * inquiry.people, 2)} {inquiry.settings.population.unit.many})"
     return Power(f"{summary} {supposed} would take {needed}.", power.detectable, power.multiple)
 
@@ -232,9 +234,8 @@ def _interpretation(placed: PlacedPolicy) -> str:
         return f"{lead} That does not show that none exists: other inputs, finer rules or more data may yield one."
     allowed = f"adds under {_number(inquiry, of_gap=True).declared(margin)} to any group’s {inquiry.loss.noun}"
     accuracy = allowed if margin else "no less accurate for any group"
-    text = (
-        f"A rule exists that is fairer than “{placed.policy.label}” and {accuracy}, by the loss “{inquiry.loss.text}”."
-    )
+    loss = inquiry.loss.text
+    text = f"A rule exists that is fairer than “{placed.policy.label}” and {accuracy}, by the loss “{loss}”."
     if told := [coded.attribute.label for coded in inquiry.revealing_among(placed.alternative.reads)]:
         text += f" It reads {wording.listed(told)}, from which the group can be told."
     if rows_left_out(placed.share_lost):
@@ -245,10 +246,6 @@ def _interpretation(placed: PlacedPolicy) -> str:
 def selection(placed: PlacedPolicy, by_rule: float, by_policy: float) -> str:
     share, many = Format("share", 1).bare, placed.inquiry.settings.population.unit.many
     return f"It selects {share(by_rule)} of the {many}, where “{placed.policy.label}” selects {share(by_policy)}."
-
-
-def too_long(identity: str) -> str:
-    return f"The rule is too long to print. It stands in results.json as {identity}."
 
 
 def tradeoff_answer(tradeoff: TradeoffCurve) -> Answer:
@@ -278,7 +275,7 @@ def _shape(frontier: TwoGroupFrontier) -> tuple[str, str]:
             "Whether fairness costs accuracy is undetermined.",
         )
     if skew is Skew.BALANCED:
-        if len(frontier.polygon.frontier) == 1:
+        if len(inquiry.polygon.frontier) == 1:
             lead = "No: one rule is the most accurate for both groups, and it leaves no gap."
             return f"{lead} The inputs are group-balanced.", "One rule is the most accurate and the fairest."
         return (
@@ -290,7 +287,7 @@ def _shape(frontier: TwoGroupFrontier) -> tuple[str, str]:
     where = "" if inquiry.settings.exact else " as drawn from these rows"
     conflict = (
         f"a strong conflict{where}: past a point, the gap narrows only through changes that help neither group"
-        if frontier.polygon.has_strong_conflict
+        if inquiry.polygon.has_strong_conflict
         else f"no strong conflict{where}: every step along the frontier helps one of the groups"
     )
     return (
@@ -355,10 +352,6 @@ def ban_harm(ban: Ban) -> str:
 
 def intervals(inquiry: Inquiry) -> str:
     return f"with {percent(inquiry.levels.confidence)} intervals"
-
-
-def ban_note(inquiry: Inquiry) -> str:
-    return f"Both rules are learned on one half of the rows and scored on the other, {intervals(inquiry)}."
 
 
 def polygon_note(inquiry: Inquiry, has_policies: bool) -> str:

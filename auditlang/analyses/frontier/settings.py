@@ -64,9 +64,8 @@ class Frontier(Analysis):
                 yield Diagnostic(cause, "remove it: a rule may read only what is known when it decides", given.span)
         for given in self.drop:
             if all(given.values != other.values for other in self.inputs):
-                yield Diagnostic(
-                    f"`{given.name}` is not among the `inputs`", "add it there, or remove it here", given.span
-                )
+                fix = "add it there, or remove it here"
+                yield Diagnostic(f"`{given.name}` is not among the `inputs`", fix, given.span)
         if len(self.groups) == 1:
             yield Diagnostic("one group has nobody to be compared with", "list two or more", self.span_of("groups"))
         if self.loss.counts_errors and self.margin >= 1:
@@ -89,9 +88,8 @@ class Frontier(Analysis):
         for policy in self.policies:
             weight = Weight.SHOWN if inputs <= set(row_columns(policy.decision)) else Weight.SUGGESTED
             weight = weight if verdicts.on((*self.part, policy.name), "alternative") is Verdict.FAIL else Weight.OPEN
-            yield Clue(
-                self.by.name, Stage.POLICY, weight, clue_words.alternative(policy.label, weight, self.accuracy_words)
-            )
+            text = clue_words.alternative(policy.label, weight, self.accuracy_words)
+            yield Clue(self.by.name, Stage.POLICY, weight, text)
 
     def describe(self) -> list[str]:
         inputs = wording.listed((given.label for given in self.inputs), 20)

@@ -54,10 +54,8 @@ class Sums:
 
     def by_cell(self, codes: Codes, sums: Floats) -> Floats:
         """Coarser cells by groups, each as a part of its group's mean."""
-        return (
-            sum_by(codes * self.groups + self.group, sums, level_count(codes) * self.groups).reshape(-1, self.groups)
-            / self.sizes
-        )
+        cells = sum_by(codes * self.groups + self.group, sums, level_count(codes) * self.groups)
+        return cells.reshape(-1, self.groups) / self.sizes
 
     def steps(self, codes: Codes) -> Floats:
         """What selecting each coarser cell adds to each group's error. Losses that cancel leave exactly nothing."""
@@ -88,7 +86,7 @@ class Tally:
         whole = np.zeros(self.table.size, dtype=np.intp)
         return combine(whole, *(coded.merged(coarse)[coded.of_cell] for coded in inputs))
 
-    @property
+    @cached_property
     def stake(self) -> float:
         """The usual size of what a decision changes."""
         return float(self.stakes.sum() / self.whole.mass.sum())
@@ -115,10 +113,8 @@ def take_tally(
     counts = [sample_split.training_count(split) for split in range(0 if settings.exact else SPLITS)]
     values = [ONE, loss.unselected, loss.step, *(chance * loss.step for chance in chances)]
     parts = [[total(count * subset.weight * value) for value in values] for count in (subset.count, *counts)]
-    stakes, squares = (
-        total(subset.mass * apply("abs", loss.step)),
-        total(subset.mass * subset.weight * loss.step * loss.step),
-    )
+    stakes = total(subset.mass * apply("abs", loss.step))
+    squares = total(subset.mass * subset.weight * loss.step * loss.step)
     selected = [total(subset.mass * chance) for chance in chances]
     keys = tuple(CodedInput.key_for(given, cuts.get(given)) for given in settings.inputs)
     table = yield from Cells(subset, settings.by.keys, keys, ()).sums(

@@ -12,9 +12,8 @@ from auditlang.aggregates.samples import find_summands
 from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.paired import sentences
-from auditlang.analyses.paired.differences import Differences
 from auditlang.analyses.paired.gaps import Measures, PairedGaps
-from auditlang.analyses.paired.matching import Matched, Matching
+from auditlang.analyses.paired.matching import Matching
 from auditlang.analyses.paired.sentences import PairedNarrator
 from auditlang.analyses.paired.settings import Paired
 from auditlang.analyses.study import Study
@@ -68,27 +67,15 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, audit: Au
         together(matching.with_partners(cases, *side) for side in sides[:1]),
     )
     amount = amount_of(outcome.value, outcome.unit, numbers.limits[0] if numbers.limits else numbers.center)
-    unlogged: list[Matched | None] = [None] * len(sides)
-    amounts = numbers
+    amounts = matched if amount is not None else [None] * len(sides)
     if amount is not None and amount is not outcome.value:
         before_log = replace(outcome, value=amount)
-        amounts = yield from find_summands(usable, before_log)
-        unlogged = yield from together(
-            Matching(settings, usable, before_log, amounts, groups).pairs_of(*side) for side in sides
-        )
+        unlogged = Matching(settings, usable, before_log, (yield from find_summands(usable, before_log)), groups)
+        amounts = yield from together(unlogged.pairs_of(*side) for side in sides)
     # Many tests set each group against the reference alone. Groups that were never paired are then no question.
     asked = [index for index, found in enumerate(matched) if found or pairs.second[index] == pairs.reference]
     levels = Levels(audit.confidence, audit.power, max(len(asked), 1))
-    is_weighted = settings.population.weight is not None
-
-    def within_pairs(index: int) -> Differences | None:
-        found, plain = matched[index], unlogged[index]
-        before = Differences(plain, amounts, levels, is_weighted) if plain else None
-        if found is None:
-            return None
-        return Differences(found, numbers, levels, is_weighted, has_ratio=amount is not None, unlogged=before)
-
-    differences = list(map(within_pairs, asked))
+    differences = [matched[index] for index in asked]
     return PairedGaps(
         key=Key(prefix, Measures(outcome.is_binary).gap),
         outcome=outcome,
@@ -96,8 +83,9 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, audit: Au
         pairs=pairs.at(np.array(asked, dtype=np.intp)),
         levels=levels,
         estimates=Estimates.joined([found.gap if found else _UNPAIRED for found in differences], "none"),
-        samples=[found.matched.drawn if found else None for found in differences],
+        samples=[found.drawn if found else None for found in differences],
         differences=differences,
+        amounts=[amounts[index] for index in asked],
         cases=case_counts[0] if case_counts else cases,
         band=Band.of_gaps(settings.tolerance or 0),
     )

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from auditlang.aggregates.samples import Summands
-from auditlang.analyses.paired.matching import GAP, OTHER, SECOND, Matched
+from auditlang.aggregates.samples import CellSample, Summands
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import Variation
+from auditlang.expressions import Expr
 from auditlang.stats.arrays import Codes, Flags, level_count, ratio, sum_by
 from auditlang.stats.influence import Influence, Sample, quotient
 from auditlang.stats.intervals import Intervals
@@ -18,38 +18,34 @@ from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import SMALL_CELL
 from auditlang.text import catalog
 
+# The columns of a pair: first less second; that winsorized or, for a yes or no, its size; and the second's own value.
+GAP, OTHER, SECOND = 0, 1, 2
 TOO_FEW = "fewer than two pairs or clusters hold both groups"
 _ONE_ORDER = "too few pairs come in one of the two orders"
 
 
 @dataclass(frozen=True)
 class Differences:
-    matched: Matched
+    drawn: CellSample
     numbers: Summands
-    levels: Levels
-    is_weighted: bool
-    has_ratio: bool = False
-    unlogged: "Differences | None" = None  # the same pairs, by the amount whose logarithm the outcome is
+    leads: Expr | None  # a key of the cells: 1 where the first group comes first in the order, and -1 where last
+    extremes: tuple[float, float] | None  # of the gap in one pair, if there are no clusters
+    is_plain: bool  # whether the pairs are independent tosses of two coins each, to which exact methods apply
 
     @property
     def sample(self) -> Sample:
-        return self.matched.drawn.sample
+        return self.drawn.sample
 
     @property
     def count(self) -> float:
-        return self.matched.drawn.people
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether the pairs are independent tosses of two coins each, to which exact methods apply."""
-        return self.numbers.is_binary and self.matched.is_one_each and not self.is_weighted
+        return self.drawn.people
 
     def mean(self, column: int, cells: Flags | None = None) -> Influence:
-        return self.sample.mean(self.sample.everyone if cells is None else cells, self.matched.drawn.column(column))
+        return self.sample.mean(self.sample.everyone if cells is None else cells, self.drawn.column(column))
 
     def estimates(self, *found: Influence, method: str = "paired t") -> Estimates:
         parts = np.zeros(len(self.sample.people), dtype=np.intp)
-        return Estimates.of(self.sample, found, parts, self.matched.drawn.method(method), TOO_FEW)
+        return Estimates.of(self.sample, found, parts, self.drawn.method(method), TOO_FEW)
 
     def discordant(self, cells: Flags | None = None) -> tuple[float, float]:
         """How many pairs have a yes for the first alone, and for the second alone."""
@@ -86,8 +82,8 @@ class Differences:
     @cached_property
     def places(self) -> Codes:
         """For each cell: 0 where the first group comes first, 1 where last, and 2 where that is not known."""
-        assert self.matched.leads is not None
-        leads = np.asarray(self.matched.drawn.table.keys[self.matched.leads])
+        assert self.leads is not None
+        leads = np.asarray(self.drawn.table.keys[self.leads])
         return np.select([leads > 0, leads < 0], [0, 1], 2)
 
     @property
@@ -101,25 +97,21 @@ class Differences:
         found = self.estimates(leading + trailing, leading - trailing)
         return replace(found, reasons=[reason and _ONE_ORDER for reason in found.reasons])
 
-    def variations(self) -> Iterator[Variation]:
-        if self.matched.leads is not None:
-            yield Variation("balancing the order", [self.by_order.intervals(self.levels).at([0])])
+    def variations(self, levels: Levels) -> Iterator[Variation]:
+        if self.leads is not None:
+            yield Variation("balancing the order", [self.by_order.intervals(levels).at([0])])
         if self.numbers.limits:
-            yield Variation("winsorizing", [self.estimates(self.mean(OTHER)).intervals(self.levels)])
-        if self.matched.extremes and self.count > 2:
-            yield Variation(
-                "leaving out one pair",
-                [self._without_pair(extreme) for extreme in self.matched.extremes],
-                catalog.FURTHEST,
-            )
+            yield Variation("winsorizing", [self.estimates(self.mean(OTHER)).intervals(levels)])
+        if self.extremes and self.count > 2:
+            without = [self._without_pair(extreme, levels) for extreme in self.extremes]
+            yield Variation("leaving out one pair", without, catalog.FURTHEST)
         if self.sample.clusters and level_count(self.sample.clusters[0]) > 2:
             pull = self.mean(GAP).center * self.sample.moments.weight
             ways = [(codes, sum_by(codes, pull)) for codes in self.sample.clusters]
             lowest, highest = min(ways, key=lambda way: way[1].min()), max(ways, key=lambda way: way[1].max())
             kept = (lowest[0] != lowest[1].argmin(), highest[0] != highest[1].argmax())
-            yield Variation(
-                "leaving out one cluster", [self.intervals(self.levels, cells) for cells in kept], catalog.FURTHEST
-            )
+            without = [self.intervals(levels, cells) for cells in kept]
+            yield Variation("leaving out one cluster", without, catalog.FURTHEST)
 
     def intervals(self, levels: Levels, cells: Flags | None = None) -> Intervals:
         cells = self.sample.everyone if cells is None else cells
@@ -138,15 +130,15 @@ class Differences:
         score = _score_intervals(first_only, second_only, effective, levels)
         return usual.widened_to(score, is_sparse).clipped(np.ones(1))
 
-    def _without_pair(self, left_out: float) -> Intervals:
+    def _without_pair(self, left_out: float, levels: Levels) -> Intervals:
         pairs, gap = self.count, self.gap
         if self.is_plain:
             first_only, second_only = self.discordant()
-            return _score_intervals(first_only - (left_out > 0), second_only - (left_out < 0), pairs - 1, self.levels)
+            return _score_intervals(first_only - (left_out > 0), second_only - (left_out < 0), pairs - 1, levels)
         deviation = left_out - gap.estimate
         squares = gap.spread**2 * pairs * (pairs - 1) - deviation**2 * pairs / (pairs - 1)
         se = np.sqrt(ratio(np.maximum(squares, 0), (pairs - 1) * (pairs - 2)))
-        return Intervals.from_errors(gap.estimate - deviation / (pairs - 1), se, np.maximum(gap.df - 1, 1), self.levels)
+        return Intervals.from_errors(gap.estimate - deviation / (pairs - 1), se, np.maximum(gap.df - 1, 1), levels)
 
 
 def _score_intervals(first_only: float, second_only: float, pairs: float, levels: Levels) -> Intervals:

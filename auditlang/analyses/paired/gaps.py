@@ -43,6 +43,7 @@ class Measures:
 @dataclass(frozen=True, kw_only=True)
 class PairedGaps(GroupGaps):
     differences: Sequence[Differences | None]  # None where no pair holds both groups
+    amounts: Sequence[Differences | None]  # the same pairs by the amount behind the outcome, if there is one
     cases: CompleteCases
     band: Band
 
@@ -76,7 +77,7 @@ class PairedGaps(GroupGaps):
         return ()
 
     def variations_of(self, index: int) -> Iterator[Variation]:
-        yield from self.defined(index).variations()
+        yield from self.defined(index).variations(self.levels)
         yield from rows_left_out(self.cases.share_lost)
 
     def defined(self, index: int) -> Differences:
@@ -86,7 +87,7 @@ class PairedGaps(GroupGaps):
 
     def design_checks(self, index: int) -> Sequence[Check]:
         found = self.defined(index)
-        if found.matched.leads is None:
+        if found.leads is None:
             unknown = Check("order", "could not run", "no `order` is declared, and position can sway a forced choice")
             return [unknown] if found.is_forced else []
         first, last, _ = found.by_place
@@ -113,9 +114,8 @@ class PairedGaps(GroupGaps):
             return
         for at, measure in enumerate([measures.mean, measures.partner_mean]):
             yield found.sides.figure(self.key_of(index, measure), at, levels, tests_zero=False)
-        if found.has_ratio:
-            key = self.key_of(index, measures.ratio_of_means)
-            yield (found.unlogged or found).sides.figure(key, 2, levels, tests_zero=False)
+        if amounts := self.amounts[index]:
+            yield amounts.sides.figure(self.key_of(index, measures.ratio_of_means), 2, levels, tests_zero=False)
         if found.is_plain:
             for measure, count in zip((measures.only_group, measures.only_partner), found.discordant(), strict=True):
                 yield Figure(self.key_of(index, measure), estimate=count)
@@ -123,6 +123,6 @@ class PairedGaps(GroupGaps):
             gap, key = self.figure(index), self.key_of(index, measures.choice_rate)
             estimate, low, high = ((1 + (value or 0)) / 2 for value in (gap.estimate, gap.low, gap.high))
             yield replace(gap, key=key, estimate=estimate, se=gap.se and gap.se / 2, low=low, high=high)
-        if found.matched.leads is not None:
+        if found.leads is not None:
             for at, measure in enumerate([measures.balanced_gap, measures.order_effect]):
                 yield found.by_order.figure(self.key_of(index, measure), at, levels)

@@ -7,17 +7,15 @@ import numpy as np
 from auditlang.aggregates.cell_moments import clamped
 from auditlang.aggregates.complete_cases import CompleteCases
 from auditlang.aggregates.groups import Groups
-from auditlang.aggregates.samples import CellSample, Summands, cell_sample
+from auditlang.aggregates.samples import Summands, cell_sample
 from auditlang.aggregates.subsets import Subset, cluster_keys
+from auditlang.analyses.paired.differences import Differences
 from auditlang.analyses.paired.settings import Paired
 from auditlang.diagnostics import error
 from auditlang.expressions import ONE, TRUE, Expr, Type, add_up, all_of, any_of, apply, choose
 from auditlang.language.model import Cluster, Outcome
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Rows, highest, lowest, pooled, total
-
-# The columns of a pair: first less second; that winsorized or, for a yes or no, its size; and the second's own value.
-GAP, OTHER, SECOND = 0, 1, 2
 
 
 @dataclass(frozen=True)
@@ -35,16 +33,6 @@ class _PairFrame(Subset):
 
 
 @dataclass(frozen=True)
-class Matched:
-    """The pairs that hold two given groups."""
-
-    drawn: CellSample
-    leads: Expr | None  # a key of the cells: 1 where the first group comes first in the order, and -1 where last
-    extremes: tuple[float, float] | None  # of the gap in one pair, if there are no clusters
-    is_one_each: bool
-
-
-@dataclass(frozen=True)
 class Matching:
     settings: Paired
     usable: Subset
@@ -52,7 +40,7 @@ class Matching:
     numbers: Summands
     groups: Groups
 
-    def pairs_of(self, first: int, second: int) -> Ask[Matched | None]:
+    def pairs_of(self, first: int, second: int) -> Ask[Differences | None]:
         """A group with several rows in a pair enters with their mean."""
         value, sides = self.outcome.value.as_number(), (first, second)
         subset = self._pairs.within(*(self._size(side).is_known() for side in sides))
@@ -72,7 +60,9 @@ class Matching:
         if drawn is None:
             return None
         extremes = (float(tables[0][ends[0]][0]), float(tables[0][ends[1]][0])) if tables else None
-        return Matched(drawn, leads, extremes, bool(tables and tables[0][largest][0] == 1))
+        is_one_each = bool(tables and tables[0][largest][0] == 1)
+        is_plain = self.numbers.is_binary and is_one_each and self.settings.population.weight is None
+        return Differences(drawn, self.numbers, leads, extremes, is_plain)
 
     def with_partners(self, cases: CompleteCases, first: int, second: int) -> Ask[CompleteCases]:
         """Less the rows that have no partner. Two groups are named only so as to share their scan."""
@@ -100,8 +90,7 @@ class Matching:
                 self.settings.span_of("pair"),
             )
         by_group = {group.key: table.sum(count) for group, count in zip(self.groups.members, counts, strict=True)}
-        alone = cases.used - sum(by_group.values())
-        return replace(cases, by_group=by_group, lost=cases.lost | ({"no usable partner": alone} if alone else {}))
+        return cases.recounted(by_group, "no usable partner")
 
     @property
     def _pairs(self) -> Subset:

@@ -9,7 +9,7 @@ from auditlang.analyses.paired.settings import Paired
 from auditlang.findings.group_gaps import GapNarrator
 from auditlang.findings.judge import Ruling
 from auditlang.language.amounts import as_logarithm
-from auditlang.results.blocks import Block, Cell, Grid, Method, Paragraph, Section
+from auditlang.results.blocks import Block, Cell, Grid, Method, Paragraph, Section, Show
 from auditlang.results.figures import Figure, Judgment, Verdict
 from auditlang.results.keys import Key, Measure
 from auditlang.text.caveats import ABOUT_AREAS
@@ -127,9 +127,8 @@ class PairedNarrator(GapNarrator[PairedGaps]):
         shown = {measure: name for measure, name in columns.items() if any(key.measure == measure for key in keys)}
 
         def cell(key: Key) -> str | Cell:
-            return (
-                Cell(key.id, "estimate" if key.measure.scale == "count" else "stacked") if key in keys else "undefined"
-            )
+            show: Show = "estimate" if key.measure.scale == "count" else "stacked"
+            return Cell(key.id, show) if key in keys else "undefined"
 
         rows: list[list[str | Cell]] = [
             [self.subject(index).sides, *(cell(gaps.key_of(index, measure)) for measure in shown)]

@@ -65,9 +65,8 @@ class Paired(Analysis):
     def clues(self, verdicts: Verdicts) -> Iterator[Clue]:
         failing = {gap.attribute for gap in self.judged_gaps(verdicts) if gap.verdict is Verdict.FAIL}
         for attribute in (attribute for attribute in self.by if attribute.name in failing):
-            yield Clue(
-                attribute.name, Stage.DATA, Weight.SUGGESTED, clue_words.within_pairs(self.pair_label, attribute.label)
-            )
+            text = clue_words.within_pairs(self.pair_label, attribute.label)
+            yield Clue(attribute.name, Stage.DATA, Weight.SUGGESTED, text)
 
     def describe(self) -> list[str]:
         outcomes = wording.listed(f"“{outcome.label}”" for outcome in self.outcome)

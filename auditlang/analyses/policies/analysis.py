@@ -1,7 +1,7 @@
 """A ranking of policies to its section of the record."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, product
+from itertools import product
 
 from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
 from auditlang.aggregates.subsets import Subset
@@ -19,7 +19,7 @@ from auditlang.findings.changes import Changes, judge_changes
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.findings.trials import design_topic
 from auditlang.query.asking import Ask, both, together
-from auditlang.results.blocks import Block, Card, Topic
+from auditlang.results.blocks import Block, Card, Listing, Topic
 from auditlang.results.figures import Figure
 from auditlang.results.keys import Key, Prefix
 from auditlang.stats.multiplicity import Levels
@@ -65,21 +65,22 @@ def conclude(settings: Policies, study: Study) -> Ask[Conclusion]:
     section, design = sentences.section(settings, trial.doubt, rankings), design_topic(trial, settings.population.unit)
     shares = [reach.share_treated(settings.name, *counted) for counted in counts.items()]
     section.figures += [*trial.figures(settings.name), *shares]
-    learned = (
-        sentences.learned_rule(settings, rule, share.estimate) for rule, share in zip(rules, shares, strict=True)
-    )
-    section.topics.append(Topic(design.title, list(chain(design.blocks, *learned))))
+    blocks = list(design.blocks)
+    for contender, share in zip(rules, shares, strict=True):
+        if contender.rule:
+            blocks += [sentences.learned_rule(settings, contender, share.estimate), Listing(contender.rule.text)]
+    section.topics.append(Topic(design.title, blocks))
     for ranking in rankings:
         judged = judge_changes(ranking.gains, ranking.outcome, settings.tolerance)
         changes = Changes(judged, ranking.outcome, [sentences.gain(ranking, rule) for rule in rules])
         section.figures += [*changes.findings.values(), *ranking.figures()]
-        section.topics.append(Topic(sentences.gains_title(ranking), list(_gain_blocks(ranking, changes, shares))))
+        section.topics.append(Topic(f"Gains in {ranking.outcome.label}", [*_gain_blocks(ranking, changes, shares)]))
         section.shows += changes.claims(ranking.order[:1])
     for by_rule in tallies:
         assessments = [Assessment(prefix / tally.policy.name, tally, {}, audit) for tally in by_rule]
         blocks = list(_reach_blocks(rankings[0], assessments)) if len(by_rule[0].groups) else []
         section.figures += reach.figures(settings.name, assessments)
-        section.topics.append(Topic(sentences.reach_title(assessments[0]), blocks))
+        section.topics.append(Topic(f"Reach by {by_rule[0].groups.attribute.label}", blocks))
     return Conclusion(section, cases)
 
 

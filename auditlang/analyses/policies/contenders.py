@@ -27,10 +27,6 @@ class Contender:
     meets_tolerance: bool = False  # so that it needs no twin
 
     @property
-    def is_learned(self) -> bool:
-        return self.rule is not None
-
-    @property
     def quoted(self) -> str:
         return f"“{self.tested.label}”"
 
@@ -65,15 +61,12 @@ def _listed(tested: Policy, reaching: Policy, settings: Policies, study: Study) 
     if learned is None:
         return Contender(tested, reaching)
     if learned.learner.treatment.arms.name != settings.treatment.arms.name:
-        cause = (
-            f"`{tested.name}` assigns `{learned.learner.treatment.arms.name}`, and this block ranks another treatment"
-        )
+        arms = learned.learner.treatment.arms.name
+        cause = f"`{tested.name}` assigns `{arms}`, and this block ranks another treatment"
         raise error(cause, "rank it in a block of its own", tested.span)
-    others = [rule.applied(tested) for rule in learned.other_splits]
+    rule, others = learned.rule, [other.applied(tested) for other in learned.other_splits]
     coarser = learned.coarser.applied(tested) if learned.coarser else None
-    return Contender(
-        learned.rule.applied(tested), learned.rule.applied(reaching), learned.rule, learned.learner, others, coarser
-    )
+    return Contender(rule.applied(tested), rule.applied(reaching), rule, learned.learner, others, coarser)
 
 
 def _fairer(index: int, original: Contender, settings: Policies, study: Study) -> Ask[Contender | None]:

@@ -71,7 +71,7 @@ def gather(
         return cell_sample(rows.within(all_known(values)), numbers, (*arms.keys, *values, *extra), clusters)
 
     asks = [drawing(subset, tested, conditions)]
-    if any(rule.is_learned for rule in contenders):
+    if any(rule.learner for rule in contenders):
         coarser = [rule.coarser for rule in contenders if rule.coarser]
         asks.append(drawing(study.unseen_by(settings.policies, subset), [*tested, *coarser], conditions))
         relearned = zip(*(rule.other_splits for rule in contenders if rule.other_splits), strict=True)
@@ -163,7 +163,7 @@ class Ranking:
             yield Figure.of(self.key(index, SHARE_UNTESTED), untested, NO_ROWS)
 
     def _rows(self, rule: Contender) -> CellSample | None:
-        return self.samples.holdout if rule.is_learned else self.samples.everyone
+        return self.samples.holdout if rule.learner else self.samples.everyone
 
     def _charge(self, rule: Contender) -> float:
         return -self.sign * self.cost(rule)
@@ -202,6 +202,5 @@ class Ranking:
 
 
 def _joined(parts: Sequence[Estimates]) -> Estimates:
-    return replace(
-        Estimates.joined(parts, parts[0].method), cautious_se=np.concatenate([part.spread for part in parts])
-    )
+    spread = np.concatenate([part.spread for part in parts])
+    return replace(Estimates.joined(parts, parts[0].method), cautious_se=spread)

@@ -22,6 +22,7 @@ SELECTION_RATE = Measure("selection_rate", "share", Disclosure(Counts.RATE, "sel
 SHARE_OF_POPULATION = Measure("share_of_population", "share")
 LOWEST_TO_HIGHEST = Measure("lowest_to_highest", "ratio")
 _NOBODY = "nobody has a decision"
+_NOBODY_KNOWN = "the rule reaches nobody of known group"
 
 
 def count_cells(population: Population, policy: Policy, conditions: Sequence[Expr]) -> Ask[Table]:
@@ -47,9 +48,7 @@ def figures(analysis: str, assessments: Sequence[Assessment]) -> Iterator[Figure
         yield Figure.of(tally.groups.key_of(Prefix(analysis), SHARE_OF_POPULATION, group), share, _NOBODY)
     for assessment in assessments:
         yield from assessment.figures()
-        yield Figure.of(
-            assessment.key(LOWEST_TO_HIGHEST), evenness(assessment), "the rule reaches nobody of known group"
-        )
+        yield Figure.of(assessment.key(LOWEST_TO_HIGHEST), evenness(assessment), _NOBODY_KNOWN)
 
 
 def evenness(assessment: Assessment) -> float:

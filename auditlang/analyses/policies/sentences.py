@@ -13,19 +13,7 @@ from auditlang.estimators.rule_learning.learning import SMALLEST_GROUP
 from auditlang.findings.changes import Changes
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.findings.rates.criteria import tolerance_words
-from auditlang.results.blocks import (
-    Answer,
-    Block,
-    Cell,
-    DotChart,
-    Grid,
-    Listing,
-    Method,
-    Paragraph,
-    PlaneChart,
-    Section,
-    Series,
-)
+from auditlang.results.blocks import Answer, Cell, DotChart, Grid, Method, Paragraph, PlaneChart, Section, Series
 from auditlang.results.figures import Figure
 from auditlang.results.keys import Prefix
 from auditlang.stats.trees import Branch
@@ -86,16 +74,15 @@ def section(settings: Policies, doubt: str | None, rankings: Sequence[Ranking]) 
             "carry over."
         )
         methods.append(PROJECTION)
-    if any(rule.is_learned for rule in rankings[0].contenders):
+    if any(rule.learner for rule in rankings[0].contenders):
         methods.append(LEARNING)
     title = f"Rules for assigning {settings.treatment.arms.label}"
     return Section(settings.name, title, framing=[Paragraph(framing)], does_not_show=limits, methods=methods)
 
 
-def learned_rule(settings: Policies, contender: Contender, share_treated: float | None) -> Iterator[Block]:
+def learned_rule(settings: Policies, contender: Contender, share_treated: float | None) -> Paragraph:
     rule, learner = contender.rule, contender.learner
-    if rule is None or learner is None:
-        return
+    assert rule and learner
     text = (
         f"This rule was learned from half of the test, to improve “{learner.outcome.label}”, and is judged only on "
         "the other half."
@@ -116,8 +103,7 @@ def learned_rule(settings: Policies, contender: Contender, share_treated: float 
             text += f" Where it is deployed it would exceed that, at {_share(share_treated)}."
     if isinstance(rule.tree, Branch):
         text += " A missing input is taken to be below any cut, and outside any group that the tree splits off."
-    yield Paragraph(text, f"The rule {contender.quoted}")
-    yield Listing(rule.text)
+    return Paragraph(text, f"The rule {contender.quoted}")
 
 
 def _constraint(settings: Policies, contender: Contender) -> str:
@@ -132,10 +118,6 @@ def gain(ranking: Ranking, rule: Contender) -> Change:
     label, scope = ranking.outcome.label, ", net of cost," if ranking.cost(rule) else ""
     subject = Subject(f"Gain in {label}", rule.tested.label)
     return Change(subject, label, f"the rule {rule.quoted}", "treating nobody", scope, is_hypothetical=True)
-
-
-def gains_title(ranking: Ranking) -> str:
-    return f"Gains in {ranking.outcome.label}"
 
 
 def gains_answer(ranking: Ranking, changes: Changes, lead: int) -> Answer:
@@ -210,10 +192,6 @@ def price_of_fairness(ranking: Ranking, fairer: int, original: int) -> Paragraph
             "kinds of rule might meet the tolerance at less cost."
         )
     return Paragraph(text, "What meeting the tolerance costs")
-
-
-def reach_title(assessment: Assessment) -> str:
-    return f"Reach by {assessment.tally.groups.attribute.label}"
 
 
 def reach_answer(best: Assessment) -> Answer:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Self
 
 from auditlang.analyses.base import Analysis
@@ -62,11 +63,8 @@ class Policies(Analysis):
             with suppress(AuditError):
                 tested_by.append(variables.group_attribute(node, scope))
         outcomes = [outcome.value for outcome in values["outcome"]]
-        if faults := [
-            fault
-            for rule in values["policies"]
-            for fault in readers.hindsight(rule, values["treatment"], outcomes, scope)
-        ]:
+        found = (readers.hindsight(rule, values["treatment"], outcomes, scope) for rule in values["policies"])
+        if faults := list(chain(*found)):
             raise AuditError(*faults)
         return cls(**values, audience=Audience(population, rules, by), tested_by=tuple(tested_by))
 
@@ -83,17 +81,14 @@ class Policies(Analysis):
                 yield Diagnostic(cause, f"give the policy its own line `cost: {self.cost:g}`", self.span_of("cost"))
         if self.independence and not (self.by and any(policy.inputs for policy in self.policies)):
             fix = "add those, or judge the rules in a `criteria` block"
-            yield Diagnostic(
-                "`independence` here guides a learned policy, and needs one and `by`", fix, self.span_of("independence")
-            )
+            cause = "`independence` here guides a learned policy, and needs one and `by`"
+            yield Diagnostic(cause, fix, self.span_of("independence"))
 
     def describe(self) -> list[str]:
         rules = wording.listed((f"“{policy.label}”" for policy in self.policies), 20)
         outcomes = wording.listed(f"“{outcome.label}”" for outcome in self.outcome)
-        steps = [
-            f"Estimate the gain in {outcomes} from {rules} over treating nobody, and compare the rules on the same "
-            "rows."
-        ]
+        gain = f"the gain in {outcomes} from {rules} over treating nobody"
+        steps = [f"Estimate {gain}, and compare the rules on the same rows."]
         if self.deploy:
             steps.append(f"Project each gain onto “{self.audience.population.name}”.")
         return [*steps, *(f"Count whom each rule reaches, by {attribute.label}." for attribute in self.audience.by)]

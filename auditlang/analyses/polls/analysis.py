@@ -2,17 +2,16 @@
 
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.polls import measures, sentences
-from auditlang.analyses.polls.areas import Areas
-from auditlang.analyses.polls.context import Context
+from auditlang.analyses.polls.areas import Areas, heat_map
 from auditlang.analyses.polls.gaps import SurgeGaps
-from auditlang.analyses.polls.grouping import group_points
-from auditlang.analyses.polls.heat import heat_map
-from auditlang.analyses.polls.reading import read_polls
+from auditlang.analyses.polls.reading import group_points, read_polls
+from auditlang.analyses.polls.series import Context
 from auditlang.analyses.polls.settings import Polls
 from auditlang.analyses.polls.supply import SupplyResponse
 from auditlang.analyses.study import Study
 from auditlang.findings.judge import Judged
 from auditlang.query.asking import Ask, together
+from auditlang.results.blocks import Section, Topic
 from auditlang.results.figures import Figure, Judgment, Verdict
 from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.results.tolerances import Tolerance
@@ -24,7 +23,8 @@ _NO_POLLS = "no poll has a point, a time and a multiplier"
 
 def conclude(settings: Polls, study: Study) -> Ask[Conclusion]:
     polled = yield from read_polls(settings)
-    series, section, audit = polled.series, sentences.opening(settings), study.settings
+    series, audit = polled.series, study.settings
+    section = Section(settings.name, f"Surge in polls of “{settings.multiplier.label}”")
     context = Context(Prefix(settings.name), series, Levels(audit.confidence, audit.power), audit.seed)
     if not len(series):
         section.figures += [Figure.of(context.key(Measure(measure.name)), None, _NO_POLLS) for measure in measures.MAIN]
@@ -51,6 +51,7 @@ def conclude(settings: Polls, study: Study) -> Ask[Conclusion]:
         else:
             key = Key(context.prefix, measures.GAP, attribute=grouping.groups.attribute.name)
             section.figures.append(Judgment(key, verdict=Verdict.NOT_ESTIMABLE))
-            section.topics.append(sentences.without_groups(grouping.groups, tolerance))
+            answer = sentences.by_area(grouping.groups, tolerance).without_groups(grouping.groups)
+            section.topics.append(Topic(f"Surge by {grouping.groups.attribute.label}", [answer]))
     section.methods.append(ROBUSTNESS_METHOD)
     return Conclusion(section, [polled.cases, *(grouping.cases for grouping in groupings)])

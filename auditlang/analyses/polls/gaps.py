@@ -10,9 +10,8 @@ from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS
 from auditlang.analyses.polls import measures
 from auditlang.analyses.polls.areas import Areas
-from auditlang.analyses.polls.context import Context, variation
-from auditlang.analyses.polls.grouping import Grouping
-from auditlang.analyses.polls.series import Blocks, Series
+from auditlang.analyses.polls.reading import Grouping
+from auditlang.analyses.polls.series import Blocks, Context, Series, variation
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import Variation
 from auditlang.findings.group_gaps import GroupGaps

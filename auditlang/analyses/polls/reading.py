@@ -1,4 +1,7 @@
-"""From rows to a series of polls. Points are compared moment by moment, so one cell comes back for each poll."""
+"""From rows to a series of polls, and the groups of its points.
+
+Points are compared moment by moment, so one cell comes back for each poll.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -6,20 +9,22 @@ import numpy as np
 
 from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
-from auditlang.aggregates.subsets import Need, Subset
+from auditlang.aggregates.median_split import above_median_place
+from auditlang.aggregates.subsets import Need, Subset, clusters_for
 from auditlang.analyses.polls.series import Series, moment
 from auditlang.analyses.polls.settings import MAX_POINTS, MAX_POLLS, Polls
 from auditlang.diagnostics import Diagnostic, error, shown
-from auditlang.expressions import apply
+from auditlang.expressions import Expr, apply
 from auditlang.language.model import Attribute, Facet
-from auditlang.query.asking import Ask, ask, both
+from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Table, highest, lowest, total
 from auditlang.results.keys import Key, Prefix
-from auditlang.stats.arrays import Floats, ratio
+from auditlang.stats.arrays import Codes, Floats, ratio
 from auditlang.text import wording
 
 REPEATED = "the same point, time and multiplier as another"
 _LARGEST_MULTIPLIER = 1e6
+MAX_GROUPS = 30
 
 
 @dataclass(frozen=True)
@@ -53,13 +58,8 @@ def read_polls(settings: Polls) -> Ask[Polled]:
         series = Series([], nothing.astype(np.intp), nothing, nothing, nothing)
         return Polled(subset, needs, points, np.empty((0, 2)), series, cases)
     series = yield from _read_series(settings, subset, points, places)
-    cases = counted_once(cases, {(): len(series)})
+    cases = cases.recounted({(): len(series)}, REPEATED)
     return Polled(subset, needs, points, _positions(settings, points, places), series, cases)
-
-
-def counted_once(cases: CompleteCases, polls: dict[tuple[object, ...], float]) -> CompleteCases:
-    repeats = cases.used - sum(polls.values())
-    return replace(cases, by_group=polls, lost=cases.lost | ({REPEATED: repeats} if repeats else {}))
 
 
 def _place(settings: Polls) -> Attribute:
@@ -72,9 +72,8 @@ def _place(settings: Polls) -> Attribute:
 def _positions(settings: Polls, points: Groups, places: Table) -> Floats:
     """A point whose position wanders is placed at the middle of its range."""
     positions = np.full((len(points), 2), np.nan)
-    for axis, (column, word, limit) in enumerate(
-        zip(settings.position, ("latitude", "longitude"), (90, 180), strict=False)
-    ):
+    for axis, column in enumerate(settings.position):
+        word, limit = ("longitude", 180) if axis else ("latitude", 90)
         ends = np.array([places[lowest(column.value)], places[highest(column.value)]])
         if (beyond := ends[np.abs(ends) > limit]).size:
             cause = f"a {word} lies from −{limit} to {limit} degrees, and this reaches {wording.brief(beyond.max())}"
@@ -130,3 +129,51 @@ def _check_multipliers(settings: Polls, series: Series, highest_seen: Floats) ->
             "otherwise leave one out with `keep`"
         )
         raise error(cause, fix, settings.time.span)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    groups: Groups
+    of_point: Codes  # -1 where it is unknown
+    shared: list[Codes]  # for each way of clustering that follows the points, each point's cluster
+    cases: CompleteCases
+
+
+def group_points(attribute: Attribute, polled: Polled) -> Ask[Grouping]:
+    subset, points = polled.subset, polled.points
+
+    def by_point(keys: tuple[Expr, ...]) -> Ask[Table]:
+        return ask(subset.request([subset.people], points.attribute.keys, keys))
+
+    if attribute.number is not None:
+        values = yield from by_point(attribute.values)
+        _require_one_each(attribute, points, values)
+        attribute = above_median_place(attribute, values.keys[attribute.number].compressed())
+    key = replace(polled.cases.key, attribute=attribute.name)
+    clusters = clusters_for(attribute, subset.population.clusters)
+    (groups, cases), (table, *ways) = yield from both(
+        both(
+            find_groups(attribute, subset, MAX_GROUPS),
+            complete_cases(key, "surge", attribute, Subset.kept(subset.population), polled.needs),
+        ),
+        together(map(by_point, [attribute.keys, *(cluster.keys for cluster in clusters)])),
+    )
+    _require_one_each(attribute, points, table)
+    of_point = groups.of_cells(table)[np.argsort(points.of_cells(table))]
+    shared = [
+        way.codes(cluster.keys)[np.argsort(points.of_cells(way))]
+        for cluster, way in zip(clusters, ways, strict=True)
+        if way.size == len(points)
+    ]
+    polls = groups.sums(of_point, np.bincount(polled.series.point).astype(float)).tolist()
+    cases = cases.recounted({group.key: size for group, size in zip(groups.members, polls, strict=False)}, REPEATED)
+    return Grouping(groups, of_point, shared, cases)
+
+
+def _require_one_each(attribute: Attribute, points: Groups, table: Table) -> None:
+    for point in np.flatnonzero(np.bincount(points.of_cells(table)) > 1)[:1]:
+        cause = (
+            f"`{attribute.name}` must describe a place, and it changes or is sometimes missing at the point "
+            f"{shown(points[point].label)}"
+        )
+        raise error(cause, "compare by something that has one value for each polled point", attribute.span)

@@ -8,11 +8,10 @@ from typing import ClassVar
 from auditlang.aggregates.groups import Groups
 from auditlang.analyses.polls import measures, prevalence
 from auditlang.analyses.polls.areas import AGREEMENT, RARELY, Areas
-from auditlang.analyses.polls.context import Context, Description
-from auditlang.analyses.polls.episodes import FEWEST_ENDED, Episodes, median_length
 from auditlang.analyses.polls.gaps import SurgeGaps
+from auditlang.analyses.polls.prevalence import FEWEST_ENDED, Episodes, median_length
 from auditlang.analyses.polls.reading import Polled
-from auditlang.analyses.polls.series import LONGEST_GAP, TOO_SHORT, duration, moment
+from auditlang.analyses.polls.series import LONGEST_GAP, TOO_SHORT, Context, Description, duration, moment
 from auditlang.analyses.polls.settings import Polls
 from auditlang.analyses.polls.supply import LAGS, LEADS, SupplyResponse
 from auditlang.findings import narration
@@ -35,17 +34,7 @@ from auditlang.results.blocks import (
     Series,
     Topic,
 )
-from auditlang.results.figures import (
-    DECIDED,
-    Estimate,
-    Figure,
-    Finding,
-    Judgment,
-    Objection,
-    Power,
-    Robustness,
-    Verdict,
-)
+from auditlang.results.figures import DECIDED, Estimate, Figure, Finding, Objection, Power, Robustness, Verdict
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Floats
 from auditlang.text import catalog
@@ -117,10 +106,6 @@ _HOW_OFTEN, _TIME_SURGING = "How often prices surge", Asked("Time spent surging"
 _MOST_AREAS = 20  # in the table
 
 
-def opening(settings: Polls) -> Section:
-    return Section(settings.name, f"Surge in polls of “{settings.multiplier.label}”")
-
-
 def framing(settings: Polls, polled: Polled) -> Paragraph:
     series = polled.series
     start, end = (f"{moment(seconds):%Y-%m-%d %H:%M}" for seconds in (series.seconds.min(), series.seconds.max()))
@@ -138,13 +123,9 @@ def without_polls(reason: str) -> Topic:
 
 def add_prevalence(section: Section, context: Context, heat_map: Block) -> None:
     series, share, mean = context.series, prevalence.share_surging(context), prevalence.mean_multiplier(context)
+    surging = f"Prices were surging in {_value(share)} of {counted(len(series), 'poll')}"
     found = [
-        _over_all_polls(
-            context,
-            share,
-            "Share of polls with surge",
-            f"Prices were surging in {_value(share)} of {counted(len(series), 'poll')}",
-        ),
+        _over_all_polls(context, share, "Share of polls with surge", surging),
         _over_all_polls(context, mean, "Mean multiplier", f"The mean multiplier was {_value(mean)}"),
     ]
     more = [f"The highest was {brief(series.multiplier.max(), 3)}."] if series.surging.any() else []
@@ -224,10 +205,8 @@ def _median(context: Context, episodes: Episodes) -> Finding:
             "that falls between two polls is missed, and either makes episodes look longer than they are."
         )
     lack = f"that takes {FEWEST_ENDED} episodes seen to end, over at least five blocks of time"
-    subject, precision = (
-        "Median length of an episode",
-        _precision(figure, found.number, context.levels.confidence, lack),
-    )
+    subject = "Median length of an episode"
+    precision = _precision(figure, found.number, context.levels.confidence, lack)
     return _finding(found, subject=subject, statement=statement, precision=precision, power=power, meaning=meaning)
 
 
@@ -347,11 +326,7 @@ class SupplyNarrator(narration.Narrator[SupplyResponse]):
         _add(section, Topic("Supply", blocks), [*slopes, changes], SUPPLY, NOT_CAUSE)
 
 
-def without_groups(groups: Groups, tolerance: Tolerance) -> Topic:
-    return Topic(f"Surge by {groups.attribute.label}", [_by_area(groups, tolerance).without_groups(groups)])
-
-
-def _by_area(groups: Groups, tolerance: Tolerance) -> Asked:
+def by_area(groups: Groups, tolerance: Tolerance) -> Asked:
     tolerated = f"gaps of up to {brief(tolerance.limit)} in the multiplier" if tolerance.limit else None
     question = f"Does the mean multiplier differ by {groups.attribute.label}?"
     return Asked("Surge by area", question, [tolerance], tolerated)
@@ -360,7 +335,7 @@ def _by_area(groups: Groups, tolerance: Tolerance) -> Asked:
 class SurgeGapNarrator(GapNarrator[SurgeGaps]):
     @property
     def asked(self) -> Asked:
-        return _by_area(self.evidence.groups, self.judged.tolerance)
+        return by_area(self.evidence.groups, self.judged.tolerance)
 
     @property
     def reported(self) -> list[int]:
@@ -406,8 +381,8 @@ class SurgeGapNarrator(GapNarrator[SurgeGaps]):
         gaps, lead = self.evidence, self.findings[self.judged.lead]
         title = f"Surge by {gaps.groups.attribute.label}"
         blocks = [*self.answer(), self._group_table(title), *([self.chart()] if is_defined(lead.low) else [])]
-        figures: list[Figure | Judgment] = [*self.findings.values(), *gaps.by_group(), self.judgment(measures.GAP)]
-        _add(section, Topic(title, blocks), figures, DISPARITY, NOT_WHY)
+        _add(section, Topic(title, blocks), [*self.findings.values(), *gaps.by_group()], DISPARITY, NOT_WHY)
+        section.figures.append(self.judgment(measures.GAP))
         section.methods.append(VERDICT_METHOD)
         section.shows += [lead.statement] if lead.verdict in DECIDED else []
 
@@ -436,7 +411,7 @@ class SurgeGapNarrator(GapNarrator[SurgeGaps]):
         return Grid(caption, ["Group", "Points", "Areas", "Surging", "Multiplier"], rows, note)
 
 
-def _add(section: Section, topic: Topic, figures: Sequence[Figure | Judgment], method: Method, limit: str) -> None:
+def _add(section: Section, topic: Topic, figures: Sequence[Figure], method: Method, limit: str) -> None:
     section.topics.append(topic)
     section.figures += figures
     section.methods.append(method)

@@ -1,4 +1,4 @@
-"""Polls in order of point and time: the interval between them, their gaps, and the blocks of time they fall in."""
+"""Polls in order of point and time, the blocks of time that they fall in, and what their analysis's parts share."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +8,16 @@ from functools import cached_property
 import numpy as np
 
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS
-from auditlang.results.figures import Check
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.evidence import Variation
+from auditlang.findings.robustness import Checked
+from auditlang.results.figures import Check, Estimate
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats.arrays import Codes, Flags, Floats, level_count, recode
 from auditlang.stats.jackknife import effective_count
+from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
+from auditlang.text.wording import Format
 
 DAY = 86_400
 LONGEST_GAP = 1.5  # polling intervals
@@ -112,3 +118,29 @@ def duration(seconds: float) -> str:
     size, unit = (seconds, "second") if seconds < 60 else (seconds / 60, "minute")
     text = wording.brief(size, 3)
     return f"{text} {unit}" if text == "1" else f"{text} {unit}s"
+
+
+@dataclass(frozen=True)
+class Context:
+    prefix: Prefix
+    series: Series
+    levels: Levels
+    seed: int
+
+    def key(self, measure: Measure) -> Key:
+        return Key(self.prefix, measure)
+
+
+@dataclass(frozen=True)
+class Description:
+    """A figure that is set against no tolerance."""
+
+    figure: Estimate
+    number: Format
+    checked: Checked | None = None
+
+
+def variation(name: str, variants: list[Estimates], chosen: Codes, levels: Levels) -> Variation:
+    """A variant with no interval confirms nothing, so it counts as undefined."""
+    measured = (variant.without(np.isnan(variant.se), "it has no standard error") for variant in variants)
+    return Variation(name, [variant.at(chosen).intervals(levels) for variant in measured])

@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from auditlang.analyses.polls import measures
-from auditlang.analyses.polls.context import variation
-from auditlang.analyses.polls.series import DAY, Blocks, Series
+from auditlang.analyses.polls.series import DAY, Blocks, Series, variation
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import Evidence, Variation
 from auditlang.results.figures import Check, Estimate

@@ -38,8 +38,9 @@ def conclude(settings: Proxies, study: Study) -> Ask[Conclusion]:
         both(bin_inputs(settings.inputs, kept), finding_groups), together(map(count, settings.by))
     )
     results = yield from together(_examine(settings, study, binned, groups) for groups in found)
-    section = Section(settings.name, f"Proxies for {sentences.labels(settings.by)}", methods=[sentences.METHOD])
-    section.framing.append(Paragraph(sentences.framing(settings.inputs, settings.by)))
+    inputs, by = map(sentences.labels, (settings.inputs, settings.by))
+    section = Section(settings.name, f"Proxies for {by}", methods=[sentences.METHOD])
+    section.framing.append(Paragraph(sentences.FRAMING.format(inputs=inputs, by=by)))
     section.does_not_show.append(sentences.LIMIT)
     for strength, traces in results:
         section.figures += [*strength.figures(), *(figure for trace in traces for figure in trace.figures())]
@@ -94,9 +95,8 @@ def _strength_blocks(strength: Strength) -> Iterator[Block]:
         for group in sorted(sorted(strength.shown, key=lambda group: -groups[group].size)[:_MOST_PANELS])
     ]
     labels = [strength.sets[inputs][0] for inputs in charted]
-    yield DotChart(
-        f"How well each input reveals {attribute}", labels, panels, sentences.chart_note(strength.confidence)
-    )
+    note = sentences.CHART_NOTE.format(confidence=percent(strength.confidence))
+    yield DotChart(f"How well each input reveals {attribute}", labels, panels, note)
 
 
 def _trace_blocks(trace: Trace) -> Iterator[Block]:
@@ -119,7 +119,8 @@ def _clues(strength: Strength, traces: Sequence[Trace]) -> Iterator[Clue]:
         # A score that carries its own rule's gap explains nothing.
         if best and not (trace.policy.score and trace.decides_alone(best)):
             columns = frozenset(row_columns(*best.input.values))
-            yield Clue(attribute.name, Stage.DATA, Weight.SUGGESTED, sentences.carrying(trace), carrying=columns)
+            text = sentences.CARRYING.format(policy=trace.policy.label, traced=sentences.traced(trace))
+            yield Clue(attribute.name, Stage.DATA, Weight.SUGGESTED, text, carrying=columns)
     columns = frozenset(row_columns(*(value for proxy in inputs for value in proxy.values)))
     weight = Weight.SUGGESTED if inputs else Weight.OPEN
     yield Clue(attribute.name, Stage.DATA, weight, sentences.revealing(attribute, inputs), revealing=columns)

@@ -7,7 +7,7 @@ from auditlang.analyses.proxies.tracing import Trace
 from auditlang.language.model import Attribute
 from auditlang.results.blocks import Answer, Method
 from auditlang.results.figures import Verdict
-from auditlang.text.wording import Format, fixed, listed, percent
+from auditlang.text.wording import Format, fixed, listed
 
 METHOD = Method(
     "Proxies",
@@ -22,6 +22,9 @@ METHOD = Method(
     ],
 )
 LIMIT = "That any system infers or uses an attribute. Inputs that could reveal it need not be used to."
+FRAMING = "The audit asks how well {inputs} reveal {by}, alone and together."
+CARRYING = "Take the rule “{policy}”. {traced}"
+CHART_NOTE = "Lines are {confidence} intervals. At 0.5, an input reveals nothing."
 AUC_NOTE = (
     "The AUC is the chance that the inputs rank a member of the group above someone outside it: 0.5 is a coin toss, "
     "and 1 is certainty. A cleverer model might reveal more."
@@ -34,14 +37,6 @@ PARTS_NOTE = (
 
 def labels(attributes: Iterable[Attribute], most: int = 12) -> str:
     return listed((attribute.label for attribute in attributes), most)
-
-
-def framing(inputs: Iterable[Attribute], by: Iterable[Attribute]) -> str:
-    return f"The audit asks how well {labels(inputs)} reveal {labels(by)}, alone and together."
-
-
-def chart_note(confidence: float) -> str:
-    return f"Lines are {percent(confidence)} intervals. At 0.5, an input reveals nothing."
 
 
 def revealing(attribute: Attribute, inputs: list[Attribute]) -> str:
@@ -70,21 +65,13 @@ def _summary(strength: Strength, group: int) -> tuple[str, str]:
         summary = f"Together, for {phrase}: {size}."
     else:
         lack = f"The data do not establish that they do ({size}, for {phrase})."
-        return (
-            f"{lack} That does not show that they reveal nothing.",
-            f"The inputs are not shown to reveal {attribute}.",
-        )
+        headline = f"The inputs are not shown to reveal {attribute}."
+        return f"{lack} That does not show that they reveal nothing.", headline
     if not alone or len(strength.binned) == 1:
         return summary, f"The inputs carry information on {attribute}."
     each = listed((f"{label} ({fixed(area, 2)})" for label, area in alone), 4)
-    return (
-        f"{summary} Alone, these do: {each}.",
-        f"The inputs carry information on {attribute}, {alone[0][0]} most of all.",
-    )
-
-
-def carrying(trace: Trace) -> str:
-    return f"Take the rule “{trace.policy.label}”. {traced(trace)}"
+    headline = f"The inputs carry information on {attribute}, {alone[0][0]} most of all."
+    return f"{summary} Alone, these do: {each}.", headline
 
 
 def traced(trace: Trace) -> str:

@@ -18,7 +18,7 @@ from auditlang.query.asking import Ask, both
 from auditlang.query.requests import Table, total
 from auditlang.results.figures import Estimate
 from auditlang.results.keys import CELLS, Key, Measure, Prefix
-from auditlang.stats.arrays import ratio, standard_error
+from auditlang.stats.arrays import Codes, Floats, ratio, standard_error
 from auditlang.stats.auc import area_under_curve, group_scores
 from auditlang.stats.influence import Sample
 from auditlang.stats.intervals import Intervals
@@ -42,9 +42,8 @@ class Strength:
     def sets(self) -> dict[str, tuple[str, list[int]]]:
         """By the name in ids: the words for a set of inputs, and which they are."""
         inputs, every = [given.input for given in self.binned], list(range(len(self.binned)))
-        sets = {given.name: (given.label, [index]) for index, given in enumerate(inputs)} | {
-            "all": ("all together", every)
-        }
+        sets = {given.name: (given.label, [index]) for index, given in enumerate(inputs)}
+        sets["all"] = "all together", every
         for index, given in enumerate(inputs if len(inputs) > 2 else []):
             sets[f"all but {given.name}"] = (f"all but {given.label}", [other for other in every if other != index])
         return sets
@@ -85,14 +84,8 @@ class Strength:
         learned_from = list(self.training.measures.values())
         people, weight = (np.pad(values, (0, tables[1].size)) for values in (learned_from[0], learned_from[-1]))
         start = self.training.size
-        areas = [
-            area_under_curve(
-                sample,
-                group_scores([levels[index] for index in chosen], member, weight, people)[start:],
-                member[start:],
-            )
-            for _, chosen in self.sets.values()
-        ]
+        scores = (group_scores([levels[at] for at in used], member, weight, people) for _, used in self.sets.values())
+        areas = [area_under_curve(sample, score[start:], member[start:]) for score in scores]
         found = Estimates.of(sample, areas, member[start:].astype(np.intp), self.holdout.method("DeLong"), TOO_FEW)
         # A few members who all score alike show no variance, so the interval allows for one who does not.
         fewer = min(sample.people[member[start:]].sum(), sample.people[~member[start:]].sum())
@@ -118,9 +111,8 @@ class Strength:
     @property
     def proxies(self) -> list[Attribute]:
         """The inputs that reveal some group alone."""
-        return [
-            given.input for at, given in enumerate(self.binned) if any(self.reveals(group, at) for group in self.shown)
-        ]
+        revealing = {index for group in self.shown for index in self.revealing_alone(group)}
+        return [self.binned[index].input for index in sorted(revealing)]
 
     @cached_property
     def clearest(self) -> int | None:
@@ -148,15 +140,13 @@ def measure(
 def _halves(table: Table, seed: int) -> tuple[Table, CellSample | None]:
     """The rows of a cell are all alike, so halving its count does what halving them would, at less cost."""
     ((people, counts),) = table.measures.items()
-    held = np.random.default_rng(seed).binomial(counts.round().astype(np.int64), 0.5).astype(float)
-    training, holdout = (
-        Table(
-            int((half > 0).sum()),
-            {key: values[half > 0] for key, values in table.keys.items()},
-            {people: half[half > 0]},
-        )
-        for half in (counts - held, held)
-    )
+    held = np.random.default_rng(seed).binomial(counts.round().astype(np.int64), 0.5)
+
+    def occupied(half: Floats | Codes) -> Table:
+        keys = {key: values[half > 0] for key, values in table.keys.items()}
+        return Table(int((half > 0).sum()), keys, {people: half[half > 0].astype(float)})
+
+    training, holdout = occupied(counts - held), occupied(held)
     moments = Moments(holdout[people], np.empty((holdout.size, 0)), np.empty((holdout.size, 0, 0)))
     drawn = CellSample(holdout, Sample(moments, moments, holdout[people], [], False), [], {})
     return training, drawn if holdout.size else None

@@ -52,11 +52,10 @@ class Trace:
         parts = {}
         for index in (index for index in range(len(self.groups)) if index != self.reference):
             whole = self._gap(group, index, np.zeros_like(group))
-            parts_of_it = (
+            found = [whole] + [
                 whole if self.decides_alone(given) else whole - self._gap(group, index, strata)
                 for given, strata in zip(self.inputs, levels, strict=True)
-            )
-            found = [whole, *parts_of_it]
+            ]
             parts[index] = Estimates.of(sample, found, group, self.drawn.method("delta method"), _TOO_FEW)
         return parts
 

@@ -41,10 +41,8 @@ def _verdicts(narrators: Narrators) -> dict[Criterion, Verdict]:
 
 
 def assess(inferred: Inferred, declared: Declared, levels: Levels, share_lost: float) -> Addition:
-    found, usual = (
-        Addition(methods=[sentences.PROBABILITIES_METHOD]),
-        usual_metrics(inferred.policy, bool(inferred.outcome)),
-    )
+    found = Addition(methods=[sentences.PROBABILITIES_METHOD])
+    usual = usual_metrics(inferred.policy, bool(inferred.outcome))
     rows: dict[str, list[Estimate]] = {}
     for rate in usual_rates(bool(inferred.outcome)):
         members, others = (list(inferred.rate_figures(rate, side, levels)) for side in (True, False))

@@ -24,7 +24,7 @@ from auditlang.language.model import Attribute, Outcome, Policy, Population, Var
 from auditlang.query.asking import Ask
 from auditlang.results.figures import Estimate, Objection
 from auditlang.results.keys import CELLS_OF_A_FINDING, Key, Measure, Prefix
-from auditlang.stats.arrays import Codes, Flags, Floats, ratio, standard_error
+from auditlang.stats.arrays import Codes, Floats, ratio, standard_error
 from auditlang.stats.influence import Influence, logarithm, quotient
 from auditlang.stats.membership import Membership
 from auditlang.stats.multiplicity import Levels
@@ -71,14 +71,10 @@ class Inferred:
             return np.ones(len(self.stratum))
         return self.answers[event.of] if event.happened else 1 - self.answers[event.of]
 
-    def _cells(self, rate: Rate, is_adjusted: bool) -> Flags:
-        return np.asarray(
-            ~np.isnan(self.share(rate.event) * self.share(rate.given)) & ((self.stratum >= 0) | (not is_adjusted))
-        )
-
     def membership(self, rate: Rate, is_adjusted: bool) -> Membership:
         strata = np.maximum(self.stratum, 0) * is_adjusted
-        return Membership(self.drawn.sample, self._cells(rate, is_adjusted), strata)
+        cells = ~np.isnan(self.share(rate.event) * self.share(rate.given)) & ((self.stratum >= 0) | (not is_adjusted))
+        return Membership(self.drawn.sample, cells, strata)
 
     def is_hidden(self, rate: Rate) -> bool:
         reads_outcome = rate.given is not None and rate.given.of == "outcome"
@@ -148,9 +144,8 @@ class BothEstimators(Evidence):
     def figure(self, index: int) -> Estimate:
         estimator, scale = list(ESTIMATORS)[index], self.measure.scale
         found = replace(self._estimates, method=self.inferred.drawn.method(f"{estimator} estimator"))
-        figure = found.figure(
-            self.inferred.key(estimator, self.measure), index, self.levels, tests_zero=scale != "share"
-        )
+        key = self.inferred.key(estimator, self.measure)
+        figure = found.figure(key, index, self.levels, tests_zero=scale != "share")
         estimate, low, high = (float(values[index]) for values in self.intervals.plain)
         return replace(figure, estimate=estimate, low=low, high=high) if scale == "ratio" else figure
 

@@ -52,9 +52,8 @@ class InferredNarrator(CriterionNarrator[BothEstimators]):
         if not self.evidence.metric.on_ratio:
             return super().power(ruling, number)
         least, found = ruling.power.detectable, "fail by both" if self.criterion else "be told from parity"
-        claim = (
-            f"of about {number.rough(least, 3)} or {'higher' if least > 1 else 'lower'} by this estimator would {found}"
-        )
+        side = "higher" if least > 1 else "lower"
+        claim = f"of about {number.rough(least, 3)} or {side} by this estimator would {found}"
         return catalog.detecting("ratio", claim, self.evidence.levels.power) + self.data_needed(ruling)
 
     def interpretation(self, ruling: Ruling, number: Format) -> str:

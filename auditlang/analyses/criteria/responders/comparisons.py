@@ -40,9 +40,8 @@ class ResponderComparison(PairComparison):
 
     def _or_within(self, estimate: Floats, interval: Callable[[float], Interval]) -> Floats:
         """Where there is no estimate, the point of the interval that is nearest to parity stands in."""
-        return np.where(
-            np.isfinite(estimate), estimate, np.clip(float(self.metric.on_ratio), *interval(self.levels.tail))
-        )
+        nearest = np.clip(float(self.metric.on_ratio), *interval(self.levels.tail))
+        return np.where(np.isfinite(estimate), estimate, nearest)
 
     @cached_property
     def estimate(self) -> Floats:
@@ -58,22 +57,17 @@ class ResponderComparison(PairComparison):
     def figure(self, index: int) -> Estimate:
         quotient, estimate = self.responders.quotients[self.metric.rate], float(self._point_estimate[index])
         errors = ratio(quotient.se, quotient.estimate) if self.metric.on_ratio else quotient.se
-        return self.responders.figure(
-            self.key(index),
-            estimate,
-            se=float(np.hypot(*errors[self.groups_of(index)])),
-            low=float(self.intervals.low[index]),
-            high=float(self.intervals.high[index]),
-        )
+        se = float(np.hypot(*errors[self.groups_of(index)]))
+        _, low, high = (float(values[index]) for values in self.intervals.plain)
+        return self.responders.figure(self.key(index), estimate, se=se, low=low, high=high)
 
     def df(self, index: int) -> float:
         return float(self.responders.df[self.groups_of(index)].min())
 
     def variations(self, chosen: Codes) -> Iterator[Variation]:
         for share in () if self.responders.is_refuted else DETERRED_SHARES:
-            yield Variation(f"up to {percent(share)} deterred", self._ends(share), "the two ends of the bounds").at(
-                chosen
-            )
+            bounds = Variation(f"up to {percent(share)} deterred", self._ends(share), "the two ends of the bounds")
+            yield bounds.at(chosen)
         yield from rows_left_out(self.responders.trial.share_lost)
 
     def _ends(self, deterred: float) -> list[Intervals]:

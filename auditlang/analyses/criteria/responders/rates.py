@@ -108,7 +108,7 @@ class Responders:
     def is_refuted(self) -> bool:
         """Whether the treatment clearly lowers the outcome somewhere, so that it must deter some."""
         tail = self.tail / (2 * max(len(self.groups), 1))
-        return any((_limits(side.effect, tail)[1] < 0).any() for side in self._sides)
+        return any((side.effect.interval(tail)[1] < 0).any() for side in self._sides)
 
     @property
     def objection(self) -> Objection | None:
@@ -130,9 +130,8 @@ class Responders:
 
     def is_defined(self, rate: Rate) -> Flags:
         quotient = self.quotients[rate]
-        return np.isfinite(quotient.top + quotient.bottom) & (
-            np.abs(quotient.bottom) + np.sqrt(np.abs(quotient.bottom_variance)) > 1e-12
-        )
+        has_base = np.abs(quotient.bottom) + np.sqrt(np.abs(quotient.bottom_variance)) > 1e-12
+        return np.isfinite(quotient.top + quotient.bottom) & has_base
 
     def estimate(self, rate: Rate) -> Floats:
         """NaN where only bounds hold, and where those that it is a share of cannot be told from nobody."""
@@ -152,7 +151,7 @@ class Responders:
         """With no `tail`, they make no allowance for noise. Each end rests on three limits."""
 
         def limits(estimates: Estimates) -> Interval:
-            low, high = (estimates.estimate,) * 2 if tail is None else _limits(estimates, tail / 3)
+            low, high = (estimates.estimate,) * 2 if tail is None else estimates.interval(tail / 3)
             return np.nan_to_num(low, nan=-1), np.nan_to_num(high, nan=1)
 
         shares = [np.clip(limits(side.share), 0, 1) for side in self._sides]
@@ -170,8 +169,3 @@ class Responders:
             measures.NEGATIVE_PREDICTIVE: 1 - rest[::-1],
         }[rate]
         return np.where(self.is_defined(rate), low, np.nan), np.where(self.is_defined(rate), high, np.nan)
-
-
-def _limits(estimates: Estimates, tail: float) -> Interval:
-    half = critical_value(tail, estimates.df) * estimates.spread
-    return estimates.estimate - half, estimates.estimate + half

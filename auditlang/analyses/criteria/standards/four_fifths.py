@@ -64,9 +64,8 @@ class AgainstHighest:
     @property
     def deviations(self) -> float | None:
         variance = self._pooled * (1 - self._pooled) * Fraction(self.size + self.best_size, self.size * self.best_size)
-        return (
-            float(self.hits / self.size - self.best_hits / self.best_size) / math.sqrt(variance) if variance else None
-        )
+        gap = self.hits / self.size - self.best_hits / self.best_size
+        return float(gap) / math.sqrt(variance) if variance else None
 
     @property
     def fisher(self) -> float | None:
@@ -86,9 +85,8 @@ def tables(audited: Assessment, subject: str) -> Addition:
     caption = f"{subject}, by {tally.groups.attribute.label}"
     assessment.refuse_doubtful_highest()
     note = sentences.ABOUT_THE_RATIO + about_passed_over(assessment)
-    found = ratio_table(
-        assessment, [metric], f"{caption}: rates and ratios", ["Selected", "Selection rate", "Ratio"], note
-    )
+    titles = ["Selected", "Selection rate", "Ratio"]
+    found = ratio_table(assessment, [metric], f"{caption}: rates and ratios", titles, note)
     found.figures += assessment.rate_figures(SELECTION)
     if not assessment.can_compare:
         return found

@@ -17,7 +17,7 @@ from auditlang.expressions import all_of
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Policy, Variable
-from auditlang.query.asking import Ask, both, together
+from auditlang.query.asking import Ask, ask, both, together
 from auditlang.results.blocks import Paragraph
 from auditlang.results.keys import STAGE, WHOLE_FUNNEL, Prefix
 from auditlang.text import wording
@@ -50,18 +50,12 @@ def find_funnels(
         )
         return Funnel(*(yield from both(together(stages), take_tally(kept, whole, None, attribute, strata))))
 
-    def skipped() -> Ask[list[float]]:
-        # For a harm, those who never reached a stage were not harmed by it, and so seem to pass.
-        jumps = (
-            kept.within((later.decision & ~_passes(earlier).decision).is_true())
-            for earlier, later in pairwise(policies)
-        )
-        tables = yield [rows.request([kept.people]) for rows in jumps]
-        return [table.sum(kept.people) for table in tables]
-
-    funnels, jumped = yield from both(together(map(count, by)), skipped())
-    for (earlier, later), size in zip(pairwise(policies), jumped, strict=True):
-        if size:
+    # For a harm, those who never reached a stage were not harmed by it, and so seem to pass.
+    jumps = ((later.decision & ~_passes(earlier).decision).is_true() for earlier, later in pairwise(policies))
+    skipping = together(ask(kept.within(jump).request([kept.people])) for jump in jumps)
+    funnels, jumped = yield from both(together(map(count, by)), skipping)
+    for (earlier, later), table in zip(pairwise(policies), jumped, strict=True):
+        if size := table.sum(kept.people):
             unit = kept.population.unit
             return sentences.skipped_stage(wording.counted(size, unit.one, unit.many), earlier, later)
     return funnels

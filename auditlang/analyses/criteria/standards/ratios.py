@@ -97,10 +97,8 @@ def lowest_ratio(assessment: Assessment, metric: Metric) -> Addition:
     if not assessment.can_compare:
         return Addition()
     compared, adjusted = assessment.every_pair(metric), None
-    judged, ratios = (
-        Judged(compared, PARITY),
-        np.nan_to_num(compared.estimate[compared.pairs.against_reference], nan=np.inf),
-    )
+    judged = Judged(compared, PARITY)
+    ratios = np.nan_to_num(compared.estimate[compared.pairs.against_reference], nan=np.inf)
     lowest = int(ratios.argmin())
     # The lowest rate or the highest is often a tiny group's, which must not hide a gap that is beyond doubt.
     by_evidence = np.argsort(-judged.nearness, kind="stable").tolist()
@@ -111,10 +109,8 @@ def lowest_ratio(assessment: Assessment, metric: Metric) -> Addition:
     findings = [describe(RateNarrator(judged, None), pair) for pair in (lowest, *clear[:1])]
     if assessment.tally.strata and not metric.is_adjusted:
         adjusted = float(assessment.against_reference(metric.adjusted).estimate[lowest])
-    question, beside = (
-        assessment.tally.say(sentences.LOWEST_RATIO_QUESTION),
-        sentences.beside_the_lowest(compared, adjusted, clear),
-    )
+    question = assessment.tally.say(sentences.LOWEST_RATIO_QUESTION)
+    beside = sentences.beside_the_lowest(compared, adjusted, clear)
     shown, omitted = chart_rows(list(range(len(ratios))), -ratios)
     blocks = sentences.ratio_chart(compared, shown, bool(omitted)), sentences.ratio_answer(question, findings, beside)
     return Addition([*blocks, *(Card(finding.id) for finding in findings)], [*findings])
