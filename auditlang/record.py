@@ -10,7 +10,7 @@ from auditlang import __version__
 from auditlang.analyses.base import Conclusion
 from auditlang.diagnostics import error
 from auditlang.engines.readers.files import DataFile
-from auditlang.engines.server_table import ServerTable
+from auditlang.engines.server import ServerTable
 from auditlang.engines.tables import SourceTable
 from auditlang.findings.namesakes import distinguished
 from auditlang.language.model import Population

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 
 from auditlang.diagnostics import error
 from auditlang.engines.duck import DuckEngine
+from auditlang.engines.remote import RemoteEngine
 
 
 def choose_engine(wanted: object, on_progress: Callable[[float], None]) -> DuckEngine:
@@ -12,18 +13,13 @@ def choose_engine(wanted: object, on_progress: Callable[[float], None]) -> DuckE
     text = wanted if isinstance(wanted, str) else ""
     if wanted is None or text == "duckdb":
         return DuckEngine(on_progress)
-    from auditlang.engines.remote import RemoteEngine
-
     if text.startswith(("postgresql://", "postgres://")):
         _require("PostgreSQL", "postgres", "psycopg")
         from auditlang.engines.postgres import Postgres
 
         return RemoteEngine(Postgres(text), on_progress)
-    if (
-        text == "spark"
-        or text.startswith("sc://")
-        or "SparkSession" in (ancestor.__name__ for ancestor in type(wanted).__mro__)
-    ):
+    is_session = "SparkSession" in (ancestor.__name__ for ancestor in type(wanted).__mro__)
+    if is_session or text == "spark" or text.startswith("sc://"):
         _require("Spark", "spark", "pyspark", *(["grpc", "grpc_status"] if text.startswith("sc://") else []))
         from auditlang.engines.spark import Spark
 

@@ -1,6 +1,6 @@
 """The local engine: files, read by DuckDB."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -8,7 +8,6 @@ from threading import Event
 from typing import Self
 
 from auditlang.diagnostics import error
-from auditlang.engines.condensing import Condenser
 from auditlang.engines.connection import Connection, Fetcher, UnreadableFile
 from auditlang.engines.readers.delimited import DelimitedFile
 from auditlang.engines.readers.files import DataFile
@@ -19,11 +18,15 @@ from auditlang.engines.tables import SourceTable
 from auditlang.expressions import Expr
 from auditlang.language.model import Column
 from auditlang.language.outline import Source
-from auditlang.query import merging
+from auditlang.query import loading, merging
 from auditlang.query.dialects import DUCKDB
 from auditlang.query.requests import Request, Table
 from auditlang.query.scanning import scan_statement
 from auditlang.query.scans import Scan
+
+FEWEST_ROWS = 1_000_000
+ROWS_LOOKED_AT = 250_000
+_MOST_ALONE = 0.05
 
 
 class DuckEngine:
@@ -99,7 +102,9 @@ class DuckEngine:
         return self.tables[name].load(wanted)
 
     def loading_sql(self, name: str, columns: Iterable[Expr]) -> str:
-        return self.tables[name].statement(columns_of(name, columns)).sql(pretty=True)
+        table = self.tables[name]
+        dialect = DUCKDB if table.connection is self._connection else self.dialect
+        return table.statement(columns_of(name, columns)).sql(True, dialect)
 
     def scan(self, scan: Scan, statistics: Mapping[Expr, float | None]) -> dict[Request, Table]:
         name, condenser = scan.rows.table, self._condensers[scan.rows.table]
@@ -120,3 +125,32 @@ class DuckEngine:
 def columns_of(table: str, columns: Iterable[Expr]) -> list[Expr]:
     found = {column for column in columns if column.detail.table == table}
     return sorted(found, key=lambda column: (column.detail, column.type.name))
+
+
+class Condenser:
+    """Scans on this machine read each distinct row only once, where a large table repeats its rows often."""
+
+    def __init__(self, connection: Connection, table: str, columns: Sequence[Expr]) -> None:
+        self._connection, self._table, self._columns = connection, table, columns
+        self._scans = 0
+        self._has_looked = self.is_condensed = False
+
+    def prepare_for(self, scan: Scan) -> None:
+        """Condensing costs about as much as two scans, so it waits until the audit shows itself to need more."""
+        self._scans += 1
+        if not self._has_looked and (self._scans > 2 or len(scan.groupings) > 1):
+            self._has_looked = True
+            if self._is_repetitive():
+                self.condense()
+
+    def condense(self) -> None:
+        self._connection.fetch(merging.condense(self._table, self._columns))
+        self.is_condensed = True
+
+    def _is_repetitive(self) -> bool:
+        """The share of rows with no duplicate estimates the chance that a further row is new (Good and Turing)."""
+        counting = loading.count(self._table, FEWEST_ROWS)
+        if not self._columns or self._connection.fetch(counting)["rows"][0] < FEWEST_ROWS:
+            return False
+        alone = self._connection.fetch(merging.count_alone(self._table, self._columns, ROWS_LOOKED_AT))["alone"][0]
+        return bool(alone <= _MOST_ALONE * ROWS_LOOKED_AT)

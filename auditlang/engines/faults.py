@@ -39,9 +39,8 @@ class Fault:
             fix = f"delete the line; if it is real data, add `{{ totals: keep }}` to `data {data}`"
             return Diagnostic(f"{where} marks a row of totals, which must not be counted as data", fix, place=place)
         if self.kind == "header":
-            return Diagnostic(
-                "this line repeats the header", "delete it, or read the parts as a pattern of files", place=place
-            )
+            fix = "delete it, or read the parts as a pattern of files"
+            return Diagnostic("this line repeats the header", fix, place=place)
         if value == "#UNCALCULATED!":
             cause = f"the formula in column {self.position + 1} ({shown(header)}) was saved without its result"
             fix = "open the workbook in a spreadsheet program, recalculate it (Ctrl+Shift+F9 in LibreOffice), and save"
@@ -88,11 +87,8 @@ def note_row(notes: Notes, cells: Mapping[int, Expr]) -> Fault:
     """Only the file knows whether such a row is under the data."""
     cell, beside = cells[notes.position], cells.get(notes.position + 1, cells[notes.position])
     alone = all_of(_is_empty(other) for at, other in cells.items() if at > notes.position + 1)
-    branches = [
-        (~alone, FALSE),
-        (beside.is_missing() | Expr("suffix", Type.FLAG, (cell, ":")), cell.matches(notes.pattern)),
-    ]
-    return Fault("note", notes.position, choose(branches, False))
+    may_be = beside.is_missing() | Expr("suffix", Type.FLAG, (cell, ":"))
+    return Fault("note", notes.position, choose([(~alone, FALSE), (may_be, cell.matches(notes.pattern))], False))
 
 
 def is_sheet_error(value: str) -> bool:

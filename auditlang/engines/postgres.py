@@ -17,9 +17,8 @@ from auditlang.diagnostics import AuditError, closest, error, shown
 from auditlang.engines.server import Columns, FoundTable, Server
 from auditlang.expressions import Type
 from auditlang.language.outline import Source
-from auditlang.query.catalog import table_on_server, unnested
 from auditlang.query.dialects import POSTGRES, POSTGRES_WITHOUT_ENCODING, Dialect, with_guarded_arithmetic
-from auditlang.query.statements import Statement
+from auditlang.query.statements import Statement, table_on_server, unnested
 
 _CONNECTION = {"connect_timeout": 15, "keepalives_idle": 30, "keepalives_interval": 10, "application_name": "auditlang"}
 _CELLS_AT_A_TIME = 50_000  # as Python objects, they take many times the room
@@ -114,15 +113,17 @@ class Postgres(Server):
 
     def send(self, columns: Columns) -> Statement:
         dumper = Transformer(self._connection).get_dumper([""], PyFormat.TEXT)
-        arrays = {name: bytes(dumper.dump(_texts(values)) or b"").decode() for name, values in columns.items()}
+        arrays = {}
+        for name, values in columns.items():
+            texts = [None if value is None else str(value) for value in values.tolist()]
+            arrays[name] = bytes(dumper.dump(texts) or b"").decode()
 
         def parameter(column: str) -> int:
             self._parameters.append(arrays[column])
             return len(self._parameters)
 
-        return unnested(
-            {name: _SENT_AS.get(values.dtype.kind, Type.TEXT) for name, values in columns.items()}, parameter
-        )
+        types = {name: _SENT_AS.get(values.dtype.kind, Type.TEXT) for name, values in columns.items()}
+        return unnested(types, parameter)
 
     def run(self, statement: Statement) -> dict[str, NDArray[Any]]:
         with _explained(self._connection):
@@ -153,12 +154,10 @@ class Postgres(Server):
             _TABLES + "nspname NOT IN ('pg_catalog', 'information_schema') AND has_table_privilege(c.oid, 'SELECT')"
         )
         names = {".".join(parts).casefold(): ".".join(map(_as_written, parts)) for parts in readable}
-        similar = closest(table, names) or next(
-            (listed for listed in names if listed.endswith(f".{table.casefold()}")), None
-        )
-        fix = (
-            f"did you mean `{names[similar]}`?" if similar else "write it as SCHEMA.TABLE, and check the URL's database"
-        )
+        in_schemas = (listed for listed in names if listed.endswith(f".{table.casefold()}"))
+        fix = "write it as SCHEMA.TABLE, and check the URL's database"
+        if similar := closest(table, names) or next(in_schemas, None):
+            fix = f"did you mean `{names[similar]}`?"
         return error(f"PostgreSQL has no table {shown(table)}", fix, source.span)
 
 
@@ -197,10 +196,6 @@ def _explained(connection: psycopg.Connection[Any], source: Source | None = None
 
 def _as_written(name: str) -> str:
     return name if re.fullmatch("[a-z_][a-z0-9_]*", name) else '"' + name.replace('"', '""') + '"'
-
-
-def _texts(values: NDArray[Any]) -> list[str | None]:
-    return [None if value is None else str(value) for value in values.tolist()]
 
 
 def _array(values: Sequence[Any], stored_as: str) -> tuple[NDArray[Any], NDArray[np.bool_]]:

@@ -8,8 +8,7 @@ from tempfile import mkdtemp
 from auditlang.diagnostics import error
 from auditlang.engines.duck import DuckEngine, columns_of
 from auditlang.engines.readers.files import DataFile
-from auditlang.engines.server import Server
-from auditlang.engines.server_table import ServerTable
+from auditlang.engines.server import Server, ServerTable
 from auditlang.engines.tables import SourceTable
 from auditlang.expressions import TRUE, Expr
 from auditlang.language.outline import Source
@@ -25,18 +24,13 @@ class RemoteEngine(DuckEngine):
         self._opened.callback(server.close)
         self._scanner = server
         self.dialect = server.dialect
-        self._read_there: set[str] = set()
         self._sent: dict[str, list[Expr]] = {}
 
     def open(self, source: Source, origin: Path | object, mentioned: Collection[str] = ()) -> None:
+        found = self.server.find(source, origin)
         files: list[DataFile]
-        if found := self.server.find(source, origin):
-            files = [ServerTable(source, found, self.server, mentioned)]
-        else:
-            files = self._local_files(source, origin)
-        if found or self.server.read_in_place(files):
-            self._read_there.add(source.name)
-        reader = self.server if source.name in self._read_there else self._connection
+        files = [ServerTable(source, found, self.server, mentioned)] if found else self._local_files(source, origin)
+        reader = self.server if found or self.server.read_in_place(files) else self._connection
         self.tables[source.name] = SourceTable(source, files, reader)
 
     @contextmanager
@@ -58,14 +52,10 @@ class RemoteEngine(DuckEngine):
         wanted = columns_of(name, columns)
         if not super().load(name, wanted):
             return False
-        if name not in self._read_there and self._sent.get(name) != wanted:
+        if self.tables[name].connection is self._connection and self._sent.get(name) != wanted:
             self._send(name, wanted)
             self._sent[name] = wanted
         return True
-
-    def loading_sql(self, name: str, columns: Iterable[Expr]) -> str:
-        statement = self.tables[name].statement(columns_of(name, columns))
-        return statement.sql(True, self.dialect) if name in self._read_there else statement.sql(True)
 
     def _send(self, name: str, columns: list[Expr]) -> None:
         """Only the columns that the spec uses, already checked and typed."""
@@ -83,7 +73,6 @@ class RemoteEngine(DuckEngine):
                 f"{source.path} is too large to send to {self.server.name}: it has over {most:,} rows, and the limit "
                 f"is {MOST_VALUES_SENT:,} values in the columns that the spec uses"
             )
-            raise error(
-                cause, f'load it there and write `data {name} {{ table: "…" }}`, or drop `--engine`', source.span
-            )
+            fix = f'load it there and write `data {name} {{ table: "…" }}`, or drop `--engine`'
+            raise error(cause, fix, source.span)
         self.server.known[name] = self.server.send(self._connection.fetch(rows))

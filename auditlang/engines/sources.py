@@ -13,8 +13,8 @@ from auditlang.engines.connection import Connection, UnreadableFile
 from auditlang.engines.readers.delimited import DelimitedFile
 from auditlang.engines.readers.files import DataFile, FileVersion
 from auditlang.engines.readers.json_lines import JsonFile, is_json
-from auditlang.engines.readers.parquet import ParquetFile
 from auditlang.engines.readers.text import Text
+from auditlang.engines.readers.typed import ParquetFile
 from auditlang.engines.scratch import refuse_if_out_of_room
 from auditlang.language.outline import Source
 

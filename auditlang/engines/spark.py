@@ -1,8 +1,13 @@
 """Spark: a session of this process, a Spark Connect server, or a session that the caller made."""
 
+import atexit
 import glob
+import logging
+import os
 import re
-from contextlib import suppress
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,18 +16,18 @@ from uuid import uuid4
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from py4j.protocol import Py4JError
 from pyspark.errors import AnalysisException, PySparkException
+from pyspark.sql import SparkSession
 
 from auditlang.diagnostics import AuditError, error, shown
 from auditlang.engines.readers.files import DataFile
-from auditlang.engines.readers.parquet import ParquetFile
+from auditlang.engines.readers.typed import ParquetFile
 from auditlang.engines.server import Columns, FoundTable, Server
-from auditlang.engines.spark_session import FAILURES, explained, session_for
 from auditlang.language.outline import Source
-from auditlang.query.catalog import table_on_server
 from auditlang.query.dialects import SPARK
 from auditlang.query.loading import FileReader
-from auditlang.query.statements import Statement
+from auditlang.query.statements import Statement, table_on_server
 
 _OPTIMIZER = "org.apache.spark.sql.catalyst.optimizer"
 _RAW_LITERALS = "spark.sql.parser.escapedStringLiterals"
@@ -49,6 +54,9 @@ _STORED_AS = {
     "timestamp": "TIMESTAMP",
     "timestamp_ntz": "TIMESTAMP",
 }
+_FAILURES = (PySparkException, Py4JError, OSError)
+_RETRIES = 4
+_LOST = "UNAVAILABLE|RETRIES_EXCEEDED|INVALID_HANDLE|Connection re|Answer from Java|SparkContext (was|has been) shut"
 
 
 class Spark(Server):
@@ -64,8 +72,8 @@ class Spark(Server):
     @cached_property
     def _session(self) -> Any:
         """Started only when needed, so that a mistake in a spec is reported at once."""
-        with explained():
-            session = session_for(self._wanted)
+        with _explained():
+            session = _session_for(self._wanted)
             # This setting is on its way out, and Spark warns of any change to it.
             is_odd = session.conf.get(_RAW_LITERALS, None) == "true"
             for key, value in (_SETTINGS | ({_RAW_LITERALS: "false"} if is_odd else {})).items():
@@ -82,7 +90,7 @@ class Spark(Server):
         """Leaves a caller's session as it was."""
         if "_session" not in vars(self):
             return
-        with suppress(*FAILURES):  # the connection may be what failed
+        with suppress(*_FAILURES):  # the connection may be what failed
             self._drop_views(0)
             for key, value in self._before.items():
                 self._session.conf.unset(key) if value is None else self._session.conf.set(key, value)
@@ -90,7 +98,7 @@ class Spark(Server):
                 self._session.stop()
 
     def find(self, source: Source, origin: object) -> FoundTable | None:
-        with explained():
+        with _explained():
             try:
                 if type(origin).__module__.startswith("pyspark."):
                     frame: Any = origin
@@ -115,7 +123,7 @@ class Spark(Server):
             # Spark takes a file with such a name for a hidden one, and reads no rows from it.
             if Path(path).name.startswith(("_", ".")) or ":" in path:
                 return False
-            with explained():
+            with _explained():
                 try:
                     self.known[reader.name_on_server] = self._view(self._local_parquet(path))
                 except PySparkException:  # Parquet has types that Spark lacks, such as times in nanoseconds
@@ -123,17 +131,17 @@ class Spark(Server):
         return True
 
     def read_parquet(self, path: str) -> Statement:
-        with explained():
+        with _explained():
             return self._view(self._local_parquet(path))
 
     def send(self, columns: Columns) -> Statement:
         table = pa.table({name: _to_arrow(values) for name, values in columns.items()})
-        with explained():
+        with _explained():
             return self._view(self._session.createDataFrame(table))
 
     def run(self, statement: Statement) -> dict[str, NDArray[Any]]:
         lasting = len(self._views)
-        with explained():
+        with _explained():
             table = self._session.sql(self.sql(statement, self.dialect)).toArrow()
             self._drop_views(lasting)
         return {name: _from_arrow(table[name]) for name in table.column_names}
@@ -173,3 +181,65 @@ def _from_arrow(column: pa.ChunkedArray) -> NDArray[Any]:
     else:
         values = column.to_numpy()
     return np.ma.masked_array(values, column.is_null().to_numpy()) if column.null_count else values
+
+
+def _session_for(wanted: Any) -> Any:
+    session: Any = wanted
+    if isinstance(wanted, str):
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # none passes through it here
+        warnings.filterwarnings("ignore", r"\[RETRIES_EXCEEDED")  # an error follows, in words of our own
+        for logger in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):  # these print each error's stack
+            logging.getLogger(logger).disabled = True
+        session = _connected(wanted) if wanted.startswith("sc://") else SparkSession.getActiveSession() or _started()
+    if int(session.version.partition(".")[0]) < 4:
+        raise error(f"this is Spark {session.version}, and auditlang needs 4.0 or later", "use a newer Spark")
+    return session
+
+
+def _started() -> Any:
+    """Spark's own configuration chooses the master. With none, it runs on this machine's cores."""
+    builder: Any = SparkSession.builder.appName("auditlang").config("spark.log.level", "OFF")
+    builder = builder.config("spark.ui.enabled", "false").config("spark.ui.showConsoleProgress", "false")
+    try:
+        session = builder.getOrCreate()
+    except _FAILURES:
+        raise error("Spark could not start", "install Java 17 or later, and check JAVA_HOME") from None
+    atexit.register(session.stop)  # it serves any later audit of this process
+    is_unset = session.conf.get("spark.sql.shuffle.partitions", None) is None
+    if is_unset and session.sparkContext.master.startswith("local"):
+        session.conf.set("spark.sql.shuffle.partitions", str(2 * (os.cpu_count() or 1)))
+    return session
+
+
+def _connected(url: str) -> Any:
+    from pyspark.sql.connect.client import DefaultChannelBuilder
+    from pyspark.sql.connect.client.retries import DefaultPolicy
+    from pyspark.sql.connect.session import SparkSession as ConnectSession
+
+    # Spark's own words may quote the URL, token and all.
+    try:
+        session = ConnectSession(DefaultChannelBuilder(url))
+    except (PySparkException, ValueError):
+        raise error("the engine's URL cannot be understood", "write sc://HOST:PORT, then any /;token=…") from None
+    session.client.set_retry_policies([DefaultPolicy(max_retries=_RETRIES)])  # by default it tries for ten minutes
+    try:
+        _ = session.version
+    except _FAILURES:
+        fix = "check the host, the port and any token in the URL, and that the server is running"
+        raise error("Spark Connect could not be reached, or did not admit this connection", fix) from None
+    return session
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except _FAILURES as problem:
+        text = str(problem)
+        if isinstance(problem, ConnectionError) or re.search(_LOST, text):
+            raise error("the connection to Spark was lost", "run the audit again once Spark is back") from None
+        if "OutOfMemoryError" in text:
+            raise error("Spark ran out of memory", "raise spark.executor.memory or spark.driver.memory") from None
+        said = re.search(r"\[[A-Z_.]+\].*|.*Exception: .*|.+", text)
+        cause = f"Spark stopped the audit: {said[0][:300] if said else type(problem).__name__}"
+        raise error(cause, "correct that, or export the table and audit the file") from None

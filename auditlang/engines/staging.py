@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 
 from auditlang.engines import faults
 from auditlang.engines.faults import Fault
-from auditlang.engines.readers import duplicate_columns
 from auditlang.engines.readers.conversion import Conventions, read, trim
-from auditlang.engines.readers.files import DataFile, StoredColumn
-from auditlang.engines.readers.missing_values import blanks_in
+from auditlang.engines.readers.files import DataFile, StoredColumn, differ
+from auditlang.engines.readers.notation import blanks_in
 from auditlang.expressions import Expr, Type, choose, substitute, walk
 from auditlang.language.outline import Source
 from auditlang.query import loading
-from auditlang.query.loading import FileReader, raw, stored
+from auditlang.query.loading import raw, stored
 from auditlang.query.statements import Statement
 
 FAULT, FAULTY_VALUE = raw("fault", Type.NUMBER), raw("faulty value", Type.TEXT)
@@ -49,9 +48,8 @@ class Staging:
             if column.type is Type.TEXT and self.columns[at].text:
                 values[name] = spelled[at] = raw(f"text {at + 1}", Type.TEXT)
             else:
-                reading = read(
-                    cells[at], self.columns[at].storage, column.type, self.samples[at], self._conventions_for(column)
-                )
+                conventions = self._conventions_for(column)
+                reading = read(cells[at], self.columns[at].storage, column.type, self.samples[at], conventions)
                 values[name] = reading.value
                 if is_text and column.type is Type.TEXT:
                     found.append(faults.sheet_error(at, name))
@@ -64,10 +62,8 @@ class Staging:
         # A cast is slow and a reading may look at its result several times, so casts get a step of their own.
         casts = [node for node in walk(values.values()) if node.op == "try cast" and node.args[0].op == "field"]
         casts_named = {cast: raw(f"{cast.args[0].detail} as {cast.type.name.lower()}", cast.type) for cast in casts}
-        texts, typed = (
-            {cell: cell for cell in (*cells.values(), *spelled.values(), *differing.values(), *rest)},
-            {name: name for name in values},
-        )
+        texts = {cell: cell for cell in (*cells.values(), *spelled.values(), *differing.values(), *rest)}
+        typed = {name: name for name in values}
         culprits = [(FAULT.equals(index), trim(cells[fault.position].as_text())) for index, fault in enumerate(found)]
         layers = [
             texts | {name: cast for cast, name in casts_named.items()},
@@ -76,12 +72,16 @@ class Staging:
             typed | {FAULT: FAULT, FAULTY_VALUE: choose(culprits).only_if(FAULT.is_known()).as_text()},
         ]
         steps = [{name.detail: value for name, value in layer.items()} for layer in layers]
-        files = [_outputs(*part, cells, spelled, others) for part in self.parts]
-        for (file, positions), (_, outputs) in zip(self.parts, files, strict=True):
+        files = []
+        for file, positions in self.parts:
+            held = [file.columns[position] for position in positions]
+            outputs = {cell.detail: held[at].cell for at, cell in cells.items()}
+            if others:
+                outputs[_REST.detail] = Expr("concat", Type.TEXT, (held[at].cell for at in others))
+            outputs |= {cell.detail: held[at].as_text() for at, cell in spelled.items()}
             for at, flag in differing.items():
-                outputs[flag.detail] = duplicate_columns.differ(
-                    [file.columns[positions[duplicate]] for duplicate in self.duplicates[at]]
-                )
+                outputs[flag.detail] = differ([held[duplicate] for duplicate in self.duplicates[at]])
+            files.append((file.reader, outputs))
         return loading.create(self.source.name, files, steps, copy=is_text), found
 
     def _conventions_for(self, column: Expr) -> Conventions:
@@ -109,16 +109,3 @@ class Staging:
     def _lies_within(self, position: int, safe: tuple[float, float] | None) -> bool:
         """Parquet stores each column's extremes, which spares a pass over the rows."""
         return safe is not None and all(file.lies_within(at[position], *safe) for file, at in self.parts)
-
-
-def _outputs(
-    file: DataFile,
-    positions: Sequence[int],
-    cells: Mapping[int, Expr],
-    spelled: Mapping[int, Expr],
-    others: Sequence[int],
-) -> tuple[FileReader | str, dict[str, Expr]]:
-    outputs = {cell.detail: file.columns[positions[at]].cell for at, cell in cells.items()}
-    if others:
-        outputs[_REST.detail] = Expr("concat", Type.TEXT, (file.columns[positions[at]].cell for at in others))
-    return file.reader, outputs | {cell.detail: file.columns[positions[at]].as_text() for at, cell in spelled.items()}

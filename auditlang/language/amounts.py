@@ -41,9 +41,8 @@ def as_logarithm(value: Expr) -> Logarithm | None:
 
 def is_logarithmic(value: Expr, unit: str | None = None) -> bool:
     """Whether a logarithm of the row's values is in it, or it is a column whose name or unit says that it is one."""
-    nodes = walk(
-        [value], lambda node: within_row(node) and node.type is Type.NUMBER and node.op not in ("exp", "power")
-    )
+    undoing = ("exp", "power")
+    nodes = walk([value], lambda node: within_row(node) and node.type is Type.NUMBER and node.op not in undoing)
     names = [node.detail.name for node in nodes if node.op == "column"]
     is_named = any(_NAMES_A_LOGARITHM.search(name.casefold()) for name in (*names, unit or ""))
     return is_named or any(node.op == "ln" and row_columns(node) for node in nodes)

@@ -1,18 +1,19 @@
 """An outline and the data's schemas to a checked audit, or to every error in it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import MISSING, dataclass
+from itertools import product
+from typing import Any, Generic, TypeVar
 
 from auditlang.diagnostics import AuditError, error
-from auditlang.language import constants, policies, scaled_settings, variables
+from auditlang.language import constants, policies, units, variables
 from auditlang.language.columns import Schema
 from auditlang.language.model import Attribute, ExpectedText, Facet, Learner, Population, Question, Quoted
 from auditlang.language.outline import Definition, Outline
 from auditlang.language.populations import population_named, read_population
 from auditlang.language.scope import Scope
-from auditlang.language.settings import Problems, is_complete, read_values
-from auditlang.syntax.tree import Declaration
+from auditlang.language.settings import Problems, keys_of, read_values
+from auditlang.syntax.tree import Declaration, Node
 
 Q = TypeVar("Q", bound=Question)
 
@@ -95,15 +96,19 @@ def _read_question(
     name: str, declaration: Declaration, registry: Sequence[type[Q]], populations: dict[str, tuple[Population, Scope]]
 ) -> Q:
     settings_class = _settings_class(declaration, registry)
-    population, scope = _population_of(declaration, populations)
+    if not populations:
+        raise AuditError()
+    population, scope = next(iter(populations.values()))
+    if named := _only_value(declaration, "population"):
+        population, scope = population_named(named, scope)
     problems = Problems()
     others = ["population", *(["design"] if settings_class.design else [])]
     values = read_values(settings_class, declaration, scope, problems, others)
-    if not is_complete(settings_class, values):
+    if any(held.default is MISSING and held.name not in values for held in keys_of(settings_class).values()):
         raise AuditError(*problems.found)
     if not problems.failed:
         with problems.caught():
-            values |= scaled_settings.in_outcome_units(declaration, scope)
+            values |= _in_outcome_units(declaration, scope)
     values["kinds"] = {other.design or other.kind: other for other in registry}
     question = settings_class.build(scope, name=name, population=population, declaration=declaration, **values)
     problems.add(*question.problems())
@@ -115,25 +120,57 @@ def _settings_class(declaration: Declaration, registry: Sequence[type[Q]]) -> ty
     designs = {candidate.design: candidate for candidate in registry if candidate.kind == declaration.kind.key}
     if None in designs:
         return designs[None]
-    line = declaration.setting("design")
-    if line is None:
-        fix = "add " + " or ".join(f"`design: {design}`" for design in designs)
+    design = _only_value(declaration, "design")
+    if design is None:
+        fix = "add " + " or ".join(f"`design: {known}`" for known in designs)
         raise error(f"this `{declaration.kind.key}` lacks `design`", fix, declaration.span)
-    if not line.values:
-        raise AuditError()
-    if len(line.values) > 1:
-        raise error("`design` takes one value", "give each design a block of its own", line.values[1].span)
-    return designs[constants.one_of(*map(str, designs))(line.values[0], None)]
+    return designs[constants.one_of(*map(str, designs))(design, None)]
 
 
-def _population_of(
-    declaration: Declaration, populations: dict[str, tuple[Population, Scope]]
-) -> tuple[Population, Scope]:
-    line = declaration.setting("population")
-    if not populations or (line and not line.values):
+def _only_value(declaration: Declaration, key: str) -> Node | None:
+    """Of a setting that decides how the others are read."""
+    line = declaration.setting(key)
+    if line and not line.values:
         raise AuditError()
-    if line is None:
-        return next(iter(populations.values()))
-    if len(line.values) > 1:
-        raise error("`population` takes one value", "give each population a block of its own", line.values[1].span)
-    return population_named(line.values[0], next(iter(populations.values()))[1])
+    if line and len(line.values) > 1:
+        raise error(f"`{key}` takes one value", f"give each {key} a block of its own", line.values[1].span)
+    return line.values[0] if line else None
+
+
+def _in_outcome_units(declaration: Declaration, scope: Scope) -> dict[str, Any]:
+    """The tolerance and cost of an analysis. Refuses any of its numbers that is at odds with what it is set against."""
+    outcomes = _nodes(declaration, "outcome") or _nodes(declaration, "multiplier")
+    policies = [*filter(None, map(scope.definition, _nodes(declaration, "policy") + _nodes(declaration, "policies")))]
+    scores = [(score, policy) for policy in policies for score in _nodes(policy.declaration, "score")]
+    multipliers = [(multiplier, None) for multiplier in _nodes(declaration, "multiplier")]
+    for key, measures in (("caps", multipliers), ("cutoffs", scores)):
+        for number, measure in product(_numbers(declaration, key), measures):
+            units.require_alike([scope.value(*measure).scale, number], number.span)
+    for margin in _numbers(declaration, "margin") if outcomes and declaration.setting("loss") else ():
+        units.amount(margin, scope.value(outcomes[0]).scale, None)
+    for cost in (cost for policy in policies for cost in _numbers(policy.declaration, "cost")):
+        if outcomes and (meant := _amount(cost, outcomes[:1], scope)) != cost.value:
+            raise error("a policy's cost is in its outcome's unit", f"write `{meant:.12g}`, with no %", cost.span)
+    return {
+        key: _amount(number, judged, scope)
+        for key, judged in (("tolerance", outcomes), ("cost", outcomes[:1]))
+        for number in _numbers(declaration, key)
+        if judged
+    }
+
+
+def _amount(number: units.Written, outcomes: list[Node], scope: Scope) -> float:
+    amounts = {units.amount(number, scope.value(node).scale, variables.unit_of(node, scope)) for node in outcomes}
+    if len(amounts) > 1:
+        cause = "this is another amount for each outcome, since their units differ"
+        raise error(cause, "give each outcome a block of its own", number.span)
+    return amounts.pop()
+
+
+def _nodes(declaration: Declaration, key: str) -> list[Node]:
+    line = declaration.setting(key)
+    return list(line.values) if line else []
+
+
+def _numbers(declaration: Declaration, key: str) -> Iterator[units.Written]:
+    return filter(None, map(units.of_literal, _nodes(declaration, key)))

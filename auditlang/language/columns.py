@@ -40,9 +40,8 @@ class Columns:
         identities = {column.id for column in matches}
         repeats = {right for left, right in self.joined_keys if left in identities}
         keys = [column for column in matches if column.id in repeats]
-        matches = [
-            column for column in matches if not any(column is key or _are_duplicates(key, column) for key in keys)
-        ]
+        dropped = [column for column in matches for key in keys if column is key or _are_duplicates(key, column)]
+        matches = [column for column in matches if column not in dropped]
         if matches and all(_are_duplicates(matches[0], other) for other in matches[1:]):
             return matches[0]
         raise _ambiguous(name, matches) if matches else self._absent(name, declared)

@@ -7,7 +7,7 @@ from auditlang.diagnostics import error
 from auditlang.expressions import ONE, Expr, Type, add_up, all_known, apply, choose, coalesce, statistic, whole
 from auditlang.language import constants
 from auditlang.language.model import Facet
-from auditlang.language.values import Grouping, Located, Value, floor_of_ratio, unify
+from auditlang.language.values import Grouping, Located, Value, unify
 from auditlang.syntax.tree import Call
 
 _positive = constants.number("a number above zero", "10", lambda value: value > 0)
@@ -75,7 +75,9 @@ def _extreme(function: str) -> Callable[[Arguments], Expr]:
 
 def _bin(arguments: Arguments) -> Grouping:
     width = _positive(arguments.call.operands[1], None)
-    return arguments.regrouped(apply("round", floor_of_ratio(arguments.number, width) * width * 1e9) / 1e9, width=width)
+    # Rounded first: 0.3 / 0.1 falls just short of 3 in binary.
+    steps = apply("floor", apply("round", arguments.number / width * 1e9) / 1e9)
+    return arguments.regrouped(apply("round", steps * width * 1e9) / 1e9, width=width)
 
 
 def _ntile(arguments: Arguments) -> Grouping:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime, time
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -34,14 +34,6 @@ class Sizes:
     had_signs: bool  # whether they were written with %
     are_percentages: bool  # and were therefore divided by 100
     may_hide_signs: bool = False  # they are fractions, in a format that does not tell if they are shown with %
-
-    def times(self, factor: float) -> "Sizes":
-        return replace(
-            self, smallest=self.smallest * factor, typical=self.typical * factor, largest=self.largest * factor
-        )
-
-    def plus(self, other: "Sizes") -> "Sizes":
-        return replace(self, typical=self.typical + other.typical, largest=self.largest + other.largest)
 
 
 @dataclass(frozen=True)
@@ -267,9 +259,8 @@ class Question:
             raise error(cause, "write the tolerance without `%`, or compare the plain `log`", line.span)
         if not logarithm and usual_range and usual_range[1] - usual_range[0] > 5:
             cause = f"a tolerance is in the outcome's own unit, and `{outcome.name}` is not a share from 0 to 1"
-            raise error(
-                cause, "write the amount without `%`; for a relative gap, compare the outcome's `log`", line.span
-            )
+            fix = "write the amount without `%`; for a relative gap, compare the outcome's `log`"
+            raise error(cause, fix, line.span)
 
     def oversized_tolerance(self, outcomes: Iterable[Outcome], tolerance: float | None) -> Iterator[Diagnostic]:
         for outcome in outcomes:

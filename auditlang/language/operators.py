@@ -89,9 +89,8 @@ def _comparable(values: list[Expr]) -> list[Expr]:
 
 
 def _is_written_date(value: Expr) -> bool:
-    return all(
-        node.op != "column" for node in walk([value], lambda node: node.type is Type.DATE) if node.type is Type.DATE
-    )
+    nodes = walk([value], lambda node: node.type is Type.DATE)
+    return not any(node.op == "column" and node.type is Type.DATE for node in nodes)
 
 
 def _conditional(operands: Sequence[Located]) -> Expr:

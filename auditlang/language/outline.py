@@ -92,12 +92,8 @@ class Outline:
     @property
     def words(self) -> set[str]:
         """Whatever could be a column's name."""
-        return {
-            normal_name(name.text)
-            for declaration in self.declarations
-            for name in (declaration.name, *declaration.names())
-            if name
-        }
+        names = (name for declaration in self.declarations for name in (declaration.name, *declaration.names()))
+        return {normal_name(name.text) for name in names if name}
 
 
 def read_outline(spec: SpecFile, question_kinds: Iterable[str]) -> Outline:

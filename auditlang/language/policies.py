@@ -41,9 +41,8 @@ def policy_or_score(node: Node, scope: Scope) -> Policy:
     decision, arm = _decision(value, definition, scope)
     if not (arm or settings.budget) and (logged := _logged(decision, scope)):
         scope.logged[common.name] = replace(logged, label=common.label)
-    share = (
-        scores.top_share(score, definition, scope.universe) if score and settings.budget and scope.universe else None
-    )
+    universe = scope.universe
+    share = scores.top_share(score, definition, universe) if score and settings.budget and universe else None
     return replace(common, decision=decision, arm=arm, score=score, budget=settings.budget, share=share)
 
 
@@ -107,10 +106,8 @@ def learner(definition: Definition, populations: Sequence[tuple[Population, Scop
     settings, name = definition.settings, definition.name
     if definition.broken or not populations:
         raise AuditError()
-    if definition.declaration.expression:
-        raise error(
-            "a learned policy has no `=`", "remove the expression, or `learn`", definition.declaration.expression.span
-        )
+    if expression := definition.declaration.expression:
+        raise error("a learned policy has no `=`", "remove the expression, or `learn`", expression.span)
     if line := definition.declaration.setting("score"):
         raise error("a learned policy has no `score`", "remove it, or `learn`", line.key.span)
     for key in (key for key in ("treatment", "inputs") if not getattr(settings, key)):
@@ -176,13 +173,11 @@ def _learner(definition: Definition, population: Population, scope: Scope) -> Le
 
 
 def _control(definition: Definition) -> Node:
+    name = definition.name
     if definition.settings.control is None:
         fix = 'add `control:`, such as `control: 0` or `control: "No offer"`'
-        raise error(
-            f"the treatment `{definition.name.text}` does not say which arm got nothing", fix, definition.name.span
-        )
-    control: Node = definition.settings.control
-    return control
+        raise error(f"the treatment `{name.text}` does not say which arm got nothing", fix, name.span)
+    return definition.settings.control
 
 
 def _decision(value: Located, definition: Definition, scope: Scope) -> tuple[Expr, Expr | None]:

@@ -64,9 +64,8 @@ def read_population(
 def population_named(node: Node, scope: Scope) -> tuple[Population, Scope]:
     name = constants.name(node)
     if name.key not in scope.populations:
-        raise error(
-            f"there is no population `{name.text}`", suggest(name.key, scope.populations, "there are"), name.span
-        )
+        fix = suggest(name.key, scope.populations, "there are")
+        raise error(f"there is no population `{name.text}`", fix, name.span)
     return scope.populations[name.key]
 
 

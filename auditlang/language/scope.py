@@ -12,8 +12,8 @@ from auditlang.language.model import Attribute, Column, ExpectedText, Facet, Joi
 from auditlang.language.outline import Definition, Outline
 from auditlang.language.settings import each
 from auditlang.language.values import Grouping, Located, Value
+from auditlang.syntax.formatting import on_one_line
 from auditlang.syntax.tree import Call, Chain, Literal, Name, Node, Operation, names_in
-from auditlang.syntax.wrapping import on_one_line
 
 MAX_DEPTH = 500
 
@@ -116,16 +116,14 @@ class Scope:
                 pending += waiting
             elif pending.pop().name.key not in self._values:
                 try:
-                    self._values[current.name.key] = self._relabeled(current)
+                    defined = Located(self._define(current), current.name.span)
+                    self._values[current.name.key] = labels.relabeled(defined, current.declaration)
                 except AuditError as problem:
                     self._values[current.name.key] = problem
         value = self._values[name.key]
         if isinstance(value, AuditError):
             raise AuditError(*value.diagnostics)
         return value
-
-    def _relabeled(self, definition: Definition) -> Value:
-        return labels.relabeled(Located(self._define(definition), definition.name.span), definition.declaration)
 
     def _define(self, definition: Definition) -> Value:
         name, expression = definition.name, definition.declaration.expression
@@ -175,12 +173,8 @@ class Scope:
             raise error(f"`{name.key}` has the wrong number of values", f"write `{function.usage}`", call.span)
         values = each(call.operands, lambda operand: self.value(operand, within))
         first = values[0]
-        if (
-            name.key in ("left", "starts_with")
-            and isinstance(first.value, Column)
-            and first.value.looks is Type.WHOLE
-            and not first.value.is_code
-        ):
+        is_digits = isinstance(first.value, Column) and first.is_whole_column and not first.value.is_code
+        if is_digits and name.key in ("left", "starts_with"):
             self.cut_codes.append(Quoted(first.characters(), self.outline.spec.excerpt(first.span), first.span))
         return function.build(
             Arguments(call, values, lambda index: self.facets(call.operands[index], values[index]), self.universe)
@@ -196,9 +190,8 @@ class Scope:
         texts = [item for item in literals if item.natural_type is Type.TEXT]
         if len(holders) == 1 and texts:
             holder = Quoted(holders[0].to(Type.TEXT), self.outline.spec.excerpt(holders[0].span), holders[0].span)
-            written_in = {
-                node.folded() for node in walk([holder.value]) if node.op == "literal" and node.type is Type.TEXT
-            }
+            constant = (node for node in walk([holder.value]) if node.op == "literal")
+            written_in = {node.folded() for node in constant if node.type is Type.TEXT}
             if isinstance(grouping := holders[0].value, Grouping) and grouping.facets[0].groups:
                 written_in = {literal(name).folded() for name, *_ in grouping.facets[0].groups}
             self.expected_texts += [

@@ -1,6 +1,6 @@
 """Settings classes: how a block's keys are declared, and how a block is read into one."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import MISSING, Field, dataclass, field, fields
 from typing import Any, Generic, TypeVar
@@ -120,10 +120,6 @@ def read_values(
             fix = f"add a line `{name}: …` to its block ({held.metadata['key'].meaning})"
             problems.add(Diagnostic(f"this `{declaration.kind.key}` lacks `{name}`", fix, declaration.span))
     return values
-
-
-def is_complete(settings_class: Any, values: Mapping[str, Any]) -> bool:
-    return all(held.name in values or held.default is not MISSING for held in keys_of(settings_class).values())
 
 
 def read_settings(settings_class: type[T], declaration: Declaration) -> T:

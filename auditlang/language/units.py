@@ -88,7 +88,7 @@ def require_alike(scales: Sequence[Scale], span: Span) -> None:
             if one.is_percent and not other.has_sign and not _suits_fractions(abs(other.value), one.sizes, one.is_gap):
                 raise _lacks_sign(one, other)
             if one.sizes.may_hide_signs and not other.has_sign and other.value > max(1, 3 * one.sizes.largest):
-                raise _may_lack_sign(one, other)
+                raise _lacks_sign(one, other)
             if one.is_in_points and other.has_sign and 0 < 10 * abs(other.value) < one.sizes.typical:
                 raise _stray_sign(one, other)
         elif one.is_percent and other and other.is_in_points and other.typical > 10 * one.typical:
@@ -126,7 +126,7 @@ def amount(written: Written, scale: Scale, unit: str | None) -> float:
         if is_fraction if points else not is_fraction or may_be_points:
             raise _lacks_sign(scale, written)
     elif scale.sizes.may_hide_signs and (points or written.value > scale.sizes.largest):
-        raise _may_lack_sign(scale, written)
+        raise _lacks_sign(scale, written)
     return written.value
 
 
@@ -171,9 +171,8 @@ def _sum(symbol: str, left: Scale, right: Scale, span: Span) -> Scale:
     if isinstance(left, Written) and isinstance(right, Written):
         total = left.value + (right.value if symbol == "+" else -right.value)
         return Written(total, left.has_sign or right.has_sign, span)
-    one, other = (
-        (left, right) if isinstance(left, Measured) and (left.is_percent or not _is_percent(right)) else (right, left)
-    )
+    left_leads = isinstance(left, Measured) and (left.is_percent or not _is_percent(right))
+    one, other = (left, right) if left_leads else (right, left)
     if not isinstance(one, Measured) or one.sizes is None:
         return None
     if not one.is_percent:
@@ -183,13 +182,13 @@ def _sum(symbol: str, left: Scale, right: Scale, span: Span) -> Scale:
         if abs(other.value) != 1:  # as in `1 + rate`
             require_alike([one, other], span)
         size = abs(other.value)
-        return replace(
-            one, sizes=replace(one.sizes, typical=max(one.sizes.typical, size), largest=one.sizes.largest + size)
-        )
+        sizes = replace(one.sizes, typical=max(one.sizes.typical, size), largest=one.sizes.largest + size)
+        return replace(one, sizes=sizes)
     require_alike([one, other], span)
     if other is None or other.sizes is None:
         return None
-    return replace(one, is_gap=True) if symbol == "-" else replace(one, sizes=one.sizes.plus(other.sizes))
+    sizes = replace(one.sizes, typical=one.typical + other.typical, largest=one.sizes.largest + other.sizes.largest)
+    return replace(one, is_gap=True) if symbol == "-" else replace(one, sizes=sizes)
 
 
 def _product(symbol: str, left: Scale, right: Scale, span: Span) -> Scale:
@@ -208,8 +207,9 @@ def _product(symbol: str, left: Scale, right: Scale, span: Span) -> Scale:
     if symbol == "/" and right.value in (100, 1200):
         fix = f"it is divided by 100 already, so leave that out, or {_ignoring(left)}"
         raise error(f"{_holding(left)}, and this divides it by 100 again", fix, right.span)
-    sizes = left.sizes and left.sizes.times(abs(factor))
-    return replace(left, sizes=sizes) if abs(factor) < 20 else replace(left, sizes=sizes, is_percent=False)
+    old, by = left.sizes, abs(factor)
+    sizes = old and replace(old, smallest=old.smallest * by, typical=old.typical * by, largest=old.largest * by)
+    return replace(left, sizes=sizes, is_percent=by < 20)
 
 
 def _is_percent(scale: Scale) -> bool:
@@ -225,15 +225,10 @@ def _ignoring(scale: Measured) -> str:
 
 
 def _lacks_sign(scale: Measured, number: Written) -> AuditError:
-    return _asking_for_sign(number, _holding(scale), _ignoring(scale))
-
-
-def _may_lack_sign(scale: Measured, number: Written) -> AuditError:
-    holding = f"the column {shown(scale.column.header)} holds fractions, and in xls a cell that shows 5% is 0.05"
-    return _asking_for_sign(number, holding, "save the workbook as xlsx")
-
-
-def _asking_for_sign(number: Written, holding: str, otherwise: str) -> AuditError:
+    holding, otherwise = _holding(scale), _ignoring(scale)
+    if not scale.is_percent:
+        holding = f"the column {shown(scale.column.header)} holds fractions, and in xls a cell that shows 5% is 0.05"
+        otherwise = "save the workbook as xlsx"
     small, large = (f"{number.value * factor:.12g}%" for factor in (1, 100))
     fix = f"write `{small}` or `{large}`, whichever you mean; or {otherwise}"
     return error(f"{holding}, so this number would mean {large}", fix, number.span)

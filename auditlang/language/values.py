@@ -41,9 +41,8 @@ class Located:
         if not isinstance(self.value, Grouping):
             return self.value
         if len(self.value.facets) > 1:
-            raise error(
-                "`cross` makes groups, not a value", "use it in `by`, `controls`, `fixed` or `cluster`", self.span
-            )
+            fix = "use it in `by`, `controls`, `fixed` or `cluster`"
+            raise error("`cross` makes groups, not a value", fix, self.span)
         return self.value.facets[0].value
 
     @property
@@ -122,9 +121,8 @@ class Located:
             return local
         assert isinstance(self.value, Column)
         text = column(self.value.id, Type.TEXT)
-        hours, minutes = (
-            Expr("try cast", Type.NUMBER, (text.replaced(_OFFSET, part),)) for part in (r"\1\2", r"\10\3")
-        )
+        parts = (text.replaced(_OFFSET, part) for part in (r"\1\2", r"\10\3"))
+        hours, minutes = (Expr("try cast", Type.NUMBER, (part,)) for part in parts)
         return Expr("from epoch", Type.DATE, (apply("epoch", local) - coalesce(hours * 3600 + minutes * 60, 0),))
 
     def facets(self, name: str, label: str) -> tuple[Facet, ...]:
@@ -134,9 +132,8 @@ class Located:
         if isinstance(self.value, Column) and self.value.looks is not Type.DATE:
             spelling = column(self.value.id, self.value.stored_as or Type.TEXT).as_text()
             exact = self.value.looks in (Type.WHOLE, Type.FLAG)
-            return (
-                Facet(name, label, column(self.value.id, self.value.looks) if exact else spelling.folded(), spelling),
-            )
+            key = column(self.value.id, self.value.looks) if exact else spelling.folded()
+            return (Facet(name, label, key, spelling),)
         value = self.natural()
         if value.type is Type.MISSING:
             raise error("this is missing on every row", "use a column, or an expression of columns", self.span)
@@ -145,10 +142,13 @@ class Located:
 
 def unify(operands: Sequence[Located], ordered: bool = False) -> list[Expr]:
     """Values that are compared with or stand in for each other, in one type. Bare columns follow the others."""
-    types: list[Type] = [
-        item.natural_type for item in operands if not item.is_untyped and item.natural_type is not Type.MISSING
-    ]
-    types = types or _types_of_columns([item.natural_type for item in operands if item.is_untyped], ordered)
+    typed = (item.natural_type for item in operands if not item.is_untyped)
+    types: list[Type] = [found for found in typed if found is not Type.MISSING]
+    bare = [item.natural_type for item in operands if item.is_untyped and not types]
+    if ordered:  # a word among a column's numbers must be an error, never an alphabetical order
+        types += [found for found in bare if found is not Type.TEXT]
+    else:
+        types += [Type.TEXT] if Type.TEXT in bare else bare
     wanted = types[0] if types else Type.NUMBER
     if wanted is Type.FLAG and (ordered or Type.NUMBER in types):
         wanted = Type.NUMBER
@@ -164,8 +164,7 @@ def _has_bare_branches(choice: Expr) -> bool:
     if choice.op != "case" or choice.type is not Type.TEXT:
         return False
     branches = [node for node in walk([choice], _picks_text) if node.type is Type.TEXT and node.op != "case"]
-    is_bare = (node.op == "column" or (node.op == "cast" and node.args[0].type is Type.MISSING) for node in branches)
-    return all(is_bare)
+    return all(node.op == "column" or (node.op == "cast" and node.args[0].type is Type.MISSING) for node in branches)
 
 
 def _retyped(choice: Expr, wanted: Type) -> Expr:
@@ -178,17 +177,6 @@ def _retyped(choice: Expr, wanted: Type) -> Expr:
 
 def _picks_text(node: Expr) -> bool:
     return node.op == "case" and node.type is Type.TEXT
-
-
-def _types_of_columns(types: list[Type], ordered: bool) -> list[Type]:
-    if ordered:  # a word among a column's numbers must be an error, never an alphabetical order
-        return [found for found in types if found is not Type.TEXT]
-    return [Type.TEXT] if Type.TEXT in types else types
-
-
-def floor_of_ratio(value: Expr, step: float) -> Expr:
-    # Rounded first: 0.3 / 0.1 falls just short of 3 in binary.
-    return apply("floor", apply("round", value / step * 1e9) / 1e9)
 
 
 def _is_zero_or_one(number: Expr) -> bool:

@@ -12,7 +12,7 @@ from auditlang.diagnostics import error, shown, some_of
 from auditlang.engines.readers import layout
 from auditlang.engines.readers.column_profiles import ColumnProfiles
 from auditlang.engines.readers.conversion import trimmed
-from auditlang.engines.readers.quoting import swallows_rows
+from auditlang.engines.readers.layout import swallows_rows
 from auditlang.probing.fields import names_a_credential
 from auditlang.text.wording import counted
 

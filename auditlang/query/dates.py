@@ -55,9 +55,7 @@ def _parsed(text: Expr, pattern: str, codes: str) -> Expr:
     year = number("Y") if "Y" in codes else number("y") + choose([(number("y") < 69, 2000)], 1900)
     month = number("m")
     if "m" not in codes:
-        start = Expr(
-            "left", Type.TEXT, (Expr("lower", Type.TEXT, (part("b" if "b" in codes else "B", "{}"),)), whole(3))
-        )
+        start = Expr("left", Type.TEXT, (part("b" if "b" in codes else "B", "{}").lowered(), whole(3)))
         month = (apply("strpos", _CODES["b"], start).as_number() + 3) / 4
     hour = number("H")
     if "I" in codes:

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from sqlglot import exp
@@ -72,19 +73,14 @@ def create(
 
 
 def delete(name: str, where: Expr) -> Statement:
-    return Statement(
-        lambda dialect: Query(exp.Delete(this=table(name), where=exp.Where(this=translate(where, {}, dialect))))
-    )
+    return Statement(lambda dialect: Query(exp.delete(table(name), translate(where, {}, dialect))))
 
 
 def export(rows: Statement, path: str) -> Statement:
     """Writes a Parquet file."""
     options = [exp.CopyParameter(this=exp.var("FORMAT"), expression=exp.var("parquet"))]
-    return Statement(
-        lambda dialect: Query(
-            exp.Copy(this=exp.Subquery(this=rows.build(dialect).tree), files=[exp.convert(path)], params=options)
-        )
-    )
+    copy = partial(exp.Copy, files=[exp.convert(path)], params=options)
+    return Statement(lambda dialect: Query(copy(this=exp.Subquery(this=rows.build(dialect).tree))))
 
 
 def count(source: str, most: int) -> Statement:
@@ -102,9 +98,8 @@ def distinct_values(source: str, texts: Sequence[Expr], rows: int) -> Statement:
         head = select(source, {f"text {at}": text for at, text in enumerate(texts)}, limit=rows).build(dialect).tree
         value = choose((position.equals(at), raw(f"text {at}", Type.TEXT)) for at in range(len(texts)))
         outputs = {"position": position, "value": value}
-        tree = _select(_nested(head), outputs, dialect)
+        tree = _select(_nested(head), outputs, dialect).distinct(copy=False)
         tree.set("joins", [each_number("position", len(texts))])
-        tree.set("distinct", exp.Distinct())
         return Query(tree)
 
     return Statement(build)
@@ -144,7 +139,6 @@ def _source(source: FileReader | str, dialect: Dialect) -> Sql:
 
 def _option(value: Any) -> Sql:
     if isinstance(value, dict):
-        return exp.Struct(
-            expressions=[exp.PropertyEQ(this=_option(k), expression=_option(v)) for k, v in value.items()]
-        )
+        pairs = [exp.PropertyEQ(this=_option(key), expression=_option(item)) for key, item in value.items()]
+        return exp.Struct(expressions=pairs)
     return exp.convert(value)

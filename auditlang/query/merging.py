@@ -19,9 +19,8 @@ def source_of(rows: Rows, is_condensed: bool) -> str:
 
 def condense(table: str, columns: Sequence[Expr]) -> Statement:
     """Merges only what is identical, so that any scan gives the same answer if it weights its sums by the copies."""
-    return _merged(
-        source_of(Rows(table), is_condensed=True), table, {column: column for column in columns}, is_condensed=False
-    )
+    keys = {column: column for column in columns}
+    return _merged(source_of(Rows(table), is_condensed=True), table, keys, is_condensed=False)
 
 
 def merge_alike(rows: Rows, is_condensed: bool) -> Statement:

@@ -109,9 +109,8 @@ class Relation:
 def _by_keys(lookups: Iterable[Expr]) -> list[list[Expr]]:
     groups: list[list[Expr]] = []
     for node in lookups:
-        alike = (
-            group for group in groups if group[0].args == node.args and group[0].detail[0].has_keys_of(node.detail[0])
-        )
+        keyed = (group for group in groups if group[0].args == node.args)
+        alike = (group for group in keyed if group[0].detail[0].has_keys_of(node.detail[0]))
         if (group := next(alike, None)) is None:
             groups.append(group := [])
         group.append(node)

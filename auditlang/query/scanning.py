@@ -1,18 +1,21 @@
 """A scan to one SQL statement."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
+from sqlglot import exp
+
 from auditlang.expressions import ONE, TRUE, Expr, Type, walk, within_row
-from auditlang.query.groupings import Grouping
+from auditlang.query.dialects import SPARK
 from auditlang.query.merging import source_of
 from auditlang.query.relations import Relation, Steps
-from auditlang.query.requests import COPIES, Measure
-from auditlang.query.rollups import RollUp
-from auditlang.query.scans import Scan
-from auditlang.query.statements import Query, Statement, grouped, select_from, union_all, with_steps
-from auditlang.query.translation import Sql, aggregate, field, named
+from auditlang.query.requests import COPIES, Measure, Request
+from auditlang.query.scans import Grouping, Scan, slots_of
+from auditlang.query.statements import Query, Statement, each_number, grouped, select_from, union_all, with_steps
+from auditlang.query.translation import Sql, aggregate, cast, field, named
+
+_number = exp.Literal.number
 
 
 def scan_statement(scan: Scan, statistics: Mapping[Expr, float | None] | None, is_condensed: bool = False) -> Statement:
@@ -36,7 +39,7 @@ def _query(scan: Scan, steps: Steps, is_condensed: bool) -> Query:
     selects = [
         select
         for grouping, aggregation in zip(scan.groupings, aggregations, strict=True)
-        for select in RollUp(scan, grouping, aggregation.over(rows, values, "grouped rows")).selects()
+        for select in _RollUp(scan, grouping, aggregation.over(rows, values, "grouped rows")).selects()
     ]
     return Query(with_steps(union_all(selects), steps.tables, shared), steps.lookups)
 
@@ -60,9 +63,7 @@ class _Aggregation:
     @classmethod
     def of(cls, grouping: Grouping, copies: Expr) -> "_Aggregation":
         measures = [
-            Measure(measure.function, measure.of.as_number())
-            if measure.of.type in (Type.FLAG, Type.MISSING)
-            else measure
+            replace(measure, of=measure.of.as_number()) if measure.of.type in (Type.FLAG, Type.MISSING) else measure
             for measure in grouping.measures
         ]
         return cls(grouping.where, grouping.row_keys, measures, copies)
@@ -75,12 +76,9 @@ class _Aggregation:
         """Takes the SQL for its own `inputs`, and leaves the rest."""
         where = next(inputs)
         outputs = [named(next(inputs), f"group_{index}") for index in range(len(self.keys))]
-        outputs += [
-            named(
-                aggregate(measure.function, self._measured(measure), next(inputs), rows.steps.dialect), f"cell_{index}"
-            )
-            for index, measure in enumerate(self.measures)
-        ]
+        for index, measure in enumerate(self.measures):
+            value = aggregate(measure.function, self._measured(measure), next(inputs), rows.steps.dialect)
+            outputs.append(named(value, f"cell_{index}"))
         select = grouped(select_from(rows.name, outputs, None if self.where is TRUE else where), len(self.keys))
         cells = Relation(rows.steps, rows.steps.add(select, title))
         cells.ready = {key: partial(field, f"group_{index}") for index, key in enumerate(self.keys)}
@@ -88,3 +86,78 @@ class _Aggregation:
 
     def _measured(self, measure: Measure) -> Expr:
         return measure.of.as_number() * self.copies if measure.function == "sum" else measure.of
+
+
+class _RollUp:
+    """A grouping's cells to those of each of its requests, in columns that all requests of the scan share."""
+
+    def __init__(self, scan: Scan, grouping: Grouping, cells: Relation) -> None:
+        self._scan, self._grouping, self._steps = scan, grouping, cells.steps
+        self._keys = {key: f"key_{index}" for index, key in enumerate(grouping.keys)}
+        self._measures = {measure: index for index, measure in enumerate(grouping.measures)}
+        keys = map(named, cells.compute(grouping.keys), self._keys.values())
+        self._cells = self._steps.add(select_from(cells.name, [exp.Star(), *keys]), "shared cells")
+
+    def selects(self) -> list[exp.Select]:
+        first, *others = requests = self._grouping.requests
+        if not others and self._grouping.row_keys == self._grouping.keys:
+            return [self._select(first, self._cell, self._having(first, self._cell))]
+        return [self._all_together()] if self._steps.dialect is SPARK else list(map(self._rolled_up, requests))
+
+    def _rolled_up(self, request: Request) -> exp.Select:
+        select = self._select(request, self._rolled, self._filter(request))
+        select.group_by(*map(self._key, request.keys), copy=False)
+        return select.having(self._having(request, self._rolled), copy=False)
+
+    def _select(self, request: Request, measured: Callable[[Measure], Sql], where: Sql | None) -> exp.Select:
+        slots = slots_of(request)
+        outputs = [named(_number(self._scan.requests.index(request)), "request")]
+        for key_slot, slot_type in self._scan.key_slots.items():
+            key = self._key(slots[key_slot]) if key_slot in slots else cast(exp.Null(), slot_type)
+            outputs.append(named(key, key_slot))
+        for slot in self._scan.measure_slots:
+            value = measured(request.measures[slot]) if slot < len(request.measures) else exp.Null()
+            outputs.append(named(cast(value, Type.NUMBER), f"measure_{slot}"))
+        return select_from(self._cells, outputs, where).limit(request.limit + 1, copy=False)
+
+    def _all_together(self) -> exp.Select:
+        """Spark would scan the rows again for each mention of the cells, so each cell is copied for each request."""
+        requests = self._scan.requests
+        outputs = [field("request")]
+        for key_slot in self._scan.key_slots:
+            keys = (self._key(slots[key_slot]) if key_slot in slots else None for slots in map(slots_of, requests))
+            outputs.append(named(_by_request(keys), key_slot))
+        key_count = len(outputs)
+        for slot in self._scan.measure_slots:
+            values = (self._rolled(each.measures[slot]) if slot < len(each.measures) else None for each in requests)
+            outputs.append(named(cast(_by_request(values), Type.NUMBER), f"measure_{slot}"))
+        where = _by_request(map(self._filter, requests), exp.true())
+        select = grouped(select_from(self._cells, outputs, where), key_count)
+        select.set("joins", [each_number("request", len(requests))])
+        havings = (self._having(request, self._rolled) for request in requests)
+        select.set("having", exp.Having(this=_by_request(havings, exp.true())))
+        order = exp.Order(expressions=[field("request")])
+        place = named(exp.Window(this=exp.RowNumber(), partition_by=[field("request")], order=order), "place")
+        numbered = self._steps.add(select_from(self._steps.add(select), [exp.Star(), place]))
+        most = _by_request(_number(request.limit + 1) for request in requests)
+        return select_from(numbered, [exp.Star()], exp.LTE(this=field("place"), expression=most))
+
+    def _filter(self, request: Request) -> Sql | None:
+        return None if request.where in (TRUE, self._grouping.where) else self._key(request.where)
+
+    def _having(self, request: Request, measured: Callable[[Measure], Sql]) -> Sql | None:
+        return exp.GT(this=measured(request.above_one), expression=_number(1)) if request.above_one else None
+
+    def _key(self, key: Expr) -> Sql:
+        return field(self._keys[key], self._cells)
+
+    def _cell(self, measure: Measure) -> Sql:
+        return field(f"cell_{self._measures[measure]}")
+
+    def _rolled(self, measure: Measure) -> Sql:
+        return aggregate(measure.function, Expr("field", Type.NUMBER), self._cell(measure), self._steps.dialect)
+
+
+def _by_request(values: Iterable[Sql | None], otherwise: Sql | None = None) -> Sql:
+    branches = [exp.If(this=_number(number), true=value) for number, value in enumerate(values) if value]
+    return exp.Case(this=field("request"), ifs=branches, default=otherwise) if branches else otherwise or exp.Null()

@@ -1,14 +1,18 @@
 """Statements, which any engine can be asked to run."""
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from sqlglot import exp
 
+from auditlang.expressions import Type
 from auditlang.query.dialects import DUCKDB, Dialect
 from auditlang.query.requests import Lookup
-from auditlang.query.translation import Sql, table, table_alias
+from auditlang.query.translation import Sql, cast, name, table, table_alias
+
+_LONGEST_NAME = 63  # in bytes. PostgreSQL would cut a longer one short, and so confuse two.
 
 
 @dataclass(frozen=True)
@@ -53,9 +57,7 @@ def select_from(source: str, outputs: list[Sql], where: Sql | None = None) -> ex
 
 def grouped(select: exp.Select, keys: int) -> exp.Select:
     """By its first outputs."""
-    if keys:
-        select.set("group", exp.Group(expressions=[exp.Literal.number(position + 1) for position in range(keys)]))
-    return select
+    return select.group_by(*map(exp.Literal.number, range(1, keys + 1)), copy=False)
 
 
 def with_steps(query: exp.Query, steps: Mapping[str, exp.Query], shared: str | None = None) -> exp.Query:
@@ -87,3 +89,50 @@ def each_number(column: str, count: int) -> exp.Join:
     """Repeats each row, with a column that counts from zero."""
     rows = [exp.Tuple(expressions=[exp.Literal.number(number)]) for number in range(count)]
     return exp.Join(this=exp.Values(expressions=rows, alias=table_alias("numbers", [column])), kind="CROSS")
+
+
+def table_on_server(*parts: str) -> Statement:
+    """By its schema and name, or by its name alone."""
+
+    def build(_: Dialect) -> Query:
+        source = exp.Table(this=name(parts[-1]), db=name(parts[0]) if parts[1:] else None)
+        return Query(exp.Select(expressions=[exp.Star()], from_=exp.From(this=source)))
+
+    return Statement(build)
+
+
+def unnested(types: Mapping[str, Type], parameter: Callable[[str], int]) -> Statement:
+    """Rows from arrays that go with the statement. `parameter` is told of each column, and gives its number."""
+
+    def build(_: Dialect) -> Query:
+        arrays = [
+            exp.Cast(
+                this=exp.Parameter(this=exp.Literal.number(parameter(column))),
+                to=exp.DataType(this=exp.DType.ARRAY, expressions=[cast(exp.Null(), kind).args["to"]], nested=True),
+            )
+            for column, kind in types.items()
+        ]
+        source = exp.Table(this=exp.Anonymous(this="unnest", expressions=arrays), alias=table_alias("sent", types))
+        return Query(exp.Select(expressions=[exp.Star()], from_=exp.From(this=source)))
+
+    return Statement(build)
+
+
+def self_contained(tree: Sql, known: Mapping[str, Statement], dialect: Dialect) -> Sql:
+    """Nothing is created on a server, so a definition goes in front for each known name that a statement reads."""
+    definitions: dict[str, exp.CTE] = {}
+
+    def define_names_in(query: Sql) -> None:
+        for used in dict.fromkeys(read.name for read in query.find_all(exp.Table) if not read.db):
+            if used in known and used not in definitions:
+                body = known[used].build(dialect).tree
+                define_names_in(body)
+                definitions[used] = exp.CTE(this=body, alias=table_alias(used))
+
+    define_names_in(tree)
+    if steps := [*definitions.values(), *(tree.args["with_"].expressions if tree.args.get("with_") else ())]:
+        tree.set("with_", exp.With(expressions=steps))
+    for identifier in tree.find_all(exp.Identifier):
+        if len(written := identifier.name.encode()) > _LONGEST_NAME and dialect.name == "postgres":
+            identifier.set("this", hashlib.sha256(written).hexdigest()[:32])
+    return tree

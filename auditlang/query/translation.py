@@ -113,9 +113,8 @@ def translate(node: Expr, ready: Mapping[Expr, Callable[[], Sql]], dialect: Dial
         return cast(exp.Null(), node.type)
     if dialect is not DUCKDB:
         if node.op == "try_strptime":
-            return translate(
-                dates.from_formats(node.args[0], [argument.detail for argument in node.args[1:]]), ready, dialect
-            )
+            formats = [argument.detail for argument in node.args[1:]]
+            return translate(dates.from_formats(node.args[0], formats), ready, dialect)
         if (node.op, node.type) == ("try cast", Type.DATE):
             return translate(dates.from_iso(node.args[0]), ready, dialect)
         node = _restated(node, dialect)
@@ -158,9 +157,8 @@ def _operation(node: Expr, arguments: list[Sql], dialect: Dialect) -> Sql:
         case "in":
             return exp.Paren(this=exp.In(this=first, expressions=arguments[1:]))
         case "case":
-            branches = [
-                exp.If(this=test, true=value) for test, value in zip(arguments[::2], arguments[1::2], strict=False)
-            ]
+            pairs = zip(arguments[::2], arguments[1::2], strict=False)
+            branches = [exp.If(this=test, true=value) for test, value in pairs]
             return exp.Case(ifs=branches, default=None if isinstance(arguments[-1], exp.Null) else arguments[-1])
         case "cast":
             return cast(first, node.type)

@@ -60,9 +60,8 @@ def refuse_thousands_marks(tokens: Sequence[Token]) -> None:
     for before, comma, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
         touching = before.end_pos == comma.start_pos and comma.end_pos == after.start_pos
         if touching and before.type == "NUMBER" and comma == "," and re.fullmatch("0[0-9]{2}", after):
-            raise error(
-                "a comma separates two values", "write a number without commas", span_of(before).to(span_of(after))
-            )
+            span = span_of(before).to(span_of(after))
+            raise error("a comma separates two values", "write a number without commas", span)
 
 
 def _common_slip(before: Sequence[Token], found: Token, accepted: set[str]) -> tuple[str, str] | None:
@@ -80,8 +79,6 @@ def _common_slip(before: Sequence[Token], found: Token, accepted: set[str]) -> t
     if found.type == "IF" and "NUMBER" in accepted:
         return "an `if` inside a longer expression needs brackets", "write `(if … then … else …)`"
     if found.isalpha() and found.type != "NAME" and "QUOTED_NAME" in accepted:
-        return (
-            f"`{found}` is a reserved word",
-            "add the value that belongs before it; if it is a column, put it in backticks",
-        )
+        fix = "add the value that belongs before it; if it is a column, put it in backticks"
+        return f"`{found}` is a reserved word", fix
     return None

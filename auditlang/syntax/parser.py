@@ -1,23 +1,65 @@
 """Spec text to declarations, with every syntax error that it holds."""
 
 from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from importlib.util import cache_from_source
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 
 from lark import Lark, Token, UnexpectedToken
+from lark.lark import PostLex
 
 from auditlang.diagnostics import AuditError, Diagnostic, Span, error
 from auditlang.syntax.building import TreeBuilder, name_of, span_of
-from auditlang.syntax.lines import BRACES, LogicalLines, starts_declaration, starts_setting
 from auditlang.syntax.mistakes import describe_mistake, refuse_thousands_marks
 from auditlang.syntax.tree import Declaration, Setting, descendants
 
+BRACES = ("OPEN_BLOCK", "CLOSE_BLOCK")
+_NEVER_ENDS_A_LINE = {"_COMMA", "_IS_DEFINED", "AND", "OR", "_THEN", "_ELSE", "_BECAUSE", "COMPARE"}
+_NEVER_ENDS_A_LINE |= {"PLUS", "MINUS", "TIMES", "DIVIDE", "POWER"}
+_NEVER_STARTS_A_LINE = {"AND", "OR", "_THEN", "_ELSE", "_BECAUSE", "OPEN_BLOCK"}
 MAX_NESTING = 50
 MAX_ERRORS = 30
 MAX_TOKENS = 100_000
+
+
+def _starts_declaration(tokens: Sequence[Token]) -> bool:
+    return len(tokens) > 1 and tokens[0].type == "NAME" and tokens[1].type in ("NAME", "TEXT", "OPEN_BLOCK")
+
+
+def _starts_setting(tokens: Sequence[Token]) -> bool:
+    return len(tokens) > 1 and tokens[1].type == "_COLON"
+
+
+class LogicalLines(PostLex):
+    """Leaves one NEWLINE at the end of each logical line, and no other."""
+
+    always_accept = ("STRAY", "NEWLINE", *BRACES)
+
+    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+        last: Token | None = None
+        brackets = 0
+        for is_break, run in groupby(stream, lambda token: token.type == "NEWLINE"):
+            if is_break:
+                continue
+            line = list(run)
+            if last is not None and not _continues(last, brackets, line):
+                brackets = 0
+                yield Token.new_borrow_pos("NEWLINE", "\n", last)
+            brackets += sum((token.type == "_OPEN") - (token.type == "CLOSE") for token in line)
+            yield from line
+            last = line[-1]
+        if last is not None:
+            yield Token.new_borrow_pos("NEWLINE", "\n", last)
+
+
+def _continues(last: Token, brackets: int, line: list[Token]) -> bool:
+    # A line that plainly starts afresh does so, or one unclosed bracket would swallow the rest of the file.
+    if _starts_setting(line) or _starts_declaration(line) or line[0].type == "CLOSE_BLOCK":
+        return False
+    return brackets > 0 or last.type in _NEVER_ENDS_A_LINE or line[0].type in _NEVER_STARTS_A_LINE
 
 
 @cache
@@ -74,7 +116,7 @@ class _Reader:
         settings = self._block() if self.pieces and self.pieces[0][0].type == "OPEN_BLOCK" else ()
         if isinstance(head, Declaration):
             return replace(head, settings=settings)
-        if piece[0].type != "NAME" or starts_setting(piece):
+        if piece[0].type != "NAME" or _starts_setting(piece):
             return None
         name = name_of(piece[1]) if len(piece) > 1 and piece[1].type in ("NAME", "QUOTED_NAME") else None
         return Declaration(name_of(piece[0]), name, settings=settings, broken=True)
@@ -83,12 +125,11 @@ class _Reader:
         opening = self.pieces.popleft()[0]
         closed = next((piece[0].type for piece in self.pieces if piece[0].type in BRACES), None) == "CLOSE_BLOCK"
         if not closed:
-            self.diagnostics.append(
-                Diagnostic("this block is never closed", "add `}` after its last setting", span_of(opening))
-            )
+            fix = "add `}` after its last setting"
+            self.diagnostics.append(Diagnostic("this block is never closed", fix, span_of(opening)))
         settings = []
         while self.pieces and self.pieces[0][0].type not in BRACES:
-            if not closed and (starts_declaration(self.pieces[0]) or len(self.pieces[0]) == 1):
+            if not closed and (_starts_declaration(self.pieces[0]) or len(self.pieces[0]) == 1):
                 break
             piece = self.pieces.popleft()
             parsed = self._parse(piece, "setting")
@@ -102,10 +143,8 @@ class _Reader:
         return tuple(settings)
 
     def _parse(self, tokens: list[Token], rule: str) -> Declaration | Setting | None:
-        if len(self.diagnostics) >= MAX_ERRORS:
-            return None
         try:
-            return _parse_piece(tokens, rule)
+            return _parse_piece(tokens, rule) if len(self.diagnostics) < MAX_ERRORS else None
         except AuditError as problem:
             self.diagnostics += problem.diagnostics
             return None
@@ -140,5 +179,4 @@ def _accepted_after(tokens: list[Token], rule: str) -> set[str]:
     parser = grammar().parse_interactive(start=rule)
     for token in tokens:
         parser.feed_token(token)
-    accepted: set[str] = parser.accepts()
-    return accepted
+    return parser.accepts()

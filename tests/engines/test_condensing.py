@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from auditlang.engines import condensing
+from auditlang.engines import duck
 from auditlang.query import merging
 from tests.agreement import differences, figures
 
@@ -17,7 +17,7 @@ LOGIT = "comparison c {\ndesign: cross_section\noutcome: y\nby: g\ncontrols: x\n
 @pytest.mark.parametrize("spec", EXAMPLES, ids=lambda spec: spec.stem)
 def test_an_example_agrees_to_eight_digits(spec, monkeypatch):
     plain = figures(spec)
-    monkeypatch.setattr(condensing.Condenser, "prepare_for", lambda self, _: self.is_condensed or self.condense())
+    monkeypatch.setattr(duck.Condenser, "prepare_for", lambda self, _: self.is_condensed or self.condense())
     assert differences(figures(spec), plain) == []
 
 
@@ -27,8 +27,8 @@ def test_only_a_repetitive_table_is_condensed(bench, monkeypatch, decimals, is_c
     rows = pd.DataFrame({"g": random.choice(["A", "B"], 3000), "x": random.random(3000).round(decimals)})
     rows["y"] = (random.random(3000) < rows.x).astype(int)
     plain, condensed, condense = bench.run(LOGIT, rows), [], merging.condense
-    monkeypatch.setattr(condensing, "FEWEST_ROWS", 2000)
-    monkeypatch.setattr(condensing, "ROWS_LOOKED_AT", 1000)
+    monkeypatch.setattr(duck, "FEWEST_ROWS", 2000)
+    monkeypatch.setattr(duck, "ROWS_LOOKED_AT", 1000)
     monkeypatch.setattr(merging, "condense", lambda *given: condensed.append(given) or condense(*given))
     assert differences(dict(bench.run(LOGIT, rows)), dict(plain)) == []
     assert len(condensed) == is_condensed

@@ -8,10 +8,9 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from auditlang.diagnostics import AuditError
-from auditlang.syntax.formatting import formatted
+from auditlang.syntax.formatting import WIDTH, formatted, on_one_line
 from auditlang.syntax.highlighting import highlighted
 from auditlang.syntax.parser import parse
-from auditlang.syntax.wrapping import WIDTH, on_one_line
 
 ATOMS = ["a", "Trip_Miles", "`Odd # name`", "t . b", "1", "80 %", ".5", "2026-03-01", "TRUE", "missing"]
 ATOMS += ['"x # {y}"', "“curly”", '“a"b”', r'"q\"r"', "a_name_that_is_long_enough_to_need_a_break"]

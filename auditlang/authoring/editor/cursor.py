@@ -13,7 +13,7 @@ from auditlang.language.functions import FUNCTIONS
 from auditlang.language.outline import Outline
 from auditlang.syntax.building import span_of
 from auditlang.syntax.highlighting import CONSTANTS, KEYWORDS, highlighted, with_roles
-from auditlang.syntax.lines import BRACES
+from auditlang.syntax.parser import BRACES
 from auditlang.syntax.tree import normal_name
 from auditlang.text.wording import capitalized
 

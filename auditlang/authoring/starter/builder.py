@@ -16,8 +16,8 @@ from auditlang.engines.readers.conversion import trimmed
 from auditlang.expressions import Type
 from auditlang.language.declarations import DataSettings
 from auditlang.language.outline import Source
+from auditlang.syntax.formatting import WIDTH
 from auditlang.syntax.tree import normal_name
-from auditlang.syntax.wrapping import WIDTH
 
 MOST_GROUPS = 12
 

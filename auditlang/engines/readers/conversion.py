@@ -78,9 +78,8 @@ def read(cell: Expr, storage: Storage, wanted: Type, sample: Collection[str], co
         cell = cell.as_text().replaced(r"\x00", "")
     # A declared blank, such as -99, is matched as text. A stored number's text always has a point for its mark.
     native = None if is_number and conventions.has_custom_blanks else _native(cell, storage, wanted, conventions.blanks)
-    reading = native or _from_text(
-        cell.as_text(), wanted, sample, replace(conventions, decimal=".") if is_number else conventions
-    )
+    as_written = replace(conventions, decimal=".") if is_number else conventions
+    reading = native or _from_text(cell.as_text(), wanted, sample, as_written)
     if sample:
         return reading
     # Nothing is known about this column yet, so whatever it holds must first join the sample.
@@ -128,9 +127,8 @@ def _from_text(cell: Expr, wanted: Type, sample: Collection[str], conventions: C
 
 def _tidied(cell: Expr, blanks: Sequence[str]) -> Expr:
     blank = "|".join(re.escape(blank) for blank in blanks)
-    return Expr(
-        "nullif", Type.TEXT, (Expr("nfc_normalize", Type.TEXT, (trim(cell),)).replaced(f"(?i)^(?:{blank})$", ""), "")
-    )
+    text = Expr("nfc_normalize", Type.TEXT, (trim(cell),))
+    return Expr("nullif", Type.TEXT, (text.replaced(f"(?i)^(?:{blank})$", ""), ""))
 
 
 def _text(cell: Expr, blanks: Sequence[str]) -> Expr:
@@ -146,11 +144,7 @@ def _text(cell: Expr, blanks: Sequence[str]) -> Expr:
 
 
 def _is_blank(cell: Expr, blanks: Sequence[str]) -> Expr:
-    return cell.is_missing() | _lower(trim(cell)).is_in(dict.fromkeys(["", *blanks]))
-
-
-def _lower(text: Expr) -> Expr:
-    return Expr("lower", Type.TEXT, (text,))
+    return cell.is_missing() | trim(cell).lowered().is_in(dict.fromkeys(["", *blanks]))
 
 
 def _try(wanted: Type, value: Expr) -> Expr:
@@ -159,13 +153,12 @@ def _try(wanted: Type, value: Expr) -> Expr:
 
 def _whole(number: Expr) -> Expr:
     # A plain cast would round 0.6 to 1.
-    return _try(Type.WHOLE, number).only_if(
-        number.equals(apply("floor", number)) & (apply("abs", number) < LARGEST_EXACT_WHOLE)
-    )
+    is_whole = number.equals(apply("floor", number)) & (apply("abs", number) < LARGEST_EXACT_WHOLE)
+    return _try(Type.WHOLE, number).only_if(is_whole)
 
 
 def _flag(cell: Expr) -> Expr:
-    word = _lower(trim(cell))
+    word = trim(cell).lowered()
     spelled = [(word.is_in(key for key in FLAG_WORDS if FLAG_WORDS[key] is answer), answer) for answer in (True, False)]
     return choose([(cell.equals("1"), True), (cell.equals("0"), False), *spelled])
 

@@ -15,13 +15,13 @@ from pathlib import Path
 
 from auditlang.diagnostics import AuditError, error, shown
 from auditlang.engines.connection import Fetcher
-from auditlang.engines.readers import layout, quoting
+from auditlang.engines.readers import layout
 from auditlang.engines.readers.column_profiles import ColumnProfiles
 from auditlang.engines.readers.conversion import Storage, trimmed
-from auditlang.engines.readers.files import MAX_ROW_BYTES, SAMPLE_ROWS, DataFile, StoredColumn
+from auditlang.engines.readers.files import SAMPLE_ROWS, DataFile, StoredColumn
 from auditlang.engines.readers.headers import Record, find_header_block
 from auditlang.engines.readers.notation import blanks_of
-from auditlang.engines.readers.text import Text, bounded_lines
+from auditlang.engines.readers.text import MAX_ROW_BYTES, Text, bounded_lines
 from auditlang.expressions import TRUE, Type
 from auditlang.language.outline import Source
 from auditlang.query.loading import FileReader, raw, select
@@ -44,13 +44,11 @@ class DelimitedFile(DataFile):
         self.separator = self._given_separator() or declared or layout.find_separator(text.head, self._quotes, named)
         head = self._head_records()
         records = head[bool(declared) :]
-        has_row_names = not source.settings.columns and layout.has_row_names(
-            [cells for _, cells in records], text.head, self.separator
-        )
-        block = find_header_block(records, has_row_names, source, name, self._place)
-        self._above = head[: bool(declared) + block.length]
-        self.remarks |= {"labels": block.remark} if block.remark else {}
-        headers, body = block.headers, records[block.length :]
+        split = [cells for _, cells in records]
+        has_row_names = not source.settings.columns and layout.has_row_names(split, text.head, self.separator)
+        headers, length, remark = find_header_block(records, has_row_names, source, name, self._place)
+        self._above, body = head[: bool(declared) + length], records[length:]
+        self.remarks |= {"labels": remark} if remark else {}
         self._first_line = body[0][0] if body else 1
         rows = [cells for _, cells in body if len(cells) == len(headers)]
         self.notes = layout.Notes.under(headers, rows)
@@ -68,6 +66,7 @@ class DelimitedFile(DataFile):
         self._needs_rewriting = self._quotes == "backslash" or (is_wrapped and not self._above)
 
     def prepare(self) -> None:
+        """Called once before the engine first reads the rows, for work that a mere check of the spec can do without."""
         if self._needs_rewriting or self._text.summary.has_vast_line:  # which the engine passes over in silence
             self.repair()
         elif self._needs_copy:
@@ -75,12 +74,13 @@ class DelimitedFile(DataFile):
 
     @property
     def unchecked_lines(self) -> int | None:
+        """How many lines hold the rows, if a stray quote may have made one row of several of them."""
         if self._is_rewritten or self._profiles is None or not self._text.summary.has_quote:
             return None
         return self._text.summary.lines - self._first_line + 1
 
     def refuse_swallowed_rows(self, connection: Fetcher) -> None:
-        may_be = quoting.may_swallow_rows([column.cell for column in self.columns], str(self.separator))
+        may_be = layout.may_swallow_rows([column.cell for column in self.columns], str(self.separator))
         if len(connection.fetch(select(self.reader, {"row": TRUE}, may_be, limit=1))["row"]):
             for _ in self._rows():
                 pass
@@ -141,7 +141,7 @@ class DelimitedFile(DataFile):
         with self._text.open() as stream, self._copy.open("w", encoding="utf-8", errors="replace", newline="") as copy:
             if self._above:
                 last = ""
-                lines = (last := line for line in bounded_lines(stream, MAX_ROW_BYTES, self.name))
+                lines = (last := line for line in bounded_lines(stream, self.name))
                 next(line for line, _ in self._records(lines) if line == self._above[-1][0])
                 copy.write(self._plain_header(str(self.separator)) + last[len(last.rstrip("\r\n")) :])
             shutil.copyfileobj(stream, copy, 1 << 20)
@@ -156,7 +156,7 @@ class DelimitedFile(DataFile):
         width, above = len(self.columns), self._above[-1][0] if self._above else 0
         held: list[Record] = []  # notes, unless data follows them
         with self._text.open() as stream:
-            for line, cells in self._records(bounded_lines(stream, MAX_ROW_BYTES, self.name)):
+            for line, cells in self._records(bounded_lines(stream, self.name)):
                 if line <= above or not cells:
                     continue
                 if self.notes and (self.notes.may_begin(cells) or (held and self.notes.may_continue(cells))):
@@ -186,7 +186,7 @@ class DelimitedFile(DataFile):
         raise error(cause, fix, place=self._place(line))
 
     def _records(self, lines: Iterable[str]) -> Iterator[Record]:
-        reader = quoting.split(lines, str(self.separator), self._quotes, strict=True)
+        reader = layout.split(lines, str(self.separator), self._quotes, strict=True)
         line = 1
         try:
             for cells in reader:
@@ -203,7 +203,7 @@ class DelimitedFile(DataFile):
             raise error(f"this row cannot be split into cells ({problem})", fix, place=self._place(line)) from None
 
     def _refuse_if_swallowing(self, cells: list[str], first: int, last: int) -> None:
-        if self._profiles and quoting.swallows_rows(cells, str(self.separator), self._profiles):
+        if self._profiles and layout.swallows_rows(cells, str(self.separator), self._profiles):
             cause = f"a double quote here makes one cell of all up to line {last}, though those lines read as rows"
             fix = (
                 f"add `{{ quotes: none }}` to `data {self._source.name}` if the file's quotes are only text, or "

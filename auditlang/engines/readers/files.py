@@ -2,20 +2,20 @@
 
 import hashlib
 from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 
 from auditlang.diagnostics import error
-from auditlang.engines.connection import Fetcher
-from auditlang.engines.readers.conversion import Storage
+from auditlang.engines.readers.conversion import Storage, trim, trimmed
 from auditlang.engines.readers.layout import Notes
-from auditlang.expressions import Expr
+from auditlang.expressions import Expr, any_of, coalesce
 from auditlang.query.loading import FileReader
+from auditlang.syntax.tree import normal_name
 
 SAMPLE_ROWS = 2000
-MAX_ROW_BYTES = 2_000_000
 MAX_COLUMNS = 20_000
 
 
@@ -82,18 +82,6 @@ class DataFile(ABC):
         """Whether a column of numbers is known to stay within a range."""
         return False
 
-    def prepare(self) -> None:
-        """Called once before the engine first reads the rows, for work that a mere check of the spec can do without."""
-        return
-
-    @property
-    def unchecked_lines(self) -> int | None:
-        """How many lines hold the rows, if a stray quote may have made one row of several of them."""
-        return None
-
-    def refuse_swallowed_rows(self, connection: Fetcher) -> None:
-        return
-
     def repair(self) -> bool:
         """Called when the engine cannot read the file: raises the cause, or says whether to try again."""
         return False
@@ -110,3 +98,23 @@ def refuse_too_wide(columns: int, name: str) -> None:
     if columns > MAX_COLUMNS:
         cause = f"the data has more than the limit of {MAX_COLUMNS:,} columns"
         raise error(cause, "export only the columns that the audit needs", place=name)
+
+
+def apparent_duplicates(columns: Sequence[StoredColumn]) -> dict[int, list[int]]:
+    """For each column that shares its name and its sample with others, as in a joined export: the positions of all."""
+    names = [normal_name(column.header) or column.header for column in columns]
+    uses = Counter(names)
+    alike: dict[object, list[int]] = defaultdict(list)
+    for position, (name, column) in enumerate(zip(names, columns, strict=True)):
+        if name and uses[name] > 1:
+            alike[name, tuple(map(trimmed, column.sample)), tuple(column.labels)].append(position)
+    return {position: duplicates for duplicates in alike.values() if len(duplicates) > 1 for position in duplicates}
+
+
+def differ(duplicates: Sequence[StoredColumn]) -> Expr:
+    """In a code, or in its label."""
+    first, *others = (
+        [coalesce(trim(text), "") for text in (duplicate.cell.as_text(), duplicate.as_text())]
+        for duplicate in duplicates
+    )
+    return any_of(~ours.equals(theirs) for other in others for ours, theirs in zip(first, other, strict=True))

@@ -16,7 +16,7 @@ from auditlang.diagnostics import error
 from auditlang.engines.connection import Connection
 from auditlang.engines.readers.conversion import Storage, tidied
 from auditlang.engines.readers.files import SAMPLE_ROWS
-from auditlang.engines.readers.missing_values import blanks_in
+from auditlang.engines.readers.notation import blanks_in
 from auditlang.engines.readers.typed import ROW_NUMBER, TypedFile
 from auditlang.expressions import Type
 from auditlang.language.outline import Source
@@ -60,7 +60,9 @@ class MemoryFrame(TypedFile):
         """Of the names and values in order, whichever library holds them and however it splits or encodes them."""
         digest = hashlib.sha256()
         for field, column in zip(self._schema, self._columns, strict=True):
-            digest.update(repr((field.name, len(column), _kind(field.type))).encode())
+            kind = _decoded(field.type)
+            words = "text" if _is_text(kind) else "integer" if pa.types.is_integer(kind) else str(kind)
+            digest.update(repr((field.name, len(column), words)).encode())
             for start in range(0, len(column), _SLICE_ROWS):
                 if abandoned.is_set():
                     return ""
@@ -121,18 +123,12 @@ def _for_engine(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _tidied(column: pa.ChunkedArray, blanks: Collection[str]) -> pa.ChunkedArray | None:
     """The same codes with a tidy dictionary, unless that is very long."""
-    chunks = (
-        column.unify_dictionaries().chunks if not any(chunk.dictionary.null_count for chunk in column.chunks) else []
-    )
+    has_nulls = any(chunk.dictionary.null_count for chunk in column.chunks)
+    chunks = [] if has_nulls else column.unify_dictionaries().chunks
     if not chunks or len(chunks[0].dictionary) > _MOST_TIDIED:
         return None
     texts = pa.array([tidied(text, blanks) for text in chunks[0].dictionary.to_pylist()], pa.large_string())
     return pa.chunked_array([pa.DictionaryArray.from_arrays(chunk.indices, texts, safe=False) for chunk in chunks])
-
-
-def _kind(kind: pa.DataType) -> str:
-    kind = _decoded(kind)
-    return "text" if _is_text(kind) else "integer" if pa.types.is_integer(kind) else str(kind)
 
 
 def _contents(values: pa.Array) -> Iterator[Any]:

@@ -1,7 +1,6 @@
 """What stands above the rows of a text file or a sheet: titles, the header, and rows of labels."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from auditlang.diagnostics import error, shown, some_of
 from auditlang.engines.readers import layout
@@ -17,23 +16,16 @@ from auditlang.text import wording
 Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
 
 
-@dataclass(frozen=True)
-class HeaderBlock:
-    headers: list[str]
-    length: int  # in records
-    remark: str | None  # on rows that are passed over, though they stand where data would
-
-
 def find_header_block(
     records: Sequence[Record], has_row_names: bool, source: Source, name: str, place: Callable[[int], str]
-) -> HeaderBlock:
+) -> tuple[list[str], int, str | None]:
+    """The headers, how many records stand above the rows, and a remark on any that stand where data would."""
     settings = source.settings
     if not any(trimmed(cell) for _, cells in records for cell in cells):
         raise error(f"{name} has no header and no rows", "export the data again", source.span)
     start = 1 if has_row_names else _past_header(records, source, name)
-    headers = ([""] if has_row_names else []) + [
-        trimmed(header) for header in settings.columns or records[start - 1][1]
-    ]
+    headers = [""] if has_row_names else []
+    headers += map(trimmed, settings.columns or records[start - 1][1])
     refuse_too_wide(len(headers), name)
     filled = [at for at in range(start, len(records)) if any(map(trimmed, records[at][1]))]
     rows = [[*records[at][1], *[""] * len(headers)][: len(headers)] for at in filled]
@@ -52,9 +44,9 @@ def find_header_block(
     if settings.first_row is None and not skipped and rows:
         _refuse_labels_as_data(headers, rows, lines, source, place(lines[0]))
     if not skipped:
-        return HeaderBlock(headers, start, None)
+        return headers, start, None
     remark = f"The file has {wording.counted(skipped, 'row')} of labels above its data, from line {lines[0]}"
-    return HeaderBlock(headers, filled[skipped - 1] + 1, f"{remark}, not counted here.")
+    return headers, filled[skipped - 1] + 1, f"{remark}, not counted here."
 
 
 def _past_header(records: Sequence[Record], source: Source, name: str) -> int:

@@ -12,14 +12,7 @@ from typing import Any
 from auditlang.diagnostics import error
 from auditlang.engines.connection import Connection, UnreadableFile
 from auditlang.engines.readers.conversion import Storage, trimmed
-from auditlang.engines.readers.files import (
-    MAX_COLUMNS,
-    MAX_ROW_BYTES,
-    SAMPLE_ROWS,
-    DataFile,
-    StoredColumn,
-    refuse_too_wide,
-)
+from auditlang.engines.readers.files import MAX_COLUMNS, SAMPLE_ROWS, DataFile, StoredColumn, refuse_too_wide
 from auditlang.engines.readers.text import Text, bounded_lines
 from auditlang.expressions import Expr, Type, coalesce
 from auditlang.query.loading import FileReader, raw, select
@@ -137,7 +130,7 @@ class JsonFile(DataFile):
     def _rows(self) -> Iterator[tuple[int, Any]]:
         """With their lines. An array's rows need not keep to lines, so it has none."""
         with self._text.open() as stream:
-            for number, line in enumerate(() if self._is_array else bounded_lines(stream, MAX_ROW_BYTES, self.name), 1):
+            for number, line in enumerate(() if self._is_array else bounded_lines(stream, self.name), 1):
                 try:
                     yield number, json.loads(line) if line.strip() else None
                 except (ValueError, RecursionError) as problem:

@@ -1,16 +1,21 @@
-"""Where the table lies in a text file: its separator and its header."""
+"""Where the table lies in a text file: its separator, its quotes, its header and its notes."""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING
 
+from auditlang.engines.readers.column_profiles import ColumnProfiles
 from auditlang.engines.readers.conversion import trimmed
 from auditlang.engines.readers.notation import is_number
-from auditlang.engines.readers.quoting import split
+from auditlang.expressions import Expr, Type, any_of, choose
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 SEPARATORS = (",", "\t", ";", "|")
 _LOOKAHEAD = 200
@@ -22,6 +27,7 @@ _NOTE = (
     r"|(?:(?:foot)?notes?|(?:data )?sources?|confidential"
     r"|copyright|generated|exported|printed|prepared|downloaded|report|applied filters)(?:[ :.]|$)).*"
 )
+_CONTROLS = {"t": "\\\t", "n": "\\\n", "r": "\\\r"}
 
 
 def declared_separator(text: str) -> str | None:
@@ -108,3 +114,41 @@ class Notes:
         filled = [cell for cell in map(trimmed, cells) if cell]
         stands_alone = len(filled) < 2 or (len(filled) == 2 and filled[0].endswith(":"))
         return stands_alone and not (filled and re.match(LOOSE_TOTAL, filled[0]))
+
+
+def split(lines: Iterable[str], separator: str, quotes: str | None, strict: bool = False) -> "Reader":
+    return csv.reader(
+        _with_plain_escapes(lines, separator) if quotes == "backslash" else lines,
+        delimiter=separator,
+        quoting=csv.QUOTE_NONE if quotes == "none" else csv.QUOTE_MINIMAL,
+        escapechar="\\" if quotes == "backslash" else None,
+        strict=strict,
+        skipinitialspace=strict and separator != " ",
+    )
+
+
+def _with_plain_escapes(lines: Iterable[str], separator: str) -> Iterable[str]:
+    r"""To the library, a backslash only protects what follows. Databases also write `\t`, `\n` and a null, `\N`."""
+    edge = rf"[^{re.escape(separator)}\r\n]"
+    escape = re.compile(rf"(?<!{edge})\\N(?!{edge})|\\(.)")
+
+    def plain(found: re.Match[str]) -> str:
+        return _CONTROLS.get(found[1], found[0]) if found[1] else ""
+
+    return (escape.sub(plain, line) if "\\" in line else line for line in lines)
+
+
+def swallows_rows(cells: Sequence[str], separator: str, profiles: ColumnProfiles) -> bool:
+    """Whether most of the lines that a row spans would be rows themselves, if its quotes were only text."""
+    spanning = {at for at, cell in enumerate(cells) if "\n" in cell or "\r" in cell}
+    text = separator.join(cell if at in spanning else cell.replace(separator, "_") for at, cell in enumerate(cells))
+    lines = [line for line in re.split("[\r\n]+", text) if trimmed(line)]
+    rows = sum(profiles.could_be_row(line.split(separator), spanning) for line in lines)
+    return rows > max(1, len(lines) / 2)
+
+
+def may_swallow_rows(cells: Sequence[Expr], separator: str) -> Expr:
+    """What the engine can tell of that: the cells hold a line break, and the separators of a whole row."""
+    text, code = Expr("concat", Type.TEXT, cells), rf"\x{{{ord(separator):x}}}"
+    has_break = any_of(Expr("contains", Type.FLAG, (text, end)) for end in "\r\n")
+    return choose([(has_break, text.matches(f"(?s)(?:[^{code}]*{code}){{{min(len(cells) - 1, 100)}}}.*"))], False)

@@ -12,6 +12,8 @@ from itertools import chain
 
 from auditlang.expressions import FLAG_WORDS, Type
 from auditlang.language.model import Sizes
+from auditlang.language.outline import Source
+from auditlang.syntax.tree import normal_name
 
 BLANKS = ("na", "n/a", "null", "nan", "-nan", "#n/a", r"\n")  # the last is the \N of database exports
 BLANKS_AMONG_NUMBERS = (*BLANKS, "none", "<na>", "nat", ".")
@@ -56,6 +58,7 @@ _CALENDARS = {
 _MAY_BE_DATE = re.compile(
     r"[0-9]{1,4}([./-])[0-9]{1,2}\1[0-9]{1,4}.{0,20}|(?:[0-9]{1,2}[ -]?)?[A-Za-z]{3,9}[ -]?[0-9].{1,30}"
 )
+NA = "na"
 
 
 def thousands_marks(decimal: str) -> str:
@@ -132,13 +135,10 @@ def completions(values: Collection[str]) -> Sequence[tuple[str, str]]:
     """The replacements that a column of times or of months needs. Among whole dates, either would be a fault."""
     if are_times_of_day(values):
         return _ON_ONE_DAY
-    if any(re.fullmatch(ISO_TIME, value) or _fitting_formats(value) for value in values if not _is_month(value)):
+    not_months = (value for value in values if not any(re.fullmatch(pattern, value) for pattern, _ in _FIRST_DAYS))
+    if any(re.fullmatch(ISO_TIME, value) or _fitting_formats(value) for value in not_months):
         return ()
     return [rule for rule in _FIRST_DAYS if any(re.fullmatch(rule[0], value) for value in values)]
-
-
-def _is_month(value: str) -> bool:
-    return any(re.fullmatch(pattern, value) for pattern, _ in _FIRST_DAYS)
 
 
 def date_forms(values: Iterable[str]) -> DateForms:
@@ -169,13 +169,8 @@ def _fitting_formats(value: str) -> dict[str | None, str]:
     if not _MAY_BE_DATE.fullmatch(value):
         return {}
     clocks = [clock for clock in _CLOCKS if clock.count(":") == value.count(":")]
-    return {
-        order: day + clock
-        for order, days in _CALENDARS.items()
-        for day in days
-        for clock in clocks
-        if _parses(value, day + clock)
-    }
+    forms = ((order, day + clock) for order, days in _CALENDARS.items() for day in days for clock in clocks)
+    return {order: form for order, form in forms if _parses(value, form)}
 
 
 def _parses(value: str, form: str) -> bool:
@@ -194,29 +189,20 @@ def numbers_only(values: Collection[str]) -> list[str]:
 
 def unfit_types(values: Collection[str], looks: Type) -> frozenset[Type]:
     """What a column plainly is not. Using it so is then the spec's mistake, and not one cell's."""
-    if (
-        not values
-        or looks not in (Type.TEXT, Type.DATE)
-        or all(value.lower() in BLANKS_AMONG_NUMBERS for value in values)
-    ):
+    is_blank = all(value.lower() in BLANKS_AMONG_NUMBERS for value in values)
+    if is_blank or looks not in (Type.TEXT, Type.DATE) or any(map(is_number, values)):
         return frozenset()
-    fits = {
-        Type.NUMBER: any(map(is_number, values)),
-        Type.FLAG: sum(value.lower() in FLAG_WORDS for value in values) > len(values) / 2
-        or any(map(is_number, values)),
-    }
-    return frozenset(wanted for wanted, does in fits.items() if not does)
+    holds_flags = sum(value.lower() in FLAG_WORDS for value in values) > len(values) / 2
+    return frozenset([Type.NUMBER] if holds_flags else [Type.NUMBER, Type.FLAG])
 
 
 def blanks_of(declared: Iterable[str] | None) -> tuple[str, ...]:
     """The texts, in lower case, that mean "missing" in any column."""
-    added = (spelling for blank in declared or () for spelling in _spellings(blank.strip().lower()))
+    added = []
+    for blank in (blank.strip().lower() for blank in declared or ()):
+        # A program that holds -99 as a real number writes it as -99.0.
+        added += [blank, *(blank + zeros for zeros in (".0", ".00", ",0", ",00") if re.fullmatch("-?[0-9]+", blank))]
     return tuple(dict.fromkeys([*BLANKS, *filter(None, added)]))
-
-
-def _spellings(blank: str) -> list[str]:
-    """A program that holds -99 as a real number writes it as -99.0."""
-    return [blank, *(blank + zeros for zeros in (".0", ".00", ",0", ",00") if re.fullmatch("-?[0-9]+", blank))]
 
 
 def apparent_type(values: Collection[str]) -> Type:
@@ -236,3 +222,21 @@ def apparent_type(values: Collection[str]) -> Type:
     if not date_forms(others[:5]).unread and not date_forms(values).unread:
         return Type.DATE
     return Type.TEXT
+
+
+def blanks_in(source: Source, header: str, sample: Collection[str]) -> tuple[str, ...]:
+    """`NA` is also a code for people and places. One in doubt is kept, so that the run can find it and refuse."""
+    kept = {label for column, label in source.grouped if column == normal_name(header) and label in BLANKS}
+    kept |= {NA} if doubts_na(source, header, sample) else set()
+    return tuple(blank for blank in blanks_of(source.settings.blanks) if blank not in kept)
+
+
+def doubts_na(source: Source, header: str, sample: Collection[str]) -> bool:
+    """Whether the column holds short codes, and the spec does not say what `NA` would mean among them."""
+    declared = (blank.strip().lower() for blank in source.settings.blanks or ())
+    if NA in declared or (normal_name(header), NA) in (*source.grouped, *source.unknown):
+        return False
+    values = {value.strip() for value in sample if value and value.strip().lower() not in ("", *BLANKS)}
+    codes = [value for value in values if re.fullmatch("[A-Z]{2}|[a-z]{2}", value)]
+    are_races = {"W", "B"} <= {value.upper() for value in values}  # beside which Native American needs two letters
+    return (are_races or 3 * len(codes) > len(values)) and apparent_type(values) is Type.TEXT

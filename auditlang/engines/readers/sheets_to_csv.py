@@ -52,10 +52,8 @@ def unpack(path: Path, folder: Path, wanted: str, decimal: str) -> Iterator[dict
         merged = spans if is_ods else sheet.merged_cell_ranges
         copy = folder / f"sheet{number}.csv"
         with copy.open("w", encoding="utf-8", errors="replace", newline="") as output:
-            rows = _rows(
-                sheet, {top: last for top, (last, _) in merged if last > top[0]}, unsaved, percentages, decimal
-            )
-            csv.writer(output).writerows(rows)
+            merged_to = {top: last for top, (last, _) in merged if last > top[0]}
+            csv.writer(output).writerows(_rows(sheet, merged_to, unsaved, percentages, decimal))
         yield {"name": about.name, "file": str(copy), "cells": sheet.height * sheet.width}
         del sheet
 
@@ -99,18 +97,16 @@ def _text(value: object, decimal: str, is_percentage: bool) -> str:
         text = str(int(value)) if value.is_integer() and abs(value) < 1e18 else repr(value)
         text = f"{Decimal(text).scaleb(2):f}" if is_percentage else text
         # A fourth decimal keeps a stored 1.234 from being taken for 1234, whatever the column's typed-in texts show.
-        return (text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text).replace(".", decimal) + (
-            "%" if is_percentage else ""
-        )
+        text += "0" if _LIKE_THOUSANDS.fullmatch(text) else ""
+        return text.replace(".", decimal) + ("%" if is_percentage else "")
     if isinstance(value, bool):
         return str(value).upper()
     return value.value if isinstance(value, CellError) else str(value)
 
 
 def _part_of(archive: ZipFile, sheet: str) -> str:
-    book, links = (
-        ElementTree.fromstring(archive.read(part)) for part in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
-    )
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     link = next(element.get(_RELATION) for element in book.iterfind(".//{*}sheet") if element.get("name") == sheet)
     target = next((element.get("Target", "") for element in links if element.get("Id") == link), "")
     return target[1:] if target.startswith("/") else f"xl/{target}"
@@ -126,9 +122,8 @@ def _percentages(archive: ZipFile, part: str) -> set[Place]:
         for custom in styles.iterfind("{*}numFmts/{*}numFmt")
         if "%" in re.sub(r'"[^"]*"|[\\_*].', "", custom.get("formatCode", ""))
     }
-    chosen = [
-        b"%d" % at for at, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")) if style.get("numFmtId") in formats
-    ]
+    used = [style.get("numFmtId") for style in styles.iterfind("{*}cellXfs/{*}xf")]
+    chosen = [b"%d" % at for at, number in enumerate(used) if number in formats]
     if not chosen:
         return set()
     styled = re.compile(rb'<(?:\w+:)?c [^<>]*?\bs="(?:%b)"[^<>/]*>' % b"|".join(chosen))

@@ -1,6 +1,8 @@
 """Stata, SAS and SPSS files. They are copied to Parquet a part at a time, so memory does not grow with their rows."""
 
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from mmap import ACCESS_READ, mmap
@@ -14,14 +16,27 @@ import pyreadstat
 
 from auditlang.diagnostics import error
 from auditlang.engines.connection import Connection
-from auditlang.engines.readers import display_formats, value_labels
+from auditlang.engines.readers import display_formats, notation
+from auditlang.engines.readers.conversion import tidied
 from auditlang.engines.readers.files import refuse_too_wide
-from auditlang.engines.readers.missing_values import blanks_in
-from auditlang.engines.readers.parquet import ParquetFile
+from auditlang.engines.readers.notation import blanks_in
+from auditlang.engines.readers.typed import ParquetFile
+from auditlang.expressions import FLAG_WORDS
 from auditlang.language.outline import Source
+from auditlang.lookalikes import comparable
 
 _CELLS_AT_ONCE = 3_000_000
 _XPORT_RECORD = 80
+_NO_ANSWER = re.compile(
+    r"(?i).*\b(refus|declin|missing|unknown|skip|inap(?!propr)|(don.?t|do not) know|no (answer|response)"
+    r"|not (applicable|ascertained|asked|stated|reported|in universe)).*|dk|niu"
+)
+_TURNED_DOWN = re.compile(r"(?i)\b(refus|declin)\w*\b(?! to\b)")
+_SET_ASIDE = re.compile("-.*|9*[7-9]|7+|8+")  # the codes that surveys keep for no answer
+_DECISION = re.compile(
+    r"(?i)\b(approv|accept|grant|offer|hired|admit|originat|issued|funded|booked|awarded|selected|denied|reject"
+    r"|pass(ed)?\b|success|authori[sz]ed|cleared|disbursed|pending|referred|withdrawn|cancel)"
+)
 
 
 class StatisticalFile(ParquetFile):
@@ -127,5 +142,39 @@ def _labeled(array: pa.Array, labels: Mapping[Any, str], held: set[Any], blanks:
     """The column as numbers, and as texts."""
     coded = (array.cast(pa.int8()) if pa.types.is_null(array.type) else array).dictionary_encode()
     codes = coded.dictionary.to_pylist()
-    readings = value_labels.numbers_and_texts({*codes, *held}, labels, blanks)
+    readings = _numbers_and_texts({*codes, *held}, labels, blanks)
     return [pa.array([readings[code][side] for code in codes], pa.string()).take(coded.indices) for side in (0, 1)]
+
+
+def _numbers_and_texts(
+    codes: Collection[Any], labels: Mapping[Any, str], blanks: tuple[str, ...]
+) -> dict[Any, tuple[str | None, str | None]]:
+    """What each code is as a number, and as text. A label such as "Refused", "Yes" or "2019" outranks its code."""
+    no_answers = _no_answers(labels)
+    answers = [label for code, label in labels.items() if code not in no_answers]
+    are_values = all(label.lower() in FLAG_WORDS for label in answers) or all(map(notation.is_number, answers))
+    texts = {code: tidied(labels.get(code) or _written(code), blanks) for code in codes if _written(code) not in blanks}
+    uses = Counter(comparable(text) for text in texts.values() if text)
+    readings: dict[Any, tuple[str | None, str | None]] = dict.fromkeys(codes, (None, None))
+    for code, text in texts.items():
+        if text is None or are_values or code in no_answers:
+            readings[code] = text, text
+        else:  # two states may each have a Washington County
+            readings[code] = _written(code), text if uses[comparable(text)] == 1 else f"{text} ({_written(code)})"
+    return readings
+
+
+def _written(code: Any) -> str:
+    return str(code).removesuffix(".0")
+
+
+def _no_answers(labels: Mapping[Any, str]) -> set[Any]:
+    """Beside "Approved", or as one of a pair of codes, "Declined" is a decision."""
+    is_decision = labels.keys() in ({0, 1}, {1, 2}) or any(map(_DECISION.search, labels.values()))
+    turned_down = {
+        code
+        for code, label in labels.items()
+        if _TURNED_DOWN.search(label) and not _SET_ASIDE.fullmatch(_written(code))
+    }
+    no_answers = {code for code, label in labels.items() if _NO_ANSWER.fullmatch(label)}
+    return no_answers - turned_down if is_decision else no_answers

@@ -18,6 +18,7 @@ from auditlang.diagnostics import error, shown
 from auditlang.language.outline import Source
 
 HEAD_BYTES = 1 << 20
+MAX_ROW_BYTES = 2_000_000
 _VAST_LINE_BYTES = 1_000_000
 _MOST_NULS = 400  # exports pad some cells with them; binary files are full of them
 FORMATS = "CSV, Parquet, JSON Lines, xlsx, xls, ods, Stata, SAS or SPSS"
@@ -69,8 +70,7 @@ class Text:
                 has_quote = has_quote or b'"' in chunk
                 if end := len(chunk.rstrip(b" \t\r\n\0")):
                     lines, last_byte = breaks - chunk.count(b"\n", end) + 1, chunk[end - 1 : end]
-                if len(chunk) == _VAST_LINE_BYTES and b"\n" not in chunk and b"\r" not in chunk:
-                    has_vast_line = True
+                has_vast_line |= len(chunk) == _VAST_LINE_BYTES and b"\n" not in chunk and b"\r" not in chunk
         return TextSummary(lines, has_quote, has_vast_line, last_byte)
 
     @contextmanager
@@ -115,10 +115,10 @@ class Text:
             raise error("the compressed file is cut short or damaged", "copy it again", place=self._name) from None
 
 
-def bounded_lines(stream: TextIO, most: int, name: str) -> Iterator[str]:
+def bounded_lines(stream: TextIO, name: str) -> Iterator[str]:
     """A small compressed file can hold a line that would fill the memory."""
-    for number, line in enumerate(iter(lambda: stream.readline(most + 1), ""), 1):
-        if len(line) > most:
-            cause = f"this line is longer than the limit of {most:,} characters"
+    for number, line in enumerate(iter(lambda: stream.readline(MAX_ROW_BYTES + 1), ""), 1):
+        if len(line) > MAX_ROW_BYTES:
+            cause = f"this line is longer than the limit of {MAX_ROW_BYTES:,} characters"
             raise error(cause, "export the data again, one row to a line", place=f"{name}:{number}")
         yield line

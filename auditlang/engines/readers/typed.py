@@ -1,11 +1,13 @@
 """Data that stores each column as a type: Parquet, and tables in memory."""
 
+import glob
 from abc import abstractmethod
+from base64 import b64decode
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from auditlang.engines.connection import Connection
+from auditlang.engines.connection import Connection, UnreadableFile
 from auditlang.engines.readers.conversion import Storage, trim, trimmed
 from auditlang.engines.readers.files import SAMPLE_ROWS, DataFile, StoredColumn
 from auditlang.expressions import Expr, Type, apply, choose
@@ -23,6 +25,7 @@ class TypedFile(DataFile):
     def __init__(self, path: Path, name: str, reader: FileReader | str, connection: Connection) -> None:
         super().__init__(path, name)
         self.reader, self._connection = reader, connection
+        self._extremes_reader = reader
         self._extremes: dict[int, list[float | None]] = {}
 
     def lies_within(self, position: int, low: float, high: float) -> bool:
@@ -34,10 +37,6 @@ class TypedFile(DataFile):
             found = self._connection.fetch(select(self._extremes_reader, ends))
             self._extremes[position] = [*found["min"].tolist(), *found["max"].tolist()]
         return all(value is None or low <= value <= high for value in self._extremes[position])
-
-    @property
-    def _extremes_reader(self) -> FileReader | str:
-        return self.reader
 
     def locate(self, position: int, values: Collection[str]) -> tuple[str, str] | None:
         if (numbered := self._numbered()) is None:
@@ -91,3 +90,41 @@ def _on_local_clock(moment: Expr, zone: str) -> tuple[Expr, Storage, Expr]:
     size = Expr("strftime", Type.TEXT, (Expr("from epoch", Type.DATE, (apply("abs", offset),)), "%H:%M"))
     text = Expr("concat", Type.TEXT, (local, choose([(offset < 0, "-")], "+"), size))
     return local, Storage.TIME, text.only_if(moment.is_known())
+
+
+class ParquetFile(TypedFile):
+    def __init__(self, path: Path, name: str, connection: Connection, copy: Path | None = None) -> None:
+        """`copy` holds the rows, where the file itself is in a format that the engine cannot read."""
+        self._pattern = glob.escape(str(copy or path))
+        super().__init__(path, name, self._reader(), connection)
+        self._extremes_reader = self._reader(can_have_nan=False)
+        types = connection.column_types(select(self.reader, limit=0))
+        # The engine renames a column whose name differs from another's only in case, which would hide the clash.
+        fields = FileReader("parquet_schema", self._pattern, {})
+        schema = connection.fetch(select(fields, {"name": raw("name", Type.TEXT)}))
+        headers = schema["name"][1:].tolist() if len(schema["name"]) == len(types) + 1 else list(types)
+        may_hide = any(type_name == "BIGINT" or "TIME" in type_name for type_name in types.values())
+        origins = self._arrow_types() if may_hide else []
+        self._describe(types, headers, origins if len(origins) == len(types) else [None] * len(types))
+
+    def _reader(self, **options: bool) -> FileReader:
+        # A file's stored extremes leave NaN out, and the engine would answer comparisons from them.
+        return FileReader("read_parquet", self._pattern, {"hive_partitioning": False, "can_have_nan": True, **options})
+
+    def _numbered(self) -> FileReader | None:
+        is_taken = any(column.header.lower() == ROW_NUMBER for column in self.columns)
+        return None if is_taken else self._reader(file_row_number=True)
+
+    def _arrow_types(self) -> list["DataType"]:
+        """pandas, Polars and R leave these in the file's notes."""
+        key, value = (Expr("cast", Type.TEXT, (raw(name, Type.NUMBER),)) for name in ("key", "value"))
+        notes = FileReader("parquet_kv_metadata", self._pattern, {})
+        found = self._connection.fetch(select(notes, {"schema": value}, key.equals("ARROW:schema")))["schema"]
+        if not len(found):
+            return []
+        import pyarrow
+
+        try:
+            return list(pyarrow.ipc.read_schema(pyarrow.py_buffer(b64decode(found[0]))).types)
+        except (ValueError, pyarrow.ArrowException) as problem:
+            raise UnreadableFile("its description of the columns is damaged") from problem
