@@ -15,6 +15,7 @@ from auditlang.report.pages import render_html
 from auditlang.report.pdf import render_pdf
 from auditlang.report.workbook import render_workbook
 from auditlang.results.figures import Finding, Power, Robustness, Verdict
+from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.results.stored import to_json
 from auditlang.text.wording import Format
 from tests.filing import EXAMPLES, example_record
@@ -81,9 +82,10 @@ def test_labels_of_points_that_nearly_coincide_stand_apart_within_the_chart(x, y
 
 def test_a_finding_cannot_lack_a_part():
     numbers = dict.fromkeys(["estimate", "se", "low", "high", "adjusted_low", "adjusted_high", "comparisons"], 1)
-    words = dict.fromkeys(["id", "method", "subject", "statement", "precision"], "words")
+    words = dict.fromkeys(["method", "subject", "statement", "precision"], "words")
     with pytest.raises(ValueError, match="five parts"):
         Finding(
+            Key(Prefix("test"), Measure("gap")),
             **numbers,
             **words,
             robustness=Robustness(None, "a"),
