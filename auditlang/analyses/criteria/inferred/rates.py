@@ -75,14 +75,12 @@ class Inferred:
             return np.ones(len(self.stratum))
         return self.answers[event.of] if event.happened else 1 - self.answers[event.of]
 
-    def _cells(self, rate: Rate, is_adjusted: bool) -> Flags:
-        return np.asarray(
-            ~np.isnan(self.share(rate.event) * self.share(rate.given)) & ((self.stratum >= 0) | (not is_adjusted))
-        )
-
     def membership(self, rate: Rate, is_adjusted: bool) -> Membership:
         strata = np.maximum(self.stratum, 0) * is_adjusted
         return Membership(self.drawn.sample, self._cells(rate, is_adjusted), strata)
+
+    def _cells(self, rate: Rate, is_adjusted: bool) -> Flags:
+        return ~np.isnan(self.share(rate.event) * self.share(rate.given)) & ((self.stratum >= 0) | (not is_adjusted))
 
     def blanks_p(self, rate: Rate) -> float | None:
         """That the probability is as high among those who lack a value as among the rest. None if nobody does."""
@@ -163,9 +161,8 @@ class BothEstimators(Evidence):
     def figure(self, index: int) -> Estimate:
         estimator, scale = list(ESTIMATORS)[index], self.measure.scale
         found = replace(self._estimates, method=self.inferred.drawn.method(f"{estimator} estimator"))
-        figure = found.figure(
-            self.inferred.key(estimator, self.measure), index, self.levels, tests_zero=scale != "share"
-        )
+        key = self.inferred.key(estimator, self.measure)
+        figure = found.figure(key, index, self.levels, tests_zero=scale != "share")
         estimate, low, high = (float(values[index]) for values in self.intervals.plain)
         return replace(figure, estimate=estimate, low=low, high=high) if scale == "ratio" else figure
 
