@@ -7,7 +7,7 @@ the function, and a change to it changes the results of every audit that has a h
 import hashlib
 from collections.abc import Sequence
 
-from auditlang.expressions import ONE, Expr, Type, apply, choose, coalesce, whole
+from auditlang.expressions import ONE, Expr, Type, add_up, apply, choose, coalesce, whole
 
 _BITS = 32
 _PRIME = 2**32 - 5
@@ -19,6 +19,23 @@ _MIXER = 0x45D9F3B
 def uniform(values: Sequence[Expr], *seed: int) -> Expr:
     """From 0 to 1, and equal for equal values. Texts must be `folded` already, as keys and merged rows are."""
     return _bits(values, seed).as_number() / 2.0**_BITS
+
+
+def rough_uniform(values: Sequence[Expr], *seed: int) -> Expr:
+    """Several times quicker than `uniform`, and even enough to draw a sample, though its draws follow a lattice."""
+
+    def factor(*names: object) -> float:
+        return 1 + _constant(" ".join(map(str, (*names, *seed)))) / _PRIME
+
+    def fraction(number: Expr) -> Expr:
+        return number - apply("floor", number)
+
+    numbers = (value if value.type is Type.NUMBER else _code(value).as_number() for value in values)
+    terms = (
+        fraction(coalesce(number, 0) * factor("inner", position)) * (1e7 * factor("outer", position))
+        for position, number in enumerate(numbers)
+    )
+    return fraction(add_up(terms) + factor("start"))
 
 
 def binomial(coins: Expr, values: Sequence[Expr], *seed: int) -> Expr:

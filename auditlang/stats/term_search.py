@@ -31,12 +31,15 @@ class Control:
     values: Floats | Codes
     weight: Floats
     is_number: bool
+    _knots: dict[int, Floats] = field(default_factory=dict)
 
     def basis(self, segments: int) -> Floats:
         """Ramps or, for groups, indicators of the commonest levels after the first."""
         if self.is_number:
             values = self.values.astype(float)
-            return ramps(values, knots_of(values, self.weight, segments))
+            if segments not in self._knots:
+                self._knots[segments] = knots_of(values, self.weight, segments)
+            return ramps(values, self._knots[segments])
         commonest = np.argsort(-sum_by(self.values.astype(np.intp), self.weight), kind="stable")
         return np.asarray(self.values[:, None] == commonest[1 : min(3 * segments, _MOST_LEVELS)], dtype=float)
 

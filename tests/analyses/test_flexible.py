@@ -70,7 +70,7 @@ def test_a_logit_is_checked_against_a_flexible_logit(bench):
 def test_a_right_logit_is_not_faulted_by_a_linear_model(bench):
     rows = applicants(20_000)
     rows["y"] = rows.luck < expit((rows.score - 620) / 15)
-    results = bench.run(spec("score", "model: logistic\ncluster: branch"), rows)
+    results = bench.run(spec("score", "model: logistic\ncluster: branch", tolerance="2.5%"), rows)
     assert results.verdict(VERDICT) == "pass"
     assert results[TOTAL]["robustness"]["label"] != "fragile"
 

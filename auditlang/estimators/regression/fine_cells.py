@@ -8,17 +8,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditlang.aggregates.subsets import cluster_keys
+from auditlang.aggregates.subsets import cluster_keys, codes_of
 from auditlang.estimators.regression.design import Design
 from auditlang.expressions import Expr, apply, literal
 from auditlang.query.asking import Ask, ask
-from auditlang.query.random_draws import uniform
+from auditlang.query.random_draws import rough_uniform, uniform
 from auditlang.query.requests import Measure, Table, total
 from auditlang.stats.arrays import Codes, Floats, level_count, sum_by
 from auditlang.stats.cell_regression import FineCells
 
 SAMPLED_CELLS = 40_000
-_SAMPLED_LEVELS = 2_000  # of a fixed effect, so that each keeps rows to compare
+_CELLS_PER_LEVEL = 20  # of a fixed effect, where it has them, so that each keeps rows to compare
 _BINS_PER_E_FOLD = 4096  # of a number's distance from its mean
 _DRAW = 18  # sets this use of the audit's seed apart from others
 
@@ -35,8 +35,15 @@ def fine_cells(
     sums = [total(subset.mass * value) for value in (literal(1), outcome, *numbers, *averaged)]
     keys = dict.fromkeys([*model.attribute.keys, *shared, *map(_bin, numbers)])
     sizes, wanted = sum_by(design.group, design.cell_people), float(SAMPLED_CELLS)
+    # An area's number follows from its keys. Without it, rows can be drawn before they are joined to their area.
+    of_area = (
+        design.declared[design.columns[model.attribute][0]]
+        if model.attribute.number and model.attribute.areas
+        else None
+    )
+    content = [value for value in (*shared, *numbers) if value is not of_area]
     while True:
-        sampled, chances = _sampled(design, _shares(sizes, wanted), [*shared, *numbers], seed)
+        sampled, chances = _sampled(design, _shares(sizes, wanted), content, seed)
         request = subset.within(*sampled).request([subset.people, *moments, *sums], fine=keys, limit=4 * SAMPLED_CELLS)
         table = yield from ask(replace(request, is_large=bool(sampled), too_many=None))
         if not sampled or table.size >= SAMPLED_CELLS / 4:
@@ -77,11 +84,11 @@ def _sampled(design: Design, shares: Floats, content: Sequence[Expr], seed: int)
     """What a sampled row meets, and each group's chance of that. Of very many fixed levels, only some are drawn."""
     levels = design.absorbed.levels if design.absorbed else [level_count(codes) for codes in design.effects]
     conditions = []
-    if (of_levels := max(_SAMPLED_LEVELS / max(levels, default=1), shares.min())) < 1:
+    if (of_levels := max(SAMPLED_CELLS / _CELLS_PER_LEVEL / max(levels, default=1), shares.min())) < 1:
         conditions.append(uniform(design.model.fixed[np.argmax(levels)].keys, seed, _DRAW, 1) < of_levels)
     groups, table = _one_cell_each(design)
     if (of_rows := shares[groups] / min(of_levels, 1)).min() < 1:
-        conditions.append(uniform(content, seed, _DRAW) < table.per_cell(of_rows[:, None])[0])
+        conditions.append(rough_uniform(content, seed, _DRAW) < table.per_cell(of_rows[:, None])[0])
     return conditions, np.minimum(shares, of_levels)
 
 
@@ -98,6 +105,6 @@ def _cells(
         squared=np.column_stack([ones, first + shift * ones, second + 2 * shift * first + shift**2 * ones]),
         chance=chance,
         effects=[table.codes(effect.keys) for effect in model.fixed],
-        clusters=[table.codes(cluster.keys) for cluster in design.clusters],
+        clusters=[codes_of(table, cluster) for cluster in design.clusters],
         is_logistic=model.is_logistic,
     )

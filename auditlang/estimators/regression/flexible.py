@@ -20,7 +20,7 @@ from auditlang.expressions import Expr
 from auditlang.query.asking import Ask
 from auditlang.query.requests import Table, total
 from auditlang.results.figures import Objection
-from auditlang.stats.arrays import Floats, dummies, level_count, ratio
+from auditlang.stats.arrays import Floats, dummies, is_nested, level_count, ratio
 from auditlang.stats.cell_regression import CellFit, FineCells
 from auditlang.stats.intervals import Intervals
 from auditlang.stats.moments import NoConvergence
@@ -91,6 +91,7 @@ class _Refit:
         terms = len(flexible.linear.kept) - len(declared.linear.kept)
         unseen = cells.people.sum() / (cells.people.sum() - terms)  # the noise that the added terms take for signal
         of_rows, of_sampling = cells.variances([new, -old], [flexible.fitted, declared.fitted])
+        of_rows, of_sampling = (variance * unseen * self._unseen_in_effects for variance in (of_rows, of_sampling))
         widening = unseen * ratio(
             np.add(*cells.variances([new], [flexible.fitted])), np.add(*cells.variances([old], [declared.fitted]))
         )
@@ -106,7 +107,13 @@ class _Refit:
             cautious_se=None if headline.cautious_se is None else widened(headline.cautious_se),
             method=method + (", whose effect is measured on a sample" if (cells.chance < 1).any() else ""),
         )
-        return FlexibleGaps(gaps.without(~usable, _NOT_ESTIMABLE), np.sqrt((of_rows + of_sampling) * unseen))
+        return FlexibleGaps(gaps.without(~usable, _NOT_ESTIMABLE), np.sqrt(of_rows + of_sampling))
+
+    @property
+    def _unseen_in_effects(self) -> float:
+        cells, people = self.cells, float(self.cells.people.sum())
+        crossing = (codes for codes in cells.effects if not any(is_nested(codes, outer) for outer in cells.clusters))
+        return people / max(people - sum(map(level_count, crossing)), 1)
 
     def _mean(self, value: Expr) -> Floats:
         if value.op == "literal":

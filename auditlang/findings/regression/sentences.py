@@ -82,6 +82,8 @@ class RegressionNarrator(Narrator[RegressionEvidence]):
                 return f"No verdict is given: {model.attribute.label} varies for fewer than five of the units compared."
             case Objection.DECLARED_ERRORS_TOO_SMALL if model.interactions:
                 return catalog.DECLARED_ERRORS_TOO_SMALL.format(also=", for the rows that it is averaged over")
+            case Objection.SHAPE_OF_CONTROLS:
+                return f"{super().objection(objection)} Declaring that shape, with curve or cross, may settle it."
             case Objection.CURVE_DISAGREES:
                 return f"{super().objection(objection)} Compare bands of {model.attribute.label} instead."
         return super().objection(objection)
