@@ -244,3 +244,21 @@ def test_inferred_groups_are_judged_with_their_lost_rows(bench):
     assert_overturned(bench.run(body, rows, "keep: extra < 100")[gap], "lost_rows", "with the lost rows", expected)
     finding = bench.run(body, rows.assign(hired=rows.hired.mask(refused)))[gap]
     assert_overturned(finding, "blank_outcomes", "with the blanks", expected)
+
+
+def test_a_price_ratio_is_not_established_by_dropping_cheap_trips(bench):
+    rows, _ = couples()
+    rows = rows.assign(surge=1.0, extra=rows.extra.mask((rows.black == 1) & (rows.apr < 6)))
+    body = RACE + "surge s {\ndesign: caps\noutcome: apr\nmultiplier: surge\nby: race\ncaps: 2\n}"
+    finding = next(each for each in bench.run(body, rows, "keep: extra < 100").values() if "interpretation" in each)
+    means = rows.groupby("race").apr.mean()
+    assert finding["objection"] == "lost_rows"
+    assert f"is {means['Black'] / means['White']:.3f} (" in finding["interpretation"]
+
+
+def test_a_counterfactual_counts_the_changes_of_lost_rows(bench):
+    rows, chosen = couples()
+    rows = rows.assign(fee=2 * chosen + rows.risk / 10, extra=rows.extra.mask(chosen))
+    body = "outcome price = apr + fee\ncomparison c {\ndesign: counterfactual\noutcome: price\nchange: fee\nto: 0\n"
+    finding = only_finding(bench.run(body + "tolerance: 0.25\n}", rows, "keep: extra < 100"))
+    assert_overturned(finding, "lost_rows", "with the lost rows put back", -rows.fee.mean())
