@@ -4,6 +4,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 from auditlang.aggregates import unclustered
+from auditlang.estimators.regression import profile
 from auditlang.population import dependence
 
 GAP = "comparison c {{\ndesign: cross_section\noutcome: {outcome}\nby: race\n{more}\n}}\n"
@@ -150,3 +151,42 @@ def test_a_quiet_group_is_not_judged_by_a_noisy_ones_variance(bench):
     assert found["se"] == pytest.approx(np.sqrt(quiet.var(ddof=1) / 20 + noisy.var(ddof=1) / 2000))
     assert found["high"] < 0
     assert found["high"] - found["low"] < 7 * found["se"]
+
+
+def same_figures(one, other):
+    for part in ("estimate", "se", "low", "high"):
+        assert {name: figure.get(part) for name, figure in one.items()} == pytest.approx(
+            {name: figure.get(part) for name, figure in other.items()}
+        )
+
+
+TRIAL = (
+    "treatment hired { control: 0 }\ncomparison c {\ndesign: experiment\ntreatment: hired\noutcome: pay\nby: race\n}"
+)
+WITHIN = "comparison c {\ndesign: within\noutcome: pay\nby: race\nfixed: site\n}"
+
+
+@pytest.mark.parametrize("body", [TRIAL, WITHIN])
+@pytest.mark.parametrize("most_in_cells", [0, 10**6])
+def test_other_designs_keep_blank_clusters_too(bench, monkeypatch, body, most_in_cells):
+    for limit in ("MOST_ROWS_IN_CELLS", "MOST_UNITS_IN_CELLS"):
+        monkeypatch.setattr(profile, limit, most_in_cells)
+    same_figures(*(bench.run(RACE + body, rows, "cluster: team") for rows in with_blanks()))
+
+
+def test_a_pair_with_no_cluster_is_its_own(bench):
+    rows = staff(120, 1).assign(couple=lambda rows: rows.person // 2)
+    rows["team"] = ("T" + (rows.couple // 3).astype(str)).where(rows.couple % 3 > 0)
+    named = rows.assign(team=rows.team.fillna("alone " + rows.couple.astype(str)))
+    body = RACE + "comparison c {\ndesign: paired\npair: couple\noutcome: pay\nby: race\n}"
+    same_figures(*(bench.run(body, each, "cluster: team") for each in (rows, named)))
+
+
+def test_rows_with_no_cluster_fall_in_both_halves(bench):
+    rows = staff(2000, 1).assign(
+        team=lambda rows: (rows.person // 2).where(rows.person < 20), clue=lambda rows: rows.person % 2 + rows.site
+    )
+    found = bench.run(RACE + "comparison p {\ndesign: proxies\nby: race\ninputs: clue\n}", rows, "cluster: team")
+    errors = [figure["se"] for name, figure in found.items() if name.startswith("p/") and figure.get("se")]
+    assert errors
+    assert errors == pytest.approx([0.014] * len(errors), abs=0.003)  # of an area under the curve, from 1,000 rows

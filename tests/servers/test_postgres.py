@@ -97,6 +97,13 @@ def test_local_data_past_the_limit_is_not_sent(postgres, monkeypatch):
     assert "too large to send" in refusal(COUNTING, {"rows": rows}, postgres.engine)
 
 
+def test_a_local_id_that_does_not_repeat_is_not_sent(postgres, monkeypatch):
+    monkeypatch.setattr(remote, "MOST_VALUES_SENT", 80)  # two columns' worth
+    rows = pd.DataFrame({"person_id": range(40), "sex": ["F", "M"] * 20, "pay": range(40)})
+    spec = COUNTING + "comparison c {\ndesign: cross_section\noutcome: pay\nby: sex\n}"
+    assert figures(spec, {"rows": rows}, postgres.engine)["population/rows"]["estimate"] == 40
+
+
 def test_rows_that_a_policy_hides_are_never_passed_over(postgres):
     table = postgres.table(ROWS).removeprefix("table:")
     postgres.execute(f"""

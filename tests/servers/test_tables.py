@@ -150,3 +150,15 @@ def test_twin_columns_of_a_table_are_one_only_if_every_row_agrees(postgres):
     alike, unlike = (postgres.table(pa.table({"sex": same, "Sex": twin})) for twin in (same, [*same[:-1], "F"]))
     assert figures(COUNTING, {"rows": alike}, postgres.engine)["population/size/sex=F"]["estimate"] == 1000
     assert "their values differ" in refusal(COUNTING, {"rows": unlike}, postgres.engine)
+
+
+@pytest.mark.parametrize("cluster", ["", "cluster: team"], ids=["repeating id", "blank cluster"])
+def test_dependent_rows_agree(server, cluster):
+    at = pd.RangeIndex(240)
+    rows = pd.DataFrame({"person_id": at // 4, "sex": (["F"] * 4 + ["M"] * 4) * 30, "pay": at // 4 * 37 % 101 + at % 3})
+    rows = rows.assign(team=("t" + (rows.person_id % 9).astype(str)).where(at % 5 > 0), high=rows.pay > 50)
+    spec = f"{SPEC}population {{\nfrom: rows\n{cluster}\n}}\nprotected sex\n"
+    spec += "comparison c {\ndesign: cross_section\noutcome: high\nby: sex\nmodel: logistic\n}"
+    found = figures(spec, {"rows": server.table(pa.Table.from_pandas(rows))}, server.engine)
+    assert differences(found, figures(spec, {"rows": rows})) == []
+    assert "clusters by" in found["c/high/total/sex=M"]["method"]
