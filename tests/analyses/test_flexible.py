@@ -1,5 +1,7 @@
 """Bends and products in the controls: the refit that decides, and `curve`."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -37,7 +39,7 @@ def with_cutoff(rows):
 
 
 def ramps(values, knots):
-    return np.column_stack([np.interp(values, pair, [0, 1]) for pair in zip(knots, knots[1:], strict=False)])
+    return np.column_stack([np.interp(values, pair, [0, 1]) for pair in pairwise(knots)])
 
 
 def fitted(rows, *columns, model=sm.OLS, **options):
