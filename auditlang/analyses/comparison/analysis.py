@@ -55,6 +55,9 @@ def _figures(narrator: RegressionNarrator) -> Iterator[Figure | Judgment]:
     if refits and evidence.focus is not None and model.controls:
         for key, gaps in zip(specification_keys(evidence, evidence.focus), refits.specifications, strict=True):
             yield evidence.figure_of(key, gaps, evidence.focus)
+    if flexible := evidence.flexible:
+        for index in evidence.reported:
+            yield evidence.figure_of(evidence.gap_key(measures.FLEXIBLE_TOTAL, index), flexible.gaps, index)
     if units := evidence.profile.units:
         yield Figure(model.key(measures.UNITS), estimate=units.count)
         yield Figure(model.key(measures.IDENTIFYING_UNITS), estimate=units.identifying)
@@ -68,8 +71,6 @@ def _figures(narrator: RegressionNarrator) -> Iterator[Figure | Judgment]:
             figure = evidence.figure_of(key, scaled(evidence.as_declared(evidence.total), weighted.part[index]), index)
             _, low, high = (float(values[index]) for values in weighted.intervals.plain)
             yield replace(figure, low=low, high=high, p=narrator.findings[index].p)
-        if evidence.flexible:
-            yield evidence.figure_of(evidence.gap_key(measures.FLEXIBLE_TOTAL, index), evidence.flexible.gaps, index)
         if evidence.log_odds:
             yield evidence.figure_of(evidence.key(measures.LOG_ODDS, index), evidence.log_odds, index)
         if parts := evidence.decomposition:

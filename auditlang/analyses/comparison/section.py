@@ -15,12 +15,13 @@ from auditlang.findings.regression.scatter import scatter
 from auditlang.findings.regression.sentences import RegressionNarrator
 from auditlang.findings.tolerances import gap_panel
 from auditlang.results.blocks import Block, Cell, DotChart, Grid, Paragraph, PlaneChart, Series
-from auditlang.results.figures import Verdict
+from auditlang.results.figures import Objection, Verdict
 from auditlang.results.keys import Key
 from auditlang.stats.intervals import Intervals
 from auditlang.text.wording import Format, capitalized, count, is_defined
 
 _MOST_PARTS_ACROSS = 4
+_FLEXIBLE = "With flexible controls"
 
 
 def blocks(narrator: RegressionNarrator) -> Iterator[Block]:
@@ -71,7 +72,7 @@ def _parts(evidence: RegressionEvidence, index: int) -> list[tuple[str, Key]]:
     both = [("Total gap, linear", total), ("Total gap, weighted", weighted)]
     parts = both if evidence.model.is_inferred else [("Total gap", total)]
     if evidence.flexible and evidence.flexible.shift_se.any():
-        parts.append(("With flexible controls", evidence.gap_key(measures.FLEXIBLE_TOTAL, index)))
+        parts.append((_FLEXIBLE, evidence.gap_key(measures.FLEXIBLE_TOTAL, index)))
     return [*parts, *_mediated_parts(evidence, index)]
 
 
@@ -112,10 +113,14 @@ def _chart_by_group(narrator: RegressionNarrator, groups: Groups) -> DotChart:
     evidence, pairs = narrator.evidence, narrator.evidence.pairs
     shown, omitted = chart_rows(list(evidence.reported), narrator.judged.nearness)
     ids = [narrator.findings[index].id for index in shown]
+    panels = [gap_panel(f"Total gap against {groups[pairs.reference].name}", ids, evidence.tolerance)]
+    if any(narrator.judged.objection(index) is Objection.SHAPE_OF_CONTROLS for index in shown):
+        flexible = [evidence.gap_key(measures.FLEXIBLE_TOTAL, index).id for index in shown]
+        panels.append(gap_panel(_FLEXIBLE, flexible, evidence.tolerance))
     return DotChart(
         f"Gaps in {evidence.model.outcome.label} by {groups.attribute.label}",
         [pairs.row_name(index, groups) for index in shown],
-        [gap_panel(f"Total gap against {groups[pairs.reference].name}", ids, evidence.tolerance)],
+        panels,
         chart_key(evidence.levels.confidence, narrator.judged.band.can_pass) + omitted,
     )
 
