@@ -14,6 +14,7 @@ from auditlang.language.model import Attribute, Column, Facet, Learner
 from auditlang.population.census import Census, take_census
 from auditlang.population.validation import check_joins, check_values
 from auditlang.query.asking import Ask, both, together
+from auditlang.results.keys import RateRanges
 from auditlang.syntax.tree import Declaration
 from auditlang.text import wording
 
@@ -87,13 +88,14 @@ class Plan:
         return (yield from both(check_values(populations, self._coded_columns, doubting_na), censuses))[1]
 
     def work(self) -> Ask[tuple[list[Census], list[Conclusion]]]:
-        return both(self.count(), self._conclude())
+        return both(self.count(), self.conclude({}))
 
-    def _conclude(self) -> Ask[list[Conclusion]]:
+    def conclude(self, withheld_rates: RateRanges) -> Ask[list[Conclusion]]:
         """Rules are learned first and once, so that every analysis speaks of the same ones."""
         from auditlang.origins import account  # slow to load, and `check` needs none of it
 
-        study = Study(self.audit.outline, self._columns(with_spellings=False), self.audit.questions)
+        columns = self._columns(with_spellings=False)
+        study = Study(self.audit.outline, columns, self.audit.questions, withheld_rates=withheld_rates)
         if self.audit.learners:
             from auditlang.estimators.rule_learning.learning import learn
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
@@ -106,11 +107,12 @@ class Run:
             self.load()
             censuses, conclusions = self.answer(self.plan.work())
             self._progress.begin("Fingerprinting the data")
-            record = build_record(self.plan, self._digest, self._engine.tables, digests(), censuses, conclusions)
+            record_of = partial(build_record, self.plan, self._digest, self._engine.tables, digests(), censuses)
+            record = record_of(conclusions)
         if smallest_cell is not None:
             from auditlang.public.version import public_version
 
-            record = self.answer(public_version(record, self.plan, censuses, conclusions, smallest_cell))
+            record = self.answer(public_version(record, self.plan, censuses, conclusions, smallest_cell, record_of))
         self._engine.confirm_unchanged(self.plan.tables)
         return record
 

@@ -41,6 +41,8 @@ class Privacy:
     scopes: Sequence[str] = ()  # words in its keys that name no declaration, and stand for no part of the people
     units: Sequence[Cluster] = ()  # whose rows may be one person's, besides clusters and pairs
     is_funnel: bool = False  # its policies may be stages, each among those who passed the last
+    ranks_groups: bool = False  # by their selection rates, and heeds `Study.withheld_rates` in doing so
+    overrides_reference: bool = False  # its ratios may be against the highest, whatever reference is declared
     is_paired: bool = False  # its groups are of one size by design
     compares_every_group: bool = True  # and not only those that its keys name
 

@@ -12,6 +12,7 @@ from auditlang.expressions import Expr
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Cluster, Policy, Population, Question
 from auditlang.language.outline import Outline
+from auditlang.results.keys import RateRanges
 
 if TYPE_CHECKING:
     from auditlang.estimators.rule_learning.rules import Learned
@@ -23,6 +24,7 @@ class Study:
     columns: Sequence[Expr]  # as the audit computes with them, and not as they are read only to name groups
     questions: Sequence[Question]
     learned: Mapping[str, "Learned"] = field(default_factory=dict)
+    withheld_rates: RateRanges = field(default_factory=dict)
 
     @property
     def settings(self) -> AuditSettings:

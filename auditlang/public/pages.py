@@ -1,5 +1,6 @@
 """The public record's pages. Of the full record's blocks, only the questions and what they cite are taken over."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -58,7 +59,9 @@ class Pages:
                 if block["shape"] == Paragraph.shape and self.words.allows(f"{block['heading']} {block['text']}"):
                     yield Paragraph(block["text"], block["heading"])
             if any(cell["figure"] not in self.figures for cell in cells) or self.tables.withholds_any(cited, worded):
-                text = f"{sentences.NOT_THE_WHOLE_SUMMARY} {self.counted_as_one}".strip()
+                keys = (self.figures[name]["key"] for name in cited if name in self.figures)
+                on_ratios = sentences.NOT_THE_RULES_RATIOS if any(map(self.tables.has_unranked_group, keys)) else ""
+                text = " ".join(filter(None, [sentences.NOT_THE_WHOLE_SUMMARY, on_ratios, self.counted_as_one]))
                 yield Paragraph(text, sentences.REQUIRED_ARE_WITHHELD)
         yield from self.tables.in_place_of(cited, worded)
         for block in topic["blocks"]:
@@ -71,11 +74,13 @@ class Pages:
         names = full["findings"]
         verdict = public_verdict(full["verdict"], names, self.figures)
         listed = [self.figures[name] for name in names if name in self.figures]
+        is_partial = len(listed) < len(names) or any("withheld" in finding for finding in listed)
+        if verdict and is_partial:  # the full record's order would tell whether a withheld finding decides
+            listed.sort(key=lambda finding: (-_errors_from_parity(finding), finding["id"]))
         deciding = (found for found in listed if found["verdict"] == verdict and (verdict or found["id"] == names[0]))
         lead = min(deciding, key=lambda finding: "withheld" in finding, default=None)
         if lead and not verdict and lead["id"] in self.small and self.small.intersection(names[1:]):
             lead = None  # it would tell which of the small counts is least
-        is_partial = len(listed) < len(names) or any("withheld" in finding for finding in listed)
         if not names:
             summary = self._without_figures(full["summary"])
         elif lead is None:
@@ -84,9 +89,13 @@ class Pages:
             summary = sentences.MEANINGS[verdict]
         else:
             summary = lead["statement"] if verdict or "withheld" in lead else self._in_context(lead)
-        if verdict and self.doubted.intersection(names if verdict == Verdict.PASS else names[:1]):
+        checked = names if verdict == Verdict.PASS else [lead["id"]] if lead else names[:1]
+        if verdict and self.doubted.intersection(checked):
             summary += f" {sentences.DOUBTED}"
-        if lead and verdict == Verdict.FAIL and is_partial:  # said whether or not one is, so that it tells nothing
+        # Said whether or not one is, so that it tells nothing.
+        if lead and (
+            is_partial and verdict == Verdict.FAIL if verdict else self.tables.has_unranked_group(lead["key"])
+        ):
             summary += f" {sentences.MAY_BE_WORSE}"
         if verdict and is_partial:
             summary += f" {sentences.COVERS_ALL}"
@@ -132,10 +141,17 @@ class Pages:
                 Panel(old["title"], [old["figures"][row] for row in rows], old["parity"], old["band"], old["factor"])
                 for old in full["panels"]
             ]
-            note = chart_key(self.tables.confidence, any(panel.band for panel in panels))
+            note = chart_key(self.tables.confidence, any(panel.band for panel in panels), panels[0].parity or 0)
             note += f" {sentences.NOT_DRAWN}" if len(rows) < len(full["rows"]) else ""
             caption = self.words.label(full["caption"], "The findings")
             yield DotChart(caption, [full["rows"][row] for row in rows], panels, note)
+
+
+def _errors_from_parity(finding: Stored) -> float:
+    estimate, se = finding["estimate"], finding.get("se")
+    if estimate is None or not se or (finding["scale"] == "ratio" and estimate <= 0):
+        return 0
+    return float(abs(math.log(estimate) if finding["scale"] == "ratio" else estimate) / se)
 
 
 def _sentences(text: str) -> list[str]:

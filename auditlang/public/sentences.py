@@ -34,6 +34,13 @@ NOT_THE_WHOLE_SUMMARY = (
     "an unknown category. To protect small groups, this version withholds some of them, so it is not the whole summary "
     "that the rule asks for. The full version has them all."
 )
+NOT_THE_RULES_RATIOS = (
+    "If a withheld category has the highest rate, these ratios may be against another, and the rule’s are lower."
+)
+ABOUT_THE_MOST_FAVORED = (
+    "A group whose rate is withheld is taken as the highest only if its whole range is. So the full report may "
+    "take its ratios against another group, and they may be lower."
+)
 
 ABOUT_RANGES = "A range after “withheld” holds the exact figure, and is not a confidence interval."
 UNKNOWN_KEPT, UNKNOWN_LEFT_OUT = "Unknown, in the population", "Unknown, left out by a rule"
@@ -53,7 +60,8 @@ def method(smallest: int) -> str:
         f"{smallest - 1} is withheld with every figure that rests on it, and so is a zero that would tell what became "
         "of everyone in a group. Further figures are withheld until the rest, and the shares that the spec fixes, are "
         "consistent with other values of it. Rows that share a cluster, a pair or the unit of a comparison count as "
-        "one person. Estimates from models are rounded."
+        "one person. A group whose rate is withheld is ranked by its range alone, so the most favored group here may "
+        "not be that of the full report. Estimates from models are rounded."
     )
 
 

@@ -102,6 +102,18 @@ def protect(counts: Counts, costs: Floats, fixed: Floats) -> Protection:
     return Protection(counts, low, np.where(has_no_range, np.inf, high))
 
 
+def protect_alike(counts: Counts, costs: Floats, fixed: Floats, evened: Floats) -> Protection:
+    """What to hide is chosen first for `evened` cells, so that the choice does not tell how they really differ."""
+    if np.array_equal(evened, counts.cells.rows):
+        return protect(counts, costs, fixed)
+    first = protect(replace(counts, cells=replace(counts.cells, rows=evened)), costs, fixed)
+    chosen = np.flatnonzero(first.is_hidden[: len(costs)])
+    found = protect(counts, np.where(first.is_hidden[: len(costs)], 0, costs), fixed)
+    low, high = found.low.copy(), found.high.copy()
+    low[chosen], high[chosen] = np.minimum(low[chosen], first.low[chosen]), np.maximum(high[chosen], first.high[chosen])
+    return Protection(found.counts, low, high)
+
+
 def _without_search(counts: Counts, fixed: Floats) -> Protection:
     """Nobody who is in a small count is in a published one, nor are enough others to make up each fixed sum."""
     is_hidden, rows = counts.is_small @ abs(counts.sums) > 0, counts.cells.rows

@@ -12,7 +12,7 @@ from auditlang.public import sentences
 from auditlang.public.accounts import Account
 from auditlang.public.figures import bounds_text
 from auditlang.results.blocks import Cell, Grid
-from auditlang.results.keys import STAGE, Counts, Disclosure, Key, Measure
+from auditlang.results.keys import STAGE, Counts, Disclosure, Key, Measure, Prefix
 from auditlang.results.layout import Stored
 from auditlang.text import wording
 from auditlang.text.wording import capitalized
@@ -27,6 +27,10 @@ class Tables:
     accounts: Mapping[str, Account]
     smallest: int
     confidence: float
+    unranked: set[tuple[Prefix, str | None]]  # each decision and attribute in which some group's rate is withheld
+
+    def has_unranked_group(self, key: Key) -> bool:
+        return (key.prefix, key.attribute) in self.unranked
 
     def of_population(self, census: Census) -> Iterator[Grid]:
         unit = capitalized(census.population.unit.many)
@@ -110,11 +114,18 @@ class Tables:
         notes = {
             sentences.not_listed(self.smallest): corner == "Group",
             sentences.some_withheld(self.smallest): any("withheld" in self.figures[name] for name in names),
+            sentences.ABOUT_THE_MOST_FAVORED: any(map(self._may_have_another_reference, names)),
             **{remark: measure in measures for measure, remark in (remarks or {}).items()},
             sentences.ABOUT_RANGES: any("bounds" in self.figures[name] for name in names),
         }
         body: list[list[str | Cell]] = [[title, *map(self._cell, ids)] for title, ids in rows]
         return Grid(caption, [corner, *columns], body, " ".join(note for note, applies in notes.items() if applies))
+
+    def _may_have_another_reference(self, name: str) -> bool:
+        about = self.accounts[name].about
+        return self.has_unranked_group(about.key) and (
+            about.key.measure.scale == "ratio" or about.counts is Counts.TEST
+        )
 
     def _rows(self, named: Sequence[tuple[str, Key]]) -> Rows:
         return [(title, [key.id]) for title, key in named if key.id in self.figures]

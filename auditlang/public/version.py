@@ -1,7 +1,7 @@
 """The full record to the public one. Nothing is carried over unless it is named here or has an account."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from auditlang.public import sentences
 from auditlang.public.accounts import (
     About,
     Account,
+    Bounds,
     Member,
     left_out_account,
     members_of,
@@ -23,16 +24,17 @@ from auditlang.public.figures import Publisher, judgments
 from auditlang.public.models import ModelAccounts, take_strata
 from auditlang.public.pages import Pages
 from auditlang.public.parts import Parts
+from auditlang.public.ranks import across_groups, evened, is_of_few, too_close_to_rank, withheld_rates
 from auditlang.public.rates import RateAccounts
 from auditlang.public.shares import fixed_sums
-from auditlang.public.suppression import Protection, protect
+from auditlang.public.suppression import Protection, protect_alike
 from auditlang.public.tables import Tables
 from auditlang.public.tabulation import take_crossings
 from auditlang.public.vocabulary import Vocabulary
 from auditlang.query.asking import Ask, together
 from auditlang.results.blocks import Method
 from auditlang.results.figures import Verdict
-from auditlang.results.keys import Counts
+from auditlang.results.keys import Counts, Key, Prefix
 from auditlang.results.layout import Stored, without_fingerprints
 from auditlang.results.stored import answers, figures_by_id, to_plain
 from auditlang.text.wording import long_date
@@ -41,16 +43,29 @@ _FROM_THE_SPEC = ("format_version", "versions", "audit", "spec", "choices", "pla
 
 
 def public_version(
-    full: Stored, plan: Plan, censuses: Sequence[Census], conclusions: Sequence[Conclusion], smallest: int
+    full: Stored,
+    plan: Plan,
+    censuses: Sequence[Census],
+    conclusions: Sequence[Conclusion],
+    smallest: int,
+    record_of: Callable[[Sequence[Conclusion]], Stored],
 ) -> Ask[Stored]:
-    keys = {figure.id: figure.key for conclusion in conclusions for figure in conclusion.section.figures}
     analyses = [Parts.of(question) for question in plan.audit.questions]
     crossings = yield from take_crossings(censuses, analyses, smallest)
-    figures = figures_by_id(full)
+    keys, figures = _keys(conclusions), figures_by_id(full)
     crossing_of = {census.population.name: crossing for crossing in crossings for census in crossing.censuses}
     members = {
         census.population.name: list(members_of(census, crossing_of[census.population.name])) for census in censuses
     }
+    ranges: dict[str, Bounds] = {}
+    for parts in analyses:
+        read = dict(understood(keys, _compared(parts, members), parts))
+        ranges.update(withheld_rates(crossing_of[parts.question.population.name], parts, figures, read, smallest))
+    unranked = {(keys[name].prefix, keys[name].attribute) for name in ranges}
+    if ranges:  # the verdicts cover every pair of groups, so they stay as they are
+        conclusions = yield from plan.conclude(ranges)
+        full = record_of(conclusions)
+        keys, figures = _keys(conclusions), figures_by_id(full)
     held_equal = yield from together(
         take_strata(crossing_of[parts.question.population.name], parts, smallest) for parts in analyses
     )
@@ -60,22 +75,27 @@ def public_version(
         accounts.update(population_accounts(crossing_of[name], census, members[name], figures))
     subjects: list[dict[str, About]] = []
     for parts, strata in zip(analyses, held_equal, strict=True):
-        compared = [
-            member
-            for population, attribute in parts.question.splits
-            for member in members[population.name]
-            if member.groups.attribute.name == attribute.name
-        ]
+        compared = _compared(parts, members)
         read = dict(understood(keys, compared, parts))
         named = {member for about in read.values() for member in about.members}
         modeled = [member for member in compared if parts.privacy.compares_every_group or member in named]
         models = ModelAccounts(crossing_of[parts.question.population.name], parts, modeled, figures, strata, smallest)
-        accounts.update(_analysis_accounts(models, compared, read))
-        subjects.append(read)
+        read = {name: about for name, about in read.items() if not _pools_a_withheld_rate(about.key, unranked)}
+        usual = {name: about for name, about in read.items() if not about.key.names_reference}
+        found = dict(_analysis_accounts(models, compared, usual))
+        # A pair without the reference is recorded only if it decides, which would tell that no withheld one does.
+        counts = models.crossing.watched(smallest)
+        guarded_measures = {across_groups(one.about.key) for one in found.values() if is_of_few(one, counts)}
+        pairs = {name: about for name, about in read.items() if name not in usual}
+        pairs = {name: about for name, about in pairs.items() if across_groups(about.key) not in guarded_measures}
+        accounts |= found | dict(_analysis_accounts(models, compared, pairs))
+        subjects.append(usual | pairs)
 
     everyone = [member for counted in members.values() for member in counted]
     spec = "\n".join(full["spec"]["lines"])
-    protections = {crossing: _protect(crossing, analyses, accounts, figures, smallest) for crossing in crossings}
+    protections = {
+        crossing: _protect(crossing, everyone, analyses, accounts, figures, smallest) for crossing in crossings
+    }
     small = {
         name
         for name, account in accounts.items()
@@ -93,12 +113,15 @@ def public_version(
             crossing = account.crossing
             if figure := publisher.figure(figures[name], account, protections[crossing], crossing in barred):
                 published[name] = figure
+    for parts, read in zip(analyses, subjects, strict=True):
+        for name in too_close_to_rank(parts, read, published, ranges):
+            published.pop(name, None)
     published |= {name: one for read in subjects for name, one in judgments(figures, read, published, smallest).items()}
     persons = dict.fromkeys(label for crossing in crossings for label in crossing.person_labels)
     is_any_withheld = any("withheld" in figure for figure in published.values())
     counted_as_one = sentences.counted_as_one(persons, smallest) if is_any_withheld else ""
     as_computed = {name: accounts[name] for name in (*keys, *accounts) if name in accounts}  # for the columns
-    tables = Tables(published, as_computed, smallest, full["audit"]["confidence"])
+    tables = Tables(published, as_computed, smallest, full["audit"]["confidence"], unranked)
     labels = {name: figure["robustness"]["label"] for name, figure in figures.items() if "robustness" in figure}
     doubted = {name for name, label in labels.items() if label in ("qualified", "fragile")}
     pages = Pages(published, tables, doubted, small, words, counted_as_one)
@@ -116,6 +139,19 @@ def public_version(
         }
     )
     return record
+
+
+def _keys(conclusions: Sequence[Conclusion]) -> dict[str, Key]:
+    return {figure.id: figure.key for conclusion in conclusions for figure in conclusion.section.figures}
+
+
+def _compared(parts: Parts, members: Mapping[str, Sequence[Member]]) -> list[Member]:
+    return [
+        member
+        for population, attribute in parts.question.splits
+        for member in members[population.name]
+        if member.groups.attribute.name == attribute.name
+    ]
 
 
 def _analysis_accounts(
@@ -138,6 +174,7 @@ def _analysis_accounts(
 
 def _protect(
     crossing: Crossing,
+    everyone: Sequence[Member],
     analyses: Sequence[Parts],
     accounts: Mapping[str, Account],
     figures: Mapping[str, Stored],
@@ -151,7 +188,13 @@ def _protect(
         if account.crossing is crossing and not counts.is_small[watched].any():
             worth = 30 if figures[name].get("verdict") == Verdict.FAIL else 5 if "power" in figures[name] else 1
             costs[watched] += worth * (1 if account.is_exact else 0.2) / max(len(watched), 1)
-    return protect(counts, costs, fixed_sums(crossing, analyses))
+    members = [member for member in everyone if any(member.census is census for census in crossing.censuses)]
+    return protect_alike(counts, costs, fixed_sums(crossing, analyses), evened(crossing, members, smallest))
+
+
+def _pools_a_withheld_rate(key: Key, unranked: Collection[tuple[Prefix, str | None]]) -> bool:
+    discloses = key.measure.discloses
+    return bool(discloses and discloses.pools_groups) and (key.prefix, key.attribute) in unranked
 
 
 def _depends_on_data_to_exist(about: About) -> bool:

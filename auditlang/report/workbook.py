@@ -12,6 +12,8 @@ import xlsxwriter
 from auditlang.diagnostics import printable
 from auditlang.report.cells import NOT_GIVEN, Stored, limits
 from auditlang.results.blocks import Grid
+from auditlang.results.keys import group_parts
+from auditlang.results.migration import possible_keys
 from auditlang.results.stored import answers, figures_by_id, to_plain, topics
 
 _LONGEST_TEXT, _LONGEST_SHEET_NAME, _WIDEST_COLUMN = 32_767, 31, 60
@@ -43,7 +45,8 @@ class Sheet:
 
 def render_workbook(record: dict[str, Any]) -> bytes:
     figures = figures_by_id(record)
-    labels = {part.partition("=")[2] for identity in figures for part in identity.split("/")}
+    keys = (key for identity, figure in figures.items() for key in possible_keys(identity, figure))
+    labels = {label for key in keys for group in filter(None, (key.arm, key.group)) for label in group_parts(group)[1]}
     tables = [_table(number, block, figures, labels) for number, block in enumerate(_grids(record), 1)]
     asked = [
         [

@@ -7,6 +7,9 @@ from typing import Any, Literal, Self, TypeAlias
 
 # A share is a fraction of people, and points are a difference of shares. Both are stored as fractions of 1.
 Scale: TypeAlias = Literal["count", "share", "points", "ratio", "number"]
+# By id, all that a public version tells of each selection rate that rests on a small count. A group that it does not
+# name has a range wider than 0 to 1, so that it is the last to be taken for the highest or the lowest.
+RateRanges: TypeAlias = Mapping[str, tuple[float, float]]
 # In a key's scope: a decision among those who passed the earlier ones, and all the decisions as one.
 STAGE, WHOLE_FUNNEL = "stage", "whole_funnel"
 
@@ -35,6 +38,7 @@ class Disclosure:
     rate: str | None = None  # by name, for the counts of a rate
     rests_on: tuple["Measure", ...] = ()  # of the same groups: a test's ratio, or counts that are no sums of cells
     only_as_finding: bool = False  # a model's estimate is left out unless it answers a declared question
+    pools_groups: bool = False  # it is scaled by everyone's rate, and so is left out where a group's is withheld
 
 
 CELLS, GROUP_CELLS = Disclosure(Counts.CELLS), Disclosure(Counts.GROUP_CELLS)

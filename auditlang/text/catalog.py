@@ -106,8 +106,9 @@ def tally(counts: Mapping[Verdict, int], also_failing: Mapping[str, Sequence[str
     return " ".join([f"Of the {count(total)} comparisons behind this verdict, {how}.", *also])
 
 
-def chart_key(confidence: float, has_band: bool) -> str:
-    edge = "the band to count. The shaded band is the tolerance" if has_band else "zero to count"
+def chart_key(confidence: float, has_band: bool, parity: float = 0) -> str:
+    line = f"{parity:g}" if parity else "zero"
+    edge = "the band to count. The shaded band is the tolerance" if has_band else f"{line} to count"
     return (
         f"Thick lines are {percent(confidence)} intervals. Thin lines widen them for the number of comparisons, and "
         f"must clear {edge}."

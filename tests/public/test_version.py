@@ -1,6 +1,7 @@
 import json
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
@@ -103,7 +104,13 @@ def republished(edit):
         conclusions[0].section.figures = [Value(key, value=None) for key in keys.values()]
         for conclusion in conclusions[1:]:
             conclusion.section.figures = []
-        return audit.answer(public_version(full, audit.plan, censuses, conclusions, 10))
+
+        def as_edited(_):
+            yield from ()
+            return conclusions
+
+        plan = SimpleNamespace(audit=audit.plan.audit, conclude=as_edited)
+        return audit.answer(public_version(full, plan, censuses, conclusions, 10, lambda _: full))
 
 
 def test_whatever_a_new_analysis_adds_is_left_out():

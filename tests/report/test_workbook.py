@@ -47,3 +47,11 @@ def test_a_missing_number_is_a_word_and_never_zero_or_empty(more, word):
         word,
         "a reason",
     )
+
+
+def test_a_column_of_labels_that_read_as_numbers_is_known_by_the_figures_keys():
+    record = small_record(("10", "20", "North"))
+    grid = {"shape": "table", "caption": "Pairs", "header": ["Row", "Label", "Count"], "note": ""}
+    record["analyses"][0]["framing"].append(grid | {"rows": [["a", "10", "30"], ["b", "20", "40"]]})
+    rows = next(rows for name, rows in sheets_of(record)[1].items() if "Pairs" in name)
+    assert [(row["Label"], row["Count"]) for row in rows[:2]] == [("10", 30), ("20", 40)]

@@ -62,7 +62,7 @@ def conclude(settings: Criteria, study: Study) -> Ask[Conclusion]:
             topic = topics.for_probability(settings, found, found.counted, study.settings)
         else:
             shown.append(as_stage(found.counted, staged))
-            assessment = topics.assessment_of(settings, shown[-1], study.settings)
+            assessment = topics.assessment_of(settings, shown[-1], study)
             explained = sentences.CONFLICT_METHOD in section.methods
             topic = topics.for_groups(settings, found, assessment, examined[0] if examined else None, explained)
         _add(section, sentences.topic_title(settings, found.policy, found.attribute), topic)
@@ -96,7 +96,7 @@ def _standard(settings: Criteria, profile: Profile, study: Study, gathered: Sequ
         labels = ll144.unsettled_labels(settings.by, ((tally.groups, found.left_out) for tally, found in tallied))
         topic.blocks += standard_sentences.statements(settings, study.outline, labels)
         for tally, found in tallied:
-            topic.add(ll144.table(topics.assessment_of(settings, tally, study.settings), found.median, found.left_out))
+            topic.add(ll144.table(topics.assessment_of(settings, tally, study), found.median, found.left_out))
     return topic
 
 
@@ -106,7 +106,7 @@ def _add_funnels(section: Section, study: Study, funnels: list[Funnel] | str, sh
         return
     for funnel in funnels:
         title = f"Stage by stage, by {funnel.whole.groups.attribute.label}"
-        _add(section, title, funnel_tables(section.name, funnel, shown, study.settings))
+        _add(section, title, funnel_tables(section.name, funnel, shown, study))
 
 
 def _add_searches(section: Section, settings: Criteria, searched: Sequence[Conclusion]) -> None:

@@ -73,6 +73,7 @@ def _charts(assessment: Assessment, narrators: Sequence[PairNarrator[PairCompari
     for narrator in narrators:
         reported = narrator.reported
         np.maximum.at(nearness, narrator.evidence.pairs.first[reported], narrator.judged.nearness[reported])
+    nearness[assessment.is_withheld] = -np.inf
     included = np.flatnonzero(assessment.included).tolist()
     shown, note = chart_rows([group for group in included if {group} != references], nearness)
     panels, others = [], []

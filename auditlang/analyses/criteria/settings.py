@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from auditlang.analyses.base import Analysis, Demand, Privacy
 from auditlang.analyses.criteria.clues import clues_by
-from auditlang.analyses.criteria.profiles import FAIR_LENDING, NYC_LL144, PROFILES, Profile
+from auditlang.analyses.criteria.profiles import FAIR_LENDING, FOUR_FIFTHS, NYC_LL144, PROFILES, Profile
 from auditlang.diagnostics import AuditError, Diagnostic
 from auditlang.expressions import is_computed_from
 from auditlang.findings.clues import Clue, Verdicts
@@ -133,7 +133,8 @@ class Criteria(Analysis):
 
     @property
     def privacy(self) -> Privacy:
-        return Privacy(scopes=(STAGE, WHOLE_FUNNEL), is_funnel=True)
+        overrides = self.standard in (FOUR_FIFTHS, NYC_LL144)
+        return Privacy(scopes=(STAGE, WHOLE_FUNNEL), is_funnel=True, ranks_groups=True, overrides_reference=overrides)
 
     def clues(self, verdicts: Verdicts) -> Iterator[Clue]:
         for attribute in self.attributes:

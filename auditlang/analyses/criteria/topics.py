@@ -15,6 +15,7 @@ from auditlang.analyses.criteria.scores.sentences import TOO_FINE
 from auditlang.analyses.criteria.settings import Criteria
 from auditlang.analyses.criteria.standards import four_fifths, lending, ratios
 from auditlang.analyses.criteria.stratified import beside_the_crude
+from auditlang.analyses.study import Study
 from auditlang.diagnostics import error
 from auditlang.estimators import trials
 from auditlang.estimators.rates.tally import Tally
@@ -26,10 +27,17 @@ from auditlang.stats.multiplicity import Levels
 from auditlang.text.methods import RATES_METHOD, ROBUSTNESS_METHOD, VERDICT_METHOD
 
 
-def assessment_of(settings: Criteria, tally: Tally, audit: AuditSettings) -> Assessment:
+def assessment_of(settings: Criteria, tally: Tally, study: Study) -> Assessment:
     declared = {of: limits for of, limits in settings.declared.items() if not (settings.treatment and of.needs_outcome)}
     prefix = Prefix(settings.name) / tally.policy.name
-    assessment = Assessment(prefix, tally, declared, audit, exclude_below=settings.exclude_below)
+    assessment = Assessment(
+        prefix,
+        tally,
+        declared,
+        study.settings,
+        exclude_below=settings.exclude_below,
+        withheld_rates=study.withheld_rates,
+    )
     return ratios.under_standard(assessment, settings.standard)
 
 

@@ -30,7 +30,7 @@ from auditlang.findings.rates.sentences import PairNarrator, RateNarrator
 from auditlang.language.declarations import AuditSettings
 from auditlang.results.blocks import Cell
 from auditlang.results.figures import Estimate, Figure, Finding, Judgment, Verdict, overall
-from auditlang.results.keys import Key, Measure, Prefix
+from auditlang.results.keys import Key, Measure, Prefix, RateRanges
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio
 from auditlang.stats.multiplicity import Levels
@@ -87,6 +87,7 @@ class Assessment:
     exclude_below: float = 0  # groups under this share of the people are compared with none
     excludes_unstated: bool = False  # and so is a category such as "Declined to state"
     barred_as_highest: Mapping[str, Flags] = field(default_factory=dict)  # groups, by the reason
+    withheld_rates: RateRanges = field(default_factory=dict)
 
     @property
     def rates(self) -> list[Rate]:
@@ -117,6 +118,23 @@ class Assessment:
     def _favor(self) -> Floats:
         rate = self.tally.rates(SELECTION).rate
         return np.nan_to_num(-rate if self.tally.policy.is_harm else rate, nan=-2).round(12)
+
+    @cached_property
+    def _rate_ids(self) -> list[str]:
+        return [self.key(SELECTION.measure, group).id for group in range(len(self.tally.groups))]
+
+    @cached_property
+    def is_withheld(self) -> Flags:
+        return np.array([name in self.withheld_rates for name in self._rate_ids], dtype=bool)
+
+    @cached_property
+    def favor_range(self) -> tuple[Floats, Floats]:
+        """As far as a reader is told. To single out a group by a withheld rate would tell more of that rate."""
+        least, most = self._favor.copy(), self._favor.copy()
+        for group in np.flatnonzero(self.is_withheld).tolist():
+            low, high = self.withheld_rates[self._rate_ids[group]]
+            least[group], most[group] = (-high, -low) if self.tally.policy.is_harm else (low, high)
+        return least, most
 
     @cached_property
     def _benchmarks(self) -> tuple[Flags, dict[str, Flags]]:
@@ -172,7 +190,7 @@ class Assessment:
             return declared
         return max(
             np.flatnonzero(self._benchmarks[0]).tolist(),
-            key=lambda group: (self._favor[group] if on_ratio else 0, selection.counted[group]),
+            key=lambda group: (self.favor_range[0][group] if on_ratio else 0, selection.counted[group]),
         )
 
     def every_pair(self, metric: Metric, metrics: int = 1) -> RateComparison:

@@ -76,4 +76,4 @@ def chart(narrators: Sequence[InferredNarrator]) -> DotChart:
         panels.append(Panel(title, figures, band.parity, (band.low, band.high) if has_band else None))
     caption = first.inferred.say("Differences by {attribute} in the decision “{decision}”")
     rows = [f"{capitalized(name)} estimator" for name in ESTIMATORS]
-    return DotChart(caption, rows, panels, chart_key(first.levels.confidence, has_band))
+    return DotChart(caption, rows, panels, chart_key(first.levels.confidence, has_band, panels[0].parity or 0))

@@ -12,10 +12,10 @@ from auditlang.analyses.criteria.profiles import FOUR_FIFTHS
 from auditlang.analyses.criteria.standards import four_fifths, sentences
 from auditlang.analyses.criteria.standards.ratios import under_standard
 from auditlang.analyses.criteria.stratified import beside_the_crude
+from auditlang.analyses.study import Study
 from auditlang.estimators.rates.tally import Tally, take_tally
 from auditlang.expressions import all_of
 from auditlang.findings.rates.assessment import Assessment
-from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Policy, Variable
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.results.blocks import Paragraph
@@ -70,14 +70,15 @@ def as_stage(tally: Tally, funnels: Sequence[Funnel]) -> Tally:
     return tally
 
 
-def funnel_tables(name: str, funnel: Funnel, shown: Sequence[Tally], audit: AuditSettings) -> Addition:
+def funnel_tables(name: str, funnel: Funnel, shown: Sequence[Tally], study: Study) -> Addition:
     found = Addition([Paragraph(sentences.ABOUT_A_FUNNEL)])
     parts = [
         ((stage.policy.name, STAGE), stage, f"“{stage.policy.label}” among those who reached it")
         for stage in funnel.stages
     ]
     for scope, tally, subject in (*parts, ((WHOLE_FUNNEL,), funnel.whole, "Getting through every stage")):
-        assessment = under_standard(Assessment(Prefix(name, scope), tally, {}, audit), FOUR_FIFTHS)
+        plain = Assessment(Prefix(name, scope), tally, {}, study.settings, withheld_rates=study.withheld_rates)
+        assessment = under_standard(plain, FOUR_FIFTHS)
         part = Addition(figures=[*assessment.figures()])
         part.add(four_fifths.tables(assessment, subject))
         part.add(beside_the_crude(assessment, subject))

@@ -29,7 +29,7 @@ from auditlang.stats.multiplicity import Levels
 from auditlang.text.wording import capitalized, is_defined
 
 DENIAL_ODDS_RATIO = Measure("denial_odds_ratio", "ratio", CELLS)
-STANDARDIZED_MEAN_DIFFERENCE = Measure("standardized_mean_difference", "number", CELLS)
+STANDARDIZED_MEAN_DIFFERENCE = Measure("standardized_mean_difference", "number", replace(CELLS, pools_groups=True))
 SCORE_DIFFERENCE = Measure("standardized_score_difference", "number")
 _UNDEFINED = "the score or the probability does not vary, or a group has fewer than two rows or clusters with a score"
 

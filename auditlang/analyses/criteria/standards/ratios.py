@@ -22,7 +22,7 @@ from auditlang.results.keys import Counts, Disclosure, Measure
 from auditlang.results.tolerances import PARITY
 from auditlang.stats.multiplicity import Levels
 from auditlang.text import wording
-from auditlang.text.wording import Format, capitalized, is_defined, percent
+from auditlang.text.wording import Format, capitalized, percent
 
 SMALLEST_HIGHEST = 0.02  # of the people, under the four-fifths rule
 ASSESSED_COUNT = Measure("assessed", discloses=Disclosure(Counts.ASSESSED))
@@ -99,12 +99,19 @@ def lowest_ratio(assessment: Assessment, metric: Metric) -> Addition:
     compared, adjusted = assessment.every_pair(metric), None
     judged = Judged(compared, PARITY)
     ratios = np.nan_to_num(compared.estimate[compared.pairs.against_reference], nan=np.inf)
+    pairs, is_withheld = compared.pairs, assessment.is_withheld
+    if is_withheld.any():  # a withheld ratio is the lowest only if the whole of its range is
+        groups = pairs.first[pairs.against_reference]
+        as_published = assessment.favor_range[1][groups]
+        if metric.is_adjusted:
+            ratios = np.where(is_withheld[groups], np.inf, ratios)
+        else:
+            ratios = np.where(np.isinf(ratios) & ~is_withheld[groups], np.inf, as_published)
     lowest = int(ratios.argmin())
     # The lowest rate or the highest is often a tiny group's, which must not hide a gap that is beyond doubt.
     by_evidence = np.argsort(-judged.nearness, kind="stable").tolist()
-    clear = [
-        pair for pair in by_evidence if judged.verdicts[pair] is Verdict.FAIL and is_defined(compared.estimate[pair])
-    ]
+    is_shown = np.isfinite(compared.estimate) & ~is_withheld[pairs.first] & ~is_withheld[pairs.second]
+    clear = [pair for pair in by_evidence if judged.verdicts[pair] is Verdict.FAIL and is_shown[pair]]
     clear = [pair for pair in [usual for usual in clear if usual < len(ratios)] or clear if pair != lowest]
     findings = [describe(RateNarrator(judged, None), pair) for pair in (lowest, *clear[:1])]
     if assessment.tally.strata and not metric.is_adjusted:
