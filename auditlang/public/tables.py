@@ -27,7 +27,8 @@ class Tables:
     accounts: Mapping[str, Account]
     smallest: int
     confidence: float
-    unranked: set[tuple[Prefix, str | None]]  # each decision and attribute in which some group's rate is withheld
+    # For each decision and attribute in which a group's rate is withheld, whether ratios are against the highest.
+    unranked: Mapping[tuple[Prefix, str | None], bool]
 
     def has_unranked_group(self, key: Key) -> bool:
         return (key.prefix, key.attribute) in self.unranked
@@ -123,9 +124,8 @@ class Tables:
 
     def _may_have_another_reference(self, name: str) -> bool:
         about = self.accounts[name].about
-        return self.has_unranked_group(about.key) and (
-            about.key.measure.scale == "ratio" or about.counts is Counts.TEST
-        )
+        is_against_one = about.key.measure.scale == "ratio" or about.counts is Counts.TEST
+        return is_against_one and self.unranked.get((about.key.prefix, about.key.attribute), False)
 
     def _rows(self, named: Sequence[tuple[str, Key]]) -> Rows:
         return [(title, [key.id]) for title, key in named if key.id in self.figures]

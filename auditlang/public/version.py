@@ -58,10 +58,13 @@ def public_version(
         census.population.name: list(members_of(census, crossing_of[census.population.name])) for census in censuses
     }
     ranges: dict[str, Bounds] = {}
+    unranked: dict[tuple[Prefix, str | None], bool] = {}
     for parts in analyses:
         read = dict(understood(keys, _compared(parts, members), parts))
-        ranges.update(withheld_rates(crossing_of[parts.question.population.name], parts, figures, read, smallest))
-    unranked = {(keys[name].prefix, keys[name].attribute) for name in ranges}
+        crossing = crossing_of[parts.question.population.name]
+        for name, bounds in withheld_rates(crossing, parts, figures, read, smallest):
+            ranges[name], is_declared = bounds, read[name].members[0].groups.declared_reference is not None
+            unranked[keys[name].prefix, keys[name].attribute] = parts.privacy.overrides_reference or not is_declared
     if ranges:  # the verdicts cover every pair of groups, so they stay as they are
         conclusions = yield from plan.conclude(ranges)
         full = record_of(conclusions)

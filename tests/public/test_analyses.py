@@ -61,13 +61,12 @@ def test_the_four_fifths_rule_keeps_its_figures_and_says_what_the_strata_do():
     assert any(f"held equal, the ratio is about {adjusted:.2f}" in own.summary for own in public.answers)
 
 
-def test_nothing_is_published_against_a_small_group_that_has_the_highest_rate():
+def test_nothing_is_set_against_a_small_group_that_has_the_highest_rate():
     rows = candidates(("Ash", "x", 50, 40, 60), ("Beech", "x", 50, 40, 40), ("Quandong", "x", 1, 0, 6))
     full, public = versions(FUNNEL, rows)
     assert full["c/hired/adjusted_impact_ratio/race=Quandong"].estimate == 1
-    against = [own for own in public.values() if any(word in own.id for word in ("ratio", "fisher", "four_fifths"))]
-    assert all(own.withheld for own in against if own.id.startswith("c/hired/") and "/against/" not in own.id)
-    assert public["c/hired/adjusted_impact_ratio/race=Beech"].withheld
+    assert public["c/hired/adjusted_impact_ratio/race=Ash"].estimate == 1
+    assert public["c/hired/four_fifths_ratio/race=Beech"].estimate == pytest.approx((40 / 130) / (60 / 150))
     assert "Quandong" not in json.dumps(public.record)
 
 

@@ -142,9 +142,15 @@ def test_a_shown_failure_is_not_passed_off_as_the_worst(exceptions):
 
 def test_a_summary_does_not_tell_which_small_count_is_least():
     rows = candidates(0).assign(hired=lambda rows: 1 * (rows.race == "Ash") * (rows.good))
-    summaries = [own["summary"] for own in answers(published(QUESTIONS["funnel"], rows).record)]
-    assert any("withheld" in summary for summary in summaries)
-    assert not any("Beech" in summary and "withheld, because it rests" in summary for summary in summaries)
+
+    def summaries(*hired):
+        few = rows.copy()
+        few.loc[list(hired), ["called", "hired"]] = 1
+        return [own["summary"] for own in answers(published(QUESTIONS["funnel"], few).record)]
+
+    beech_is_least = summaries(900, 1500, 1501, 1502)
+    assert any("withheld" in summary for summary in beech_is_least)
+    assert beech_is_least == summaries(900, 901, 902, 1500)
 
 
 def test_the_bound_is_given_where_there_are_too_many_small_counts_to_search(monkeypatch):

@@ -107,8 +107,12 @@ def test_what_is_published_is_true_and_the_order_of_rows_does_not_matter():
     assert {own.question: own.verdict for own in public.answers} == {
         own.question: masked.get(own.verdict, own.verdict) for own in full.answers
     }
+    references = {own.id.rpartition("=")[0]: own.id for own in public.values() if own.estimate == 1 and own.se is None}
     for identity, result in public.items():
-        if result.estimate is not None:
+        reference = references.get(identity.rpartition("=")[0])
+        if result.estimate is not None and reference and full[reference].estimate != 1:
+            assert result.estimate == pytest.approx(full[identity].estimate / full[reference].estimate)
+        elif result.estimate is not None:
             assert (result.estimate, result.se) == (full[identity].estimate, full[identity].se)
     shuffled = run(rows.sample(frac=1, random_state=0), public=True)
     assert json.dumps(shuffled.record | {"data": 0}) == json.dumps(public.record | {"data": 0})
