@@ -15,6 +15,7 @@ from auditlang.population.census import Census, take_census
 from auditlang.population.dependence import Suspects, find_dependence, id_columns
 from auditlang.population.validation import check_joins, check_values
 from auditlang.query.asking import Ask, both, together
+from auditlang.results.keys import RateRanges
 from auditlang.syntax.tree import Declaration
 from auditlang.text import wording
 
@@ -112,18 +113,17 @@ class Plan:
         return (yield from both(check_values(populations, self._coded_columns, doubting_na), censuses))[1]
 
     def work(self) -> Ask[tuple[list[Census], list[Conclusion]]]:
-        return both(self.count(), self._conclude())
+        return both(self.count(), self.conclude({}))
 
-    def _conclude(self) -> Ask[list[Conclusion]]:
+    def conclude(self, withheld_rates: RateRanges) -> Ask[list[Conclusion]]:
         """Rules are learned first and once, so that every analysis speaks of the same ones."""
         from auditlang.origins import account  # slow to load, and `check` needs none of it
 
         # A learned rule is judged on the rows that its learning left, so all that use one must halve the rows alike.
         users = tuple(question for question in self.audit.questions if _uses_a_learned_rule(question))
         blank_keys = frozenset(keys for found in self.audit.dependence.values() for keys in found.blank_keys)
-        study = Study(
-            self.audit.outline, _computed_with((self.audit.learners, users)), self.audit.questions, blank_keys
-        )
+        columns = _computed_with((self.audit.learners, users))
+        study = Study(self.audit.outline, columns, self.audit.questions, blank_keys, withheld_rates=withheld_rates)
         if self.audit.learners:
             from auditlang.estimators.rule_learning.learning import learn
 

@@ -12,6 +12,7 @@ from auditlang.expressions import Expr
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Cluster, Policy, Population, Question
 from auditlang.language.outline import Outline
+from auditlang.results.keys import RateRanges
 
 if TYPE_CHECKING:
     from auditlang.estimators.rule_learning.rules import Learned
@@ -24,6 +25,7 @@ class Study:
     questions: Sequence[Question]
     blank_keys: frozenset[tuple[Expr, ...]] = frozenset()  # of the clusters that some rows lack
     learned: Mapping[str, "Learned"] = field(default_factory=dict)
+    withheld_rates: RateRanges = field(default_factory=dict)
 
     @property
     def settings(self) -> AuditSettings:
