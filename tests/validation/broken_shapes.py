@@ -10,7 +10,7 @@ QUESTION = "c/y/verdict/group"
 
 
 def lender(rule, advantage=0.0):
-    """The rule reads no group. `advantage` is the true gap, in favor of the group with the lower scores."""
+    """The rule reads no group. `advantage` is the true gap, for the group with the lower scores."""
 
     def draw(random, size=4000):
         second = random.random(size) < 0.3
@@ -33,5 +33,5 @@ def design(name, rule, controls, hidden):
 
 SCENARIOS = [
     design("A cutoff in a control", "score >= 620", "score", 0.12),
-    design("Either of two cutoffs", "score >= 700 or debt <= 33", "score, debt", 0.07),
+    design("Two cutoffs that must both be met", "score >= 700 and debt <= 33", "score, debt", -0.085),
 ]

@@ -112,15 +112,15 @@ def _table_by_group(narrator: RegressionNarrator, groups: Groups) -> Grid:
 def _chart_by_group(narrator: RegressionNarrator, groups: Groups) -> DotChart:
     evidence, pairs = narrator.evidence, narrator.evidence.pairs
     shown, omitted = chart_rows(list(evidence.reported), narrator.judged.nearness)
-    ids = [narrator.findings[index].id for index in shown]
-    panels = [gap_panel(f"Total gap against {groups[pairs.reference].name}", ids, evidence.tolerance)]
-    if any(narrator.judged.objection(index) is Objection.SHAPE_OF_CONTROLS for index in shown):
-        flexible = [evidence.gap_key(measures.FLEXIBLE_TOTAL, index).id for index in shown]
-        panels.append(gap_panel(_FLEXIBLE, flexible, evidence.tolerance))
+    rows = {}
+    for index in shown:
+        rows[narrator.findings[index].id] = name = pairs.row_name(index, groups)
+        if narrator.judged.objection(index) is Objection.SHAPE_OF_CONTROLS:
+            rows[evidence.gap_key(measures.FLEXIBLE_TOTAL, index).id] = f"{name}, {_FLEXIBLE.lower()}"
     return DotChart(
         f"Gaps in {evidence.model.outcome.label} by {groups.attribute.label}",
-        [pairs.row_name(index, groups) for index in shown],
-        panels,
+        list(rows.values()),
+        [gap_panel(f"Total gap against {groups[pairs.reference].name}", list(rows), evidence.tolerance)],
         chart_key(evidence.levels.confidence, narrator.judged.band.can_pass) + omitted,
     )
 
