@@ -74,7 +74,7 @@ class Narrator(ABC, Generic[AnyEvidence]):
     def objection(self, objection: Objection) -> str:
         return catalog.OBJECTIONS[objection]
 
-    def _meaning(self, ruling: Ruling, number: Format) -> str:
+    def _full_interpretation(self, ruling: Ruling, number: Format) -> str:
         if ruling.challenge:
             return self.challenged(ruling, ruling.challenge, number)
         meaning = self.interpretation(ruling, number)
@@ -123,7 +123,7 @@ class Narrator(ABC, Generic[AnyEvidence]):
             precision=self.precision(ruling, number),
             robustness=robustness(ruling.robustness, number, ruling.verdict, edge),
             power=Power(self.power(ruling, number), *((power.detectable, power.to_settle) if power else ())),
-            interpretation=self._meaning(ruling, number),
+            interpretation=self._full_interpretation(ruling, number),
             differs=ruling.differs,
             can_pass=judged.band.can_pass,
             causal=self.causal,
