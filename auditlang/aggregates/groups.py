@@ -176,7 +176,7 @@ def _levels(facet: Facet, table: Table, subset: Subset) -> dict[Any, Level]:
     for key, counted in written.items():
         spellings = tuple(spelling for _, spelling in sorted(counted))
         label = spellings[0] if facet.key.type is Type.TEXT else re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", spellings[0])
-        levels[key] = Level(key, label, _name(facet, key, label), spellings, gathered.get(comparable(label), ()))
+        levels[key] = Level(key, label, level_name(facet, key, label), spellings, gathered.get(comparable(label), ()))
     if facet.width or facet.tiles:
         return levels
     labels = [level.label for level in levels.values()]
@@ -187,7 +187,7 @@ def _levels(facet: Facet, table: Table, subset: Subset) -> dict[Any, Level]:
     }
 
 
-def _name(facet: Facet, key: Any, label: str) -> str:
+def level_name(facet: Facet, key: Any, label: str) -> str:
     if isinstance(key, bool):
         return facet.label if key else f"not {facet.label}"
     if facet.width:

@@ -1,0 +1,34 @@
+"""What a rate that is adjusted for strata may hide: one stratum's gap, or that few people are compared."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+
+from auditlang.aggregates.pairs import Pairs
+from auditlang.estimators.evidence import Parts
+from auditlang.estimators.parts import Names, joined
+from auditlang.estimators.rates.measures import Metric
+from auditlang.estimators.rates.tally import Tally
+from auditlang.stats.arrays import Codes, Flags
+from auditlang.stats.each_stratum import lacks_counterparts, people_by_stratum, stratum_contrasts, telling_interval
+from auditlang.stats.strata import Side
+
+
+def _sides(tally: Tally, metric: Metric, pairs: Pairs) -> Iterable[tuple[Side, Side]]:
+    counted, hit = tally.counts_toward(metric.rate), tally.holds(metric.rate.event)
+    sides = [tally.side(counted & (tally.group == group), hit) for group in range(len(tally.groups))]
+    return ((sides[first], sides[second]) for first, second in zip(pairs.first, pairs.second, strict=True))
+
+
+def compares_too_little(tally: Tally, metric: Metric, pairs: Pairs) -> Flags:
+    return np.array([lacks_counterparts(*people_by_stratum(*both)) for both in _sides(tally, metric, pairs)], bool)
+
+
+def each_stratum(tally: Tally, metric: Metric, pairs: Pairs, passing: Codes) -> list[Parts]:
+    found = []
+    for index, both in zip(passing, _sides(tally, metric, pairs.at(passing)), strict=True):
+        strata, contrasts = stratum_contrasts(*both, metric.on_ratio)
+        names, interval = Names(strata, tally.name_stratum), partial(telling_interval, contrasts)
+        found.append(Parts(names, np.full(len(strata), index), contrasts.estimate, interval))
+    return joined(found)
