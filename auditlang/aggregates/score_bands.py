@@ -51,7 +51,7 @@ class Bands:
         if not self.has_sums:
             return []
         centered = self.score - self.center
-        return [centered] if self.is_probability else [centered, centered * centered]
+        return [centered, centered * centered]
 
     @cached_property
     def key(self) -> Expr:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from auditlang.aggregates.samples import CellSample
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.evidence import DecidingCheck, Evidence, Variation
+from auditlang.estimators.evidence import DecidingCheck, Evidence, Parts, Variation
 from auditlang.estimators.trials import Trial
 from auditlang.results.figures import Check, Estimate, Objection
 from auditlang.results.keys import Key
@@ -27,6 +27,7 @@ class Differences(Evidence):
     rates: Sequence[TwoRates | None] = ()
     further_objections: Mapping[Objection, Flags | bool] = field(default_factory=dict)
     loss_checks: Sequence[DecidingCheck] = ()
+    divisions: Sequence[Parts] = ()
 
     @property
     def estimate(self) -> Floats:
@@ -53,6 +54,9 @@ class Differences(Evidence):
     @property
     def is_clustered(self) -> bool:
         return bool(self.drawn and self.drawn.clusters)
+
+    def parts(self, _passing: Codes) -> Iterable[Parts]:
+        return self.divisions
 
     def variations(self, chosen: Codes) -> Iterable[Variation]:
         return (variation.at(chosen) for variation in self.rerun())

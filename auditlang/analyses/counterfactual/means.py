@@ -18,6 +18,7 @@ from auditlang.estimators.differences import Differences
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import DecidingCheck, rows_left_out
 from auditlang.estimators.losses import Losses
+from auditlang.estimators.parts import parts_of
 from auditlang.expressions import ONE
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Cluster, Outcome
@@ -101,7 +102,13 @@ def mean_changes(
     if outcome.is_binary:  # a yes or no that changes on few rows, or on none, has yet to show its noise
         overall = replace(overall, cautious_se=np.maximum(overall.spread, np.sqrt(ratio(2, people * (people + 4)))))
     checks = partial(influence_checks.variations, drawn, means, rework, is_winsorized=numbers.limits is not None)
+    divisions = []
+    if sizes:  # rises and falls must not cancel
+        in_size = estimates([sample.mean(group == index, drawn.column(-1)) for index in range(len(keys))])
+        names = ["in mean size, whichever its direction"] * len(keys)
+        divisions.append(parts_of(in_size, names, np.arange(len(keys))))
     differences = Differences(
+        divisions=divisions,
         keys=keys,
         estimates=overall,
         levels=levels,

@@ -121,7 +121,9 @@ def _prepare(settings: EqualScore, policy: Policy, outcome: Outcome, attribute: 
 def _gaps(settings: EqualScore, asked: _Question, scored: Scored, groups: Groups, study: Study) -> Ask[NeedNarrator]:
     audit = study.settings
     policy, outcome, clusters = asked.policy, asked.outcome, settings.clusters(asked.attribute)
-    drawn = yield from cell_sample(asked.rows, asked.numbers, asked.attribute.keys, clusters, [scored.bin])
+    ranking = scored.ranking if outcome in settings.outcome else None
+    keys = (*asked.attribute.keys, *([ranking.zone] if ranking else []))
+    drawn = yield from cell_sample(asked.rows, asked.numbers, keys, clusters, [scored.bin])
     reference = groups.reference([asked.cases.by_group.get(group.key, 0) for group in groups.members])
     pairs, is_need = Pairs.every(max(len(groups), 1), reference), outcome in settings.outcome
     prefix, tolerance = asked.cases.key.prefix, outcome_tolerance(outcome, settings.tolerance if is_need else None)
@@ -141,6 +143,7 @@ def _gaps(settings: EqualScore, asked: _Question, scored: Scored, groups: Groups
         policy=policy,
         direction=scored.directions[settings.outcome.index(outcome)] if is_need else 1,
         regression=regression,
+        ranking=ranking,
         band=band_of(tolerance),
     )
     return NeedNarrator(Judged((yield from _with_losses(settings, asked, scored, gaps)), tolerance), settings)

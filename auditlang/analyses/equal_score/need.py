@@ -10,10 +10,11 @@ from auditlang.aggregates.complete_cases import CompleteCases
 from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import CellSample, Summands
-from auditlang.analyses.equal_score.rankings import FINEST_BINS
+from auditlang.analyses.equal_score.rankings import FINEST_BINS, Ranking
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import Parts, Variation, rows_left_out
 from auditlang.estimators.losses import unknown_part
+from auditlang.estimators.parts import joined, parts_of
 from auditlang.expressions import Expr
 from auditlang.findings.group_gaps import GroupGaps
 from auditlang.language.model import Policy
@@ -101,6 +102,7 @@ class NeedGaps(GroupGaps):
     direction: int  # 1 if the outcome rises with the score, and -1 if it falls
     regression: BinnedRegression
     band: Band
+    ranking: Ranking | None = None
     unknown: Estimates | None = None  # those of unknown group against the reference
 
     def parts(self, passing: Codes) -> Iterator[Parts]:
@@ -138,14 +140,23 @@ class NeedGaps(GroupGaps):
             return super().objections
         sides = zip(self.pairs.first.tolist(), self.pairs.second.tolist(), would_pass, strict=True)
         are_apart = np.array([passes and fit.are_mostly_apart(first, second) for first, second, passes in sides])
-        levels = replace(self.levels, comparisons=self.levels.comparisons * len(PARTS))
-        parts = (found.intervals(levels) for found in self.regression.parts.values())
-        fails = np.any([self.band.excludes(part.adjusted_low, part.adjusted_high) for part in parts], axis=0)
         return {
             **super().objections,
             Objection.MOSTLY_UNMATCHED: are_apart,
-            Objection.FAILS_IN_PART: would_pass & fails,
         }
+
+    def parts(self, passing: Codes) -> Iterator[Parts]:
+        yield from super().parts(passing)
+        regression, fit, count = self.regression, self.regression.fit, len(self.pairs)
+        names = ("in the lowest 50% of scores", "in the next 40% of scores", "in the highest 10% of scores")
+        found = dict(zip(names, regression.parts.values(), strict=False))
+        if self.ranking and fit and regression.drawn:
+            zones = np.ma.filled(regression.drawn.table.keys[self.ranking.zone].astype(float), -1).astype(np.intp)
+            share = np.array([*self.ranking.shares, np.nan])[zones]
+            for name, side in (("among those selected", share > 0), ("among those not selected", share == 0)):
+                if (side & fit.used).any():
+                    found[name] = regression.gaps(replace(fit, used=side & fit.used), passing.tolist())
+        yield from joined([parts_of(gaps, [name] * count, np.arange(count)) for name, gaps in found.items()])
 
     def variations(self, chosen: Codes) -> Iterator[Variation]:
         regression, fit = self.regression, self.regression.fit

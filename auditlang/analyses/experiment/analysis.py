@@ -1,6 +1,7 @@
 """An experiment to its section of the record."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.experiment import sentences
@@ -32,9 +33,11 @@ def conclude(settings: Experiment, study: Study) -> Ask[Conclusion]:
     section.figures += trial.figures(settings.name)
     for outcome, observed, parts in zip(settings.outcome, by_outcome, gathered, strict=True):
         blocks: list[Block] = []
-        for rows in parts:
-            breakdown = Breakdown(Prefix(settings.name) / outcome.name, observed, rows, study.settings)
-            judged = judge_changes(breakdown.differences, outcome, settings.tolerance)
+        breakdowns = [Breakdown(Prefix(settings.name) / outcome.name, observed, rows, study.settings) for rows in parts]
+        subgroups = [division for breakdown in breakdowns for division in breakdown.as_parts]
+        for rows, breakdown in zip(parts, breakdowns, strict=True):
+            differences = replace(breakdown.differences, divisions=subgroups if rows.groups is None else ())
+            judged = judge_changes(differences, outcome, settings.tolerance)
             changes = Changes(judged, outcome, [sentences.change(breakdown, *pair) for pair in breakdown.comparisons])
             section.figures += [*changes.findings.values(), *breakdown.means, *breakdown.heterogeneity_tests]
             blocks += _blocks(breakdown, changes)

@@ -16,8 +16,9 @@ from auditlang.analyses.experiment.effects import Effects
 from auditlang.analyses.experiment.settings import Experiment
 from auditlang.estimators.differences import NO_ROWS, Differences
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.evidence import DecidingCheck
+from auditlang.estimators.evidence import DecidingCheck, Parts
 from auditlang.estimators.losses import Losses
+from auditlang.estimators.parts import parts_of
 from auditlang.estimators.trials import Trial
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Outcome
@@ -120,6 +121,15 @@ class Breakdown:
             rates=effects.rates() if effects else (),
             loss_checks=self._loss_checks(effects) if effects else (),
         )
+
+    @property
+    def as_parts(self) -> list[Parts]:
+        """Its groups, as parts of each arm's overall effect."""
+        groups, found = self.rows.groups, self.differences
+        if groups is None or found.has_too_few_clusters:
+            return []
+        names = [f"in {groups.phrase(group)}" for group, _ in self.comparisons]
+        return [parts_of(found.estimates, names, np.array([arm - 1 for _, arm in self.comparisons], dtype=np.intp))]
 
     @cached_property
     def means(self) -> list[Estimate]:

@@ -13,6 +13,7 @@ from auditlang.estimators.evidence import DecidingCheck, Evidence, Parts, Variat
 from auditlang.estimators.losses import unknown_part
 from auditlang.estimators.rates.checks import RateChecks, StrataChecks
 from auditlang.estimators.rates.measures import Metric
+from auditlang.estimators.rates.strata import compares_too_little, each_stratum
 from auditlang.estimators.rates.tally import Tally
 from auditlang.results.figures import Estimate, Objection
 from auditlang.results.keys import Key, Measure, Prefix
@@ -83,7 +84,10 @@ class RateComparison(PairComparison):
 
     @property
     def objections(self) -> Mapping[Objection, Flags]:
-        return {Objection.TOO_FEW_CLUSTERS: self.has_too_few_clusters}
+        found = {Objection.TOO_FEW_CLUSTERS: self.has_too_few_clusters}
+        if self.metric.is_adjusted:
+            found[Objection.TOO_LITTLE_COMPARED] = compares_too_little(self.tally, self.metric, self.pairs)
+        return found
 
     @cached_property
     def has_too_few_clusters(self) -> Flags:
@@ -102,6 +106,8 @@ class RateComparison(PairComparison):
 
     def parts(self, passing: Codes) -> Iterator[Parts]:
         yield from self._unknown_group(passing)
+        if self.metric.is_adjusted:
+            yield from each_stratum(self.tally, self.metric, self.pairs, passing)
 
     def _unknown_group(self, passing: Codes) -> Iterator[Parts]:
         tally, last = self.tally.restored or self.tally, len(self.tally.groups)

@@ -11,8 +11,9 @@ from auditlang.aggregates.restoring import restored
 from auditlang.aggregates.score_bands import Bands
 from auditlang.aggregates.subsets import Need, Subset, cluster_codes, cluster_keys, clusters_for
 from auditlang.aggregates.unclustered import Unclustered
+from auditlang.estimators.parts import where
 from auditlang.estimators.rates.measures import Event, Rate
-from auditlang.expressions import Expr, all_known
+from auditlang.expressions import Expr, Type, all_known
 from auditlang.language.model import Attribute, Cluster, Outcome, Policy, Population, Variable
 from auditlang.query.asking import Ask, ask, both
 from auditlang.query.requests import Table, total
@@ -40,6 +41,7 @@ class Tally:
     band: Codes  # of the score; -1 where there is none
     score_sums: Floats  # by weight, of the score and of its square
     strata: Sequence[Variable] = ()
+    name_stratum: Callable[[int], str] = str
     restored: "Tally | None" = None  # with the rows that a blank weight or an undecided `keep` leaves out
     _rates: dict[Rate, GroupRates] = field(default_factory=dict, init=False)
 
@@ -202,7 +204,8 @@ def _count(
     sums = (subset.people, total(subset.mass), total(subset.mass * subset.weight))
     score_sums = [total(subset.mass * value) for value in (bands.powers if bands else ())]
     keys = (*attribute.keys, *asked.values(), *([bands.key] if bands else []))
-    request = subset.request((*sums, *score_sums), keys, (*cluster_keys(declared), *strata_keys(strata)))
+    spellings = [facet.value for variable in strata for facet in variable.facets if facet.key.type is Type.TEXT]
+    request = subset.request((*sums, *score_sums), keys, (*cluster_keys(declared), *strata_keys(strata), *spellings))
     groups, table = yield from both(find_groups(attribute, kept), ask(request))
     if unclustered := Unclustered.found_in(table, subset, declared, bands.powers if bands else ()):
         table = yield from unclustered.ask(request)
@@ -216,6 +219,7 @@ def _count(
     answers = {name: values[cells] for name, values in answers.items()}
     answers["decision"] = np.concatenate([np.ceil(selected), np.zeros(len(shared))])
     people, weight, squared_weight = (table[measure][cells] * part for measure in sums)
+    stratum = stratum_codes(table, strata)
     return Tally(
         population,
         policy,
@@ -228,10 +232,11 @@ def _count(
         people,
         weight,
         squared_weight,
-        stratum_codes(table, strata)[cells],
+        stratum[cells],
         bands.of_cells(table)[cells] if bands else np.full(len(cells), -1),
         np.reshape([table[measure][cells] * part for measure in score_sums], (len(score_sums), len(cells))).T,
         strata,
+        partial(where, table, strata, stratum),
     )
 
 

@@ -14,6 +14,7 @@ from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import DecidingCheck, Evidence, Parts, SecondEstimator, Variation, rows_left_out
 from auditlang.estimators.losses import unknown_part
 from auditlang.estimators.regression import measures
+from auditlang.estimators.regression.bands import attribute_bands
 from auditlang.estimators.regression.decomposition import Decomposition
 from auditlang.estimators.regression.design import OUTCOME, Design
 from auditlang.estimators.regression.flexible import FlexibleGaps
@@ -150,6 +151,8 @@ class RegressionEvidence(Evidence):
     def parts(self, passing: Codes) -> Iterator[Parts]:
         if self.unknown:
             yield unknown_part(self.unknown, self.pairs, passing, scale=1 / self.factor)
+        if self.design:
+            yield from attribute_bands(self.design, self.profile, self.tolerance.limit, self.factor)
 
     @cached_property
     def second_estimator(self) -> SecondEstimator | None:

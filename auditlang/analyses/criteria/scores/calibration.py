@@ -8,7 +8,7 @@ import numpy as np
 
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.score_bands import Bands
-from auditlang.estimators.evidence import DecidingCheck, Evidence, Variation, rows_left_out
+from auditlang.estimators.evidence import DecidingCheck, Evidence, Parts, Variation, rows_left_out
 from auditlang.estimators.losses import Losses
 from auditlang.estimators.rates.comparisons import RateComparison
 from auditlang.estimators.rates.measures import BASE, Metric
@@ -24,7 +24,7 @@ from auditlang.text.wording import is_defined
 
 GAP, TEST = Measure("calibration_gap", "points", CELLS), Measure("calibration_test", "number")
 _REBINNINGS = {"half as many bins": 5, "twice as many bins": 20}
-_MISSCALED, _MOST_UNMATCHED = 0.5, 0.5
+_MOST_UNMATCHED = 0.5
 _GAP = Metric.of(BASE, on_ratio=False)
 
 
@@ -54,6 +54,7 @@ class Calibration(Evidence):
     def tally(self) -> Tally:
         """Of those with a score, an outcome and a group. Its strata are the bins."""
         whole = self.assessment.tally
+        whole = whole if self.decision is None else whole.only(whole.answers["decision"] == self.decision)
         usable = whole.only((whole.band >= 0) & (whole.group >= 0) & ~np.isnan(whole.answers["outcome"]))
         return replace(usable, stratum=self.bands.merged(usable.band, self.cuts))
 
@@ -84,16 +85,17 @@ class Calibration(Evidence):
 
     @cached_property
     def _slopes(self) -> Floats:
-        """Of the outcome on the score, in each bin. A score that is no probability does not state its own."""
-        if self.bands.is_probability:
-            # It may yet be a rank, or the chance of the opposite outcome.
-            deviation = self._centered_score - ratio(np.nansum(self.weight * self._centered_score), self.weight.sum())
-            slope = ratio(np.nansum(self.weight * deviation * self.rate), np.nansum(self.weight * deviation**2))
-            return np.full(len(self.cuts) + 1, slope if np.isfinite(slope) and abs(slope - 1) > _MISSCALED else 1.0)
+        """Of the outcome on the score, in each bin. One where no group's score varies takes the slope over all bins."""
+        deviation = self._centered_score - ratio(np.nansum(self.weight * self._centered_score), self.weight.sum())
+        overall = ratio(np.nansum(self.weight * deviation * self.rate), np.nansum(self.weight * deviation**2))
         (first, second), outcome, mean = self.tally.score_sums.T, self.tally.answers["outcome"], self._centered_score
         spread = np.nansum(self._sums(second) - self.weight * mean**2, axis=1)
         shared = np.nansum(self._sums(first * outcome) - self.weight * mean * self.rate, axis=1)
-        return np.where(spread > 1e-9 * self._sums(second).sum(axis=1), ratio(shared, spread), 0)
+        return np.where(
+            spread > 1e-9 * self._sums(second).sum(axis=1),
+            ratio(shared, spread),
+            overall if np.isfinite(overall) else 0,
+        )
 
     @cached_property
     def _explained(self) -> Floats:
@@ -167,6 +169,23 @@ class Calibration(Evidence):
         losses = Losses.of_sums(self.pairs.at(pairs), self.tally.sums(BASE, self.tally.group >= 0), everyone, blank)
         checks = losses.of_gaps(self.intervals)
         return [replace(check, applies=check.applies & (places == self.average)) for check in checks]
+
+    def parts(self, _passing: Codes) -> Iterator[Parts]:
+        for decision, name in ((1, "among those selected"), (0, "among those not selected")):
+            if (self.tally.answers["decision"] == decision).any():
+                yield replace(self, decision=decision)._as_parts(
+                    name, np.flatnonzero(self.positions[0] == self.average)
+                )
+
+    def _as_parts(self, name: str, averages: Codes) -> Parts:
+        compared, explained = self.compared[-1], self._explained[-1]
+
+        def interval(tail: float) -> tuple[Floats, Floats]:
+            low, high = compared.interval(tail)
+            return low - explained, high - explained
+
+        estimate = np.where(compared.has_too_few_clusters, np.nan, compared.estimate - explained)
+        return Parts([name] * len(averages), averages, estimate, interval)
 
     def key(self, index: int) -> Key:
         place, pair = self.position(index)

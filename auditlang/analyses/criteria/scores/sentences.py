@@ -17,8 +17,8 @@ CALIBRATION_METHOD = Method(
     "Calibration",
     "The score is cut near its deciles, among all groups together. In each bin, the gap is the difference between two "
     "groups in the mean of the outcome minus the score, so a group that lies higher within a bin shows no false gap. "
-    "A score that is not from 0 to 1 is first scaled by the outcome’s slope on it within the bin, and one whose "
-    "overall slope is not from 0.5 to 1.5 by that slope. The interval is that of the gap in the outcome’s rate, "
+    "The score is first scaled by the outcome’s slope on it within the bin. A gap beyond the tolerance on either "
+    "side of the decision bars a pass. The interval is that of the gap in the outcome’s rate, "
     "shifted by the gap in scores. The average gap weights the bins as Mantel and Haenszel do. Every bin that holds "
     "both groups must pass, and any bin or the average can fail. The test of no gap adds the bins’ squared statistics "
     "or, with clusters, takes the largest. The checks halve and double the bins.",
