@@ -19,7 +19,7 @@ from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import DecidingCheck, rows_left_out
 from auditlang.estimators.losses import Losses
 from auditlang.estimators.parts import parts_of
-from auditlang.expressions import ONE
+from auditlang.expressions import ONE, apply
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute, Cluster, Outcome
 from auditlang.query.asking import Ask, both, together
@@ -79,8 +79,10 @@ def mean_changes(
     keys = [key] if groups is None else [replace(key, group=_id_of(group, attribute)) for group in groups.members]
     levels = Levels(audit.confidence, audit.power, max(len(keys), 1))
     split = () if groups is None else groups.attribute.keys
+    sizes = [] if settings.tolerance is None else [apply("abs", difference.value)]
+    summed = replace(numbers, values=(*numbers.values, *sizes))
     drawn, lost = yield from both(
-        cell_sample(subset, numbers, split, clusters), find_lost_rows(cases, difference, numbers.limits, split)
+        cell_sample(subset, summed, split, clusters), find_lost_rows(cases, difference, numbers.limits, split)
     )
     if drawn is None:
         nothing = Estimates.undefined(keys, "no row has both values")

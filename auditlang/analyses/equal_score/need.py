@@ -105,10 +105,6 @@ class NeedGaps(GroupGaps):
     ranking: Ranking | None = None
     unknown: Estimates | None = None  # those of unknown group against the reference
 
-    def parts(self, passing: Codes) -> Iterator[Parts]:
-        if self.unknown:
-            yield unknown_part(self.unknown, self.pairs, passing)
-
     def part_figures(self, reported: Sequence[int]) -> Iterator[Estimate]:
         for part, found in self.regression.parts.items():
             measure = need_gap(self.key.measure.scale, part)
@@ -146,7 +142,8 @@ class NeedGaps(GroupGaps):
         }
 
     def parts(self, passing: Codes) -> Iterator[Parts]:
-        yield from super().parts(passing)
+        if self.unknown:
+            yield unknown_part(self.unknown, self.pairs, passing)
         regression, fit, count = self.regression, self.regression.fit, len(self.pairs)
         names = ("in the lowest 50% of scores", "in the next 40% of scores", "in the highest 10% of scores")
         found = dict(zip(names, regression.parts.values(), strict=False))

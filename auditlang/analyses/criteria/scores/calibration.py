@@ -36,6 +36,7 @@ class Calibration(Evidence):
     bands: Bands
     tolerated: Band  # a check with other bins is held to the one that is nearest to failing
     bins: int = 10
+    decision: int | None = None  # of the only people who are compared
 
     @cached_property
     def cuts(self) -> list[float]:
