@@ -41,7 +41,9 @@ def test_each_bins_gap_matches_the_rows_and_its_interval_covers(bench):
     assert 0.92 <= np.mean([own["low"] <= 0 <= own["high"] for own in gaps]) <= 0.99
     assert results.verdict("c/d/calibration/g") == "inconclusive"
     first = results["c/d/calibration_gap/g=G0/bin=1"]
-    residuals = (rows.y - rows.s)[rows.s < float(first["subject"].split()[-1])].groupby(rows.g).mean()
+    binned = rows[rows.s < float(first["subject"].split()[-1])]
+    within = binned.s - binned.groupby("g").s.transform("mean")
+    residuals = (binned.y - binned.s * (within @ binned.y) / (within @ within)).groupby(binned.g).mean()
     assert first["estimate"] == pytest.approx(residuals.G0 - residuals.A)
 
 

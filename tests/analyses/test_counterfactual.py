@@ -57,7 +57,7 @@ def test_changes_that_cancel_out_do_not_pass(bench):
     results = bench.run(
         "outcome fee = 2 * miles\n" + spec("by: tier", "tolerance: 1", outcome="fee", change="miles", to=to), rows
     )
-    assert results.verdict("c/fee/change") == "pass"
+    assert results.verdict("c/fee/change") == "inconclusive"
     assert answer_of(results)["verdict"] == "fail"
 
 
@@ -87,7 +87,7 @@ def test_changes_that_cancel_out_along_a_number_do_not_pass(bench):
         "by: share", "tolerance: 1.5", outcome="fee", change="share", to="mean(share)"
     )
     results = bench.run(body, trips(tracts=200))
-    assert (results.verdict("c/fee/change"), answer_of(results)["verdict"]) == ("pass", "fail")
+    assert (results.verdict("c/fee/change"), answer_of(results)["verdict"]) == ("inconclusive", "fail")
     assert results.estimate("c/fee/changed_gap/share") == 0
 
 
