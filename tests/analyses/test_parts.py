@@ -31,3 +31,13 @@ def test_a_flat_slope_does_not_pass_over_a_band(shift, verdict):
     assert (
         auditlang.run(OPENING + spec + "tolerance: 3\n}", data={"rows": rows})["c/price/verdict/age"].verdict == verdict
     )
+
+
+@pytest.mark.parametrize(("mixed", "verdict"), [(18, "pass"), (4, "inconclusive")])
+def test_no_pass_where_most_have_no_counterpart_in_their_fixed_effect(mixed, verdict):
+    random = np.random.default_rng(0)
+    team = random.integers(0, 20, 4000)
+    sex = np.where(np.where(team < mixed, random.random(4000) < 0.5, team % 2), "F", "M")
+    rows = pd.DataFrame({"team": team, "sex": sex, "pay": random.normal(100, 5, 4000)})
+    spec = "protected sex\ncomparison c {\ndesign: cross_section\noutcome: pay\nby: sex\nfixed: team\ntolerance: 3\n}"
+    assert auditlang.run(OPENING + spec, data={"rows": rows})["c/pay/verdict/sex"].verdict == verdict

@@ -27,7 +27,8 @@ from auditlang.estimators.regression.standard_errors import CLUSTERED
 from auditlang.results.figures import Estimate, Objection
 from auditlang.results.keys import Key, Measure
 from auditlang.results.tolerances import Tolerance
-from auditlang.stats.arrays import Codes, Flags, Floats, level_count, ratio
+from auditlang.stats.arrays import Codes, Flags, Floats, level_count, ratio, sum_by
+from auditlang.stats.each_stratum import lacks_counterparts
 from auditlang.stats.intervals import Intervals
 from auditlang.stats.multiplicity import Levels
 from auditlang.stats.power import TwoRates
@@ -136,7 +137,19 @@ class RegressionEvidence(Evidence):
             Objection.TOO_FEW_UNITS: units is not None and units.identifying < FEWEST_CLUSTERS,
             Objection.TOO_FEW_CLUSTERS: bool(codes) and level_count(codes[0]) < FEWEST_CLUSTERS,
             Objection.NO_NOISE: ~np.isfinite(self.intervals.low),
+            Objection.TOO_LITTLE_COMPARED: self._compares_too_little,
         }
+
+    @property
+    def _compares_too_little(self) -> Flags:
+        design, apart = self.design, np.zeros(len(self.pairs), dtype=bool)
+        if design is None or self.groups is None:
+            return apart
+        for codes in design.effects:
+            people = [sum_by(codes, design.cell_people * (design.group == at)) for at in range(len(self.groups))]
+            pairs = zip(self.pairs.first, self.pairs.second, strict=True)
+            apart |= np.array([lacks_counterparts(people[first], people[second]) for first, second in pairs], bool)
+        return apart
 
     @property
     def deciding_checks(self) -> Sequence[DecidingCheck]:
