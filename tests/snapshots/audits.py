@@ -231,7 +231,7 @@ AUDITS = {
         exact="",
         unsettled="outcome: noisy_fare",
         undefined="outcome: refund",
-        no_rows="cluster: nothing",
+        no_rows="outcome: nothing",
         few_clusters=_FEW,
     ),
     "polls": audit(
