@@ -41,6 +41,11 @@ class Trial:
     share_lost: float = 0  # for lack of a value
 
     @property
+    def losses_p(self) -> float:
+        """That the arms lose rows alike."""
+        return self.tests[_LOSSES][1] if _LOSSES in self.tests else 1
+
+    @property
     def test_results(self) -> list[Check]:
         return [
             Check(name, "failed" if p < BLOCKING_P else "held", wording.p_value(p))

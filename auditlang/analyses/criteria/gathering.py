@@ -4,12 +4,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from auditlang.aggregates.complete_cases import CompleteCases, complete_cases
-from auditlang.aggregates.samples import CellSample, Summands, cell_sample
+from auditlang.aggregates.samples import CellSample
 from auditlang.aggregates.score_bands import Bands, find_bands
 from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.criteria.inferred.losses import with_losses
 from auditlang.analyses.criteria.inferred.rates import Inferred, infer
 from auditlang.analyses.criteria.profiles import FAIR_LENDING, NYC_LL144
+from auditlang.analyses.criteria.responders.losses import OtherRows, by_arm, other_rows
 from auditlang.analyses.criteria.settings import Criteria
 from auditlang.analyses.criteria.standards.lending import Scores, draw_scores
 from auditlang.analyses.criteria.standards.ll144 import LeftOut, find_left_out
@@ -36,6 +37,7 @@ class Gathered:
     median: float | None = None  # of a score alone
     cases: list[CompleteCases] = field(default_factory=list)
     arms: CellSample | None = None  # with a treatment: the outcome by arm
+    other_arms: OtherRows = field(default_factory=OtherRows)
     observed: Tally | None = None  # and as it was observed among the treated
     scores: Scores | None = None  # for fair lending
     left_out: LeftOut | None = None  # for New York City's rule
@@ -71,10 +73,8 @@ def _gather(
         dropped = [find_left_out(settings.population, policy, attribute, settings.by)] if may_drop else []
         (found, case_counts), (scores, left_out) = yield from both(asks, both(together(wanted), together(dropped)))
         return replace(found, cases=case_counts, scores=next(iter(scores), None), left_out=next(iter(left_out), None))
-    (found, case_counts), (arms, observed) = yield from both(
-        asks, _by_arm(unseen, policy, attribute, outcome, treatment)
-    )
-    return replace(found, cases=case_counts, arms=arms, observed=observed)
+    found, case_counts = yield from asks
+    return (yield from _with_arms(replace(found, cases=case_counts), unseen, outcome, treatment))
 
 
 def _count(
@@ -141,17 +141,15 @@ def _complete_cases(
     return [first, *(cases for cases in others if treatment or cases.used != first.used)]
 
 
-def _by_arm(
-    unseen: Subset, policy: Policy, attribute: Attribute, outcome: Outcome, treatment: Treatment
-) -> Ask[tuple[CellSample | None, Tally]]:
-    population = unseen.population
-    rows = unseen.within(attribute.known, outcome.value.is_known(), treatment.arms.known)
-    numbers = Summands((outcome.value.as_number(),), is_binary=True)
-    keys = (*attribute.keys, policy.decision, *treatment.arms.keys)
-    clusters = clusters_for(attribute, population.clusters)
-    drawn, arms = yield from both(
-        cell_sample(rows.having(tally_needs(unseen, policy)), numbers, keys, clusters),
-        trials.find_arms(treatment, population),
+def _with_arms(found: Gathered, unseen: Subset, outcome: Outcome, treatment: Treatment) -> Ask[Gathered]:
+    policy, attribute = found.policy, found.attribute
+    cells, arms = yield from both(
+        by_arm(unseen, attribute, treatment, policy.decision, outcome.value),
+        trials.find_arms(treatment, unseen.population),
     )
     is_treated = ~all_of(key.equals(value) for key, value in zip(treatment.arms.keys, arms[0].key, strict=True))
-    return drawn, (yield from take_tally(unseen.within(is_treated), policy, outcome, attribute))
+    observed, others = yield from both(
+        take_tally(unseen.within(is_treated), policy, outcome, attribute),
+        other_rows(unseen, found.cases[-1], treatment, is_treated, policy.decision, outcome.value),
+    )
+    return replace(found, arms=cells.drawn if cells else None, other_arms=others, observed=observed)

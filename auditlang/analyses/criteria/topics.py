@@ -102,7 +102,7 @@ def _responding(
         raise error(cause, "check the outcome and the attribute for blanks", settings.span_of("outcome"))
     declared = {criterion: limits for criterion, limits in settings.declared.items() if criterion.needs_outcome}
     tail = (1 - assessment.audit.confidence) / 2
-    responders = Responders(found.arms, trial, tally.groups, tally.policy.decision, tail)
+    responders = Responders(found.arms, trial, tally.groups, tally.policy.decision, tail, found.other_arms)
     responding = responder_pages.ResponderAssessment(assessment, responders, outcome, declared)
     observed = Assessment(assessment.prefix / "observed", found.observed, {}, assessment.audit)
     conflict, forced = responding.conflict(explained)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import starmap
 from math import comb
 
 import numpy as np
@@ -10,11 +11,13 @@ import numpy as np
 from auditlang.aggregates.samples import CellSample, Summands, cell_sample, find_summands
 from auditlang.aggregates.subsets import Need, Subset
 from auditlang.analyses.policies.contenders import Contender
+from auditlang.analyses.policies.losses import with_lost_rows
 from auditlang.analyses.policies.settings import Policies
 from auditlang.analyses.study import Study
 from auditlang.estimators.differences import NO_ROWS, Differences
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.evidence import Variation, rows_left_out
+from auditlang.estimators.evidence import DecidingCheck, Variation, rows_left_out
+from auditlang.estimators.losses import UNEVEN_P, filling_checks, restoring_check
 from auditlang.estimators.rule_learning.gains import Deployed, Evaluation, value_of
 from auditlang.estimators.trials import Trial, examine_losses
 from auditlang.expressions import Expr, all_known
@@ -43,6 +46,8 @@ class Samples:
     holdout: CellSample | None  # the same, unless a rule is learned
     other_splits: list[CellSample | None]
     with_losses: Callable[[Trial], Trial]
+    restored: Sequence["Samples"] = ()  # one, if rows were lost to a blank weight or an undecided `keep`
+    extremes: Sequence["Samples"] = ()  # with the blank outcomes filled in to make gains lowest, and highest
 
 
 def needs(settings: Policies, contenders: Sequence[Contender], outcome: Outcome) -> list[Need]:
@@ -66,7 +71,9 @@ def gather(
     settings.require_unit_tolerance(outcome, numbers.limits)
     tested = [rule.tested for rule in contenders]
 
-    def drawing(rows: Subset, policies: Sequence[Policy], extra: Sequence[Expr] = ()) -> Ask[CellSample | None]:
+    def drawing(
+        rows: Subset, policies: Sequence[Policy], extra: Sequence[Expr] = (), numbers: Summands = numbers
+    ) -> Ask[CellSample | None]:
         values = list(map(value_of, policies))
         return cell_sample(rows.within(all_known(values)), numbers, (*arms.keys, *values, *extra), clusters)
 
@@ -78,7 +85,18 @@ def gather(
         for split, again in enumerate(relearned, 1):
             asks.append(drawing(study.unseen_by(settings.policies, subset, split), again))
     everyone, *holdouts = yield from together(asks)
-    return Samples(numbers, everyone, holdouts[0] if holdouts else everyone, holdouts[1:], with_losses)
+    samples = Samples(numbers, everyone, holdouts[0] if holdouts else everyone, holdouts[1:], with_losses)
+    if settings.tolerance is None or everyone is None:
+        return samples
+
+    def redrawn(rows: Subset, summands: Summands) -> Ask[Samples]:
+        parts = [rows, study.unseen_by(settings.policies, rows)] if holdouts else [rows]
+        drawn = yield from together(drawing(part, tested, (), summands) for part in parts)
+        return replace(samples, everyone=drawn[0], holdout=drawn[-1])
+
+    versions = yield from with_lost_rows(Subset.kept(settings.population), settings.treatment, outcome, numbers)
+    restored, extremes = yield from together(together(starmap(redrawn, each)) for each in versions)
+    return replace(samples, restored=restored, extremes=extremes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,12 +131,26 @@ class Ranking:
     def gains(self) -> Differences:
         return Differences(
             keys=[self.key(index, GAIN) for index in range(len(self.contenders))],
-            estimates=_joined([self._gain(rule, self._rows(rule), rule.tested) for rule in self.contenders]),
+            estimates=self._estimates,
             levels=self.levels,
             drawn=self.samples.holdout,
             rerun=self._variations,
             trial=self.trial,
+            loss_checks=list(self._loss_checks()),
         )
+
+    @cached_property
+    def _estimates(self) -> Estimates:
+        return _joined([self._gain(rule, self._rows(rule), rule.tested) for rule in self.contenders])
+
+    def _loss_checks(self) -> Iterator[DecidingCheck]:
+        def gains(samples: Samples) -> Intervals:
+            return replace(self, samples=samples)._estimates.intervals(self.levels)
+
+        for samples in self.samples.restored:
+            yield restoring_check(gains(samples), self._estimates.se * np.sqrt(self.trial.share_lost))
+        if self.samples.extremes:
+            yield from filling_checks(list(map(gains, self.samples.extremes)), self.trial.losses_p < UNEVEN_P)
 
     @cached_property
     def on_holdout(self) -> Estimates:

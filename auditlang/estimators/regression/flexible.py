@@ -15,7 +15,6 @@ from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import DecidingCheck
 from auditlang.estimators.regression.design import Design, Scenario
 from auditlang.estimators.regression.fine_cells import fine_cells, groups_of
-from auditlang.estimators.regression.model import Model
 from auditlang.expressions import Expr
 from auditlang.query.asking import Ask
 from auditlang.query.requests import Table, total
@@ -40,8 +39,11 @@ class FlexibleGaps:
         return DecidingCheck(name, Objection.SHAPE_OF_CONTROLS, intervals, self.shift_se, is_more_credible=True)
 
 
-def has_shape(model: Model) -> bool:
+def has_shape(design: Design) -> bool:
     """Whether what is held equal could bend or multiply."""
+    model = design.model
+    if sum(level_count(codes) <= _MOST_LEVELS_IN_PRODUCTS for codes in design.effects) > 1:
+        return True
     controls = [control for control in model.controls if control not in model.interactions]
     return any(not control.facets for control in controls) or (bool(controls) and len([*controls, *model.fixed]) > 1)
 
@@ -50,7 +52,7 @@ def flexible_gaps(
     design: Design, centers: Mapping[Expr, float], pairs: Pairs, headline: Estimates, seed: int
 ) -> Ask[FlexibleGaps | None]:
     model = design.model
-    if not has_shape(model) or np.isnan(headline.estimate).all():
+    if not has_shape(design) or np.isnan(headline.estimate).all():
         return None
     failed = FlexibleGaps(Estimates.undefined(pairs, _NOT_ESTIMABLE), np.full(len(pairs), np.nan))
     numbers = [

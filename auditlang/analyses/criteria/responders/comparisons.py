@@ -1,22 +1,31 @@
 """A responders' rate compared between groups."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from auditlang.analyses.criteria.responders.rates import Responders
-from auditlang.estimators.evidence import Variation, rows_left_out
+from auditlang.estimators.evidence import DecidingCheck, Parts, Variation, rows_left_out
+from auditlang.estimators.losses import Losses
 from auditlang.estimators.rates.comparisons import PairComparison
+from auditlang.estimators.rates.measures import FALSE_NEGATIVE, FALSE_POSITIVE
 from auditlang.results.figures import Check, Estimate, Objection
 from auditlang.stats.arrays import Codes, Floats, ratio
 from auditlang.stats.intervals import Intervals
+from auditlang.stats.losses import OutcomeSums
 from auditlang.stats.proportions import Interval
 from auditlang.stats.responders import FiellerPower, contrast
+from auditlang.text.losses import AMONG_UNKNOWN
 from auditlang.text.wording import percent
 
 DETERRED_SHARES = (0.01, 0.02)
+
+
+def _heads(people: Floats) -> OutcomeSums:
+    """A responders' rate is no mean of the outcome, so only the counts say anything."""
+    return OutcomeSums(people, people, people, *np.zeros((2, len(people))))
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,44 @@ class ResponderComparison(PairComparison):
     @property
     def objections(self) -> dict[Objection, bool]:
         return {self.responders.objection: True} if self.responders.objection else {}
+
+    @cached_property
+    def deciding_checks(self) -> Sequence[DecidingCheck]:
+        used = self.responders
+        whole = used.restored or used
+        if not used.extremes:
+            return []
+        blank = np.maximum(used.extremes[0].counted - whole.counted, 0)
+        losses = Losses(self.pairs, _heads(used.counted), _heads(whole.counted), blank)
+        errors = np.array([self.figure(index).se or 0 for index in range(len(self.pairs))])
+        shift_se = errors * np.sqrt(np.maximum(*losses.sides(losses.left_out)))
+        best, worst = used.extremes
+        lower, higher = (best, worst) if self.metric.rate in (FALSE_POSITIVE, FALSE_NEGATIVE) else (worst, best)
+        return [
+            *losses.restoring(self._between(whole, whole), shift_se),
+            *losses.filling([self._between(lower, higher), self._between(higher, lower)]),
+        ]
+
+    def parts(self, passing: Codes) -> Iterator[Parts]:
+        unknown, chosen = self.responders.unknown, np.intersect1d(passing, self.pairs.against_reference)
+        if unknown:
+            pairs = self.pairs.at(chosen)
+            against = replace(self, pairs=replace(pairs, first=np.zeros_like(pairs.first)))
+            estimate, interval = against._across(unknown, self.responders)
+            yield Parts([AMONG_UNKNOWN] * len(chosen), chosen, estimate, interval, Objection.UNKNOWN_GROUP)
+
+    def _across(self, first: Responders, second: Responders) -> tuple[Floats, Callable[[float], Interval]]:
+        """The estimates and their intervals, with each side of a pair taken from its own rows."""
+        rate = self.metric.rate
+
+        def interval(tail: float) -> Interval:
+            (low, high), (other_low, other_high) = (side.interval(rate, tail / 2) for side in (first, second))
+            return self._contrast(low, other_high), self._contrast(high, other_low)
+
+        return self._or_within(self._contrast(first.estimate(rate), second.estimate(rate)), interval), interval
+
+    def _between(self, first: Responders, second: Responders) -> Intervals:
+        return Intervals.from_method(*self._across(first, second), self.levels)
 
     def groups_of(self, index: int) -> list[int]:
         return [self.pairs.first[index], self.pairs.second[index]]

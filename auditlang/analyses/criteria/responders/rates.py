@@ -1,12 +1,13 @@
 """The criteria's rates where the truth is "would respond": has the outcome with the treatment, and not without."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from auditlang.aggregates.groups import Groups
 from auditlang.aggregates.samples import CellSample
+from auditlang.analyses.criteria.responders.losses import Cells, OtherRows
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.rates import measures
 from auditlang.estimators.rates.measures import Rate
@@ -14,7 +15,7 @@ from auditlang.estimators.trials import Trial
 from auditlang.expressions import Expr
 from auditlang.results.figures import Estimate, Objection
 from auditlang.results.keys import Key
-from auditlang.stats.arrays import Flags, Floats, sum_by
+from auditlang.stats.arrays import Flags, Floats
 from auditlang.stats.distributions import critical_value
 from auditlang.stats.influence import Influence, stratified_difference
 from auditlang.stats.proportions import Interval
@@ -41,6 +42,22 @@ class Responders:
     groups: Groups
     decision: Expr
     tail: float
+    others: OtherRows = field(default_factory=OtherRows)
+
+    def _among(self, cells: Cells) -> "Responders":
+        return Responders(cells.drawn, self.trial, cells.groups or self.groups, cells.decision, self.tail)
+
+    @cached_property
+    def restored(self) -> "Responders | None":
+        return self._among(self.others.restored) if self.others.restored else None
+
+    @cached_property
+    def extremes(self) -> "list[Responders]":
+        return list(map(self._among, self.others.extremes or ()))
+
+    @cached_property
+    def unknown(self) -> "Responders | None":
+        return self._among(self.others.unknown) if self.others.unknown else None
 
     @cached_property
     def _members(self) -> list[Flags]:
@@ -57,7 +74,7 @@ class Responders:
 
     @cached_property
     def counted(self) -> Floats:
-        return sum_by(self.groups.of_cells(self.drawn.table), self.drawn.sample.people, len(self.groups))
+        return self.groups.sums(self.groups.of_cells(self.drawn.table), self.drawn.sample.people)
 
     def _estimates(self, influences: list[Influence]) -> Estimates:
         return Estimates.of(self.drawn.sample, influences, self._treated.astype(np.intp), "", "too few")
