@@ -120,9 +120,10 @@ class SameScore:
         return np.asarray(quadratic * self._weight / self.sample.people + slope[self.bin])
 
     def are_mostly_apart(self, first: int, second: int) -> bool:
-        """Whether most of each group lie in bins that lack the other."""
+        """Whether most of the smaller group lie in bins that lack the other. A small one cannot be everywhere."""
         both = self._table[:, [first, second]]
-        return bool((both[(both > 0).all(axis=1)].sum(axis=0) < both.sum(axis=0) / 2).all())
+        sizes = both.sum(axis=0)
+        return bool((both[(both > 0).all(axis=1)].sum(axis=0) < sizes / 2)[sizes.argmin()])
 
     def gap(self, first: int, second: int) -> "Gap | None":
         """None if the two groups' scores do not overlap."""

@@ -44,7 +44,7 @@ OBJECTIONS = {
     "fitted curve would not.",
     Objection.TOO_LITTLE_INFORMATION: "No verdict is given: with probabilities this uncertain, the rarer result rests "
     "on fewer than five people’s worth of information.",
-    Objection.MOSTLY_UNMATCHED: "This cannot pass: most of each group have scores at which there is nobody of the "
+    Objection.MOSTLY_UNMATCHED: "This cannot pass: most of one group have scores at which there is nobody of the "
     "other.",
     Objection.FAILS_IN_PART: "This cannot pass: it is within the tolerance on average, but beyond it in one part.",
     Objection.TOO_FEW_UNCHANGED: "This cannot pass, because the rows are too few to show that the change never varies.",

@@ -19,7 +19,7 @@ from auditlang.analyses.paired.sentences import PairedNarrator
 from auditlang.analyses.paired.settings import Paired
 from auditlang.analyses.study import Study
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.losses import gap_checks
+from auditlang.estimators.losses import gap_checks, unknown_against
 from auditlang.expressions import all_known
 from auditlang.findings.judge import Judged
 from auditlang.findings.tolerances import outcome_tolerance
@@ -93,4 +93,14 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, study: St
         band=Band.of_gaps(settings.tolerance or 0),
     )
     lost = yield from find_lost_rows(cases, outcome, numbers.limits, attribute.keys)
-    return replace(gaps, loss_checks=gap_checks(lost, groups, gaps.pairs, gaps.intervals))
+    gaps = replace(gaps, loss_checks=gap_checks(lost, groups, gaps.pairs, gaps.intervals))
+    if not (gaps.band.passes(gaps.intervals).any() and (yield from cases.has_unknown())):
+        return gaps
+    split = unknown_against(attribute, groups[pairs.reference])
+    sides_known = yield from find_groups(split, kept, 2)
+    places = {group.key: place for place, group in enumerate(sides_known.members)}
+    if len(places) < 2:
+        return gaps
+    against = Matching(settings, kept.within(split.known).having(needs), outcome, numbers, sides_known)
+    unknown = yield from against.pairs_of(places[True,], places[False,])
+    return replace(gaps, unknown=unknown.gap if unknown and not unknown.drawn.has_too_few_clusters else None)

@@ -8,7 +8,9 @@ import numpy as np
 
 from auditlang.aggregates.complete_cases import CompleteCases
 from auditlang.analyses.paired.differences import Differences
-from auditlang.estimators.evidence import Variation, rows_left_out
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.evidence import Parts, Variation, rows_left_out
+from auditlang.estimators.losses import unknown_part
 from auditlang.findings.group_gaps import GroupGaps
 from auditlang.results.figures import Check, Estimate, Figure, Objection
 from auditlang.results.keys import Counts, Disclosure, Measure, Scale
@@ -46,6 +48,7 @@ class PairedGaps(GroupGaps):
     amounts: Sequence[Differences | None]  # the same pairs by the amount behind the outcome, if there is one
     cases: CompleteCases
     band: Band
+    unknown: Estimates | None = None  # those of unknown group, against their partners of the reference
 
     @property
     def measures(self) -> Measures:
@@ -72,6 +75,10 @@ class PairedGaps(GroupGaps):
         fewest = np.where(np.abs(self.estimate) > self.band.high, _FEWEST_ALIKE_TO_FAIL, _FEWEST_ALIKE_TO_PASS)
         is_constant = np.isnan(self.estimates.se) & (counts < fewest) & (not self.outcome.is_binary)
         return {Objection.TOO_FEW_CLUSTERS: self.has_too_few_clusters, Objection.CONSTANT_GAP: is_constant}
+
+    def parts(self, passing: Codes) -> Iterator[Parts]:
+        if self.unknown:
+            yield unknown_part(self.unknown, self.pairs, passing)
 
     def variations(self, _chosen: Codes) -> Iterable[Variation]:
         return ()

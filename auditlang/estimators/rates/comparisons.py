@@ -11,6 +11,7 @@ from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS
 from auditlang.estimators.evidence import DecidingCheck, Evidence, Parts, Variation
 from auditlang.estimators.losses import unknown_part
+from auditlang.estimators.parts import joined
 from auditlang.estimators.rates.checks import RateChecks, StrataChecks
 from auditlang.estimators.rates.measures import Metric
 from auditlang.estimators.rates.strata import compares_too_little, each_stratum
@@ -108,6 +109,13 @@ class RateComparison(PairComparison):
         yield from self._unknown_group(passing)
         if self.metric.is_adjusted:
             yield from each_stratum(self.tally, self.metric, self.pairs, passing)
+            yield from joined([self._among(name, strata, passing) for name, strata in self.tally.margins()])
+
+    def _among(self, name: str, strata: Codes, passing: Codes) -> Parts:
+        """One level of one variable, with the others still held equal, so that a finer one cannot break it up."""
+        part = replace(self.at(passing), tally=self.tally.only(np.isin(self.tally.stratum, strata)))
+        estimate = np.where(part.has_too_few_clusters, np.nan, part.estimate)
+        return Parts([name] * len(passing), passing, estimate, part.interval)
 
     def _unknown_group(self, passing: Codes) -> Iterator[Parts]:
         tally, last = self.tally.restored or self.tally, len(self.tally.groups)

@@ -1,6 +1,6 @@
 """One decision and one attribute, counted."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -23,6 +23,8 @@ from auditlang.stats.losses import OutcomeSums
 from auditlang.stats.strata import Side
 from auditlang.text import wording
 
+_MOST_LEVELS_IN_MARGINS = 12
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -42,6 +44,7 @@ class Tally:
     score_sums: Floats  # by weight, of the score and of its square
     strata: Sequence[Variable] = ()
     name_stratum: Callable[[int], str] = str
+    margins: Callable[[], Iterable[tuple[str, Codes]]] = tuple  # each level of one of several variables: its strata
     restored: "Tally | None" = None  # with the rows that a blank weight or an undecided `keep` leaves out
     _rates: dict[Rate, GroupRates] = field(default_factory=dict, init=False)
 
@@ -158,6 +161,14 @@ def stratum_codes(table: Table, strata: Sequence[Variable]) -> Codes:
     return np.where(unknown, -1, table.codes(keys))
 
 
+def _margins(table: Table, strata: Sequence[Variable], stratum: Codes) -> Iterator[tuple[str, Codes]]:
+    for variable in strata if len(strata) > 1 else ():
+        codes = table.codes(variable.keys)
+        levels = np.unique(codes[stratum >= 0]).tolist()
+        for level in levels if 1 < len(levels) <= _MOST_LEVELS_IN_MARGINS else ():
+            yield where(table, [variable], codes, level), np.unique(stratum[codes == level])
+
+
 def strata_need(strata: Sequence[Variable]) -> Need:
     return f"no {strata_words(strata)}", all_known(strata_keys(strata))
 
@@ -237,6 +248,7 @@ def _count(
         np.reshape([table[measure][cells] * part for measure in score_sums], (len(score_sums), len(cells))).T,
         strata,
         partial(where, table, strata, stratum),
+        partial(_margins, table, strata, stratum),
     )
 
 

@@ -18,6 +18,7 @@ from auditlang.estimators.regression.bands import attribute_bands
 from auditlang.estimators.regression.decomposition import Decomposition
 from auditlang.estimators.regression.design import OUTCOME, Design
 from auditlang.estimators.regression.flexible import FlexibleGaps
+from auditlang.estimators.regression.levels import each_level, held_groups
 from auditlang.estimators.regression.linear import scaled, weighted_part
 from auditlang.estimators.regression.model import Model
 from auditlang.estimators.regression.profile import Profile
@@ -145,7 +146,7 @@ class RegressionEvidence(Evidence):
         design, apart = self.design, np.zeros(len(self.pairs), dtype=bool)
         if design is None or self.groups is None:
             return apart
-        for codes in design.effects:
+        for _, codes in held_groups(design):
             people = [sum_by(codes, design.cell_people * (design.group == at)) for at in range(len(self.groups))]
             pairs = zip(self.pairs.first, self.pairs.second, strict=True)
             apart |= np.array([lacks_counterparts(people[first], people[second]) for first, second in pairs], bool)
@@ -166,6 +167,8 @@ class RegressionEvidence(Evidence):
             yield unknown_part(self.unknown, self.pairs, passing, scale=1 / self.factor)
         if self.design:
             yield from attribute_bands(self.design, self.profile, self.tolerance.limit, self.factor)
+        if self.design and self.groups:
+            yield from each_level(self.design, self.pairs, self.total, passing)
 
     @cached_property
     def second_estimator(self) -> SecondEstimator | None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from auditlang.aggregates.lost_rows import LostRows, find_lost_rows
+from auditlang.aggregates.subsets import Subset
 from auditlang.diagnostics import AuditError
 from auditlang.estimators.evidence import DecidingCheck
 from auditlang.estimators.losses import Losses, unknown_against
@@ -17,6 +18,8 @@ from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import total
 from auditlang.stats.arrays import Floats, ratio, sum_by
 from auditlang.stats.intervals import Band
+
+_MOST = 0.5
 
 
 def with_losses(evidence: RegressionEvidence, audit: AuditSettings) -> Ask[RegressionEvidence]:
@@ -62,9 +65,8 @@ def _refit(evidence: RegressionEvidence, losses: Losses, audit: AuditSettings) -
     """
     model, rows = evidence.model, evidence.cases.restored or evidence.cases.kept
     held = [*model.controls, *model.fixed]
-    lacking = [total(rows.count.only_if(~variable.known)) for variable in held]
-    table = yield from ask(rows.within(model.attribute.known, model.outcome.value.is_known()).request(lacking))
-    blank = [variable for variable, measure in zip(held, lacking, strict=True) if table.sum(measure)]
+    shares = yield from _shares_lacking(model, rows.within(model.attribute.known, model.outcome.value.is_known()))
+    blank = [variable for variable in held if shares[variable]]
     if blank == held:
         return None
     short = _without(model, blank)
@@ -78,6 +80,14 @@ def _refit(evidence: RegressionEvidence, losses: Losses, audit: AuditSettings) -
         return None
     (new, _), (old, error) = _aligned(whole, evidence), _aligned(before, evidence)
     return new - old, error * np.sqrt(np.maximum(*losses.sides(losses.left_out)))
+
+
+def _shares_lacking(model: Model, rows: Subset) -> Ask[dict[Variable, float]]:
+    lacking = {variable: total(rows.count.only_if(~variable.known)) for variable in (*model.controls, *model.fixed)}
+    if not lacking:
+        return {}
+    table = yield from ask(rows.request([rows.people, *lacking.values()]))
+    return {variable: table.sum(measure) / (table.sum(rows.people) or 1) for variable, measure in lacking.items()}
 
 
 def _without(model: Model, blank: list[Variable]) -> Model:
@@ -111,11 +121,14 @@ def _aligned(refit: RegressionEvidence, evidence: RegressionEvidence) -> tuple[F
 
 
 def _unknown(evidence: RegressionEvidence, band: Band, audit: AuditSettings) -> Ask[RegressionEvidence | None]:
-    """The same model, comparing them with the reference."""
+    """The same model, comparing them with the reference. What most of them lack cannot be held equal."""
     model, cases, groups = evidence.model, evidence.cases, evidence.groups
     if not (band.passes(evidence.intervals).any() and (yield from cases.has_unknown())):
         return None
     attribute = unknown_against(model.attribute, groups[evidence.pairs.reference] if groups else None)
+    rows = (cases.restored or cases.kept).within(~model.attribute.known, model.outcome.value.is_known())
+    blank = [variable for variable, share in (yield from _shares_lacking(model, rows)).items() if share > _MOST]
+    model = _without(model, blank) if blank else model
     model = replace(model, population=(cases.restored or cases.kept).population, interactions=(), errors=None)
     found = yield from _attempt(replace(model, attribute=attribute), evidence, audit)
     return found if found and len(found.pairs) and not any(map(np.any, found.objections.values())) else None

@@ -1,0 +1,71 @@
+"""The gaps in each level of a grouped control or a fixed effect: what an average over the levels may hide."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from auditlang.aggregates.pairs import Pairs
+from auditlang.estimators.estimates import Estimates
+from auditlang.estimators.evidence import Parts
+from auditlang.estimators.parts import Names, joined, parts_of, where
+from auditlang.estimators.regression.design import OUTCOME, Design
+from auditlang.language.model import Variable
+from auditlang.stats import least_squares
+from auditlang.stats.arrays import Codes, Floats, combine, level_count, ratio, sum_by
+from auditlang.stats.each_stratum import FEWEST_IN_A_PART
+
+MOST_LEVELS = 1_000
+
+
+def held_groups(design: Design) -> list[tuple[Variable, Codes]]:
+    """The grouped controls and the fixed effects that the cells keep apart, with each cell's level."""
+    model = design.model
+    grouped = [] if design.absorbed else [each for each in model.controls if each.facets]
+    controls = [(each, design.table.codes(each.keys)) for each in grouped if each not in model.interactions]
+    return [*controls, *zip(model.fixed, design.effects, strict=False)]
+
+
+def each_level(design: Design, pairs: Pairs, total: Estimates, passing: Codes) -> Iterator[Parts]:
+    """A level's gap is the overall one, plus the gap between the two groups' mean residuals there."""
+    model = design.model
+    controls = [control for control in model.controls if control not in model.interactions]
+    divisions = [(variable, codes) for variable, codes in held_groups(design) if 1 < level_count(codes) <= MOST_LEVELS]
+    if not divisions:
+        return
+    held = [column for variable in (model.attribute, *controls) for column in design.columns[variable]]
+    fit = least_squares.fit(design.net.gram, design.spread, held, OUTCOME)
+    for variable, codes in divisions:
+        people, mean, variance, df = _residuals(design, codes, fit.residual)
+        found = []
+        for index, sides in zip(passing, np.transpose([pairs.first, pairs.second])[passing], strict=True):
+            levels = np.flatnonzero((people[sides].min(axis=0) >= FEWEST_IN_A_PART) & (df[sides].min(axis=0) >= 1))
+            at = np.ix_(sides, levels)
+            gap = total.estimate[index] + np.subtract(*mean[at])
+            se = np.sqrt(variance[at].sum(axis=0) + np.nan_to_num(total.spread[index]) ** 2)
+            names = Names(levels, partial(where, design.table, [variable], codes))
+            gaps = Estimates(gap, se, df[at].min(axis=0), [None] * len(levels), "")
+            found.append(parts_of(gaps, names, np.full(len(levels), index)))
+        yield from joined(found)
+
+
+def _residuals(design: Design, codes: Codes, combination: Floats) -> list[Floats]:
+    """Groups by levels: the people, their mean residual, its largest variance of three, and its degrees of freedom."""
+    net, shape = design.net, (len(design.slots.T), level_count(codes))
+    part = design.group * shape[1] + codes
+
+    def summed(values: Floats) -> Floats:
+        return sum_by(part, values, shape[0] * shape[1])
+
+    residual, squares = net.mean @ combination, net.products(combination[:, None], combination)[:, 0]
+    people, weight, each = summed(design.cell_people), summed(net.weight), net.weight / design.cell_people
+    mean = ratio(summed(net.weight * residual), weight)
+    about_mean = squares - net.weight * mean[part] * (2 * residual - mean[part])
+    robust = ratio(summed(each * about_mean) * people, people - 1)
+    variance, df = np.fmax(robust, summed(each * net.weight) * squares.sum() / net.weight.sum()), people - 1
+    for clusters in design.cluster_codes:
+        unit, scores = combine(part, clusters), net.weight * (residual - mean[part])
+        units = ratio(weight**2, summed(sum_by(unit, net.weight)[unit] * net.weight))
+        clustered = ratio(summed(sum_by(unit, scores)[unit] * scores) * units, units - 1)
+        variance, df = np.fmax(variance, clustered), np.fmin(df, units - 1)
+    return [values.reshape(shape) for values in (people, mean, ratio(variance, weight**2), df)]
