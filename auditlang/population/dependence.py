@@ -16,10 +16,9 @@ from auditlang.query.requests import Table, total
 from auditlang.stats.arrays import Codes, Floats, level_count, ratio, sum_by
 from auditlang.syntax.tree import normal_name
 
-_WHO = "(person|user|emp|employee|worker|customer|client|member|patient|student|applicant|household)"
 _ID_NAME = re.compile(
     r"(^|_)(id|uuid|guid|identifier|key|number|num|nr|no|ssn|mrn)$|^id_"
-    rf"|{_WHO}id$|^{_WHO}(_name)?$|(^|_)e_?mail(_address)?$"
+    r"|(person|user|emp|employee|worker|customer|client|member|patient|student|applicant|household)id$"
 )
 FEWEST_IDS = 30
 _LEAST_MEAN_SIZE = 1.05  # of the cluster that a row lies in

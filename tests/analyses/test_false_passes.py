@@ -90,8 +90,8 @@ def test_opposite_gaps_in_two_teams_do_not_cancel(bench, held):
     assert bench.run(comparison(held, 0.2), rows).verdict(GAP) == "pass"
     rows["y"] += rows.black * np.where(rows.sales, 1, -1)
     finding = bench.run(comparison(held, 0.2), rows)[GAP]
-    team = "Sales" if "Sales" in finding["interpretation"] else "IT"
-    assert_overturned(finding, "fails_in_part", f"for team “{team}”", gap(rows[rows.team == team]))
+    team = "Sales" if "sales" in finding["interpretation"].lower() else "IT"
+    assert_overturned(finding, "fails_in_part", f"for team “(?i:{team})”", gap(rows[rows.team == team]))
 
 
 def test_a_level_that_only_one_group_holds_hides_nothing(bench):
@@ -106,11 +106,11 @@ def test_a_stratum_of_noise_cannot_break_up_a_part(bench):
     rows["sent"] = random.random(len(rows)) < np.where(rows.black == rows.sales, 0.7, 0.3)
     spec = RACE + "policy sent { effect: benefit }\ncriteria c {\npolicy: sent\nby: race\nstrata: team, desk\n"
     finding = bench.run(spec + "independence: ratio >= 80%\n}", rows)["c/sent/adjusted_impact_ratio/race=Black"]
-    team = "Sales" if "Sales" in finding["interpretation"] else "IT"
+    team = "Sales" if "sales" in finding["interpretation"].lower() else "IT"
     cells = rows[rows.team == team].groupby(["desk", "black"]).sent.agg(["sum", "size"]).unstack(fill_value=0)
     hits, sizes = cells["sum"], cells["size"].div(cells["size"].sum(axis=1), axis=0)
     pooled = (hits[True] * sizes[False]).sum() / (hits[False] * sizes[True]).sum()
-    assert_overturned(finding, "fails_in_part", f"for team “{team}”", pooled)
+    assert_overturned(finding, "fails_in_part", f"for team “(?i:{team})”", pooled)
 
 
 def test_those_of_unknown_group_need_not_have_the_controls(bench):
