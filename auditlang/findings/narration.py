@@ -89,7 +89,9 @@ class Narrator(ABC, Generic[AnyEvidence]):
         noun, check = "ratio" if ruling.figure.scale == "ratio" else self.noun, challenge.check
         declared, other = (_quoted(found, number) for found in (ruling.intervals, challenge.intervals))
         sides = self.subject(ruling.index).sides
-        if check is None:
+        if challenge.objection is Objection.UNKNOWN_GROUP:
+            figures = catalog.group_and_unknown(noun, sides, challenge.name, other, declared)
+        elif check is None:
             figures = catalog.part_and_whole(noun, sides, challenge.name, other, declared)
         else:
             figures = catalog.both_figures(noun, sides, check.name, other, declared, check.is_more_credible, check.note)

@@ -129,6 +129,10 @@ def part_and_whole(noun: str, sides: str, part: str, in_part: str, overall: str)
     return f"{_the(noun, sides)} is {in_part} {part}, and {overall} overall."
 
 
+def group_and_unknown(noun: str, sides: str, unknown: str, among_unknown: str, declared: str) -> str:
+    return f"{_the(noun, sides)} is {declared}, but {among_unknown} {unknown}."
+
+
 def without_groups(attribute: str, groups: int, unknown: float) -> str:
     lack = f"Nobody’s {attribute} is known" if unknown else "The population’s rules leave no rows"
     lack = f"Only one group by {attribute} occurs" if groups else lack

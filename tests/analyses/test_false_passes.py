@@ -110,7 +110,7 @@ def test_a_stratum_of_noise_cannot_break_up_a_part(bench):
     cells = rows[rows.team == team].groupby(["desk", "black"]).sent.agg(["sum", "size"]).unstack(fill_value=0)
     hits, sizes = cells["sum"], cells["size"].div(cells["size"].sum(axis=1), axis=0)
     pooled = (hits[True] * sizes[False]).sum() / (hits[False] * sizes[True]).sum()
-    assert_overturned(finding, "fails_in_part", f"for team “(?i:{team})”", pooled)
+    assert_overturned(finding, "fails_in_part", f"for team “{team}”", pooled)
 
 
 def test_those_of_unknown_group_need_not_have_the_controls(bench):
@@ -151,3 +151,12 @@ def test_two_fixed_effects_may_act_together(bench):
     oracle = smf.ols("y ~ black + sales * sent", rows).fit().params["black[T.True]"]
     assert results.estimate("c/y/flexible_total/race=Black") == pytest.approx(oracle)
     assert results[GAP]["objection"] == "shape_of_controls"
+
+
+@pytest.mark.parametrize("model", ["linear", "logistic"])
+def test_a_control_that_matters_more_in_one_team_is_no_gap_there(bench, model):
+    random, rows = people(30_000)
+    rows["score"] = random.normal(size=len(rows)) - rows.black + 0.5
+    rows["y"] = 1.5 * rows.score + 4 * rows.sales + random.logistic(size=len(rows)) > 0
+    finding = bench.run(comparison(f"controls: score, team\nmodel: {model}", "3%"), rows)[GAP]
+    assert finding["verdict"] == "pass"

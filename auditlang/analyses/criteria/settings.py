@@ -47,7 +47,7 @@ class Criteria(Analysis):
         constants.tolerance, "tolerance for predictive values", default=(), most=2
     )
     calibration: Tolerance | None = setting(_gap, "tolerance for the outcome's rate at the same score", default=None)
-    strata: tuple[Variable, ...] = setting(variables.groups, "what is held equal", default=(), most=6)
+    strata: tuple[Variable, ...] = setting(variables.named_groups, "what is held equal", default=(), most=6)
     cutoffs: tuple[float, ...] = setting(_cutoff, "where the sweep cuts the score", default=(), most=30)
     standard: Profile | None = setting(_profile, "the rule or practice whose tables are added", default=None)
     exclude_below: float = setting(_small, "for nyc_ll144: the share under which a category has no ratio", default=0.0)

@@ -16,6 +16,7 @@ from auditlang.stats.arrays import Codes, Floats, combine, level_count, ratio, s
 from auditlang.stats.each_stratum import FEWEST_IN_A_PART
 
 MOST_LEVELS = 1_000
+_ROUNDING = 1e-9
 
 
 def held_groups(design: Design) -> list[tuple[Variable, Codes]]:
@@ -27,7 +28,10 @@ def held_groups(design: Design) -> list[tuple[Variable, Codes]]:
 
 
 def each_level(design: Design, pairs: Pairs, total: Estimates, passing: Codes) -> Iterator[Parts]:
-    """A level's gap is the overall one, plus the gap between the two groups' mean residuals there."""
+    """A level's gap is the overall one, plus the gap between the two groups' mean residuals there.
+
+    The controls may matter more in one level than in another, so each level has its own slope on what they predict.
+    """
     model = design.model
     controls = [control for control in model.controls if control not in model.interactions]
     divisions = [(variable, codes) for variable, codes in held_groups(design) if 1 < level_count(codes) <= MOST_LEVELS]
@@ -35,18 +39,37 @@ def each_level(design: Design, pairs: Pairs, total: Estimates, passing: Codes) -
         return
     held = [column for variable in (model.attribute, *controls) for column in design.columns[variable]]
     fit = least_squares.fit(design.net.gram, design.spread, held, OUTCOME)
+    predicted = -fit.residual
+    predicted[[OUTCOME, *design.columns[model.attribute]]] = 0
     for variable, codes in divisions:
+        along, slope, slope_variance = _slopes(design, codes, predicted, fit.residual)
         people, mean, variance, df = _residuals(design, codes, fit.residual)
         found = []
         for index, sides in zip(passing, np.transpose([pairs.first, pairs.second])[passing], strict=True):
             levels = np.flatnonzero((people[sides].min(axis=0) >= FEWEST_IN_A_PART) & (df[sides].min(axis=0) >= 1))
             at = np.ix_(sides, levels)
-            gap = total.estimate[index] + np.subtract(*mean[at])
-            se = np.sqrt(variance[at].sum(axis=0) + np.nan_to_num(total.spread[index]) ** 2)
+            apart = np.subtract(*along[at])
+            gap = total.estimate[index] + np.subtract(*mean[at]) - slope[levels] * apart
+            noise = variance[at].sum(axis=0) + slope_variance[levels] * apart**2
+            se = np.sqrt(noise + np.nan_to_num(total.spread[index]) ** 2)
             names = Names(levels, partial(where, design.table, [variable], codes))
             gaps = Estimates(gap, se, df[at].min(axis=0), [None] * len(levels), "")
             found.append(parts_of(gaps, names, np.full(len(levels), index)))
         yield from joined(found)
+
+
+def _slopes(design: Design, codes: Codes, predicted: Floats, residual: Floats) -> tuple[Floats, Floats, Floats]:
+    """The mean prediction, groups by levels; and each level's slope of the residual on it, with its variance."""
+    net, shape = design.net, (len(design.slots.T), level_count(codes))
+    part = design.group * shape[1] + codes
+    values, residuals = net.mean @ predicted, net.mean @ residual
+    means = ratio(*(sum_by(part, each, shape[0] * shape[1]) for each in (net.weight * values, net.weight)))
+    squares, products = net.products(np.column_stack([predicted, residual]), predicted).T
+    spread = sum_by(codes, squares - net.weight * means[part] * values)
+    spread = np.where(spread > _ROUNDING * sum_by(codes, squares), spread, np.inf)
+    slope = sum_by(codes, products - net.weight * means[part] * residuals) / spread
+    noise = sum_by(codes, net.products(residual[:, None], residual)[:, 0]) / sum_by(codes, design.cell_people)
+    return means.reshape(shape), slope, noise / spread
 
 
 def _residuals(design: Design, codes: Codes, combination: Floats) -> list[Floats]:
