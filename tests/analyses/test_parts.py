@@ -1,8 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
+from scipy import stats
 
 import auditlang
+from auditlang.estimators.regression import evidence
+from auditlang.estimators.regression.bands import attribute_bands
 from auditlang.stats.each_stratum import lacks_counterparts, stratum_contrasts
 from auditlang.stats.strata import Side
 
@@ -41,3 +45,58 @@ def test_no_pass_where_most_have_no_counterpart_in_their_fixed_effect(mixed, ver
     rows = pd.DataFrame({"team": team, "sex": sex, "pay": random.normal(100, 5, 4000)})
     spec = "protected sex\ncomparison c {\ndesign: cross_section\noutcome: pay\nby: sex\nfixed: team\ntolerance: 3\n}"
     assert auditlang.run(OPENING + spec, data={"rows": rows})["c/pay/verdict/sex"].verdict == verdict
+
+
+def row_level(formula, rows, is_clustered):
+    errors = {"cov_type": "cluster", "cov_kwds": {"groups": rows.site}} if is_clustered else {"cov_type": "HC1"}
+    return smf.wls(formula, rows, weights=rows.w).fit(**errors)
+
+
+@pytest.mark.parametrize(("is_weighted", "is_clustered"), [(True, False), (False, True), (True, True)])
+def test_a_stratum_has_the_error_of_a_regression_on_its_own_rows(is_weighted, is_clustered):
+    random = np.random.default_rng(1)
+    site = random.integers(0, 120, 9000)
+    rows = pd.DataFrame({"site": site, "first": site % 2, "stratum": random.integers(0, 3, 9000)})
+    rows["hit"] = 1 * (random.random(9000) < 0.4 + is_clustered * random.uniform(-0.3, 0.3, 120)[site])
+    rows["w"] = random.lognormal(0, 0.7 * is_weighted, 9000)
+    sides = [
+        Side(
+            *(column.to_numpy() for column in (side.stratum, side.hit == 1, side.w * 0 + 1, side.w, side.w**2)),
+            [side.site.to_numpy()] * is_clustered,
+        )
+        for side in (rows[rows["first"] == 1], rows[rows["first"] == 0])
+    ]
+    strata, found = stratum_contrasts(*sides, False)
+    fits = [row_level("hit ~ first", rows[rows.stratum == stratum], is_clustered) for stratum in strata]
+    low, high = found.interval(0.025)
+    assert found.estimate == pytest.approx([fit.params["first"] for fit in fits])
+    assert found.se == pytest.approx([fit.bse["first"] for fit in fits], rel=0.03)
+    assert (high - low) / 2 == pytest.approx([1.96 * fit.bse["first"] for fit in fits], rel=0.06)
+
+
+@pytest.mark.parametrize("design", ["", "fixed: team", "cluster: site", "weight: w"])
+def test_a_band_has_the_gap_and_error_of_a_regression_on_its_rows(design, monkeypatch):
+    random = np.random.default_rng(2)
+    site, age = random.integers(0, 200, 6000), random.integers(4, 13, 6000) * 5
+    rows = pd.DataFrame({"site": site, "age": age, "band": 1 * (age == 40), "team": random.integers(0, 6, 6000)})
+    rows["x"] = random.normal(age / 20 + rows.band, 1)
+    rows["w"] = random.lognormal(0, 0.7 * (design == "weight: w"), 6000)
+    shared = random.normal(0, 4 * (design == "cluster: site"), 200)[site]
+    rows["price"] = random.normal(2 * rows.x + rows.team + rows.band * (9 + shared), 4 + 3 * rows.band)
+    found = []
+
+    def watched(*arguments):
+        found.append((attribute_bands(*arguments)[0], arguments[-1]))
+        return [found[-1][0]]
+
+    monkeypatch.setattr(evidence, "attribute_bands", watched)
+    of_population, of_model = (design, "") if design == "weight: w" else ("", design)
+    spec = OPENING.replace("{ from: rows }", f"{{\nfrom: rows\n{of_population}\n}}") + "protected age { kind: number }\n"
+    spec += f"comparison c {{\ndesign: cross_section\noutcome: price\nby: age\ncontrols: x\n{of_model}\ntolerance: 5\n}}"
+    assert auditlang.run(spec, data={"rows": rows})["c/price/total/age"].verdict == "inconclusive"
+    fit = row_level("price ~ band + x" + " + C(team)" * (design == "fixed: team"), rows, design == "cluster: site")
+    parts, factor = found[0]
+    at, (low, high) = np.argmax(parts.estimate), parts.interval(0.025)
+    assert parts.names[at] == "for age from 40 to under 42.5 against everyone else"
+    assert parts.estimate[at] * factor == pytest.approx(fit.params["band"])
+    assert (high - low)[at] / 2 * factor == pytest.approx(stats.norm.isf(0.025) * fit.bse["band"], rel=0.06)
