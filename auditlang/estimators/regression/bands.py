@@ -9,6 +9,7 @@ from auditlang.estimators.evidence import Parts
 from auditlang.estimators.parts import parts_of
 from auditlang.estimators.regression.design import OUTCOME, Design
 from auditlang.estimators.regression.profile import BINS, Profile
+from auditlang.query.requests import total
 from auditlang.stats import least_squares
 from auditlang.stats.arrays import Flags, ratio, sum_by
 from auditlang.stats.moments import demean
@@ -56,8 +57,11 @@ def _against_the_rest(design: Design, held: list[int], band: Flags) -> tuple[flo
     pull = fit.inverse[:, column]
     pulls, squares = (net.products(each[:, None], each)[:, 0] for each in (pull, fit.residual))
     free = max(design.people - design.parameters(fit), 1)
-    robust = (pulls * squares / design.cell_people).sum() * design.people / free
-    variance, df = max(robust, pull[column] * fit.residual_sum / free), design.cell_people @ band - 1
+    subset = design.cells.subset
+    squared_weight = design.table[total(subset.mass * subset.weight)]
+    robust = np.nansum(ratio(pulls * squares * squared_weight, weight**2)) * design.people / free
+    variance = max(robust, pull[column] * fit.residual_sum / free)
+    df = ratio((weight @ band) ** 2, squared_weight @ band) - 1
     for codes in design.cluster_codes:
         units = pulls.sum() ** 2 / (sum_by(codes, pulls) ** 2).sum()
         scores = sum_by(codes, net.products(pull[:, None], fit.residual)[:, 0])
