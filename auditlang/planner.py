@@ -112,10 +112,10 @@ class Plan:
         doubting_na = [held for held in schemas if held.doubts_na and column(held.id, Type.TEXT) in self.columns]
         return (yield from both(check_values(populations, self._coded_columns, doubting_na), censuses))[1]
 
-    def work(self) -> Ask[tuple[list[Census], list[Conclusion]]]:
-        return both(self.count(), self.conclude({}))
+    def work(self, is_public: bool = False) -> Ask[tuple[list[Census], list[Conclusion]]]:
+        return both(self.count(), self.conclude({}, is_public))
 
-    def conclude(self, withheld_rates: RateRanges) -> Ask[list[Conclusion]]:
+    def conclude(self, withheld_rates: RateRanges, is_public: bool) -> Ask[list[Conclusion]]:
         """Rules are learned first and once, so that every analysis speaks of the same ones."""
         from auditlang.origins import account  # slow to load, and `check` needs none of it
 
@@ -123,7 +123,14 @@ class Plan:
         users = tuple(question for question in self.audit.questions if _uses_a_learned_rule(question))
         blank_keys = frozenset(keys for found in self.audit.dependence.values() for keys in found.blank_keys)
         columns = _computed_with((self.audit.learners, users))
-        study = Study(self.audit.outline, columns, self.audit.questions, blank_keys, withheld_rates=withheld_rates)
+        study = Study(
+            self.audit.outline,
+            columns,
+            self.audit.questions,
+            blank_keys,
+            withheld_rates=withheld_rates,
+            is_public=is_public,
+        )
         if self.audit.learners:
             from auditlang.estimators.rule_learning.learning import learn
 

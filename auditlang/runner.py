@@ -106,7 +106,7 @@ class Run:
         with self._engine.hashing(self.plan.tables) as digests, ThreadPoolExecutor(1) as background:
             background.submit(import_module, "scipy.special")  # slow to load, and not needed until the first scan ends
             self.load()
-            censuses, conclusions = self.answer(self.plan.work())
+            censuses, conclusions = self.answer(self.plan.work(is_public=smallest_cell is not None))
             self._progress.begin("Fingerprinting the data")
             record_of = partial(build_record, self.plan, self._digest, self._engine.tables, digests(), censuses)
             record = record_of(conclusions)

@@ -26,6 +26,7 @@ class Study:
     blank_keys: frozenset[tuple[Expr, ...]] = frozenset()  # of the clusters that some rows lack
     learned: Mapping[str, "Learned"] = field(default_factory=dict)
     withheld_rates: RateRanges = field(default_factory=dict)
+    is_public: bool = False
 
     @property
     def settings(self) -> AuditSettings:

@@ -68,10 +68,15 @@ class Judged(Generic[AnyEvidence]):
     evidence: AnyEvidence
     tolerance: Tolerance
     is_descriptive: bool = False  # it accuses nobody: a "fail" only means that a difference is established
+    stated: AnyEvidence | None = None  # the same under stricter levels, for all but the verdicts and their checks
 
     @cached_property
     def band(self) -> Band:
         return band_of(self.tolerance, self.evidence.factor)
+
+    @property
+    def as_stated(self) -> AnyEvidence:
+        return self.stated or self.evidence
 
     @cached_property
     def differs(self) -> Flags:
@@ -89,6 +94,11 @@ class Judged(Generic[AnyEvidence]):
         unsettled = self.differs & ~self.band.fails(intervals) & ~self.band.passes(intervals)
         found = list(overturned(self.evidence, self.band.at_parity, is_adjusted=False)) if unsettled.any() else []
         return {index: challenge for index, challenge in reversed(found) if unsettled[index]}
+
+    def _is_said_to_differ(self, index: int) -> bool:
+        if self.stated is None or self.verdicts[index] is Verdict.FAIL:
+            return bool(self.differs[index])
+        return bool(self.band.at_parity.fails(self.stated.intervals)[index])
 
     def _is_established(self, index: int) -> bool:
         second = self.evidence.second_estimator
@@ -171,16 +181,16 @@ class Judged(Generic[AnyEvidence]):
         robustness = checked(evidence, decided, self.band, lambda intervals: verdicts_of(intervals, self.band))
         unsettled = [index for index in indices if self._outcomes[index] == (Verdict.INCONCLUSIVE, None)]
         detectable = [index for index in indices if not ((why := self.objection(index)) and why.is_lack_of_clusters)]
-        power = power_figures(evidence, detectable, unsettled, self.band)
+        power = power_figures(self.as_stated, detectable, unsettled, self.band)
         return [
             Ruling(
                 index=index,
                 figure=evidence.figure(index),
-                intervals=evidence.intervals.at([index]),
+                intervals=self.as_stated.intervals.at([index]),
                 verdict=self.verdicts[index],
                 objection=self.objection(index),
                 challenge=self.challenge(index),
-                differs=None if np.isnan(evidence.intervals.low[index]) else bool(self.differs[index]),
+                differs=None if np.isnan(evidence.intervals.low[index]) else self._is_said_to_differ(index),
                 is_established=self._is_established(index),
                 robustness=robustness.get(index),
                 power=power.get(index),

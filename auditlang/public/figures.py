@@ -11,7 +11,7 @@ from auditlang.public import sentences
 from auditlang.public.accounts import About, Account, Bounds
 from auditlang.public.suppression import Protection
 from auditlang.public.vocabulary import Vocabulary
-from auditlang.results.figures import Verdict
+from auditlang.results.figures import Objection, Verdict
 from auditlang.results.keys import Scale
 from auditlang.results.layout import Stored
 from auditlang.text import catalog, wording
@@ -88,7 +88,9 @@ class Publisher:
         subject = self.words.declared(full["subject"], sentences.title(account.about.key.measure))
         style = Format.suited_to(full["scale"], figure["estimate"], figure["se"], account.unit, full["factor"])
         meaning = self.words.either(full["interpretation"], sentences.MEANINGS[full["verdict"]])
-        if (objection := full["objection"]) in catalog.PUBLIC_OBJECTIONS:
+        # Those of unknown group may be a few people, so they go unnamed like any other part.
+        objection = Objection.FAILS_IN_PART if full["objection"] == Objection.UNKNOWN_GROUP else full["objection"]
+        if objection in catalog.PUBLIC_OBJECTIONS:
             figure["objection"], meaning = objection, catalog.OBJECTIONS[objection]
         return figure | {
             "subject": subject,

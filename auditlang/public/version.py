@@ -66,7 +66,7 @@ def public_version(
             ranges[name], is_declared = bounds, read[name].members[0].groups.declared_reference is not None
             unranked[keys[name].prefix, keys[name].attribute] = parts.privacy.overrides_reference or not is_declared
     if ranges:  # the verdicts cover every pair of groups, so they stay as they are
-        conclusions = yield from plan.conclude(ranges)
+        conclusions = yield from plan.conclude(ranges, is_public=True)
         full = record_of(conclusions)
         keys, figures = _keys(conclusions), figures_by_id(full)
     held_equal = yield from together(

@@ -55,7 +55,6 @@ class Objection(StrEnum):
     LOST_ROWS = auto()  # for want of a weight, a control or a value that a rule reads
     BLANK_OUTCOMES = auto()
     UNKNOWN_GROUP = auto()
-    DEPENDENT_ROWS = auto()
     TOO_LITTLE_COMPARED = auto()
 
     @property

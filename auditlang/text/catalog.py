@@ -54,7 +54,6 @@ OBJECTIONS = {
     Objection.LOST_ROWS: "No verdict is given: the result depends on rows that were left out for a blank value.",
     Objection.BLANK_OUTCOMES: "No verdict is given: the result depends on what the blank decisions or outcomes were.",
     Objection.UNKNOWN_GROUP: "This cannot pass: for people whose group is unknown, the result is beyond the tolerance.",
-    Objection.DEPENDENT_ROWS: "No verdict is given: the result depends on treating related rows as independent.",
     Objection.TOO_LITTLE_COMPARED: "This cannot pass: most of a group have nobody to be compared with.",
 }
 # These tell of no small count, so a public version may give them.
@@ -62,8 +61,6 @@ PUBLIC_OBJECTIONS = (
     Objection.SHAPE_OF_CONTROLS,
     Objection.LOST_ROWS,
     Objection.BLANK_OUTCOMES,
-    Objection.UNKNOWN_GROUP,
-    Objection.DEPENDENT_ROWS,
     Objection.FAILS_IN_PART,
     Objection.TOO_LITTLE_COMPARED,
 )

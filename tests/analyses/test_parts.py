@@ -91,8 +91,12 @@ def test_a_band_has_the_gap_and_error_of_a_regression_on_its_rows(design, monkey
 
     monkeypatch.setattr(evidence, "attribute_bands", watched)
     of_population, of_model = (design, "") if design == "weight: w" else ("", design)
-    spec = OPENING.replace("{ from: rows }", f"{{\nfrom: rows\n{of_population}\n}}") + "protected age { kind: number }\n"
-    spec += f"comparison c {{\ndesign: cross_section\noutcome: price\nby: age\ncontrols: x\n{of_model}\ntolerance: 5\n}}"
+    spec = (
+        OPENING.replace("{ from: rows }", f"{{\nfrom: rows\n{of_population}\n}}") + "protected age { kind: number }\n"
+    )
+    spec += (
+        f"comparison c {{\ndesign: cross_section\noutcome: price\nby: age\ncontrols: x\n{of_model}\ntolerance: 5\n}}"
+    )
     assert auditlang.run(spec, data={"rows": rows})["c/price/total/age"].verdict == "inconclusive"
     fit = row_level("price ~ band + x" + " + C(team)" * (design == "fixed: team"), rows, design == "cluster: site")
     parts, factor = found[0]

@@ -105,7 +105,7 @@ def republished(edit):
         for conclusion in conclusions[1:]:
             conclusion.section.figures = []
 
-        def as_edited(_):
+        def as_edited(_, is_public):
             yield from ()
             return conclusions
 

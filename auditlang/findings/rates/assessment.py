@@ -88,6 +88,7 @@ class Assessment:
     excludes_unstated: bool = False  # and so is a category such as "Declined to state"
     barred_as_highest: Mapping[str, Flags] = field(default_factory=dict)  # groups, by the reason
     withheld_rates: RateRanges = field(default_factory=dict)
+    is_public: bool = False
 
     @property
     def rates(self) -> list[Rate]:
@@ -211,9 +212,18 @@ class Assessment:
         for criterion, tolerances in self.declared.items():
             tests = criterion.tests(self.tally.policy, tolerances) if self.can_compare else []
             compared = _sharing_errors([self.every_pair(self.deciding(metric)) for metric, _ in tests])
-            each = (Judged(evidence, limit) for evidence, (_, limit) in zip(compared, tests, strict=True))
+            pairs = sum(len(evidence.pairs) for evidence in compared)
+            each = (
+                Judged(evidence, limit, stated=self._as_stated(evidence, pairs))
+                for evidence, (_, limit) in zip(compared, tests, strict=True)
+            )
             found.append(JudgedCriterion(criterion, tolerances, [RateNarrator(judged, criterion) for judged in each]))
         return found
+
+    def _as_stated(self, evidence: RateComparison, pairs: int) -> RateComparison | None:
+        """How many pairs are too small to show a gap depends on small counts, so a public version counts them all."""
+        levels = replace(evidence.levels, comparisons=pairs)
+        return replace(evidence, levels=levels) if self.is_public and levels != evidence.levels else None
 
     def figures(self) -> Iterator[Figure | Judgment]:
         for rate in self.rates:
