@@ -111,7 +111,6 @@ HELD_EQUAL = " with {strata} held equal"
 CHART_CAPTION = "Differences by {attribute} in the decision “{decision}”"
 OTHER_PAIR = "A pair that fails, though no group does against the reference"
 SEARCH = "The search for a fairer alternative"
-IMPACT_RATIO_QUESTION = "What is the impact ratio by {attribute} in the decision “{decision}”?"
 
 
 def _policies(settings: Criteria) -> str:

@@ -38,10 +38,10 @@ METHOD = Method(
     "every 50 rows. The slope on the score within each bin is taken out first, so that differences in score inside a "
     "bin do not pass for a gap. Errors are robust, with residuals inflated for leverage, and allow for any weights and "
     "clusters; for a small group the interval is at least that for equal variances. A gap cannot pass if it fails in "
-    "the lowest 50%, the next 40% or the highest 10% of scores, or if most of one group lie in bins that lack the "
-    "other. The checks are half and double the bins, winsorizing, and leaving out one cluster. A budget selects the "
-    "highest scores, rounded down to whole rows, and those tied at the cutoff share the last places. The variance of a "
-    "group’s share allows for the cutoff’s own noise.",
+    "the lowest 50%, the next 40% or the highest 10% of scores, among those selected or among those not selected, or "
+    "if most of one group lie in bins that lack the other. The checks are half and double the bins, winsorizing, and "
+    "leaving out one cluster. A budget selects the highest scores, rounded down to whole rows, and those tied at the "
+    "cutoff share the last places. The variance of a group’s share allows for the cutoff’s own noise.",
     [
         "Obermeyer, Z., Powers, B., Vogeli, C. and Mullainathan, S. (2019). Dissecting racial bias in an algorithm "
         "used to manage the health of populations. Science 366, 447–453."
