@@ -160,3 +160,12 @@ def test_a_control_that_matters_more_in_one_team_is_no_gap_there(bench, model):
     rows["y"] = 1.5 * rows.score + 4 * rows.sales + random.logistic(size=len(rows)) > 0
     finding = bench.run(comparison(f"controls: score, team\nmodel: {model}", "3%"), rows)[GAP]
     assert finding["verdict"] == "pass"
+
+
+def test_a_learned_rule_is_held_out_among_those_of_unknown_group_too(bench):
+    random, rows = people(40_000)
+    rows["y"] = random.random(len(rows)) < 0.1 + rows.arm * np.where(rows.sales, 0.6, 0.04)
+    rows["race"] = rows.race.mask(random.random(len(rows)) < 0.05)
+    learned = "outcome y { better: higher }\npolicy best {\nlearn: y\ntreatment: arm\ninputs: team\ncost: 0.1\n"
+    spec = RESPONDERS.replace("policy: sent", "policy: best") + f"\n{learned}effect: benefit\n}}"
+    assert bench.run(spec, rows).estimate("c/best/positive_predictive_value/race=Black") == pytest.approx(0.6, abs=0.04)

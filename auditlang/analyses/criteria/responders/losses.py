@@ -59,7 +59,8 @@ def other_rows(
     if (yield from cases.has_unknown()):
         split, unknown = unknown_against(attribute, None), (widened or rows).within(~attribute.known)
         cells, groups = yield from both(
-            by_arm(unknown, split, treatment, decision, outcome), find_groups(split, unknown, 2)
+            by_arm(unknown, split, treatment, decision, outcome),
+            find_groups(split, Subset.kept(unknown.population).within(~attribute.known), 2),
         )
         found = replace(found, unknown=replace(cells, groups=groups) if cells else None)
     return found
