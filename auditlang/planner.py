@@ -94,7 +94,7 @@ class Plan:
                 if where is population
             ]
             unclustered = [by for question, by in splits if not (population.clusters or question.has_clusters)]
-            ids = id_columns(self.audit.schemas[population.table])
+            ids = id_columns(self.audit.schemas[population.table], population.unit.one)
             found.append(Suspects(population, [by for _, by in splits], unclustered, ids))
         return found
 

@@ -16,9 +16,10 @@ from auditlang.query.requests import Table, total
 from auditlang.stats.arrays import Codes, Floats, level_count, ratio, sum_by
 from auditlang.syntax.tree import normal_name
 
-_ID_NAME = re.compile(
-    r"(^|_)(id|uuid|guid|identifier|key|number|num|nr|no|ssn|mrn)$|^id_"
-    r"|(person|user|emp|employee|worker|customer|client|member|patient|student|applicant|household)id$"
+_ID_NAME = r"(^|_)(id|uuid|guid|identifier|key|number|num|nr|no|ssn|mrn)$|^id_|^(full_?)?name$|^e_?mail(_address)?$"
+_PEOPLE = (
+    "person|user|emp|employee|worker|customer|client|member|patient|student|applicant|household"
+    "|rider|driver|borrower|candidate|tenant|defendant|respondent|participant"
 )
 FEWEST_IDS = 30
 _LEAST_MEAN_SIZE = 1.05  # of the cluster that a row lies in
@@ -29,13 +30,15 @@ _MOST_KEYS, _POOLS = 4_000, 2_000  # in data that is too large to have a cell fo
 _ROWS = total(ONE)
 
 
-def id_columns(schema: Schema) -> list[Cluster]:
-    """The columns that are named as ids, each as the cluster that it would make."""
+def id_columns(schema: Schema, unit: str) -> list[Cluster]:
+    """The columns that are named as ids or for the person, each as the cluster that it would make."""
+    person = f"({_PEOPLE}|{re.escape(normal_name(unit))})"
+    id_name = re.compile(f"{_ID_NAME}|{person}id$|^{person}(_?(name|email|code))?$")
     named = ((held, normal_name(re.sub("(?<=[a-z])(?=[A-Z])", "_", held.header))) for held in schema)
     return [
         Cluster(name.replace("_", " "), (_as_key(column(held.id, held.stored_as or Type.TEXT)),), is_implied=True)
         for held, name in named
-        if _ID_NAME.search(name) and held.stored_as not in (Type.FLAG, Type.DATE)
+        if id_name.search(name) and held.stored_as not in (Type.FLAG, Type.DATE)
     ]
 
 

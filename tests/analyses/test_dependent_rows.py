@@ -77,7 +77,9 @@ def test_very_many_blank_clusters_share_cells_and_lose_nobody(bench, monkeypatch
     assert found["se"] == pytest.approx(clustered_se(named, named.team), rel=0.2)
 
 
-@pytest.mark.parametrize("header", ["employee_id", "EmployeeID", "Staff No"])
+@pytest.mark.parametrize(
+    "header", ["employee_id", "EmployeeID", "Staff No", "employee", "Rider", "Customer Name", "name", "E-mail"]
+)
 @pytest.mark.parametrize("file", ["rows.csv", "rows.parquet"])
 def test_a_repeating_id_clusters_its_rows(bench, header, file):
     rows = staff()
@@ -89,14 +91,19 @@ def test_a_repeating_id_clusters_its_rows(bench, header, file):
     assert "60 clusters" in found[TOTAL]["method"]
 
 
+def test_a_column_named_for_the_unit_clusters_its_rows(bench):
+    rows = staff().rename(columns={"person": "nurse"})
+    assert "cluster" not in bench.run(gap(), rows)[TOTAL]["method"]
+    found = bench.run(gap(), rows, 'unit: "nurse"')[TOTAL]
+    assert found["se"] == pytest.approx(clustered_se(rows, rows.nurse), rel=0.02)
+
+
 def test_a_repeating_id_is_found_although_age_rises(bench):
-    rows = staff().assign(
-        person_id=lambda rows: rows.person, age=lambda rows: 20 + rows.person % 40 + rows.index % 6 // 3
-    )
+    rows = staff().assign(age=lambda rows: 20 + rows.person % 40 + rows.index % 6 // 3)
     found = bench.run(
         "protected age { kind: number }\n" + GAP.format(outcome="pay", more="").replace("race", "age"), rows
     )
-    assert "60 clusters by person id" in found["c/pay/total/age"]["method"]
+    assert "60 clusters by person" in found["c/pay/total/age"]["method"]
 
 
 def test_a_repeating_id_clusters_rates(bench):
@@ -109,7 +116,7 @@ def test_a_repeating_id_clusters_rates(bench):
     "values", [lambda rows: rows.index, lambda rows: rows.index % 37, lambda rows: rows.person % 20]
 )
 def test_an_id_that_is_unique_or_mixes_groups_or_has_few_values_is_no_cluster(bench, values):
-    assert "cluster" not in bench.run(gap(), staff().assign(some_id=values))[TOTAL]["method"]
+    assert "cluster" not in bench.run(gap(), staff().assign(some_id=values).drop(columns="person"))[TOTAL]["method"]
 
 
 def test_the_ids_of_large_data_are_sampled_and_pooled(bench, monkeypatch):
@@ -129,7 +136,7 @@ def test_a_joined_attribute_is_clustered_by_its_key(bench):
 
 
 def test_a_table_that_only_names_codes_makes_no_clusters(bench):
-    rows = staff().assign(code=lambda rows: rows.person % 4)
+    rows = staff().assign(code=lambda rows: rows.person % 4).drop(columns="person")
     names = pd.DataFrame({"code": range(4), "race": ["White", "Black"] * 2})
     found = bench.run(gap(), rows.drop(columns="race"), "join: code == names.code", names=names)
     assert found[TOTAL]["se"] == pytest.approx(bench.run(gap(), rows)[TOTAL]["se"])

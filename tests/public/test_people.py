@@ -84,7 +84,7 @@ def test_riders_are_told_apart_by_the_join_that_gives_their_group(riders):
 @pytest.mark.parametrize("key", ["code", "trip"])
 def test_a_table_of_codes_or_of_single_rows_hides_nothing(key):
     rows = trips(2).assign(code=lambda rows: rows.race.str[0], trip=lambda rows: rows.index)
-    public = run_joined(rows, key)
+    public = run_joined(rows.drop(columns="rider"), key)
     assert public["everyone/size/race=Quandong"].estimate == 500
     assert public.record["public"] == {"smallest_cell": 10}
 
