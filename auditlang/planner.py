@@ -84,7 +84,7 @@ class Plan:
 
     @cached_property
     def suspects(self) -> list[Suspects]:
-        """Ids are looked at only for analyses that the spec gives no clusters."""
+        """Ids are looked at for analyses that the spec gives no cluster, or just one."""
         found = []
         for population in (checked.population for checked in self.audit.populations):
             splits = [
@@ -95,7 +95,13 @@ class Plan:
             ]
             unclustered = [by for question, by in splits if not (population.clusters or question.has_clusters)]
             ids = id_columns(self.audit.schemas[population.table], population.unit.one)
-            found.append(Suspects(population, [by for _, by in splits], unclustered, ids))
+            clustered = [
+                (by, declared[0])
+                for question, by in splits
+                if len(declared := (*question.declared_clusters, *population.clusters)) == 1
+                and not declared[0].is_implied
+            ]
+            found.append(Suspects(population, [by for _, by in splits], unclustered, ids, clustered))
         return found
 
     def find_dependence(self) -> Ask[dict[str, Dependence]]:

@@ -137,7 +137,7 @@ class Attribute(Variable):
     unit: str | None = None
     areas: tuple[Cluster, ...] = ()  # set where the attribute describes a place
     mediators: tuple[Variable, ...] = ()
-    joined_by: tuple[Cluster, ...] = ()  # keys whose rows all got it from one row of another table
+    joined_by: tuple[Cluster, ...] = ()  # keys whose rows all share it: a join's, or an id that a `cluster` misses
 
 
 @dataclass(frozen=True)

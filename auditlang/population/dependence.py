@@ -10,7 +10,7 @@ from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset
 from auditlang.expressions import ONE, Expr, Type, all_known, apply, column, row_columns, whole
 from auditlang.language.columns import Schema
 from auditlang.language.model import Attribute, Cluster, Dependence, Population
-from auditlang.query.asking import Ask, ask, together
+from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.random_draws import uniform
 from auditlang.query.requests import Table, total
 from auditlang.stats.arrays import Codes, Floats, level_count, ratio, sum_by
@@ -54,6 +54,7 @@ class Suspects:
     attributes: Sequence[Attribute]  # that its analyses compare by
     unclustered: Sequence[Attribute]  # those of them for which the spec gives no clusters
     ids: Sequence[Cluster]
+    clustered: Sequence[tuple[Attribute, Cluster]] = ()  # those for which it gives one, which may miss the people
 
     @property
     def pairs(self) -> list[tuple[Attribute, Cluster, bool]]:
@@ -64,9 +65,15 @@ class Suspects:
             for join in (join for join in self.population.joins if any(held.table == join.table for held in read)):
                 names = (normal_name(held.name).replace("_", " ") for held in row_columns(*join.left))
                 found.append((attribute, Cluster(" and ".join(names), join.left, is_implied=True), True))
-            if any(other.values == attribute.values for other in self.unclustered):
+            if self.lacks_clusters(attribute) or self.declared(attribute):
                 found += [(attribute, key, False) for key in self.ids if read.isdisjoint(row_columns(*key.keys))]
         return found
+
+    def lacks_clusters(self, attribute: Attribute) -> bool:
+        return any(other.values == attribute.values for other in self.unclustered)
+
+    def declared(self, attribute: Attribute) -> list[Cluster]:
+        return list({each.keys: each for other, each in self.clustered if other.values == attribute.values}.values())
 
     @property
     def columns(self) -> list[Expr]:
@@ -87,6 +94,7 @@ def find_dependence(suspects: Suspects) -> Ask[Dependence]:
     found = yield from together(_shared(kept, rows, *pair) for pair in pairs)
     joined: dict[tuple[Expr, ...], tuple[Cluster, ...]] = {}
     repeating: list[tuple[float, Cluster]] = []
+    crossing: dict[tuple[Expr, ...], list[tuple[float, Cluster]]] = {}
     has_blanks = {keys for keys, measure in blanks.items() if counted.sum(measure)}
     for (attribute, cluster, is_join), keys in zip(pairs, found, strict=True):
         if keys:
@@ -94,10 +102,32 @@ def find_dependence(suspects: Suspects) -> Ask[Dependence]:
             has_blanks |= {used.keys} if cluster.keys in has_blanks else set()
             if is_join:
                 joined[attribute.values] = (*joined.get(attribute.values, ()), used)
-            else:
+            elif suspects.lacks_clusters(attribute):
                 repeating.append((keys, used))
-    widest = min(repeating, key=lambda entry: entry[0])[1] if repeating else None
-    return Dependence(widest, joined, frozenset(has_blanks))
+            else:
+                asks = (_is_unrelated(kept, rows, attribute, cluster, each) for each in suspects.declared(attribute))
+                if all((yield from together(asks))):
+                    crossing.setdefault(attribute.values, []).append((keys, used))
+    for values, candidates in crossing.items():
+        joined.setdefault(values, (_widest(candidates),))
+    return Dependence(_widest(repeating) if repeating else None, joined, frozenset(has_blanks))
+
+
+def _widest(candidates: Sequence[tuple[float, Cluster]]) -> Cluster:
+    return min(candidates, key=lambda entry: entry[0])[1]
+
+
+def _is_unrelated(kept: Subset, rows: float, attribute: Attribute, found: Cluster, declared: Cluster) -> Ask[bool]:
+    """Whether the declared cluster splits the id's rows, as a month does, and is not itself what has the attribute."""
+    if set(row_columns(*found.keys)) <= set(row_columns(*declared.keys)):
+        return False
+    hashed = Expr("hash", Type.WHOLE, [key.unfolded() for key in found.keys])
+    drawn = Expr("remainder", Type.WHOLE, (hashed, whole(int(rows // _ROWS_LOOKED_AT) + 1))).equals(0)
+    subset, keys = kept.within(all_known(found.keys), drawn), [hashed.as_number()]
+    table, holds_attribute = yield from both(
+        ask(subset.request([_ROWS], (), [*keys, *declared.keys])), _shared(kept, rows, attribute, declared, False)
+    )
+    return not holds_attribute and table.size > _LEAST_MEAN_SIZE * level_count(table.codes(keys))
 
 
 def _pooled(cluster: Cluster) -> Cluster:

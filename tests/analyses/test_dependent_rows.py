@@ -40,7 +40,7 @@ def clustered_se(rows, groups):
 
 def with_blanks():
     rows = staff()
-    rows["team"] = ("T" + (rows.person // 3).astype(str)).where(rows.index % 3 > 0)
+    rows["team"] = ("T" + (rows.pop("person") // 3).astype(str)).where(rows.index % 3 > 0)
     return rows, rows.assign(team=rows.team.fillna("alone " + rows.index.to_series().astype(str)))
 
 
@@ -96,6 +96,19 @@ def test_a_column_named_for_the_unit_clusters_its_rows(bench):
     assert "cluster" not in bench.run(gap(), rows)[TOTAL]["method"]
     found = bench.run(gap(), rows, 'unit: "nurse"')[TOTAL]
     assert found["se"] == pytest.approx(clustered_se(rows, rows.nurse), rel=0.02)
+
+
+@pytest.mark.parametrize(("lines", "population"), [("cluster: month", ""), ("", "cluster: month")])
+def test_an_unrelated_cluster_does_not_hide_repeated_people(bench, lines, population):
+    rows = staff(60, 12).assign(month=lambda rows: rows.index % 12)
+    found = bench.run(gap(lines), rows, population)[TOTAL]
+    assert found["se"] == pytest.approx(bench.run(gap("cluster: person, month"), rows)[TOTAL]["se"])
+    assert found["se"] == pytest.approx(clustered_se(rows, rows.person), rel=0.1)
+
+
+def test_a_cluster_that_holds_whole_people_is_used_alone(bench):
+    rows = staff().assign(team=lambda rows: rows.person // 4)
+    assert "person" not in bench.run(gap("cluster: team"), rows)[TOTAL]["method"]
 
 
 def test_a_repeating_id_is_found_although_age_rises(bench):
