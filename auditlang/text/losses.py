@@ -24,3 +24,7 @@ def blank(shares: Floats, is_uneven: bool) -> str:
 
 def among_unknown(rate: float) -> str:
     return f"{AMONG_UNKNOWN}, whose rate is {_SHARE.bare(rate)}"
+
+
+def of_unknown(attribute: str) -> str:
+    return f"among those whose {attribute} is unknown"

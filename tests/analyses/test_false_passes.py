@@ -169,3 +169,15 @@ def test_a_learned_rule_is_held_out_among_those_of_unknown_group_too(bench):
     learned = "outcome y { better: higher }\npolicy best {\nlearn: y\ntreatment: arm\ninputs: team\ncost: 0.1\n"
     spec = RESPONDERS.replace("policy: sent", "policy: best") + f"\n{learned}effect: benefit\n}}"
     assert bench.run(spec, rows).estimate("c/best/positive_predictive_value/race=Black") == pytest.approx(0.6, abs=0.04)
+
+
+def test_an_effect_on_those_of_unknown_group_alone_is_no_pass(bench):
+    random, rows = people()
+    hidden = random.random(len(rows)) < 0.1
+    rows["race"] = rows.race.mask(hidden)
+    spec, effect = TREATMENT + comparison("treatment: arm", 0.3, "experiment"), "c/y/effect/arm=1"
+    assert bench.run(spec, rows).verdict(effect) == "pass"
+    rows["y"] += 1.5 * hidden * rows.arm
+    means = rows[hidden].groupby("arm").y.mean()
+    finding = bench.run(spec, rows)[effect]
+    assert_overturned(finding, "fails_in_part", "among those whose race is unknown", means[1] - means[0])

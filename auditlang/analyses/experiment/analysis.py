@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.experiment import sentences
-from auditlang.analyses.experiment.breakdown import Breakdown, gather
+from auditlang.analyses.experiment.breakdown import Breakdown, gather, gather_unknown
 from auditlang.analyses.experiment.settings import Experiment
 from auditlang.analyses.study import Study
 from auditlang.estimators.trials import Trial, examine, examine_losses
@@ -35,6 +35,9 @@ def conclude(settings: Experiment, study: Study) -> Ask[Conclusion]:
         blocks: list[Block] = []
         breakdowns = [Breakdown(Prefix(settings.name) / outcome.name, observed, rows, study.settings) for rows in parts]
         subgroups = [division for breakdown in breakdowns for division in breakdown.as_parts]
+        unknown = yield from together(gather_unknown(settings, rows) for rows in parts)
+        for found in filter(None, unknown):
+            subgroups += replace(breakdowns[0], rows=found).as_parts_of_unknown
         for rows, breakdown in zip(parts, breakdowns, strict=True):
             differences = replace(breakdown.differences, divisions=subgroups if rows.groups is None else ())
             judged = judge_changes(differences, outcome, settings.tolerance)

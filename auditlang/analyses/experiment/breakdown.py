@@ -20,14 +20,16 @@ from auditlang.estimators.evidence import DecidingCheck, Parts
 from auditlang.estimators.losses import Losses
 from auditlang.estimators.parts import parts_of
 from auditlang.estimators.trials import Trial
+from auditlang.expressions import choose
 from auditlang.language.declarations import AuditSettings
-from auditlang.language.model import Attribute, Outcome
+from auditlang.language.model import Attribute, Facet, Outcome
 from auditlang.query.asking import Ask, both
 from auditlang.query.requests import Table
 from auditlang.results.figures import Estimate
 from auditlang.results.keys import GROUP_CELLS, Key, Measure, Prefix
 from auditlang.stats.arrays import Codes
 from auditlang.stats.multiplicity import Levels
+from auditlang.text.losses import of_unknown
 
 MAX_SUBGROUPS = 50
 HETEROGENEITY = Measure("heterogeneity", "number")
@@ -74,6 +76,16 @@ def gather(settings: Experiment, outcome: Outcome, attribute: Attribute | None) 
         find_lost_rows(cases, outcome, numbers.limits, keys),
     )
     return Rows(outcome, groups if attribute else None, numbers, drawn, cases, lost)
+
+
+def gather_unknown(settings: Experiment, rows: Rows) -> Ask[Rows | None]:
+    """Those who are in none of these groups, as one group. None if there are none, or nothing could pass."""
+    if settings.tolerance is None or rows.groups is None or not rows.groups.unknown:
+        return None
+    by = rows.groups.attribute
+    is_unknown = choose([(~by.known, True)])
+    facet = Facet(by.name, by.label, is_unknown, is_unknown)
+    return (yield from gather(settings, rows.outcome, Attribute(by.name, by.label, by.span, facets=(facet,))))
 
 
 @dataclass(frozen=True)
@@ -130,6 +142,12 @@ class Breakdown:
             return []
         names = [f"in {groups.phrase(group)}" for group, _ in self.comparisons]
         return [parts_of(found.estimates, names, np.array([arm - 1 for _, arm in self.comparisons], dtype=np.intp))]
+
+    @property
+    def as_parts_of_unknown(self) -> list[Parts]:
+        """Where its rows are from `gather_unknown`."""
+        name = of_unknown(self.rows.groups.attribute.label) if self.rows.groups else ""
+        return [replace(parts, names=[name] * len(parts.names)) for parts in self.as_parts]
 
     @cached_property
     def means(self) -> list[Estimate]:
