@@ -181,3 +181,21 @@ def test_an_effect_on_those_of_unknown_group_alone_is_no_pass(bench):
     means = rows[hidden].groupby("arm").y.mean()
     finding = bench.run(spec, rows)[effect]
     assert_overturned(finding, "fails_in_part", "among those whose race is unknown", means[1] - means[0])
+
+
+@pytest.mark.parametrize("shift", [0, 0.3])
+def test_calibration_is_compared_for_those_of_unknown_group(bench, shift):
+    random, rows = people(200_000)
+    rows["race"] = rows.race.mask(random.random(len(rows)) < 0.3)
+    rows["risk"] = random.integers(1, 7, len(rows)) / 10
+    rows["y"] = random.random(len(rows)) < rows.risk + shift * rows.race.isna()
+    spec = RACE + "policy sent = risk > 0.3 {\nscore: risk\neffect: benefit\n}\n"
+    spec += "criteria c {\npolicy: sent\nby: race\noutcome: y\ncalibration: gap <= 5%\n}"
+    cells = rows[["race", "risk", "y"]].value_counts(dropna=False).reset_index(name="n")
+    finding = bench.run(spec, cells, "count: n")["c/sent/calibration_gap/race=Black"]
+    if shift:
+        compared = rows[rows.race != "Black"].assign(y=lambda rows: 100.0 * rows.y, hidden=rows.race.isna())
+        oracle = smf.ols("y ~ hidden + C(risk)", compared).fit().params["hidden[T.True]"]
+        assert_overturned(finding, "unknown_group", "if those of unknown", oracle)
+    else:
+        assert finding["verdict"] == "pass"

@@ -20,6 +20,7 @@ from auditlang.stats.arrays import Codes, Flags, Floats, ratio, sum_by
 from auditlang.stats.distributions import chi_square_p, two_sided_p
 from auditlang.stats.intervals import Band
 from auditlang.stats.multiplicity import Levels
+from auditlang.text.losses import AMONG_UNKNOWN
 from auditlang.text.wording import is_defined
 
 GAP, TEST = Measure("calibration_gap", "points", CELLS), Measure("calibration_test", "number")
@@ -37,6 +38,7 @@ class Calibration(Evidence):
     tolerated: Band  # a check with other bins is held to the one that is nearest to failing
     bins: int = 10
     decision: int | None = None  # of the only people who are compared
+    unknown_as: int | None = None  # a group whose place is taken by those of unknown group
 
     @cached_property
     def cuts(self) -> list[float]:
@@ -56,6 +58,9 @@ class Calibration(Evidence):
         """Of those with a score, an outcome and a group. Its strata are the bins."""
         whole = self.assessment.tally
         whole = whole if self.decision is None else whole.only(whole.answers["decision"] == self.decision)
+        if self.unknown_as is not None:
+            others = np.where(whole.group == self.pairs.reference, whole.group, -1)
+            whole = replace(whole, group=np.where(whole.group < 0, self.unknown_as, others))
         usable = whole.only((whole.band >= 0) & (whole.group >= 0) & ~np.isnan(whole.answers["outcome"]))
         return replace(usable, stratum=self.bands.merged(usable.band, self.cuts))
 
@@ -171,12 +176,28 @@ class Calibration(Evidence):
         checks = losses.of_gaps(self.intervals)
         return [replace(check, applies=check.applies & (places == self.average)) for check in checks]
 
-    def parts(self, _passing: Codes) -> Iterator[Parts]:
+    def parts(self, passing: Codes) -> Iterator[Parts]:
+        yield from self._unknown_group(passing)
         for decision, name in ((1, "among those selected"), (0, "among those not selected")):
             if (self.tally.answers["decision"] == decision).any():
                 yield replace(self, decision=decision)._as_parts(
                     name, np.flatnonzero(self.positions[0] == self.average)
                 )
+
+    def _unknown_group(self, passing: Codes) -> Iterator[Parts]:
+        """Their average gap from the reference, as a part of each group's."""
+        if not (self.assessment.tally.group < 0).any():
+            return
+        averages, against = np.flatnonzero(self.positions[0] == self.average), self.pairs.against_reference
+        unknown = replace(self, unknown_as=int(self.pairs.first[against[0]]))._as_parts(AMONG_UNKNOWN, averages)
+        chosen = np.intersect1d(passing, averages[against])
+        each = np.full(len(chosen), against[0])
+
+        def interval(tail: float) -> tuple[Floats, Floats]:
+            low, high = unknown.interval(tail)
+            return low[each], high[each]
+
+        yield Parts([AMONG_UNKNOWN] * len(chosen), chosen, unknown.estimate[each], interval, Objection.UNKNOWN_GROUP)
 
     def _as_parts(self, name: str, averages: Codes) -> Parts:
         compared, explained = self.compared[-1], self._explained[-1]
