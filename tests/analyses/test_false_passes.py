@@ -199,3 +199,18 @@ def test_calibration_is_compared_for_those_of_unknown_group(bench, shift):
         assert_overturned(finding, "unknown_group", "if those of unknown", oracle)
     else:
         assert finding["verdict"] == "pass"
+
+
+def test_opposite_gaps_in_two_strata_do_not_cancel_for_a_probability(bench):
+    random, rows = people(9000)
+    rows["p"] = random.beta(0.2, 0.2, len(rows))
+    spec = "protected p { kind: probability }\npolicy sent { effect: benefit }\n"
+    spec += "criteria c {\npolicy: sent\nby: p\nstrata: team\nindependence: gap <= 8%\n}"
+    assert bench.run(spec, rows).verdict("c/sent/independence/p") == "pass"
+    rows["sent"] = random.random(len(rows)) < np.where((random.random(len(rows)) < rows.p) == rows.sales, 0.7, 0.3)
+    results = bench.run(spec, rows)
+    assert results.verdict("c/sent/independence/p") == "inconclusive"
+    finding = results["c/sent/adjusted_selection_rate_gap/p"]
+    team = "Sales" if "sales" in finding["interpretation"].lower() else "IT"
+    slope = np.polyfit(rows.p[rows.team == team], 100.0 * rows.sent[rows.team == team], 1)[0]
+    assert_overturned(finding, "fails_in_part", f"for team “(?i:{team})”", slope)

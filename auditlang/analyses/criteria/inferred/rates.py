@@ -10,8 +10,9 @@ from auditlang.aggregates.samples import CellSample, Summands, cell_sample
 from auditlang.aggregates.score_bands import Bands
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset, clusters_for
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.evidence import DecidingCheck, Evidence, SecondEstimator, Variation, rows_left_out
+from auditlang.estimators.evidence import DecidingCheck, Evidence, Parts, SecondEstimator, Variation, rows_left_out
 from auditlang.estimators.losses import UNEVEN_P, filling_checks, restoring_check
+from auditlang.estimators.parts import joined, where
 from auditlang.estimators.rates.measures import Event, Metric, Rate
 from auditlang.estimators.rates.tally import (
     as_numbers,
@@ -34,6 +35,7 @@ from auditlang.stats.power import LogPower, PowerCurves
 from auditlang.stats.proportions import SMALL_CELL
 
 ESTIMATORS = {"linear": "", "weighted": "weighted_"}  # each with the start of its ids
+_MOST_PARTS = 12  # of one variable; each takes a pass over the cells
 
 
 @dataclass(frozen=True)
@@ -202,6 +204,19 @@ class BothEstimators(Evidence):
             filled.sort(key=lambda each: np.nan_to_num(each.estimate[0], nan=self.estimate[0]))
             checks += filling_checks([filled[0], filled[-1]], p < UNEVEN_P)
         return checks
+
+    def parts(self, _passing: Codes) -> Iterator[Parts]:
+        """Each level of each variable of the strata, with the others held equal."""
+        inferred, table = self.inferred, self.inferred.drawn.table
+        for variable in inferred.strata if self.metric.is_adjusted else ():
+            codes, found = table.codes(variable.keys), []
+            levels = np.unique(codes[inferred.stratum >= 0]).tolist()
+            for level in levels if 1 < len(levels) <= _MOST_PARTS else ():
+                there = replace(inferred, stratum=np.where(codes == level, inferred.stratum, -1))
+                part, name = there.compare(self.metric, self.levels), where(table, [variable], codes, level)
+                if not any(part.objections.values()):
+                    found.append(Parts([name] * 2, np.arange(2), part.estimate, part.interval))
+            yield from joined(found)
 
     @property
     def second_estimator(self) -> SecondEstimator:
