@@ -214,3 +214,15 @@ def test_opposite_gaps_in_two_strata_do_not_cancel_for_a_probability(bench):
     team = "Sales" if "sales" in finding["interpretation"].lower() else "IT"
     slope = np.polyfit(rows.p[rows.team == team], 100.0 * rows.sent[rows.team == team], 1)[0]
     assert_overturned(finding, "fails_in_part", f"for team “(?i:{team})”", slope)
+
+
+def test_opposite_gains_in_two_groups_do_not_cancel(bench):
+    _, rows = people()
+    spec = TREATMENT + comparison("policies: sent\ntreatment: arm", 0.2, "policies")
+    assert bench.run(spec, rows).verdict("c/sent/gain/y") == "pass"
+    rows["y"] += rows.arm * np.where(rows.black, 1, -1)
+    finding = bench.run(spec, rows)["c/sent/gain/y"]
+    race = "Black" if "Black" in finding["interpretation"] else "White"
+    group = rows[rows.race == race]
+    means = group[group.sent].groupby("arm").y.mean()
+    assert_overturned(finding, "fails_in_part", f"in the {race} group", (means[1] - means[0]) * group.sent.mean())

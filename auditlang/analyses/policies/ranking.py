@@ -8,16 +8,18 @@ from math import comb
 
 import numpy as np
 
+from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.samples import CellSample, Summands, cell_sample, find_summands
-from auditlang.aggregates.subsets import Need, Subset
+from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Need, Subset
 from auditlang.analyses.policies.contenders import Contender
 from auditlang.analyses.policies.losses import with_lost_rows
 from auditlang.analyses.policies.settings import Policies
 from auditlang.analyses.study import Study
 from auditlang.estimators.differences import NO_ROWS, Differences
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.evidence import DecidingCheck, Variation, rows_left_out
+from auditlang.estimators.evidence import DecidingCheck, Parts, Variation, rows_left_out
 from auditlang.estimators.losses import UNEVEN_P, filling_checks, restoring_check
+from auditlang.estimators.parts import parts_of
 from auditlang.estimators.rule_learning.gains import Deployed, Evaluation, value_of
 from auditlang.estimators.trials import Trial, examine_losses
 from auditlang.expressions import Expr, all_known
@@ -28,6 +30,7 @@ from auditlang.results.figures import Figure
 from auditlang.results.keys import GROUP_CELLS, Key, Measure, Prefix
 from auditlang.stats.intervals import Intervals
 from auditlang.stats.multiplicity import Levels
+from auditlang.text.losses import of_unknown
 
 # For an outcome that is a yes or no, a number here is in points.
 GAIN = Measure("gain", "number", GROUP_CELLS)
@@ -48,6 +51,7 @@ class Samples:
     with_losses: Callable[[Trial], Trial]
     restored: Sequence["Samples"] = ()  # one, if rows were lost to a blank weight or an undecided `keep`
     extremes: Sequence["Samples"] = ()  # with the blank outcomes filled in to make gains lowest, and highest
+    by_group: Sequence[tuple[Groups, "Samples"]] = ()  # with cells divided by each attribute
 
 
 def needs(settings: Policies, contenders: Sequence[Contender], outcome: Outcome) -> list[Need]:
@@ -89,14 +93,19 @@ def gather(
     if settings.tolerance is None or everyone is None:
         return samples
 
-    def redrawn(rows: Subset, summands: Summands) -> Ask[Samples]:
+    def redrawn(rows: Subset, summands: Summands, keys: Sequence[Expr] = ()) -> Ask[Samples]:
         parts = [rows, study.unseen_by(settings.policies, rows)] if holdouts else [rows]
-        drawn = yield from together(drawing(part, tested, (), summands) for part in parts)
+        drawn = yield from together(drawing(part, tested, keys, summands) for part in parts)
         return replace(samples, everyone=drawn[0], holdout=drawn[-1])
 
     versions = yield from with_lost_rows(Subset.kept(settings.population), settings.treatment, outcome, numbers)
     restored, extremes = yield from together(together(starmap(redrawn, each)) for each in versions)
-    return replace(samples, restored=restored, extremes=extremes)
+    by_group = yield from together(
+        both(find_groups(by, subset), redrawn(subset, numbers, by.keys))
+        for by in settings.tested_by
+        if not (by.areas or by.joined_by)  # which would need their own clusters
+    )
+    return replace(samples, restored=restored, extremes=extremes, by_group=by_group)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,7 +146,26 @@ class Ranking:
             rerun=self._variations,
             trial=self.trial,
             loss_checks=list(self._loss_checks()),
+            divisions=[parts for each in self.samples.by_group for parts in self._as_parts(*each)],
         )
+
+    def _as_parts(self, groups: Groups, samples: Samples) -> Iterator[Parts]:
+        """Each rule's gain within each group, and among those who have none."""
+        found, names, rules = [], [], []
+        for index, rule in enumerate(self.contenders):
+            if (drawn := samples.holdout if rule.learner else samples.everyone) is None:
+                continue
+            of_cell = groups.of_cells(drawn.table)
+            for group in np.unique(of_cell).tolist():
+                among = of_cell == group
+                if any(len(np.unique(codes[among])) < FEWEST_CLUSTERS for codes in drawn.sample.clusters):
+                    continue
+                evaluation = Evaluation(drawn, self.trial.arms, among)
+                found.append(evaluation.estimates([evaluation.gain(rule.tested, self._charge(rule))]))
+                names.append(of_unknown(groups.attribute.label) if group < 0 else f"in {groups.phrase(group)}")
+                rules.append(index)
+        if found:
+            yield parts_of(_joined(found), names, np.array(rules, dtype=np.intp))
 
     @cached_property
     def _estimates(self) -> Estimates:

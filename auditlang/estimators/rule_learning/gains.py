@@ -17,7 +17,7 @@ from auditlang.estimators.estimates import Estimates
 from auditlang.expressions import Expr, Type, walk, within_row
 from auditlang.language.model import Policy
 from auditlang.query.requests import Table
-from auditlang.stats.arrays import Codes, Floats, combine, level_count, ratio, sum_by
+from auditlang.stats.arrays import Codes, Flags, Floats, combine, level_count, ratio, sum_by
 from auditlang.stats.influence import Influence, stratified_difference
 
 TOO_FEW = "among those whom the rule would treat, an arm has fewer than two usable rows or clusters"
@@ -82,6 +82,7 @@ class Deployed:
 class Evaluation:
     drawn: CellSample
     arms: Groups
+    among: Flags | None = None  # the cells whose gain is wanted, if not all
 
     @cached_property
     def arm(self) -> Codes:
@@ -99,18 +100,20 @@ class Evaluation:
         return with_ties * tied + self._gain(given * (share == 1), charge, column) * (1 - tied)
 
     def _gain(self, given: Codes, charge: float, column: int) -> Influence:
-        sample, treated = self.drawn.sample, given > 0
-        if not set(given[treated].tolist()) <= set(given[self.arm == given].tolist()):
+        sample = self.drawn.sample
+        among = sample.everyone if self.among is None else self.among
+        treated = among & (given > 0)
+        if not set(given[treated].tolist()) <= set(given[among & (self.arm == given)].tolist()):
             return sample.constant(np.nan)
         effect = stratified_difference(
             sample,
             given,
             treated & (self.arm == given),
             treated & (self.arm == 0),
-            sample.everyone,
+            among,
             self.drawn.column(column),
         )
-        return effect + sample.average(treated, sample.everyone) * charge
+        return effect + sample.average(treated, among) * charge
 
     def projection(
         self, policy: Policy, charge: float, conditions: Sequence[Expr], deployed: Deployed
