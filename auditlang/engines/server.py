@@ -24,6 +24,8 @@ from auditlang.query.statements import Statement, self_contained
 from auditlang.syntax.tree import normal_name
 
 Columns = Mapping[str, NDArray[Any]]
+# The sample of a column that the spec does not mention, such as an id. With none, loading would fetch its values.
+_STAND_IN = ("2",)
 _CHECKSUM_PARTS = 4
 _ROWS_THAT_SHOW_SIZE = 1_000_000
 _BYTES_IN_A_ROW = 100
@@ -101,7 +103,7 @@ class ServerTable(DataFile):
         exact = {name: self._texts[name] for name, sql_type in found.types.items() if sql_type == "DECIMAL"}
         samples = self._sample({name: cell for name, cell in (texts | exact).items() if normal_name(name) in mentioned})
         self.columns = [
-            StoredColumn(trimmed(name), cell, storage, samples.get(name, []), exact.get(name, text))
+            StoredColumn(trimmed(name), cell, storage, samples.get(name, _STAND_IN), exact.get(name, text))
             for name, (cell, storage, text) in stored.items()
         ]
         self._digest = ""

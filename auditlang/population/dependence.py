@@ -16,7 +16,7 @@ from auditlang.query.requests import Table, total
 from auditlang.stats.arrays import Codes, Floats, level_count, ratio, sum_by
 from auditlang.syntax.tree import normal_name
 
-_ID_NAME = r"(^|_)(id|uuid|guid|identifier|key|number|num|nr|no|ssn|mrn)$|^id_|^(full_?)?name$|^e_?mail(_address)?$"
+_ID_NAME = r"(^|_)(id|uuid|guid|identifier|key|number|num|nr|no|ssn|mrn)$|^id_"
 _PEOPLE = (
     "person|user|emp|employee|worker|customer|client|member|patient|student|applicant|household"
     "|rider|driver|borrower|candidate|tenant|defendant|respondent|participant"

@@ -277,7 +277,8 @@ def test_a_tiny_or_unvarying_group_is_no_certainty(bench, values, others):
 
 
 def test_a_slopes_tolerance_applies_over_the_middle_80_percent(bench):
-    rows = people(5000).assign(y=lambda frame: frame.x + frame.z / 100)
+    # No long tail, which would be a part beyond the tolerance.
+    rows = people(5000).assign(x=np.linspace(0, 3, 5000), y=lambda frame: frame.x + frame.z / 100)
     width = np.ptp(np.quantile(rows.x, [0.1, 0.9]))
     assert [bench.run(spec(f"tolerance: {width * share}", by="x"), rows).verdict(X) for share in (0.99, 1.01)] == [
         "fail",

@@ -77,9 +77,7 @@ def test_very_many_blank_clusters_share_cells_and_lose_nobody(bench, monkeypatch
     assert found["se"] == pytest.approx(clustered_se(named, named.team), rel=0.2)
 
 
-@pytest.mark.parametrize(
-    "header", ["employee_id", "EmployeeID", "Staff No", "employee", "Rider", "Customer Name", "name", "E-mail"]
-)
+@pytest.mark.parametrize("header", ["employee_id", "EmployeeID", "Staff No", "employee", "Rider", "Customer Name"])
 @pytest.mark.parametrize("file", ["rows.csv", "rows.parquet"])
 def test_a_repeating_id_clusters_its_rows(bench, header, file):
     rows = staff()

@@ -25,7 +25,10 @@ WRITERS = {
 }
 COMMAND = "import auditlang.cli.main as cli; cli.main()"
 PROGRAM = "import auditlang, sys; auditlang.run(sys.argv[2])"
-PAUSED = "import auditlang.planner as p; f = p.Plan.work; p.Plan.work = lambda x: print(flush=True) or input() or f(x);"
+PAUSED = (
+    "import auditlang.planner as p; f = p.Plan.work;"
+    "p.Plan.work = lambda *x, **y: print(flush=True) or input() or f(*x, **y);"
+)
 
 
 class Meddler(Progress):

@@ -129,7 +129,8 @@ def test_interactions_and_powers_agree(server, controls):
     assert differences(figures(spec, {"rows": table}, server.engine), figures(spec, {"rows": rows})) == []
 
 
-def test_no_value_of_an_unmentioned_column_leaves_the_server(server, monkeypatch):
+@pytest.fixture
+def fetched(monkeypatch):
     fetched = []
     original = remote.Server.fetch
 
@@ -139,6 +140,17 @@ def test_no_value_of_an_unmentioned_column_leaves_the_server(server, monkeypatch
         return result
 
     monkeypatch.setattr(remote.Server, "fetch", fetch)
+    return fetched
+
+
+def test_no_id_leaves_the_server_only_to_be_looked_at(server, fetched):
+    ids = {"person_id": [f"Person {at}" for at in range(50)], "staff_no": range(987654300, 987654350)}
+    rows = pa.table({**ids, "sex": ["F", "M"] * 25, "hired": [True] * 50})
+    figures(HIRING, {"rows": server.table(rows)}, server.engine)
+    assert "Person" not in json.dumps(fetched) and "9876543" not in json.dumps(fetched)
+
+
+def test_no_value_of_an_unmentioned_column_leaves_the_server(server, fetched):
     rows = pa.table({"name": [f"Person {at}" for at in range(50)], "sex": ["F", "M"] * 25, "hired": [True] * 50})
     figures(HIRING + "\n# The name is not used.", {"rows": server.table(rows)}, server.engine)
     assert "Person" not in json.dumps(fetched) and '"F"' in json.dumps(fetched)
