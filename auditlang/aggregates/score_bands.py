@@ -39,10 +39,6 @@ class Bands:
         return sorted(set(self.chosen)) or self.quantile_cuts(10)
 
     @property
-    def is_probability(self) -> bool:
-        return self.marks[0] >= 0 and self.marks[-1] <= 1
-
-    @property
     def center(self) -> float:
         return self.marks[_FINEST // 2]
 
