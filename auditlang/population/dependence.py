@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from auditlang.population.census_tables import spans_places
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.random_draws import uniform
 from auditlang.query.requests import Measure, Request, Table, lowest, pooled, total
-from auditlang.stats.arrays import ratio
+from auditlang.stats.arrays import ratio, sum_by
 from auditlang.syntax.tree import normal_name
 
 _ID_NAME = r"(^|_)(id|uuid|guid|identifier|key|number|num|nr|no|mrn|badge|ref|reference)$|^id_|^[ceprsu]id$"
@@ -38,6 +39,7 @@ _LEAST_MEAN_SIZE = 1.05  # of the cluster that a row lies in
 _MOST_VARIANCE_WITHIN = 0.25  # a few recoded or mistyped rows must not hide that people repeat
 _ROWS_LOOKED_AT = 500_000
 _FEWEST_SAMPLED_KEYS = 1_000
+_FEWEST_TO_CLEAR, _CLEARING_VARIANCE_WITHIN = 20, 0.9  # so few keys suffice where each is as mixed as the whole
 _MOST_KEYS, _POOLS = 4_000, 2_000  # in data that is too large to have a cell for each row
 _ROWS = total(ONE)
 
@@ -131,20 +133,17 @@ def _among_keys(suspects: Suspects) -> Ask[Dependence]:
     kept = Subset.kept(population)
     if not (pairs or population.clusters):
         return Dependence()
-    blanks = {
-        cluster.keys: total((~all_known(cluster.keys)).as_number())
-        for cluster in (*population.clusters, *(cluster for _, cluster, _ in pairs))
-    }
+    counted, has_blanks = yield from both(ask(kept.request([_ROWS])), _with_blanks(kept, population.clusters))
+    look = _Look(kept, counted.sum(_ROWS), {})
+    pairs = list(compress(pairs, (yield from together(look.may_repeat(*pair[1:]) for pair in pairs))))
     attributes = list(dict.fromkeys(attribute for attribute, _, _ in pairs))
-    counted, ranks = yield from both(
-        ask(kept.request([_ROWS, *blanks.values()])), together(_ranked(kept, each) for each in attributes)
-    )
-    look = _Look(kept, counted.sum(_ROWS), dict(zip(attributes, ranks, strict=True)))
+    ranks = yield from together(_ranked(kept, each) for each in attributes)
+    look = replace(look, ranks=dict(zip(attributes, ranks, strict=True)))
     found = yield from together(look.shared(*pair) for pair in pairs)
     joined: dict[tuple[Expr, ...], tuple[Cluster, ...]] = {}
     repeating: list[tuple[float, Cluster]] = []
     crossing: dict[tuple[Expr, ...], list[tuple[float, Cluster]]] = {}
-    has_blanks = {keys for keys, measure in blanks.items() if counted.sum(measure)}
+    has_blanks |= yield from _with_blanks(kept, [cluster for _, cluster, _ in compress(pairs, found)])
     for (attribute, cluster, is_join), keys in zip(pairs, found, strict=True):
         if not keys:
             continue
@@ -169,6 +168,13 @@ def _among_keys(suspects: Suspects) -> Ask[Dependence]:
     return Dependence(_widest(repeating) if repeating else None, joined, frozenset(has_blanks))
 
 
+def _with_blanks(kept: Subset, clusters: Sequence[Cluster]) -> Ask[set[tuple[Expr, ...]]]:
+    """The keys of those clusters that some row lacks."""
+    blanks = {cluster.keys: total((~all_known(cluster.keys)).as_number()) for cluster in clusters}
+    tables = yield from together(ask(kept.request([measure])) for measure in blanks.values())
+    return {keys for (keys, measure), table in zip(blanks.items(), tables, strict=True) if table.sum(measure)}
+
+
 def _widest(candidates: Sequence[tuple[float, Cluster]]) -> Cluster:
     """Namesakes make names a little fewer than ids, which is no reason to prefer them."""
     return min(candidates, key=lambda entry: entry[0] * (2 if entry[1].is_personal else 1))[1]
@@ -184,10 +190,13 @@ def _ranked(kept: Subset, attribute: Attribute) -> Ask[Expr]:
     """Each row's group, numbered from 0 for the largest. A number has one group."""
     if attribute.number is not None:
         return literal(0).only_if(attribute.known)
-    table = yield from ask(kept.within(attribute.known).request([kept.people], attribute.keys))
+    spellings = [key.unfolded() for key in attribute.keys]  # by which a row finds its rank, with no text to fold
+    table = yield from ask(kept.within(attribute.known).request([kept.people], [*attribute.keys, *spellings]))
     if not table.size:
         return literal(0).only_if(attribute.known)
-    return table.per_cell(np.argsort(np.argsort(-table[kept.people], kind="stable")).astype(float)[:, None])[0]
+    group = table.codes(attribute.keys)
+    rank = np.argsort(np.argsort(-sum_by(group, table[kept.people]), kind="stable"))[group]
+    return replace(table, keys={key: table.keys[key] for key in spellings}).per_cell(rank.astype(float)[:, None])[0]
 
 
 @dataclass(frozen=True)
@@ -207,9 +216,16 @@ class _Look:
         hashed = Expr("hash", Type.WHOLE, keys)
         drawn = [Expr("remainder", Type.WHOLE, (hashed, whole(one_in))).equals(0)] if one_in > 1 else []
         used = self.kept.within(all_known(keys), *drawn).where
-        rows = replace(self.kept.rows, pooled_by=tuple(key.only_if(used) for key in (hashed, *within)))
-        group = pooled(lowest(by.only_if(used)))
+        rows, group = replace(self.kept.rows, pooled_by=(hashed, *within), pooled_where=used), pooled(lowest(by))
         return ask(Request(rows, tuple(measures), (group,), where=group.is_known()))
+
+    def may_repeat(self, cluster: Cluster, is_join: bool) -> Ask[bool]:
+        """Most ids do not, and their own column shows it."""
+        if is_join:
+            return True
+        size = total(pooled(_ROWS))
+        table = yield from self._over_keys([key.unfolded() for key in cluster.keys], self._one_in, [_ROWS, size], ONE)
+        return table.sum(size) > table.sum(_ROWS) or (self._one_in > 1 and table.sum(_ROWS) < _FEWEST_SAMPLED_KEYS)
 
     def is_unrelated(self, attribute: Attribute, found: Cluster, declared: Cluster) -> Ask[bool]:
         """Whether the declared cluster splits the id's rows, as a month does, and is not what has the attribute."""
@@ -232,20 +248,23 @@ class _Look:
         repeating = [total(each.only_if(size > 1)) for each in (ONE, size, first, second, first * first / size)]
         measures, one_in = [_ROWS, *sizes, *repeating], self._one_in
         table = yield from self._over_keys(keys, one_in, measures, rank)
-        if one_in > 1 and table.sum(_ROWS) < _FEWEST_SAMPLED_KEYS:
-            one_in = max(int(one_in * table.sum(_ROWS)) // _FEWEST_SAMPLED_KEYS, 1)
-            table = yield from self._over_keys(keys, one_in, measures, rank)
+        for fewest in (_FEWEST_TO_CLEAR, _FEWEST_SAMPLED_KEYS):
+            if one_in > 1 and table.sum(_ROWS) < fewest:
+                one_in = max(int(one_in * table.sum(_ROWS)) // max(2 * _FEWEST_TO_CLEAR, fewest), 1)
+                table = yield from self._over_keys(keys, one_in, measures, rank)
+            if not is_join and _share_within(*map(table.sum, repeating)) > _CLEARING_VARIANCE_WITHIN:
+                return 0
         if not table.size or table.sum(sizes[1]) < _LEAST_MEAN_SIZE * table.sum(sizes[0]):
             return 0
         # Keys only name the groups if none spans five of them, or the largest has just one.
         spans = table[_ROWS]
         if attribute.facets and (spans.max() < FEWEST_CLUSTERS or spans[table[sizes[0]].argmax()] == 1):
             return 0
-        is_id = spans.sum() >= FEWEST_IDS and _varies_little(*map(table.sum, repeating))
+        is_id = spans.sum() >= FEWEST_IDS and _share_within(*map(table.sum, repeating)) < _MOST_VARIANCE_WITHIN
         return spans.sum() * one_in if is_join or is_id else 0
 
 
-def _varies_little(keys: float, rows: float, first: float, second: float, explained: float) -> bool:
-    """Within the keys that repeat, as a person's age does over a year of rows, or their group if a row is mistyped."""
+def _share_within(keys: float, rows: float, first: float, second: float, explained: float) -> float:
+    """Of an attribute's variance, in the keys that repeat. A person's age varies a little over a year of rows."""
     within, overall = ratio(second - explained, rows - keys), ratio(second - ratio(first**2, rows), rows - 1)
-    return bool(0 < overall > within / _MOST_VARIANCE_WITHIN)
+    return float(within / overall) if overall > 0 else np.nan

@@ -61,6 +61,10 @@ class Relation:
                 self.name = self.steps.add(fenced(select_from(self.name, outputs), self.steps.dialect))
         return [translate(root, self.ready, self.steps.dialect) for root in roots]
 
+    def keep(self, condition: Expr) -> None:
+        (where,) = self.compute([condition])
+        self.name = self.steps.add(select_from(self.name, [exp.Star()], where))
+
     def share(self) -> str:
         self.name = self.steps.add(select_from(self.name, [exp.Star()]), "shared rows")
         return self.name

@@ -29,6 +29,7 @@ class Rows:
     table: str
     links: tuple[Link, ...] = ()
     pooled_by: tuple[Expr, ...] = ()  # rows that share these become one, of which only `pooled` values can be read
+    pooled_where: Expr = TRUE  # other rows join no pool, and so cost little
     merged_by: tuple[Expr, ...] = ()  # the table's columns, if rows that are alike in them all become one with `COPIES`
     segment: int | None = None  # by its number, if only that one's rows are meant. `segmenting.py` takes these
 
@@ -84,7 +85,8 @@ class Request:
 
     @property
     def expressions(self) -> list[Expr]:
-        return [*self.rows.pooled_by, *self.keys, self.where, *(measure.of for measure in self.measures)]
+        pooling = (*self.rows.pooled_by, self.rows.pooled_where)
+        return [*pooling, *self.keys, self.where, *(measure.of for measure in self.measures)]
 
 
 @dataclass(frozen=True)

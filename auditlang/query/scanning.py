@@ -45,6 +45,8 @@ def _pool(rows: Relation, scan: Scan, copies: Expr) -> Relation:
     used = (value for request in scan.requests for value in request.expressions)
     nodes = [node for node in walk(used, within_row) if node.op == "pooled"]
     pooling = _Aggregation(TRUE, scan.rows.pooled_by, [Measure(node.detail, node.args[0]) for node in nodes], copies)
+    if scan.rows.pooled_where is not TRUE:
+        rows.keep(scan.rows.pooled_where)
     pools = pooling.over(rows, iter(rows.compute(pooling.inputs)), "pooled rows")
     pools.ready = {node: partial(field, f"cell_{at}") for at, node in enumerate(nodes)}
     return pools
