@@ -101,6 +101,8 @@ class Format:
             decimals = 0 if se * factor >= 0.1 and scale != "percent" else max(decimals - 3, 1)
         elif scale == "ratio":
             decimals = max(decimals - 1, 2)
+        elif decimals > 2 and is_defined(estimate) and abs(estimate * factor) >= 10.0 ** (3 - decimals):
+            decimals -= 1  # the estimate still has three digits, and the one that goes is noise
         return cls(scale, min(decimals, 12), unit, factor)
 
     def bare(self, value: float) -> str:

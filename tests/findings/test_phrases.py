@@ -46,3 +46,10 @@ def test_a_size_without_its_sign_turns_its_interval_too():
     assert phrases.size(-0.16, -0.2, -0.12, Format("points", 0)) == "16 points (12 to 20)"
     assert phrases.directed(-19, -26, -12, dollars) == "19 dollars lower (12 to 26)"
     assert phrases.directed(-3, -9, 2, dollars) == "3 dollars lower (from 9 lower to 2 higher)"
+
+
+@pytest.mark.parametrize(
+    ("estimate", "se", "shown"), [(0.26891, 0.0083, "0.269"), (0.01402, 0.0022, "0.0140"), (29.061, 0.3, "29.06")]
+)
+def test_a_fourth_digit_of_noise_is_not_printed(estimate, se, shown):
+    assert Format.suited_to("number", estimate, se).bare(estimate) == shown
