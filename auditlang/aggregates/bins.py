@@ -29,6 +29,7 @@ class Binned:
     groups: Groups | None = None
     cuts: tuple[float, ...] = ()
     around_mode: tuple[float, ...] = ()  # cuts that are kept however coarse the others become
+    is_whole: bool = False  # known to take only whole numbers
 
     @property
     def key(self) -> Expr:

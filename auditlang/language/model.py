@@ -11,7 +11,7 @@ from auditlang.expressions import ColumnId, Expr, Type, all_known, coalesce
 from auditlang.language.amounts import as_logarithm
 from auditlang.language.settings import setting, text
 from auditlang.syntax.tree import Declaration
-from auditlang.text.phrases import Says
+from auditlang.text.phrases import HARMS, Says
 
 Label: TypeAlias = str | float | bool
 BLANK_LABEL = "(blank)"
@@ -200,11 +200,11 @@ class Policy:
     share: Expr | None = None  # with a budget: how much of a row is selected. `decision` is refused if a tie is split
     is_score_alone: bool = False  # then `decision` is "above the median", which only a `standard` may use
     declared_says: Says | None = None
-    is_denial: bool = False  # to a lender, a high "selection rate" would read as good news
+    harm: str | None = None  # one of `HARMS`, whose high "selection rate" would read as good news
 
     @property
     def rate_name(self) -> str:
-        return "denial rate" if self.is_denial else "selection rate"
+        return f"{HARMS[self.harm]} rate" if self.harm else "selection rate"
 
     @property
     def says(self) -> Says:

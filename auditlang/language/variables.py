@@ -12,7 +12,7 @@ from auditlang.language.probabilities import Probability, several_groups
 from auditlang.language.scope import Scope
 from auditlang.language.settings import each
 from auditlang.language.values import Grouping, Located
-from auditlang.syntax.tree import Call, Node
+from auditlang.syntax.tree import Call, Literal, Node
 
 _ONLY_FOR_KIND = {"surname": "inferred", "place": "inferred", "first_name": "inferred", "probability": "probability"}
 
@@ -170,6 +170,8 @@ def attribute(node: Node, scope: Scope) -> Attribute:
 
 
 def searched_attribute(node: Node, scope: Scope) -> Attribute:
+    if isinstance(node, Literal) and isinstance(node.value, bool):
+        raise error("`search` is not a switch", "list the attributes to combine, as in `search: sex, race`", node.span)
     found = attribute_or_probability(node, scope)
     if isinstance(found, Probability):
         cause = f"a search needs known groups, and `{found.name}` is only a probability"

@@ -25,6 +25,18 @@ _DECISIONS = (
     "accepted|admitted|approved|arrested|called back|denied|detained|dismissed|fired|flagged|hired|interviewed|invited|"
     "kept|laid off|promoted|referred|refused|rejected|released|searched|selected|shortlisted|stopped|terminated"
 )
+HARMS = {
+    "arrested": "arrest",
+    "declined": "denial",
+    "denied": "denial",
+    "detained": "detention",
+    "dismissed": "dismissal",
+    "fired": "dismissal",
+    "laid off": "layoff",
+    "refused": "refusal",
+    "rejected": "rejection",
+    "terminated": "termination",
+}
 _STATES = "eligible|qualified|readmitted|rearrested"
 _DEEDS = {
     "bought": "buy",
@@ -128,6 +140,11 @@ class Says:
 
     def __call__(self, happened: bool = True) -> str:
         return self.yes if happened else self.no
+
+    @property
+    def harm(self) -> str | None:
+        """Which of `HARMS` the spec's words name."""
+        return next((done for done in HARMS if f"{self.yes} ".startswith(f"were {done} ")), None)
 
     def under(self, rule: str) -> "Says":
         return Says(f"{self.yes} under “{rule}”", f"{self.no} under “{rule}”")

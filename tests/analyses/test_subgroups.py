@@ -202,3 +202,15 @@ def test_the_public_version_has_the_verdict_and_nothing_of_any_subgroup():
 )
 def test_what_cannot_be_searched_is_refused(bench, body, words):
     assert words in bench.refusal(body, applicants(200).assign(serial=lambda rows: "n" + rows.index.astype(str)))
+
+
+@pytest.mark.parametrize(("shift", "words"), [(0, "with eth 2 "), (0.5, "with eth 2.5 to under 3.5 ")])
+def test_a_band_of_one_whole_number_is_named_by_it(bench, shift, words):
+    random = np.random.default_rng(0)
+    eth = random.choice([1, 2, 3, 4], 4000, p=[0.2, 0.2, 0.3, 0.3])
+    rows = applicants(4000).assign(eth=eth + shift, hired=1 * (random.random(4000) < np.where(eth == 2, 0.1, 0.5)))
+    assert words in search_answer(bench.run(spec(search="eth"), rows).record)["summary"]
+
+
+def test_a_search_that_is_switched_on_is_told_to_list_its_attributes(bench):
+    assert "list the attributes to combine" in bench.refusal(spec(search="true"), applicants(100))

@@ -133,3 +133,11 @@ def test_a_lenders_denials_are_never_called_selections():
     found, lead, record = answer(spec("independence: gap <= 5%\nstandard: fair_lending", "effect: harm"), THREE_GROUPS)
     assert (found["heading"], lead["subject"][:15]) == ("Similar denial rates (independence)", "Denial rate gap")
     assert "selection rate" not in str([record["analyses"][0]["topics"], record["shows"]]).lower()
+
+
+@pytest.mark.parametrize(("done", "name"), [("denied", "Denial"), ("laid off", "Layoff")])
+def test_a_named_harm_is_not_called_a_selection_under_no_standard(done, name):
+    policy = f'effect: harm\nsays: "were {done}", "were spared"'
+    _, lead, record = answer(spec("independence: gap <= 5%", policy), THREE_GROUPS)
+    assert lead["subject"].startswith(f"{name} rate gap")
+    assert "selection rate" not in str([record["analyses"][0]["topics"], record["shows"]]).lower()

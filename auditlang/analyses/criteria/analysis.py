@@ -81,7 +81,7 @@ def conclude(settings: Criteria, study: Study) -> Ask[Conclusion]:
             explained = sentences.CONFLICT_METHOD in section.methods
             topic = topics.for_groups(settings, found, assessment, examined[0] if examined else None, explained)
             if settings.each and settings.standard is not NYC_LL144 and settings.decides(found.policy):
-                beside |= expected_counts(assessment, topic, found.policy.is_denial)
+                beside |= expected_counts(assessment, topic)
         _add(section, sentences.topic_title(settings, found.policy, found.attribute), topic)
         whole.add(topic)
     for search in subgroups:
@@ -107,10 +107,9 @@ def conclude(settings: Criteria, study: Study) -> Ask[Conclusion]:
 
 
 def _public_titles(settings: Criteria) -> dict[str, str]:
-    if settings.standard not in LENDING:
-        return standard_sentences.HARM_TITLES
     name, *others = {sentences.worded_under(policy, settings.standard).rate_name for policy in settings.policy}
-    return {} if others else {SELECTION.name: capitalized(name)}
+    titles = {} if settings.standard in LENDING else standard_sentences.HARM_TITLES
+    return titles if others or name == SELECTION.title else titles | {SELECTION.name: capitalized(name)}
 
 
 def _told_apart(policies: Sequence[Policy]) -> list[Policy]:

@@ -57,7 +57,7 @@ def table(assessment: Assessment) -> Grid:
     rows += [[group.name, "0", *["–"] * len(columns)] for group in empty_intersections(groups)]
     if unknown := tally.counts()[-1]:
         rows.append(["Unknown", wording.count(unknown), *["–"] * len(columns)])
-    names = {SHARE_OF_SELECTED: "share of denials"} if tally.policy.is_denial else {}
+    names = {SHARE_OF_SELECTED: f"share of those {tally.policy.harm}"} if tally.policy.harm else {}
     header = [
         "Group",
         tally.population.unit.many,

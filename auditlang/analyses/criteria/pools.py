@@ -19,7 +19,7 @@ EXPECTED_COUNT = Measure("expected_selected", "number")
 POOLS_P = Measure("pools_p", "number")
 
 
-def expected_counts(assessment: Assessment, topic: Addition, is_denial: bool) -> dict[str, Columns]:
+def expected_counts(assessment: Assessment, topic: Addition) -> dict[str, Columns]:
     """Adds the figures to the topic, and gives the columns that go beside its findings on selection rates."""
     tally = assessment.tally
     if tally.population.weight or not len(tally.groups):
@@ -28,7 +28,7 @@ def expected_counts(assessment: Assessment, topic: Addition, is_denial: bool) ->
     for group, (figures, note) in enumerate(_counted(assessment)):
         topic.figures += figures
         name = tally.groups[group].name
-        titles = (f"{name}: in all", f"{name}: {'denied' if is_denial else 'selected'}", f"{name}: expected")
+        titles = (f"{name}: in all", f"{name}: {tally.policy.harm or 'selected'}", f"{name}: expected")
         keys = {title: figure.key for title, figure in zip(titles, figures, strict=False)}
         by_group[tally.groups[group].id] = Columns(keys, note)
     errors = {one.id for result in assessment.judged if result.criterion.needs_outcome for one in result.findings}

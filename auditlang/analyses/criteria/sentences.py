@@ -146,6 +146,8 @@ def framing(settings: Criteria) -> str:
         text += (
             f" It checks {'the decision' if decided else 'the score'} against whether they {settings.outcome.says()}."
         )
+    if searched := wording.listed((attribute.label for attribute in settings.search), 10):
+        text += f" It also searches the subgroups by {searched}."
     if settings.strata:
         return f"{text} Rates are compared within each {strata_words(settings.strata)}, and also overall."
     held = "Only the score" if settings.calibration and not settings.declared else "Nothing else"
@@ -225,7 +227,9 @@ def about_passed_over(assessment: Assessment) -> str:
 
 
 def worded_under(policy: Policy, standard: Profile | None) -> Policy:
-    return replace(policy, is_denial=standard in LENDING and policy.is_harm)
+    """The standards for employment speak of selection, even for a harm."""
+    harm = "denied" if standard in LENDING else None if standard else policy.says.harm
+    return replace(policy, harm=harm if policy.is_harm else None)
 
 
 def rates_note(tally: Tally) -> str:

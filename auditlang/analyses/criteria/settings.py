@@ -220,14 +220,14 @@ class Criteria(Analysis):
                 f"Judge {criterion.name} for every pair of groups, tolerating {tolerance_words(tolerances)}."
                 for criterion, tolerances in self.declared.items()
             ),
-            *([f"Compare the groups within each {strata}, and let that decide."] if strata else []),
+            *([f"Compare the groups within each {strata}, and let that decide any verdict."] if strata else []),
             *([f"Search the subgroups by {combined}, and set each against everyone else."] if combined else []),
             *(
                 f"Judge calibration in each bin of the score, tolerating {tolerance_words([tolerance])}."
                 for tolerance in filter(None, [self.calibration])
             ),
             *([f"Try other cutoffs on the score of {scored}."] if scored else []),
-            *([f"Add the tables of `{self.standard.name}`: {self.standard.measures}."] if self.standard else []),
+            *([f"Add the tables of “{self.standard.name}”: {self.standard.measures}."] if self.standard else []),
             *(step for search in self.searches for step in search.describe()),
         ]
 

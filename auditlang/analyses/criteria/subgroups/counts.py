@@ -1,5 +1,6 @@
 """One decision, counted by all the searched attributes at once. Any subgroup is a sum of those cells."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,8 +13,10 @@ from auditlang.aggregates.groups import Group, Groups, Level, find_groups
 from auditlang.aggregates.subsets import Subset
 from auditlang.estimators.rates.measures import Rate
 from auditlang.estimators.rates.tally import Tally, take_tally
+from auditlang.expressions import apply
 from auditlang.language.model import BLANK_LABEL, Attribute, Outcome, Policy, label_text
-from auditlang.query.asking import Ask, both, together
+from auditlang.query.asking import Ask, ask, both, together
+from auditlang.query.requests import highest
 from auditlang.results.keys import group_id
 from auditlang.stats.arrays import Codes, Flags, Floats, combine, sum_by
 from auditlang.stats.subgroups import ANY, members
@@ -133,7 +136,8 @@ def _condition(binned: Binned, level: int) -> tuple[str, Trait]:
         return BLANK_LABEL, Trait(label, BLANK_LABEL, f"no recorded {label}", is_plain=False)
     if binned.groups is None:
         band = _band(*["", *map(label_text, binned.cuts), ""][level : level + 2])
-        return band, Trait(label, band, f"{label} {band}", is_plain=False)
+        said = _whole_band(binned.cuts, level) if binned.is_whole else band
+        return band, Trait(label, band, f"{label} {said}", is_plain=False)
     return binned.groups[level].label, binned.groups.traits(level)[0]
 
 
@@ -143,8 +147,20 @@ def _band(low: str, high: str) -> str:
     return f"{low} to under {high}" if low else f"under {high}"
 
 
+def _whole_band(cuts: Sequence[float], level: int) -> str:
+    starts = [math.ceil(cut) for cut in cuts]
+    if not 0 < level < len(cuts):
+        return _band(*["", *map(str, starts), ""][level : level + 2])
+    first, last = starts[level - 1], starts[level] - 1
+    return f"{first} to {last}" if first < last else str(first)
+
+
 def _cut(attribute: Attribute, kept: Subset) -> Ask[Binned]:
-    return Binned(attribute, cuts=() if attribute.facets else (yield from find_cuts(attribute, kept, _QUARTILES)))
+    if (number := attribute.number) is None:
+        return Binned(attribute)
+    fraction = highest(number - apply("floor", number))
+    cuts, table = yield from both(find_cuts(attribute, kept, _QUARTILES), ask(kept.request([fraction])))
+    return Binned(attribute, cuts=cuts, is_whole=not table[fraction].any())
 
 
 def _named(binned: Binned, kept: Subset) -> Ask[Binned]:

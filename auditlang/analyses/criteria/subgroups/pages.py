@@ -47,7 +47,7 @@ def _finding(narrator: SubgroupNarrator) -> Finding:
 
 def _answer(search: Search, criterion: Criterion, firsts: Sequence[SubgroupNarrator]) -> Answer:
     question, searches = sentences.question(search.counts, criterion), search.by_criterion[criterion]
-    asked = question_on_rates(sentences.heading(criterion), question, search.declared[criterion])
+    asked = question_on_rates(sentences.heading(search.counts, criterion), question, search.declared[criterion])
     if not any(len(one.subgroups) for one in searches):
         return asked.answer(Verdict.NOT_ESTIMABLE, sentences.too_few(search.counts), [])
     doubt = " ".join(dict.fromkeys(filter(None, map(sentences.obscured, searches))))
@@ -80,7 +80,7 @@ def _listing(search: RateSearch, listed: Sequence[SubgroupNarrator]) -> Iterator
         for name, figure, narrator in zip(names, ids, listed, strict=True)
     ]
     units = search.counts.tally.population.unit.many
-    header = list(map(capitalized, ["subgroup", units, metric.rate.title, "everyone else", title, "verdict"]))
+    header = list(map(capitalized, ["subgroup", units, sentences.rate_name(search), "everyone else", title, "verdict"]))
     yield Grid(f"{sentences.caption(search)}, with their rates", header, rows, sentences.table_note(search))
 
 

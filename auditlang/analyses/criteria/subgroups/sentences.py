@@ -7,6 +7,7 @@ import numpy as np
 from auditlang.analyses.criteria.settings import Criteria
 from auditlang.analyses.criteria.subgroups.counts import Counts
 from auditlang.analyses.criteria.subgroups.search import MOST_LISTED, RateSearch
+from auditlang.estimators.rates.measures import SELECTION
 from auditlang.findings.judge import Ruling
 from auditlang.findings.rates.criteria import Criterion, tolerance_words
 from auditlang.findings.rates.sentences import RateNarrator
@@ -64,14 +65,22 @@ def title(settings: Criteria, policy: Policy) -> str:
     return f"{capitalized(policy.label)}, in subgroups" if settings.policy[1:] else "In subgroups"
 
 
-def heading(criterion: Criterion) -> str:
-    return f"{capitalized(criterion.compares)} in subgroups ({criterion.name})"
+def _compared(counts: Counts, criterion: Criterion) -> str:
+    return criterion.worded_for(counts.tally.policy).compares
+
+
+def rate_name(search: RateSearch) -> str:
+    return search.counts.tally.policy.rate_name if search.rate is SELECTION else search.rate.title
+
+
+def heading(counts: Counts, criterion: Criterion) -> str:
+    return f"{capitalized(_compared(counts, criterion))} in subgroups ({criterion.name})"
 
 
 def question(counts: Counts, criterion: Criterion) -> str:
     attributes = listed((binned.input.label for binned in counts.searched), len(counts.searched))
     deciding = counts.tally.say("In deciding {who_selected}")
-    return f"{deciding}, does any subgroup by {attributes} stand apart in its {criterion.compares}?"
+    return f"{deciding}, does any subgroup by {attributes} stand apart in its {_compared(counts, criterion)}?"
 
 
 def too_few(counts: Counts) -> str:
@@ -99,7 +108,7 @@ def banded(counts: Counts) -> str:
 
 def coverage(search: RateSearch) -> str:
     """How many were tried and found and, if none was, how much could have been missed."""
-    tried, found, name = len(search.subgroups), len(search.found), search.rate.title
+    tried, found, name = len(search.subgroups), len(search.found), rate_name(search)
     if not tried:
         return f"No subgroup could be tested for its {name}."
     said = f"Of {count(tried)} subgroups, {count(found) if found else 'none'} "
@@ -115,7 +124,7 @@ def coverage(search: RateSearch) -> str:
 
 
 def caption(search: RateSearch) -> str:
-    return f"Subgroups whose {search.rate.title} stands apart"
+    return f"Subgroups whose {rate_name(search)} stands apart"
 
 
 def table_note(search: RateSearch) -> str:
@@ -135,7 +144,7 @@ def chart_note(search: RateSearch) -> str:
 
 
 def claim(counts: Counts, failed: Sequence[Criterion]) -> str:
-    rates = listed(criterion.compares for criterion in failed)
+    rates = listed(_compared(counts, criterion) for criterion in failed)
     return counts.tally.say(
         f"That in deciding {{who_selected}}, a subgroup’s {rates} differ from everyone else’s beyond the tolerance."
     )
