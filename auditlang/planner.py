@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 from auditlang.analyses.base import Analysis, Conclusion
 from auditlang.analyses.study import Study
@@ -184,7 +185,9 @@ class Plan:
     def _reading_step(self, table: str) -> Step:
         source = self.audit.outline.sources[table]
         read = sorted((column.detail, column.type.value) for column in self.columns if column.detail.table == table)
-        readings = wording.listed((f"{identity.name} as {type_}" for identity, type_ in read), 40)
+        columns = groupby(read, key=lambda reading: reading[0].name)
+        types = {name: " and as ".join(type_ for _, type_ in ways) for name, ways in columns}
+        readings = wording.listed((f"{name} as {type_}" for name, type_ in types.items()), 40)
         action = f"Read {readings or 'no column'}; stop at any value that does not fit."
         path = source.path if source else ""
         return Step(reading_title(table, path), [action], path)
@@ -199,7 +202,7 @@ class Plan:
             matches = wording.listed(f"{match.what} in “{match.table}”" for match in inference.matches)
             actions.append(f"Infer each row's chance of belonging to each group from its {matches}.")
         if population.count:
-            actions.append(f"Let each row stand for {population.count.text} {population.unit.many}.")
+            actions.append(f"Let each row stand for as many {population.unit.many} as “{population.count.text}” gives.")
         actions += [f"Keep rows where {keep.text}." for keep in population.keeps]
         if repeating := self.audit.dependence[population.name].repeating_id:
             actions.append(f"Treat rows that share their {repeating.label} as one cluster, since it repeats.")

@@ -97,7 +97,7 @@ def clusters_for(attribute: Attribute, declared: Sequence[Cluster]) -> list[Clus
 def cluster_words(clusters: Sequence[Cluster], codes: Sequence[Codes]) -> str:
     """Such as "30 clusters by neighborhood"."""
     ways = zip(clusters, map(level_count, codes), strict=True)
-    return wording.listed(f"{count:,} clusters by {cluster.label}" for cluster, count in ways)
+    return wording.listed(dict.fromkeys(f"{count:,} clusters by {cluster.label}" for cluster, count in ways))
 
 
 def cluster_keys(clusters: Sequence[Cluster]) -> list[Expr]:

@@ -56,6 +56,9 @@ class Narrator(ABC, Generic[AnyEvidence]):
             return catalog.without_power(self.noun, ruling.objection)
         if power.is_by_both and is_defined(power.detectable):
             return catalog.detectable_by_both(self.noun, number.rough(power.detectable), levels.power)
+        if ruling.figure.scale == "ratio" and is_defined(power.detectable):
+            found = catalog.detectable_ratio(power.detectable, ruling.figure.estimate, number, levels.power)
+            return found + self.data_needed(ruling)
         beyond = number.rough(power.detectable - band.high) if is_defined(power.detectable) else None
         return catalog.detectable(self.noun, beyond, band.can_pass, levels.power) + self.data_needed(ruling)
 

@@ -98,9 +98,11 @@ def limit(tolerance: Tolerance) -> str:
 
 def tolerated(tolerances: Sequence[Tolerance]) -> str:
     def words(tolerance: Tolerance) -> str:
+        if not tolerance.can_pass:
+            return "no gap"
         if tolerance.on_ratio:
             return f"ratios from {brief(tolerance.limit)} to {brief(1 / tolerance.limit, 3)}"
-        return f"gaps of up to {limit(tolerance)}" if tolerance.limit else "no gap"
+        return f"gaps of up to {limit(tolerance)}"
 
     return " and ".join(map(words, tolerances))
 
@@ -131,11 +133,11 @@ def meaning(verdict: Verdict, tolerance: Tolerance) -> str:
     if verdict is Verdict.PASS:
         return f"The whole interval lies within {declared}, so this comparison passes. That does not make the gap zero."
     if verdict is Verdict.FAIL:
-        if not tolerance.limit:
+        if not tolerance.can_pass:
             return "The gap is more than chance explains. With no tolerance, this does not say whether it matters."
         beyond_it = "The ratio lies outside" if tolerance.on_ratio else "The gap exceeds"
         return f"{beyond_it} {declared}, so this comparison fails."
-    if tolerance.limit:
+    if tolerance.can_pass:
         return unsettled(tolerance)
     return "No gap is established, but that does not show there is none. Without a tolerance, a comparison cannot pass."
 
@@ -205,8 +207,8 @@ def chart_key(confidence: float, has_band: bool, parity: float = 0) -> str:
     line = f"{parity:g}" if parity else "zero"
     edge = "the band to count. The shaded band is the tolerance" if has_band else f"{line} to count"
     return (
-        f"Thick lines are {percent(confidence)} intervals. Thin lines widen them for the number of comparisons, and "
-        f"must clear {edge}."
+        f"Thick lines are {percent(confidence)} intervals, and any thin line widens one for the number of comparisons. "
+        f"The whole line must clear {edge}."
     )
 
 
@@ -311,8 +313,16 @@ def detectable(noun: str, beyond: str | None, has_tolerance: bool, power: float)
     return detecting(noun, beyond and f"{size} would be found", power)
 
 
+def detectable_ratio(size: float, estimate: float | None, number: Format, power: float) -> str:
+    """A size on the other side of parity from the estimate holds both ways."""
+    is_both_ways = is_defined(estimate) and estimate < 1 < size
+    sizes = [1 / size, size] if is_both_ways else [size]
+    said = ", or ".join(f"{number.bare(one)} or {'higher' if one > 1 else 'lower'}" for one in sizes)
+    return detecting("ratio", f"of about {said}{',' * is_both_ways} would be found", power)
+
+
 def detectable_by_both(noun: str, size: str, power: float) -> str:
-    return detecting(noun, f"of about {size} by this estimator would fail by both", power)
+    return detecting(noun, f"of about {size} by this estimator would fail under both estimators", power)
 
 
 def more_data(multiple: float | None, sampled: str = "") -> str:

@@ -27,6 +27,11 @@ def can_pass(judged: Mapping[str, Any]) -> bool:
     return bool(judged.get("can_pass", True))
 
 
+def tolerated(answer: Mapping[str, Any]) -> str:
+    """An auditor who sets no tolerance has not declared that none is allowed."""
+    return (answer["tolerance"] or "") if can_pass(answer) else ""
+
+
 def as_judged(answer: Mapping[str, Any], figures: Mapping[str, Mapping[str, Any]]) -> Mapping[str, Any]:
     """A stored answer, such that its verdict has the same name as that of the finding that it rests on."""
     lead = figures.get(next(iter(answer["findings"]), ""))

@@ -7,8 +7,10 @@ from statsmodels.stats.contingency_tables import StratifiedTable, Table2x2
 
 import auditlang
 from auditlang.authoring.review.design import review_spec
+from auditlang.report.pages import render_html
 from auditlang.results.stored import answers
 from auditlang.runner import open_audit
+from auditlang.text.verdicts import as_judged, verdict_name
 
 RATIO, VERDICT = "c/selection_ratio/g=B", "c/independence/g"
 
@@ -165,3 +167,14 @@ def test_check_notices_a_random_sample_taken_for_the_rest(bench, other, warnings
     with open_audit(bench.write(body, pd.DataFrame({"g": list("ABAB"), "how": ["Model", other] * 2}))) as audit:
         assert sum("design: benchmark" in remark.fix for remark in review_spec(audit.plan)) == warnings
         assert ("needs the benchmark design" in str(audit.record())) == bool(warnings)
+
+
+def test_without_a_tolerance_a_gap_is_found_and_power_is_a_ratio(bench):
+    results = bench.run(spec().replace("independence: ratio >= 80%", ""), counts(A=300, B=100), pool=counts(A=50, B=40))
+    found, [answer] = results[RATIO], answers(results.record)
+    assert verdict_name(as_judged(answer, {RATIO: found})) == "gap found"
+    assert "1 to 1" not in str(results.record) and "clear zero" not in str(results.record)
+    page = render_html(results.record)
+    assert "Tolerated" not in page and "tolerances are the auditor" not in page
+    size = found["power"]["detectable"]
+    assert f"ratio of about {1 / size:.2f} or lower, or {size:.2f} or higher," in found["power"]["summary"]

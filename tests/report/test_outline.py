@@ -148,8 +148,8 @@ def test_a_topic_can_go_to_the_appendix_or_be_omitted_but_an_answer_cannot():
 
 
 def test_what_is_repeated_is_said_once_with_the_places_where_it_holds():
-    blocks = [Paragraph("The same."), Grid("A table", ["A", "B"], [["a", "1"]], "A long note. " * 9)]
-    outline = outline_report(with_topics(*(Topic(title, blocks) for title in "XYZ")))
+    tables = {title: Grid("A table", ["A", "B"], [[title, "1"]], "A long note. " * 9) for title in "XYZ"}
+    outline = outline_report(with_topics(*(Topic(title, [Paragraph("The same."), tables[title]]) for title in "XYZ")))
     first, *others = (table for table in among(outline, nodes.Table) if table.caption == "A table")
     assert [nodes.plain(table.note) for table in others] == [f"The note to Table {first.number} applies."] * 2
     assert [words for words in sentences(outline) if "The same." in words] == [
@@ -163,3 +163,17 @@ def test_a_table_too_wide_for_the_page_is_continued_and_splits_no_word():
     cut = slabs(next(table for table in among(outline_report(record), nodes.Table) if table.caption == "Wide"))
     assert [title for slab in cut for title in slab.header[1:]] == header[1:]
     assert len(cut) > 1 and all(slab.width <= LINE_WIDTH + 1 and slab.header[0] == "Group" for slab in cut)
+
+
+def test_a_table_or_chart_that_two_analyses_share_is_printed_once():
+    outline = outline_report(example_record("specs/fair_lending.audit"))
+    captions = [node.caption for node in among(outline, nodes.Table | nodes.Chart)]
+    for start in ("ROC curves", "How well the score"):
+        [caption] = [caption for caption in captions if caption.startswith(start)]
+        assert any(said.startswith(f"{caption}: the same as ") for said in sentences(outline))
+
+
+def test_a_few_dots_with_no_tolerance_are_left_to_their_table():
+    outline = outline_report(example_record("specs/coupons.audit"))
+    charts = [chart.caption for chart in among(outline, nodes.Chart)]
+    assert "The change in revenue" in charts and not any(caption.startswith("What carries") for caption in charts)

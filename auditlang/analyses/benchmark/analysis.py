@@ -86,9 +86,7 @@ def _figures(narrator: RatioNarrator) -> Iterator[Figure | Judgment]:
 def _blocks(narrator: RatioNarrator) -> Iterator[Block]:
     evidence, judged = narrator.evidence, narrator.judged
     groups, pairs, tolerance = evidence.counts.groups, evidence.pairs, judged.tolerance
-    asked = Asked(
-        f"Selection by {groups.attribute.label}", narrator.question, [tolerance] if tolerance.can_pass else []
-    )
+    asked = Asked(f"Selection by {groups.attribute.label}", narrator.question, [tolerance])
     if not len(pairs):
         yield asked.without_groups(groups)
         return
@@ -103,7 +101,7 @@ def _blocks(narrator: RatioNarrator) -> Iterator[Block]:
             f"Selection ratios by {groups.attribute.label}, against {groups.phrase(pairs.reference)}",
             [pairs.row_name(index, groups) for index in shown],
             [Panel("Selection ratio", [evidence.key(index).id for index in shown], 1.0, band)],
-            chart_key(evidence.levels.confidence, tolerance.can_pass) + others,
+            chart_key(evidence.levels.confidence, tolerance.can_pass, parity=1) + others,
         )
     columns = _COLUMNS | {"Selection ratio": evidence.measure}
     rows: list[list[str | Cell]] = [

@@ -20,7 +20,7 @@ RIGHT_POOL = (
 NO_RATES = "How often anyone was picked, or whether a pick was deserved. A benchmark gives only the ratio of two rates."
 METHOD = Method(
     "Selection ratios against a benchmark",
-    "With a picked and b in the benchmark, the ratio is (a / a of the reference) / (b / b of the reference). The "
+    "The ratio is a group’s count among the picked over its count in the benchmark, relative to the reference’s. The "
     "variance of its logarithm is the sum of the four reciprocals, or of the picked’s two against a census. With a "
     "count under 10 the interval is the melded one, which agrees with Fisher’s test, or Clopper and Pearson’s against "
     "a census. Strata are combined by Mantel and Haenszel’s method. Weights and clusters shrink the counts by their "

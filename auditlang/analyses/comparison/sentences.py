@@ -386,6 +386,7 @@ _CHECKS = Method(
     "and all but each); the outcome winsorized near its 1st and 99th percentiles; a refit without each of the two "
     "clusters that move it furthest; and the wild cluster bootstrap under the null, with Webb’s weights. A refit’s "
     "standard error is classical, or CR1 with clusters, times the ratio of the headline’s error to the same for the "
-    "headline. If more than 5% of the population lack a needed value, the verdict is at best qualified.",
+    "headline. If more than 5% of the population lack a needed value, the verdict is at best qualified. Those "
+    "who lack the attribute do not count toward that share where they can be compared with the rest.",
     [sources.ROODMAN_2019],
 )

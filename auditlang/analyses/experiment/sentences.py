@@ -146,13 +146,17 @@ def subgroup_table(breakdown: Breakdown, groups: Groups, changes: Changes) -> Gr
         [groups[group].name, *(cells[group, arm] for arm in breakdown.treated)] for group in range(len(groups))
     ]
     clear = [changes.subject(index).sides for index in changes.by_interest() if changes.established[index]]
+    established = "no change is established in any group."
+    if clear:
+        established = (
+            f"a change is established for {listed(clear, 12)}. A change that is established in one group and not in "
+            "another does not show that the groups differ."
+        )
     return Grid(
         _caption(f"The change in {changes.outcome.label} by {groups.attribute.label}", changes),
         ["Group", *(breakdown.trial.arms[arm].name for arm in breakdown.treated)],
         rows,
-        f"After adjusting for {counted(len(cells), 'comparison')}, a change is established for: "
-        f"{'; '.join(clear[:12]) or 'none'}. A change that is established in one group and not in another does not "
-        "show that the groups differ.",
+        f"After adjusting for {counted(len(cells), 'comparison')}, {established}",
         is_in_appendix=True,
     )
 

@@ -47,7 +47,7 @@ def polygon_charts(inquiry: Inquiry, policies: Sequence[PlacedPolicy]) -> list[P
 
         across = np.array([low[0] - reach, high[0] + reach])
         cut = np.column_stack([across, (polygon.no_information - polygon.shares[0] * across) / polygon.shares[1]])
-        merged = _merged(labeled, reach / 200)
+        merged = _merged(labeled, reach / 50)
         parts = [
             series("frame", [low, high]),
             series("area", inside(thinned(polygon.vertices))),

@@ -387,10 +387,12 @@ def intervals(inquiry: Inquiry) -> str:
 def polygon_note(inquiry: Inquiry, has_policies: bool) -> str:
     lines = "" if inquiry.settings.exact else f" {intervals(inquiry)}"
     squares = f" Squares are policies{lines}; one that reads more than those inputs can lie outside."
+    first, second = map(inquiry.groups.phrase, range(2))
     return (
         "Shading is what rules on the declared inputs can reach, and the thick line is the frontier; lower is better. "
-        "On the dashed line the groups are equal. Limiting information reaches only what is on or below a dotted line, "
-        f"if one is in view.{squares if has_policies else ''} {caution(inquiry)}"
+        f"R is the best rule for {first}, B the best for {second}, and F the fairest. On the dashed "
+        "line the groups are equal. Limiting information reaches only what is on or below a dotted line, if one is in "
+        f"view.{squares if has_policies else ''} {caution(inquiry)}"
     )
 
 

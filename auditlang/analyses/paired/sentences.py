@@ -37,8 +37,8 @@ def opening(settings: Paired) -> Section:
     outcomes = [words_for(outcome) for outcome in settings.outcome]
     framing = (
         f"The audit compares {listed((outcome.level for outcome in outcomes), 4)} "
-        f"{listed(f'by {attribute.label}' for attribute in settings.by)}, between {settings.population.unit.many} with "
-        f"the same {settings.pair_label}."
+        f"{listed(f'by {attribute.label}' for attribute in settings.by)}, between {settings.population.unit.many} "
+        f"matched by {settings.pair_label}."
     )
     framing += f" {IN_PERCENT}" if any(outcome.is_logarithm for outcome in outcomes) else ""
     title = f"Gaps in {listed((outcome.label for outcome in outcomes), 4)} within pairs"

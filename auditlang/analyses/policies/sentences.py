@@ -27,7 +27,7 @@ from auditlang.text.methods import RATES_METHOD, ROBUSTNESS_METHOD
 from auditlang.text.outcomes import OutcomeWords
 from auditlang.text.phrases import ranged
 from auditlang.text.trials import DESIGN_METHOD
-from auditlang.text.wording import Format, brief, counted, is_defined, listed, percent
+from auditlang.text.wording import Format, brief, capitalized, counted, is_defined, listed, percent
 
 GAINS = Method(
     "Gains from a rule",
@@ -254,7 +254,8 @@ def reach_answer(best: Assessment) -> Answer:
                 for at in (low, high)
             )
             reached, everyone = map(_share, reach.representation(best, low))
-            more = f" The first would make up {reached} of those reached, against {everyone} of the population."
+            fewest = capitalized(groups.people(low))
+            more = f" {fewest} would make up {reached} of those reached, against {everyone} of the population."
     question = f"Whom would the first-ranked rule, {rule}, reach, by {groups.attribute.label}?"
     headline = f"The rule {rule} would reach {whom}."
     return Answer("The first-ranked rule", question, None, None, headline + more, [], headline)

@@ -19,7 +19,7 @@ from auditlang.report.outline.nodes import (
     text,
 )
 from auditlang.results.blocks import OPTIONAL_PARTS, Grid
-from auditlang.results.stored import files_read, gravity, to_plain, topics
+from auditlang.results.stored import answers, files_read, gravity, to_plain, topics
 from auditlang.syntax.highlighting import highlighted
 from auditlang.text import wording
 
@@ -61,8 +61,11 @@ def checks(outliner: Outliner) -> Part:
     note = (
         "Gaps between rates are in points. A ratio’s standard error (SE) is that of its logarithm. The p-value tests "
         "equality, is not adjusted, and decides nothing. “Detectable” is the nearest true value that would be found to "
-        f"fail {wording.percent(record['audit']['power'])} of the time; a dash means that none would."
+        f"fail (or, with no tolerance, to differ) {wording.percent(record['audit']['power'])} of the time; a dash "
+        "means that none can be given."
     )
+    if any(answer.get("is_search") for answer in answers(dict(record))):
+        note += " In a search for a fairer rule, the p-value is that of the weakest test, which does decide."
     header = ["Finding", "Estimate", "SE", "Interval", "Adjusted", "p", "Detectable", "Verdict"]
     table = Table("Each question’s findings", header, rows, text(note))
     return Part("The findings and their checks", [table] if rows and outliner.prints("checks") else [], anchor="checks")

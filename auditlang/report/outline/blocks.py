@@ -27,10 +27,11 @@ from auditlang.results.blocks import Paragraph
 from auditlang.results.stored import figures_by_id
 from auditlang.syntax.highlighting import highlighted
 from auditlang.text import wording
-from auditlang.text.verdicts import as_judged, verdict_name
+from auditlang.text.verdicts import as_judged, tolerated, verdict_name
 
 _ANSWERING = ("answer", "finding")
 _SHORTEST_NOTE_REFERRED_TO = 60  # characters
+_MOST_DOTS_LEFT_TO_A_TABLE = 3
 
 
 @dataclass
@@ -41,6 +42,7 @@ class Outliner:
     questions: dict[int, Question] = field(default_factory=dict)  # by the `id` of the stored answer
     _paragraphs: dict[tuple[str | None, str], tuple[Prose, list[Part]]] = field(default_factory=dict)
     _notes: dict[str, Target] = field(default_factory=dict)
+    _exhibits: dict[str, list[tuple[object, Target]]] = field(default_factory=dict)  # by caption
 
     @cached_property
     def figures(self) -> dict[str, Stored]:
@@ -83,11 +85,28 @@ class Outliner:
                 yield Code(highlighted(block["text"]))
             elif shape == "table":
                 table = self.table(block)
-                table.note = self._note(block["note"], table) if within else table.note
-                yield table
-            else:
-                yield self.chart(block, section)
+                content: list[object] = [table.header, table.rows, block["note"]]
+                if within and (pointer := self._shown_before(table, content, section)):
+                    yield pointer
+                else:
+                    table.note = self._note(block["note"], table) if within else table.note
+                    yield table
+            elif not _only_repeats_a_table(block, blocks):
+                chart = Chart(block["caption"], pictures(block, self.figures), [])
+                if within and (pointer := self._shown_before(chart, [chart.pictures, block.get("note")], section)):
+                    yield pointer
+                else:
+                    chart.note = text(self.source_of(section), *self._note(block.get("note", ""), chart))
+                    yield chart
             previous = shape
+
+    def _shown_before(self, exhibit: Table | Chart, content: list[object], section: Stored) -> Prose | None:
+        """Two analyses of one decision can make the very same table or chart."""
+        content, earlier = [*content, section.get("population")], self._exhibits.setdefault(exhibit.caption, [])
+        if first := next((target for other, target in earlier if other == content), None):
+            return Prose(text(f"{exhibit.caption}: the same as ", first, "."), "aside")
+        earlier.append((content, exhibit))
+        return None
 
     def _paragraph(self, block: Stored, within: Part | None) -> Iterator[Node]:
         prose, words = Prose(text(block["text"])), (block["heading"], block["text"])
@@ -107,7 +126,7 @@ class Outliner:
 
     def _answer(self, block: Stored) -> Iterator[Node]:
         heading = block["heading"] if block["heading"].endswith("?") else f"{block['heading']}."
-        terms = f"{heading} Tolerated: {block['tolerance']}." if block["tolerance"] else ""
+        terms = f"{heading} Tolerated: {tolerated(block)}." if tolerated(block) else ""
         self.questions[id(block)] = Question(self.badge(block), block["question"], terms)
         yield self.questions[id(block)]
         if not block["findings"]:
@@ -125,11 +144,6 @@ class Outliner:
             return Entry(text(shown.estimate), shown.interval)
         return Entry(text(getattr(shown, cell["show"])))
 
-    def chart(self, block: Stored, section: Stored) -> Chart:
-        chart = Chart(block["caption"], pictures(block, self.figures), [])
-        chart.note = text(self.source_of(section), *self._note(block.get("note", ""), chart))
-        return chart
-
     def source_of(self, section: Stored) -> str:
         """The population that a section's charts are of. An early record tells that only if it has no other."""
         populations = self.record["populations"]
@@ -140,6 +154,16 @@ class Outliner:
         first = self._notes.setdefault(words, bearer)
         is_repeated = first is not bearer and len(words) >= _SHORTEST_NOTE_REFERRED_TO
         return text("The note to ", first, " applies.") if is_repeated else text(words)
+
+
+def _only_repeats_a_table(chart: Stored, beside: Sequence[Stored]) -> bool:
+    """A few dots with no tolerance to set them against show nothing that their table does not."""
+    if chart["shape"] != "dots" or any(panel["band"] for panel in chart["panels"]):
+        return False
+    drawn = {name for panel in chart["panels"] for name in panel["figures"]}
+    cells = (cell for block in beside if block["shape"] == "table" for row in block["rows"] for cell in row)
+    with_intervals = {cell["figure"] for cell in cells if not isinstance(cell, str) and cell["show"] == "stacked"}
+    return len(drawn) <= _MOST_DOTS_LEFT_TO_A_TABLE and drawn <= with_intervals
 
 
 def _said_once(blocks: Sequence[Stored], figures: dict[str, Stored]) -> Iterator[Stored]:

@@ -32,7 +32,7 @@ from auditlang.results.figures import DECIDED, Verdict
 from auditlang.results.migration import is_on_page_one
 from auditlang.results.stored import answers, gravity, topics
 from auditlang.text import wording
-from auditlang.text.verdicts import NAMES_WITHOUT_TOLERANCE, as_judged, verbs_of
+from auditlang.text.verdicts import NAMES_WITHOUT_TOLERANCE, as_judged, tolerated, verbs_of
 
 _MOST_IN_SENTENCES = 8
 _MOST_ASIDES = 3
@@ -170,7 +170,7 @@ class PageOne:
         names = {self.outliner.badge(one.answer).name for one in self.ranked if one.answer["verdict"]}
         if names:
             words = [self._tally] if self.ranked[1:] else []
-            has_tolerance = any(one.answer["tolerance"] for one in self.ranked)
+            has_tolerance = any(tolerated(one.answer) for one in self.ranked)
             own = "The tolerances are the auditor’s own, and no" if has_tolerance else "No"
             words.append(f"{own} verdict is a finding of law.")
             if NAMES_WITHOUT_TOLERANCE[Verdict.INCONCLUSIVE] in names:
@@ -206,7 +206,7 @@ class PageOne:
             estimate,
             interval,
             _worse_off(one),
-            answer["tolerance"] or "",
+            tolerated(answer),
             adds_figures=bool(lead and lead["statement"] not in answer["summary"]),
         )
 
