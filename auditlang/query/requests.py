@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from auditlang.diagnostics import Diagnostic
 from auditlang.expressions import TRUE, Expr, Lookup, Type, literal
+from auditlang.stats.arrays import recode
 
 MAX_CELLS = 5_000_000
 _MOST_CELLS_SORTED = 200_000
@@ -134,7 +135,7 @@ class Table:
             combined *= int(inverse.max(initial=-1)) + 2
             combined[known] += inverse + (not known.all())
             if position:
-                combined = np.unique(combined, return_inverse=True)[1]
+                combined = recode(combined)
         return combined
 
     def in_order(self) -> "Table":
@@ -154,7 +155,7 @@ class Table:
 def _ranks(values: NDArray[Any]) -> NDArray[np.intp]:
     """Among the distinct values. numpy is several times slower than Python at sorting Python's strings."""
     if values.dtype != object:
-        return np.unique(values, return_inverse=True)[1]
+        return recode(values)
     texts = values.tolist()
     rank = {text: index for index, text in enumerate(sorted(set(texts)))}
     return np.array([rank[text] for text in texts], dtype=np.intp)

@@ -27,6 +27,10 @@ def sum_by(codes: Codes, values: Floats, size: int | None = None) -> Floats:
 
 def recode(values: Codes | Floats) -> Codes:
     """The distinct values numbered in order, from 0 with no gaps."""
+    if values.dtype.kind == "i" and len(values) and 0 <= values.min() <= values.max() <= 4 * len(values):
+        is_held = np.zeros(int(values.max()) + 1, dtype=bool)  # which needs no sorting
+        is_held[values] = True
+        return (np.cumsum(is_held, dtype=np.intp) - 1)[values]
     return np.unique(values, return_inverse=True)[1]
 
 

@@ -18,7 +18,7 @@ from auditlang.language.model import BLANK_LABEL, Attribute, Outcome, Policy, la
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import highest
 from auditlang.results.keys import group_id
-from auditlang.stats.arrays import Codes, Flags, Floats, combine, sum_by
+from auditlang.stats.arrays import Codes, Flags, Floats, combine, level_count, recode, sum_by
 from auditlang.stats.subgroups import ANY, members
 from auditlang.text import phrases
 from auditlang.text.phrases import Trait
@@ -38,33 +38,41 @@ class _Sides(Groups):
         return "the subgroup" if index == 0 else "the rest"
 
 
-@dataclass(frozen=True)
-class _Cells:
-    tally: Tally
-    searched: Sequence[Binned]
+class _Profiles:
+    """A profile is a level of every attribute. Its cells differ in their kind: their answers and clusters."""
 
-    @cached_property
-    def levels(self) -> Codes:
-        assert self.tally.levels_of
-        return np.array(list(map(self.tally.levels_of, self.searched))).T
+    def __init__(self, tally: Tally, searched: Sequence[Binned]) -> None:
+        assert tally.levels_of
+        levels = list(map(tally.levels_of, searched))
+        answers = (np.nan_to_num(values, nan=2).astype(np.intp) for values in tally.answers.values())
+        self.of_cells, kind = recode(combine(*levels)), recode(combine(*answers, *tally.cluster_codes))
+        self.levels = np.column_stack([each[_any_of_each(self.of_cells)] for each in levels])
+        self._kinds = tally.only(_any_of_each(kind))
+        order, self._sizes = np.argsort(self.of_cells, kind="stable"), np.bincount(self.of_cells)
+        self._kind, self._sums = kind[order], np.array([getattr(tally, name)[order] for name in _SUMS])
+        self._totals = sum_by(self._kind, self._sums.T)
 
-    @cached_property
-    def _kinds(self) -> tuple[Codes, Codes]:
-        """Cells with the same answers and clusters are of one kind: a cell of each kind, and each cell's kind."""
-        answers = (np.nan_to_num(values, nan=2).astype(np.intp) for values in self.tally.answers.values())
-        _, first, kind = np.unique(combine(*answers, *self.tally.cluster_codes), return_index=True, return_inverse=True)
-        return first, kind
-
-    def divided(self, groups: Groups, side: Codes, stratum: Codes, kept: Flags | None = None) -> Tally:
-        (first, kind), tally = self._kinds, self.tally
-        place = (stratum * len(groups) + side) * len(first) + kind
-        cells = slice(None) if kept is None else kept
-        sums = {name: sum_by(place[cells], getattr(tally, name)[cells]) for name in _SUMS}
-        held = np.flatnonzero(sums["people"])
-        part, kinds = np.divmod(held, len(first))
-        merged: dict[str, Any] = {name: values[held] for name, values in sums.items()}
-        alike = tally.only(first[kinds])
+    def divided(self, groups: Groups, side: Codes, stratum: Codes, kept: Flags | bool = True) -> Tally:
+        """Each argument has an entry for each profile. The largest part is what the others leave, which is quick."""
+        part, kinds = np.where(kept, 1 + stratum * len(groups) + side, 0), len(self._totals)
+        largest = np.bincount(part, self._sizes).argmax()
+        sizes = self._sizes * (part != largest)
+        cells = np.repeat(np.cumsum(self._sizes) - self._sizes - np.cumsum(sizes) + sizes, sizes)
+        cells += np.arange(len(cells))
+        place = np.repeat(part * kinds, sizes) + self._kind[cells]
+        sums = sum_by(place, self._sums[:, cells].T, level_count(part) * kinds).reshape(-1, kinds, len(_SUMS))
+        sums[largest] = self._totals - sums.sum(axis=0)
+        part, kind = np.nonzero(sums[1:, :, 0].round(6))
+        merged: dict[str, Any] = dict(zip(_SUMS, sums[1 + part, kind].T.clip(0), strict=True))
+        alike = self._kinds.only(kind)
         return replace(alike, groups=groups, group=part % len(groups), stratum=part // len(groups), **merged)
+
+
+def _any_of_each(codes: Codes) -> Codes:
+    """For each code, a place at which it stands."""
+    places = np.empty(level_count(codes), dtype=np.intp)
+    places[codes] = np.arange(len(codes))
+    return places
 
 
 @dataclass(frozen=True)
@@ -75,12 +83,13 @@ class Counts:
     tally: Tally  # in which everyone is of one group
 
     @cached_property
-    def _cells(self) -> list[_Cells]:
-        return [_Cells(tally, self.searched) for tally in (self.tally, self.tally.restored) if tally]
+    def _profiles(self) -> list[_Profiles]:
+        return [_Profiles(tally, self.searched) for tally in (self.tally, self.tally.restored) if tally]
 
     @property
     def levels(self) -> Codes:
-        return self._cells[0].levels
+        """Of each profile."""
+        return self._profiles[0].levels
 
     def values(self, rate: Rate) -> Floats:
         return self._for_share(self.tally.holds(rate.event), self.tally.counts_toward(rate))
@@ -90,32 +99,33 @@ class Counts:
         return self._for_share(self.tally.is_unknown(rate.event), self.tally.holds(rate.given))
 
     def _for_share(self, hits: Flags, among: Flags) -> Floats:
-        """For each cell, as `SearchedContrasts.of_sums` takes them."""
+        """For each profile, as `SearchedContrasts.of_sums` takes them."""
         tally = self.tally
-        return np.asarray(np.array([tally.people, tally.weight, tally.weight * hits, tally.squared_weight]) * among).T
+        values = np.array([tally.people, tally.weight, tally.weight * hits, tally.squared_weight]) * among
+        return sum_by(self._profiles[0].of_cells, values.T)
 
     def is_blank(self, levels: Codes) -> Flags:
-        """For each attribute, of a subgroup or of each cell."""
+        """For each attribute, of a subgroup or of each profile."""
         return np.asarray(levels == [binned.missing for binned in self.searched])
 
     def against_the_recorded(self, subgroup: Codes) -> Tally | None:
         """Without those who have a blank in an attribute that it names. None if nobody has."""
         has_blank = np.asarray(self.is_blank(self.levels)[:, subgroup != ANY].any(axis=1))
-        if not self.tally.people[has_blank].any():
+        if not self.tally.people[has_blank[self._profiles[0].of_cells]].any():
             return None
         side = 1 - members(self.levels, subgroup)
-        return self._cells[0].divided(self.sides(subgroup), side, np.zeros_like(side), ~has_blank)
+        return self._profiles[0].divided(self.sides(subgroup), side, np.zeros_like(side), ~has_blank)
 
     def against_the_rest(self, subgroup: Codes, held_equal: int | None = None) -> Tally:
         """The subgroup is the first of two groups. `held_equal` is the attribute whose levels are the strata."""
         groups = self.sides(subgroup)
         declared, *restored = (
-            cells.divided(
+            profiles.divided(
                 groups,
-                1 - members(cells.levels, subgroup),
-                np.zeros_like(cells.tally.group) if held_equal is None else cells.levels[:, held_equal],
+                1 - members(profiles.levels, subgroup),
+                np.zeros_like(profiles.levels[:, 0]) if held_equal is None else profiles.levels[:, held_equal],
             )
-            for cells in self._cells
+            for profiles in self._profiles
         )
         return replace(declared, restored=next(iter(restored), None))
 
