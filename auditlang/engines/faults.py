@@ -84,7 +84,7 @@ def total_row(position: int, cell: Expr, row: Iterable[Expr]) -> Fault:
     """The word alone or, on a row with an empty cell, within a label such as `HR total`."""
     has_gap = any_of(other.is_missing() for other in row)
     shows = choose([(has_gap, cell.matches(f"{_TOTAL}|{LOOSE_TOTAL}"))], cell.matches(_TOTAL))
-    may_be = Expr("contains", Type.FLAG, (cell.lowered(), "total"))  # far quicker than the patterns
+    may_be = Expr("ilike", Type.FLAG, (cell, "%total%"))  # far quicker than the patterns
     return Fault("total", position, in_turn(may_be, shows))
 
 

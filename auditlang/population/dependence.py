@@ -221,7 +221,7 @@ class _Look:
 
     def may_repeat(self, cluster: Cluster, is_join: bool) -> Ask[bool]:
         """Most ids do not, and their own column shows it."""
-        if is_join:
+        if is_join or cluster.is_place:
             return True
         size = total(pooled(_ROWS))
         table = yield from self._over_keys([key.unfolded() for key in cluster.keys], self._one_in, [_ROWS, size], ONE)

@@ -31,6 +31,7 @@ _INFIX: dict[str, type[exp.Binary]] = {
     "<=": exp.LTE,
     ">": exp.GT,
     ">=": exp.GTE,
+    "ilike": exp.ILike,
     "and": exp.And,
     "or": exp.Or,
     "remainder": exp.Mod,
