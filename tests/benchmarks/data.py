@@ -1,9 +1,10 @@
-"""Writes a wide synthetic file with text keys, skewed groups and blanks, as Parquet and as CSV.
+"""Writes one of the synthetic files, as Parquet or as CSV. `rows` is wide, with text keys, skewed groups and blanks.
 
-python -m tests.benchmarks.data ROWS FOLDER
+python -m tests.benchmarks.data ROWS FOLDER/NAME.parquet
 """
 
 import sys
+from pathlib import Path
 
 import duckdb
 
@@ -17,6 +18,13 @@ select 'A-' || i as application, 'Group ' || floor(6 * u(i, 1) ^ 2)::int race,
     (u(i, 10) < 0.5)::int coupon, if(u(i, 11) < 0.1 + 0.05 * coupon * score, round(20 + 90 * u(i, 12), 2), 0) revenue,
     floor({rows} / 10 * u(i, 13))::int rider, i // 2 pair, if(i % 2 = 0, 'Elder', 'Younger') twin,
     i % 20 point, timestamp '2026-01-01' + to_minutes(i // 20) polled_at
+from range({rows}) t(i)
+"""
+
+# Only what the price audit reads, as numbers, in many more cells.
+TRIPS = """
+select floor(1000 * u(i, 1) ^ 1.5)::int tract, floor(168 * u(i, 2))::int as hour, round(0.3 + 15 * u(i, 3) ^ 3, 2) miles,
+    round(u(i, 4), 2) score, round(2.75 + miles * (1.2 + u(tract, 6) / 3 + u(i, 5)) + score, 2) fare
 from range({rows}) t(i)
 """
 
@@ -37,29 +45,23 @@ ADULTS = ("hispanic_total", "nh_white_alone", "nh_black_alone", "nh_aian_alone",
 NONE = ("other_alone", "white_other", "black_other", "aian_other", "asian_hpi", "api_other", "asian_hpi_other")
 
 
-def write_borrowers(rows, folder):
+def write(rows, path):
     counts = [f"1 + floor(5000 * u(i, {at}) ^ 3)::int {name}" for at, name in enumerate(ADULTS)]
     counts += [f"0 nh_{name}" for name in NONE]
+    folder, query = path.parent, {"rows": ROWS, "trips": TRIPS, "borrowers": BORROWERS}[path.stem]
+    folder.mkdir(parents=True, exist_ok=True)
     duckdb.execute(f"""
+        create macro u(i, k) as (hash(i::bigint * 32 + k) % 1000003) / 1000003.0;
         create macro surname(i) as 'K' || translate(i::int::text, '0123456789', 'aeioulnrst') || 'son';
+        set preserve_insertion_order = false;
+        copy (select 'T' || i tract, round(u(i, 6), 4) as share from range(600) t(i)) to '{folder}/rows_tracts.csv';
+        copy (select i tract, round(u(i, 6), 4) as share from range(1000) t(i)) to '{folder}/trips_tracts.csv';
         copy ({SURNAMES}) to '{folder}/surnames.csv';
         copy (select lpad(i::text, 5, '0') zcta5, {", ".join(counts)} from range(1000, 34800) t(i))
             to '{folder}/places.csv';
-        copy ({BORROWERS.format(rows=rows)}) to '{folder}/borrowers.parquet';
-        copy (from '{folder}/borrowers.parquet') to '{folder}/borrowers.csv';
+        copy ({query.format(rows=rows)}) to '{path}';
     """)
-
-
-def write(rows, folder):
-    duckdb.execute(f"""
-        create macro u(i, k) as (hash(i * 32 + k) % 1000003) / 1000003.0;
-        set preserve_insertion_order = false;
-        copy (select 'T' || i tract, round(u(i, 6), 4) as share from range(600) t(i)) to '{folder}/tracts.csv';
-        copy ({ROWS.format(rows=rows)}) to '{folder}/rows.parquet';
-        copy (from '{folder}/rows.parquet') to '{folder}/rows.csv';
-    """)
-    write_borrowers(rows, folder)
 
 
 if __name__ == "__main__":
-    write(int(float(sys.argv[1])), sys.argv[2])
+    write(int(float(sys.argv[1])), Path(sys.argv[2]))

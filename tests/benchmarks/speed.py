@@ -21,14 +21,24 @@ HEAD = 'audit "A benchmark (synthetic data)"\ndata rows = "{path}"\npopulation {
 # As in a notebook that has run an audit before: only the second call is timed.
 THROUGH_THE_API = """
 import sys, time, auditlang.runner
-class Scans(auditlang.runner.Progress):
-    count = 0
-    def begin(self, activity): self.count += activity.startswith("Scan")
+from auditlang.engines.connection import Connection
+class Profile(auditlang.runner.Progress):
+    scans, is_scanning, seconds = 0, False, [0, 0]
+    def begin(self, activity):
+        self.is_scanning = activity.startswith("Scan")
+        self.scans += self.is_scanning
+def timed(connection, work, run=Connection._run):
+    started = time.perf_counter()
+    try: return run(connection, work)
+    finally: profile.seconds[profile.is_scanning] += time.perf_counter() - started
 auditlang.run(sys.argv[1], data={"rows": sys.argv[2]})
-started, scans = time.perf_counter(), Scans()
-auditlang.run(sys.argv[1], progress=scans)
-print(time.perf_counter() - started, scans.count)
+started, profile, Connection._run = time.perf_counter(), Profile(), timed
+auditlang.run(sys.argv[1], progress=profile)
+whole = time.perf_counter() - started
+print(*(f"{each:.2f}" for each in (whole, *profile.seconds, whole - sum(profile.seconds))), profile.scans)
 """
+COLUMNS = ["Work", "Rows", "File", "Command, s", "MB", "API, s", "Reading", "Scanning", "Python", "Scans"]
+COLUMNS += ["Query, s", "Ratio", "Peer"]
 _WORTH_REPEATING = 8  # seconds
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is not compiled anew for each run
 
@@ -48,18 +58,17 @@ def measure(*command):
     return min(runs)
 
 
-def write_data(rows, folder):
+def written(root, rows, name, kind):
     """In another process, or this one's memory would be counted in each run's."""
-    if not (folder / "borrowers.csv").exists():
-        folder.mkdir(parents=True, exist_ok=True)
+    path = root / str(rows) / f"{FILES.get(name, 'rows')}.{kind}"
+    if not path.exists():
         subprocess.run(
-            [sys.executable, "-m", "tests.benchmarks.data", str(rows), folder], check=True, capture_output=True
+            [sys.executable, "-m", "tests.benchmarks.data", str(rows), path], check=True, capture_output=True
         )
-    return folder
+    return path
 
 
 def cells(name, path, small, peers, with_api):
-    path, small = (each.with_stem(FILES.get(name, "rows")) for each in (path, small))
     with path.open("rb") as stream:  # or whichever ran first would be alone in waiting for the disk
         while stream.read(1 << 24):
             pass
@@ -69,18 +78,15 @@ def cells(name, path, small, peers, with_api):
     seconds, memory, _ = measure(
         sys.executable, "-m", "auditlang", "run", spec, "--format", "json", "--out", path.parent
     )
-    api = scans = "–"
-    if with_api:
-        api, scans = measure(sys.executable, "-c", THROUGH_THE_API, spec, small)[2].split()[-2:]
-        api = f"{float(api):.2f}"
+    api = measure(sys.executable, "-c", THROUGH_THE_API, spec, small)[2].split()[-5:] if with_api else ["–"] * 5
     sql = query.replace("from rows", f"from '{path}'").replace("FOLDER", str(path.parent))
     floor, _, _ = measure(sys.executable, "-c", f"import duckdb; duckdb.execute({sql!r}).fetchnumpy()")
     peer = "–"
-    if found := peers.get((name, path.suffix)):
+    if found := peers.get((name.removesuffix("-trips"), path.suffix)):
         title, *command = found
         theirs, their_memory, _ = measure(*command, path)
         peer = f"{title}: {theirs:.1f} s, {their_memory:,.0f} MB, {theirs / seconds:.1f} times as long"
-    return f"{seconds:.2f}", f"{memory:,.0f}", api, scans, f"{floor:.2f}", f"{seconds / floor:.1f}", peer
+    return f"{seconds:.2f}", f"{memory:,.0f}", *api, f"{floor:.2f}", f"{seconds / floor:.1f}", peer
 
 
 def time_examples(out):
@@ -96,7 +102,7 @@ def time_examples(out):
 @click.argument("names", nargs=-1, type=click.Choice(list(WORK)), metavar="[WORK]...")
 @click.option("--rows", multiple=True, type=float, default=[1e3, 1e6, 5e7])
 @click.option("--file", "kinds", multiple=True, type=click.Choice(["parquet", "csv"]), default=["parquet", "csv"])
-@click.option("--api/--no-api", default=True, help="Also time the Python API, and count scans.")
+@click.option("--api/--no-api", default=True, help="Also time the Python API, and say where its time goes.")
 @click.option("--examples/--no-examples", default=True, help="Also time `check` and the PDF of each example.")
 @click.option("--python", help="A Python that has pyfixest, fairlearn and pyarrow.")
 @click.option("--rscript", help="An Rscript that has fixest and data.table.")
@@ -107,15 +113,14 @@ def main(names, rows, kinds, api, examples, python, rscript, keep):
         ("price", ".parquet"): python and ("pyfixest", python, PEERS / "with_pyfixest.py"),
         ("criteria", ".parquet"): python and ("fairlearn", python, PEERS / "with_fairlearn.py"),
     }
-    print("| Work | Rows | File | Command, s | MB | API, s | Scans | Query, s | Ratio | Peer |\n" + "|---" * 10 + "|")
+    print(f"| {' | '.join(COLUMNS)} |\n" + "|---" * len(COLUMNS) + "|")
     with tempfile.TemporaryDirectory() as scratch:
         root = keep or Path(scratch)
-        small = write_data(1000, root / "1000") / "rows.parquet"
         for count in map(int, rows):
-            folder = write_data(count, root / str(count))
             for kind in kinds:
                 for name in (name for name in names or WORK if count <= MOST_ROWS.get(name, count)):
-                    row = name, f"{count:,}", kind, *cells(name, folder / f"rows.{kind}", small, peers, api)
+                    path, small = written(root, count, name, kind), written(root, 1000, name, "parquet")
+                    row = name, f"{count:,}", kind, *cells(name, path, small, peers, api)
                     print(f"| {' | '.join(row)} |", flush=True)
         if examples:
             print()

@@ -25,7 +25,7 @@ INFERRING = (
 )
 WORK = {
     "price": (
-        """data tracts = "tracts.csv"
+        """data tracts = "rows_tracts.csv"
         protected share { kind: area }
         outcome per_mile = fare / miles
         comparison c {
@@ -57,9 +57,9 @@ WORK = {
           policy: approve
           by: race, sex
           independence: ratio >= 80%
-          search: race, sex, twin, coupon, repaid, hour, miles, minority
+          search: race, sex, twin, coupon, repaid, hour, miles, fare
         }""",
-        "select race, sex, twin, coupon, repaid, hour // 6, floor(miles / 3), floor(minority * 4), score >= 0.5, "
+        "select race, sex, twin, coupon, repaid, hour // 6, floor(miles / 3), floor(fare / 8), score >= 0.5, "
         "count(*) from rows group by all",
     ),
     "regression-hc2": (
@@ -340,6 +340,12 @@ WORK = {
         "1)) m, lag(m) over (partition by point order by polled_at) as before from rows)",
     ),
 }
-POPULATIONS = {"price": "join: rows.tract == tracts.tract"}
-FILES = {"inferred": "borrowers"}
+WORK["price-trips"] = WORK["price"][0].replace("rows_tracts", "trips_tracts"), WORK["price"][1]
+# A tract's share makes the rows clustered, and so the cells 600 times as many.
+WORK["search-clustered"] = (
+    WORK["search"][0].replace("miles, fare", "miles, minority"),
+    WORK["search"][1].replace("floor(fare / 8)", "tract"),
+)
+POPULATIONS = dict.fromkeys(["price", "price-trips"], "join: rows.tract == tracts.tract")
+FILES = {"inferred": "borrowers", "price-trips": "trips"}
 MOST_ROWS = {"polls": 5_000_000}

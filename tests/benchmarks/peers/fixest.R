@@ -5,6 +5,6 @@ setDTthreads(0)
 setFixest_nthreads(0)
 path <- commandArgs(trailingOnly = TRUE)[1]
 rows <- fread(path, select = c("tract", "hour", "miles", "score", "fare"), stringsAsFactors = TRUE)
-tracts <- fread(file.path(dirname(path), "tracts.csv"))
-rows[, share := tracts$share[match(levels(tract), tracts$tract)][as.integer(tract)]]
+tracts <- fread(sub("[.]csv$", "_tracts.csv", path))
+rows[tracts, share := i.share, on = "tract"]
 print(coeftable(feols(I(fare / miles) ~ share + log(miles) + score | hour, rows, cluster = ~tract, lean = TRUE)))
