@@ -23,7 +23,8 @@ from range({rows}) t(i)
 
 # Only what the price audit reads, as numbers, in many more cells.
 TRIPS = """
-select floor(1000 * u(i, 1) ^ 1.5)::int tract, floor(168 * u(i, 2))::int as hour, round(0.3 + 15 * u(i, 3) ^ 3, 2) miles,
+select floor(1000 * u(i, 1) ^ 1.5)::int tract, floor(168 * u(i, 2))::int as hour,
+    round(0.3 + 15 * u(i, 3) ^ 3, 2) miles,
     round(u(i, 4), 2) score, round(2.75 + miles * (1.2 + u(tract, 6) / 3 + u(i, 5)) + score, 2) fare
 from range({rows}) t(i)
 """
