@@ -15,8 +15,9 @@ from auditlang.expressions import all_of, choose
 from auditlang.language.model import Attribute, Facet, Reference
 from auditlang.results.figures import Objection
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio
-from auditlang.stats.intervals import Intervals
-from auditlang.stats.losses import OutcomeSums, equal_shares_p, shift_variance
+from auditlang.stats.distributions import critical_value
+from auditlang.stats.intervals import Band, Intervals
+from auditlang.stats.losses import OutcomeSums, equal_shares_p, excess_move, shift_variance
 from auditlang.text import losses as words
 
 UNEVEN_P = 0.01  # shared among a question's pairs
@@ -28,8 +29,8 @@ def restoring_check(intervals: Intervals, shift_se: Floats) -> DecidingCheck:
     return DecidingCheck(words.RESTORED, Objection.LOST_ROWS, intervals, shift_se, is_more_credible=True)
 
 
-def filling_checks(
-    extremes: Sequence[Intervals], is_uneven: bool, blanks: Floats | None, names: Sequence[str] = words.EXTREMES
+def _filling_checks(
+    extremes: Sequence[Intervals], is_uneven: bool, blanks: Floats, names: Sequence[str] = words.EXTREMES
 ) -> list[DecidingCheck]:
     """`extremes` are the lowest and the highest that the blanks allow."""
     return [
@@ -47,6 +48,7 @@ class Losses:
     everyone: OutcomeSums  # with an outcome, whether used or not
     blank: Floats  # people without one
     moves: tuple[Floats, ...] = ()  # of the mean, if all of those had the lowest value, and if the highest
+    p: float | None = None  # that the groups have like shares of them, where the counts are estimates and cannot tell
 
     @classmethod
     def of(cls, rows: LostRows, group: Codes, groups: int, pairs: Pairs) -> "Losses":
@@ -95,6 +97,8 @@ class Losses:
 
     @cached_property
     def is_uneven(self) -> Flags:
+        if self.p is not None:
+            return np.full(len(self.pairs), self.p < UNEVEN_P)
         p = equal_shares_p(self.blank, self.blank + self.everyone.people, self.pairs.first, self.pairs.second)
         return p < UNEVEN_P / max(len(self.pairs), 1)
 
@@ -105,23 +109,27 @@ class Losses:
         note = words.put_back(self.left_out[self._compared])
         return [replace(restoring_check(intervals, shift_se), applies=self.can_restore, note=note)]
 
-    def filling(self, extremes: Extremes, can_fill_in_part: bool = True) -> list[DecidingCheck]:
-        """Blanks that groups have in like shares take no fail away, but the excess of one over the other can."""
+    def filling(self, extremes: Extremes, at_extremes: Sequence[Intervals] = ()) -> list[DecidingCheck]:
+        """Blanks that groups have in like shares take no fail away, but the excess of one over the other can.
+
+        `at_extremes` have every blank filled in, where an estimator has a closer way to those than `extremes`.
+        """
         shares, whole = ratio(self.blank, self.blank + self.everyone.people), np.ones(len(self.pairs))
         if not self.has_blanks.any():
             return []
-        (share, other_share), blanks, at_extremes = self.sides(shares), self.sides(self.blank), extremes(whole, whole)
+        (share, other_share), blanks = self.sides(shares), self.sides(self.blank)
+        at_extremes = at_extremes or extremes(whole, whole)
         common = np.minimum(share, other_share)
-        in_part = self.is_uneven & (common > 0) & can_fill_in_part
+        in_part = self.is_uneven & (common > 0)
         checks = [
             replace(check, applies=applies, spares_a_fail=in_part, note=words.blank(shares[self._compared], is_uneven))
             for is_uneven in (True, False)
             if (applies := self.has_blanks & (self.is_uneven == is_uneven)).any()
-            for check in filling_checks(at_extremes, is_uneven, np.add(*blanks))
+            for check in _filling_checks(at_extremes, is_uneven, np.add(*blanks))
         ]
         if in_part.any():
             excess = [np.nan_to_num(1 - ratio(common, side)) for side in (share, other_share)]
-            found = filling_checks(
+            found = _filling_checks(
                 extremes(*excess), True, np.multiply(excess, blanks).sum(axis=0), words.EXCESS_EXTREMES
             )
             checks += [replace(check, applies=in_part, note=checks[0].note) for check in found]
@@ -143,24 +151,32 @@ class Losses:
         def moved(first: Floats | float, second: Floats | float) -> Intervals:
             return headline.mapped((shift + scale * (first - second)).__add__)
 
-        return [*self.restoring(moved(0, 0), error), *self._filling_by(moved)]
+        return [*self.restoring(moved(0, 0), error), *self.filling(self.moving(moved))]
 
     def of_ratios(self, headline: Intervals, center: float) -> list[DecidingCheck]:
         """Of two means, from which `center` was taken."""
         (mean, other_mean), (shift, other_shift) = self.sides(self.used.mean + center), self.sides(self.shift)
 
         def moved(first: Floats | float, second: Floats | float) -> Intervals:
-            times = ratio(1 + ratio(shift + first, mean), 1 + ratio(other_shift + second, other_mean))
-            return headline.mapped(times.__mul__)
+            return moved_by(headline, shift + first, other_shift + second, (mean, other_mean))
 
         restoring = self.restoring(moved(0, 0), self.shift_error(self.everyone.mean + center))
-        return [*restoring, *self._filling_by(moved)]
+        return [*restoring, *self.filling(self.moving(moved))]
 
-    def _filling_by(self, moved: Callable[[Floats, Floats], Intervals]) -> list[DecidingCheck]:
+    def moving(self, moved: Callable[[Floats, Floats], Intervals]) -> Extremes:
+        """`moved` gives the comparisons when their two groups' means move by so much."""
         (down, other_down), (up, other_up) = map(self.sides, self.moves)
-        return self.filling(
-            lambda part, other: [moved(part * down, other * other_up), moved(part * up, other * other_down)]
-        )
+        return lambda part, other: [moved(part * down, other * other_up), moved(part * up, other * other_down)]
+
+
+def moved_by(
+    headline: Intervals, first: Floats | float, second: Floats | float, rates: tuple[Floats, Floats] | None
+) -> Intervals:
+    """When the two sides of each gap move by so much, or those of each ratio of these `rates`."""
+    if rates is None:
+        return headline.mapped(lambda values: values + first - second)
+    times, is_zero = ratio(1 + ratio(first, rates[0]), 1 + ratio(second, rates[1])), rates[0] == 0
+    return headline.mapped(lambda values: np.where(is_zero, values + ratio(first, rates[1]), values * times))
 
 
 def gap_checks(rows: LostRows | None, groups: Groups, pairs: Pairs, headline: Intervals) -> list[DecidingCheck]:
@@ -175,6 +191,45 @@ def unknown_against(attribute: Attribute, reference: Group | None) -> Attribute:
     return Attribute(
         attribute.name, attribute.label, attribute.span, facets=(facet,), reference=Reference((False,), None)
     )
+
+
+def unknown_checks(
+    headline: Intervals,
+    pairs: Pairs,
+    unknown: Evidence | Estimates | None,
+    sizes: Floats,
+    on_ratio: bool = False,
+    means: Floats | None = None,
+) -> list[DecidingCheck]:
+    """Whether a gap stands if the group was left blank because of the result.
+
+    A mix of the groups cannot fare better or worse than all of them. So if those of unknown group demonstrably do,
+    the fewest of them who could hold that excess join the side of each pair on which they narrow its gap.
+
+    `unknown` has one comparison, on the scale of the groups' `means`. By default, all are against the reference.
+    `sizes` are the groups', and last the number of those people.
+    """
+    if unknown is None or not len(pairs):
+        return []
+    parity, sizes, count = float(on_ratio), sizes[:-1], sizes[-1]
+    if means is None:
+        means, usual = np.full(len(sizes), np.nan), pairs.against_reference
+        means[pairs.first[usual]], means[pairs.reference] = headline.estimate[usual], parity
+    pooled = ratio(np.nansum(sizes * means), sizes @ ~np.isnan(means))
+    sides = np.array([pairs.first, pairs.second])
+    lower, higher = np.where(means[pairs.first] <= means[pairs.second], sides, sides[::-1])
+    mean, low, high = (values[0] for values in (unknown.estimate, *unknown.interval(UNEVEN_P / 2)))
+    least, most = np.minimum(means[lower], pooled), np.maximum(means[higher], pooled)
+    applies = ((low > most) | (high < least)) & Band(parity, parity, parity).fails(headline.unadjusted)
+    if not applies.any():
+        return []
+    ordinary, joined = np.where(mean > most, most, least), np.where(mean > most, lower, higher)
+    spread = (high - low) / (2 * critical_value(UNEVEN_P / 2)) * np.sqrt(count)
+    move = excess_move(means[joined], sizes[joined], mean, count, ordinary, spread)
+    gap = means[higher] - means[lower]
+    first, second = np.clip(move, -gap, gap) * (sides == joined)
+    moved = moved_by(headline, first, second, (means[pairs.first], means[pairs.second]) if on_ratio else None)
+    return [DecidingCheck(words.OUTLYING, Objection.BLANK_ATTRIBUTE, moved, applies=applies, note=words.STAND_OUT)]
 
 
 def unknown_part(

@@ -21,7 +21,7 @@ def with_caveats(section: Section, case_counts: Sequence[CompleteCases]) -> Sect
     inferred = {attribute.name for attribute in attributes if isinstance(attribute, Probability) and attribute.names}
 
     def caveat(lead: Finding) -> str | None:
-        if lead.objection in (Objection.BLANK_OUTCOMES, Objection.LOST_ROWS):
+        if lead.objection in (Objection.BLANK_OUTCOMES, Objection.LOST_ROWS, Objection.BLANK_ATTRIBUTE):
             return lead.interpretation
         if lead.key.attribute in inferred:
             return NOBODY_IS_KNOWN

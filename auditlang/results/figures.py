@@ -62,7 +62,7 @@ class Objection(StrEnum):
     TOO_LITTLE_COMPARED = auto()
     MIX_OF_SEGMENTS = auto()
     FAILS_IN_SUBGROUP = auto()
-    BLANK_ATTRIBUTE = auto()  # that a search reads
+    BLANK_ATTRIBUTE = auto()  # a group, a segment, or one that a search reads
 
     @property
     def is_lack_of_clusters(self) -> bool:

@@ -14,7 +14,7 @@ Recorded = Figure | Judgment | Value
 SIZE = Measure("size")
 
 
-def _same_question(one: Key, other: Key) -> bool:
+def same_question(one: Key, other: Key) -> bool:
     """As far as keys tell: they are of one policy or outcome, and one attribute."""
     return (one.prefix, one.attribute) == (other.prefix, other.attribute) and one.of in (None, other.of)
 
@@ -46,7 +46,7 @@ def _without_verdicts(question: SegmentedQuestion) -> Iterator[Finding]:
 
 
 def _loses_verdict(judgment: Judgment, question: SegmentedQuestion) -> bool:
-    lost = [finding.key for finding in _without_verdicts(question) if _same_question(judgment.key, finding.key)]
+    lost = [finding.key for finding in _without_verdicts(question) if same_question(judgment.key, finding.key)]
     if judgment.verdict is not question.answer.verdict or not any(
         judgment.key.group in (None, key.group) for key in lost
     ):
@@ -74,7 +74,7 @@ def _is_void(key: Key, result: SegmentResult, readings: Sequence[Reading]) -> bo
     if key.group:
         return verdict is not Verdict.FAIL and (key.group not in result.groups or result.lacks_reference(key))
     partial = (reading.lead for reading in readings if reading.lacks_a_group)
-    return verdict is None or (verdict is Verdict.PASS and any(one and _same_question(key, one.key) for one in partial))
+    return verdict is None or (verdict is Verdict.PASS and any(one and same_question(key, one.key) for one in partial))
 
 
 def _lacking(question: SegmentedQuestion, reading: Reading) -> Iterator[Finding]:

@@ -1,15 +1,17 @@
 """An analysis with `each`, run on every segment and across them all in shared scans."""
 
+from collections.abc import Sequence
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from auditlang.analyses.base import Analysis, Conclusion
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import AuditError
-from auditlang.language.model import Attribute, Population
+from auditlang.language.model import Attribute, Population, Quoted
 from auditlang.query.asking import Ask, answered_by, both, together
 from auditlang.query.segmenting import SharedScans
-from auditlang.results.figures import Objection
+from auditlang.results.figures import Objection, Verdict
+from auditlang.segments.blanks import Blanks
 from auditlang.segments.conclusion import concluded
 from auditlang.segments.dividing import find_segments
 from auditlang.segments.results import SegmentResult
@@ -32,7 +34,22 @@ def run_in_segments(question: Analysis, by: Attribute, study: Study) -> Ask[Conc
     overall = next(filter(_depends_on_lost_rows, without_blanks), overall)
     references = _declared_references(question, overall)
     results = [SegmentResult.of(*pair, references) for pair in zip(segments.members, found, strict=True)]
+    if segments.has_blanks and any(one.verdict is Verdict.FAIL for each in results for one in each.answers.values()):
+        results = yield from _with_blanks_tested(question, by, study, results, found)
     return concluded(question, study, segments, overall, results, is_held_equal=held is not None)
+
+
+def _with_blanks_tested(
+    question: Analysis, by: Attribute, study: Study, results: list[SegmentResult], found: Sequence[Conclusion | str]
+) -> Ask[list[SegmentResult]]:
+    whole = question.population
+    known = replace(whole, keeps=(*whole.keeps, Quoted(by.known.is_true(), by.label, by.span)))
+    pooled = yield from together(
+        _attempt(each, study) for each in (replace(question, **_moved(question, whole, known)), question)
+    )
+    if len(conclusions := [each for each in pooled if isinstance(each, Conclusion)]) < 2:
+        return results
+    return [Blanks(conclusions).tested(one, own, one is results[-1]) for one, own in zip(results, found, strict=True)]
 
 
 def _depends_on_lost_rows(conclusion: Conclusion) -> bool:

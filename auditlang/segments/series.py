@@ -48,14 +48,14 @@ class ComparisonSeries:
 
     @classmethod
     def of(cls, key: Key, results: Sequence[SegmentResult]) -> "ComparisonSeries":
-        found = ((result.segment, _point(key, result.estimates.get(comparison_of(key), []))) for result in results)
+        found = ((result.segment, point_of(key, result.estimates.get(comparison_of(key), []))) for result in results)
         return cls(key, {at: point for at, point in found if point and math.isfinite(point.estimate + point.se)})
 
     def values(self, name: str) -> Floats:
         return np.array([getattr(point, name) for point in self.points.values()], dtype=float)
 
 
-def _point(key: Key, figures: Sequence[Estimate]) -> Point | None:
+def point_of(key: Key, figures: Sequence[Estimate]) -> Point | None:
     """Each segment has its own reference, which may be another."""
     pairs = {(figure.key.group, figure.key.reference): figure for figure in figures}
     if direct := pairs.get((key.group, key.reference)):

@@ -93,7 +93,12 @@ class GroupRates:
         worst = np.maximum(self._worst_design_effect[first], self._worst_design_effect[second])
         usable = np.isfinite(design_effect) & self.is_replicated[first] & self.is_replicated[second]
         design_effect = np.where(usable, design_effect, worst)
-        return replace(plain, design_effect=design_effect, df=self._df[first, second])
+        found = replace(plain, design_effect=design_effect, df=self._df[first, second])
+        return (
+            found.within(self._worst_design_effect[first], self._worst_design_effect[second])
+            if self.clusters
+            else found
+        )
 
     def without_each_cluster(self, group: int) -> tuple[Floats, Floats]:
         """A group's rate, and the share of it that remains, with each cluster left out in turn."""

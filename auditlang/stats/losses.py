@@ -23,6 +23,10 @@ class OutcomeSums:
     def joined(cls, parts: Sequence["OutcomeSums"]) -> "OutcomeSums":
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
+    @classmethod
+    def of_counts(cls, people: Floats, rate: Floats | float = 0) -> "OutcomeSums":
+        return cls(people, people, people, people * rate, people * rate)
+
     def __sub__(self, other: "OutcomeSums") -> "OutcomeSums":
         return OutcomeSums(*map(np.subtract, vars(self).values(), vars(other).values()))
 
@@ -50,6 +54,18 @@ def shift_variance(used: OutcomeSums, everyone: OutcomeSums) -> Floats:
     noise = ratio(1, lost.effective_size) + ratio(1, used.effective_size)
     variance = everyone.variance * ratio(lost.weight, everyone.weight) ** 2 * noise
     return np.where(lost.weight > 1e-9 * everyone.weight, np.nan_to_num(variance), 0)
+
+
+def excess_move(
+    mean: Floats, size: Floats | float, blank_mean: Floats, blanks: float, ordinary: Floats | float, spread: float
+) -> Floats:
+    """Of a group's mean, when it is joined by as few of the `blanks` as hold their excess over the `ordinary` mean.
+
+    Each of those is taken to lie one `spread` from it or, if that is further, as far as they all do on average.
+    """
+    excess = blank_mean - ordinary
+    joining = blanks * np.fmin(ratio(np.abs(excess), spread), 1)
+    return ratio(blanks * excess + joining * (ordinary - mean), size + joining)
 
 
 def equal_shares_p(lost: Floats, everyone: Floats, first: Codes, second: Codes) -> Floats:

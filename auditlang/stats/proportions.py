@@ -3,7 +3,7 @@
 Weights and clusters enter through a design effect, which shrinks the sizes that the formulas see.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from typing import Self
 
@@ -153,6 +153,15 @@ class Contrasts:
     def at(self, chosen: Codes) -> Self:
         arrays = {held.name: getattr(self, held.name)[chosen] for held in fields(self) if held.name != "on_ratio"}
         return type(self)(**arrays, on_ratio=self.on_ratio)
+
+    def within(self, worst: Floats, other_worst: Floats) -> Self:
+        """A rate of 0% or 100% borrows its design effect, but no more than the worst that its own clusters allow."""
+
+        def size(rate: Floats, size: Floats, worst: Floats) -> Floats:
+            return np.where(np.isin(rate, (0, 1)), size * np.fmax(ratio(self.design_effect, worst), 1), size)
+
+        sizes = size(self.rate, self.size, worst), size(self.other_rate, self.other_size, other_worst)
+        return replace(self, size=sizes[0], other_size=sizes[1])
 
     def against_grid(self) -> "Contrasts":
         """With a second axis, to broadcast over a grid of scenarios."""

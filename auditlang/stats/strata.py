@@ -102,6 +102,16 @@ class Tables:
     def cluster_count(self) -> float:
         return min(map(level_count, self.clusters), default=np.inf)
 
+    @property
+    def worst_design_effects(self) -> list[float]:
+        """Of each side, if each of its clusters counts as one observation."""
+        if not (self.clusters and self.strata):
+            return [1, 1]
+        return [
+            max(size * float(ratio((sum_by(side.clusters[0], side.weight) ** 2).sum(), side.weight.sum() ** 2)), 1)
+            for side, size in zip(self.sides, self.sizes, strict=True)
+        ]
+
     def variance(self, on_ratio: bool) -> float:
         """Of the gap, or of the ratio's logarithm."""
         if not self.strata:
@@ -218,7 +228,9 @@ def standardized(tables: Sequence[Tables], df: Floats, on_ratio: bool) -> Standa
     )
     effect = np.where(np.isfinite(effect), effect, gap_effect)
     # Where nothing varies, each cluster counts as one observation.
-    effect = np.where(np.isfinite(effect), effect, np.fmax((size + other_size) / clusters, 1))
+    worst = np.reshape([table.worst_design_effects for table in tables], (-1, 2)).T
+    effect = np.where(np.isfinite(effect), effect, worst.max(axis=0))
     effect = np.where(is_sparse, np.maximum(effect, 1), effect)
     df = np.maximum(np.minimum(df, clusters - 1), 1)
-    return Standardized(rate, size, other_rate, other_size, effect, df, on_ratio, is_sparse)
+    found = Standardized(rate, size, other_rate, other_size, effect, df, on_ratio, is_sparse)
+    return found.within(*np.where(np.isfinite(clusters), worst, np.inf))

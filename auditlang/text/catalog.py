@@ -56,7 +56,7 @@ OBJECTIONS = {
     "other.",
     Objection.FAILS_IN_PART: "This cannot pass: it is within the tolerance on average, but beyond it in one part.",
     Objection.FAILS_IN_SUBGROUP: "This cannot pass, because the search found a subgroup beyond the tolerance.",
-    Objection.BLANK_ATTRIBUTE: "No verdict is given: the result depends on those for whom a searched attribute is "
+    Objection.BLANK_ATTRIBUTE: "No verdict is given: the result depends on those for whom an attribute is "
     "blank, and the blank may follow from the decision.",
     Objection.TOO_FEW_UNCHANGED: "This cannot pass, because the rows are too few to show that the change never varies.",
     Objection.UNDEFINED_ROWS: "This cannot pass, because the change leaves the formula undefined on some rows.",

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain, starmap
+from itertools import chain
 from math import comb
 
 import numpy as np
@@ -15,13 +15,13 @@ from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import CellSample, Summands, cell_sample, find_summands
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Need, Subset
 from auditlang.analyses.policies.contenders import Contender
-from auditlang.analyses.policies.losses import with_lost_rows, without_decisions
+from auditlang.analyses.policies.losses import filling_checks, put_back, without_decisions, without_outcomes
 from auditlang.analyses.policies.settings import Policies
 from auditlang.analyses.study import Study
 from auditlang.estimators.differences import NO_ROWS, Differences
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import DecidingCheck, Parts, Variation, rows_left_out
-from auditlang.estimators.losses import UNEVEN_P, Losses, filling_checks, restoring_check
+from auditlang.estimators.losses import Losses, restoring_check
 from auditlang.estimators.parts import parts_of
 from auditlang.estimators.rule_learning.gains import Deployed, Evaluation, value_of
 from auditlang.estimators.trials import Trial, examine_losses, find_arms
@@ -55,7 +55,7 @@ class Samples:
     other_splits: list[CellSample | None]
     with_losses: Callable[[Trial], Trial]
     restored: Sequence["Samples"] = ()  # one, if rows were lost to a blank weight or an undecided `keep`
-    extremes: Sequence["Samples"] = ()  # with the blank outcomes filled in to make gains lowest, and highest
+    blank: LostRows | None = None  # where outcomes may be
     by_group: Sequence[tuple[Groups, "Samples"]] = ()  # with cells divided by each attribute
     by_band: Sequence[tuple[InnerBands, "Samples"]] = ()  # and by each number from which its groups were cut
     undecided: LostRows | None = None  # by arm, where some rule gives some rows no decision
@@ -106,8 +106,11 @@ def gather(
         drawn = yield from together(drawing(part, tested, keys, summands) for part in parts)
         return replace(samples, everyone=drawn[0], holdout=drawn[-1])
 
-    versions = yield from with_lost_rows(Subset.kept(settings.population), settings.treatment, outcome, numbers)
-    restored, extremes = yield from together(together(starmap(redrawn, each)) for each in versions)
+    widened, blank = yield from both(
+        put_back(Subset.kept(settings.population), arms, outcome),
+        without_outcomes(settings.population, arms, outcome, numbers, tested),
+    )
+    restored = yield from together(redrawn(rows, numbers) for rows in widened)
     by_group = yield from together(
         both(find_groups(by, subset), redrawn(subset, numbers, by.keys))
         for by in settings.tested_by
@@ -121,7 +124,7 @@ def gather(
         without_decisions(settings.population, arms, outcome, numbers, needs(settings, contenders, outcome)),
         unassigned_parts(settings.population, found, outcome, len(contenders)),
     )
-    samples = replace(samples, restored=restored, extremes=extremes, undecided=undecided, unassigned=unassigned)
+    samples = replace(samples, restored=restored, blank=blank, undecided=undecided, unassigned=unassigned)
     return replace(samples, by_group=by_group, by_band=list(zip(bands, by_band, strict=True)))
 
 
@@ -205,10 +208,9 @@ class Ranking:
                 losses = Losses.of(lost, arms.of_cells(lost.table), len(arms), Pairs(control + arm, control, 0))
                 checks = losses.of_gaps(self._estimates.intervals(self.levels))
                 yield from (check for check in checks if check.objection is Objection.LOST_ROWS)
-        if extremes := self.samples.extremes:
-            filled, recorded = extremes[0].everyone, [self.samples, *self.samples.restored][-1].everyone
-            blanks = np.full(len(self.contenders), filled.people - recorded.people) if filled and recorded else None
-            yield from filling_checks(list(map(gains, extremes)), self.trial.losses_p < UNEVEN_P, blanks)
+        if blank := self.samples.blank:
+            rules = [rule.tested for rule in self.contenders]
+            yield from filling_checks(blank, self.trial.arms, rules, self._estimates.intervals(self.levels))
 
     @cached_property
     def on_holdout(self) -> Estimates:

@@ -10,7 +10,7 @@ import numpy as np
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS
 from auditlang.estimators.evidence import DecidingCheck, Evidence, Parts, Variation
-from auditlang.estimators.losses import unknown_part
+from auditlang.estimators.losses import unknown_checks, unknown_part
 from auditlang.estimators.parts import joined
 from auditlang.estimators.rates.checks import RateChecks, StrataChecks
 from auditlang.estimators.rates.measures import Metric
@@ -18,7 +18,7 @@ from auditlang.estimators.rates.strata import compares_too_little, each_stratum,
 from auditlang.estimators.rates.tally import Tally
 from auditlang.results.figures import Estimate, Objection
 from auditlang.results.keys import Key, Measure, Prefix
-from auditlang.stats.arrays import Codes, Flags, Floats
+from auditlang.stats.arrays import Codes, Flags, Floats, ratio
 from auditlang.stats.group_rates import GroupRates
 from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import Contrasts
@@ -112,7 +112,15 @@ class RateComparison(PairComparison):
     @cached_property
     def deciding_checks(self) -> Sequence[DecidingCheck]:
         whole = replace(self, tally=self.tally.restored) if self.tally.restored else self
-        return [*self._in_narrower_strata(), *whole._checks(np.arange(len(self.pairs))).on_losses(self.tally)]
+        on_losses = whole._checks(np.arange(len(self.pairs))).on_losses(self.tally)
+        return [*self._in_narrower_strata(), *on_losses, *self._with_unknown()]
+
+    def _with_unknown(self) -> list[DecidingCheck]:
+        if self.unknown is None:
+            return []
+        rates = self.unknown.rates
+        sizes = rates.total * ratio(rates.size, rates.total)[-1]
+        return unknown_checks(self.intervals, self.pairs, self.unknown, sizes, self.metric.on_ratio)
 
     def _in_narrower_strata(self) -> Iterator[DecidingCheck]:
         if self.tally.refined and self.metric.is_adjusted:

@@ -10,7 +10,7 @@ from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.subsets import Subset
 from auditlang.diagnostics import AuditError
 from auditlang.estimators.evidence import DecidingCheck
-from auditlang.estimators.losses import Losses, unknown_against
+from auditlang.estimators.losses import Losses, unknown_against, unknown_checks
 from auditlang.estimators.regression.estimation import estimate
 from auditlang.estimators.regression.evidence import RegressionEvidence
 from auditlang.estimators.regression.lost_sums import plain_slopes, sides_of, sum_lost_rows
@@ -25,13 +25,35 @@ from auditlang.stats.intervals import Band
 from auditlang.stats.losses import OutcomeSums
 
 _MOST = 0.5
+_BETWEEN_HALVES = 0.62  # of a normal number's range from its 10th to its 90th percentile
 
 
 def with_losses(evidence: RegressionEvidence, audit: AuditSettings, band: Band) -> Ask[RegressionEvidence]:
     if not (band.passes(evidence.intervals) | band.at_parity.fails(evidence.intervals)).any():
         return evidence
-    checks, unknown = yield from both(_checks(evidence, band, audit), _unknown(evidence, band, audit))
-    return replace(evidence, loss_checks=checks, unknown=unknown)
+    checks, unknown = yield from both(_checks(evidence, band, audit), _unknown(evidence, audit))
+    return replace(evidence, loss_checks=[*checks, *_with_unknown(evidence, unknown)], unknown=unknown)
+
+
+def _with_unknown(evidence: RegressionEvidence, unknown: RegressionEvidence | None) -> list[DecidingCheck]:
+    design, pairs, gaps = evidence.design, evidence.pairs, evidence.intervals
+    if unknown is None or unknown.groups is None or design is None or unknown.design is None:
+        return []
+    is_unknown = unknown.design.group == unknown.pairs.first[0]
+    count = unknown.design.cell_people @ is_unknown
+    weight = design.raw.weight * ratio(count, unknown.design.raw.weight @ is_unknown)
+    if evidence.groups:
+        return unknown_checks(
+            gaps, pairs, unknown, np.append(sum_by(design.group, weight, len(evidence.groups)), count)
+        )
+    # A slope is the gap between two halves, a probability's between members and others. `unknown` is against them all.
+    model, apart = evidence.model, 1 if evidence.model.is_inferred else evidence.width * _BETWEEN_HALVES
+    shares = np.array([evidence.profile.centers.get(each, 0.5) for each in model.attribute.values])
+    shares = np.append(1 - shares.sum(), shares) if model.is_inferred else np.full(2, 0.5)
+    means = np.append(0, gaps.estimate[: len(shares) - 1]) * apart
+    sizes = np.append(shares * weight.sum(), count)
+    checks = unknown_checks(gaps.mapped(lambda each: each * apart), pairs, unknown, sizes, means=means - shares @ means)
+    return [replace(one, intervals=one.intervals and one.intervals.mapped(lambda each: each / apart)) for one in checks]
 
 
 def _checks(evidence: RegressionEvidence, band: Band, audit: AuditSettings) -> Ask[list[DecidingCheck]]:
@@ -134,13 +156,13 @@ def _aligned(refit: RegressionEvidence, evidence: RegressionEvidence) -> tuple[F
     return gaps, errors
 
 
-def _unknown(evidence: RegressionEvidence, band: Band, audit: AuditSettings) -> Ask[RegressionEvidence | None]:
+def _unknown(evidence: RegressionEvidence, audit: AuditSettings) -> Ask[RegressionEvidence | None]:
     """The same model, comparing them with the reference. What most of them lack cannot be held equal.
 
     It is linear, since a logit has no gap just where they fare worst: when none of them has the outcome.
     """
     model, cases, groups = evidence.model, evidence.cases, evidence.groups
-    if not (band.passes(evidence.intervals).any() and (yield from cases.has_unknown())):
+    if not (yield from cases.has_unknown()):
         return None
     attribute = unknown_against(model.attribute, groups[evidence.pairs.reference] if groups else None)
     rows = cases.everyone.within(~model.attribute.known, model.outcome.value.is_known())

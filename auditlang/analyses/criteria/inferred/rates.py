@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from itertools import product
 
 import numpy as np
@@ -15,7 +15,7 @@ from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset, clusters_for
 from auditlang.estimators.differences import Estimated
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import DecidingCheck, Parts, SecondEstimator, Variation, rows_left_out
-from auditlang.estimators.losses import UNEVEN_P, filling_checks, restoring_check
+from auditlang.estimators.losses import Losses, moved_by, restoring_check, unknown_checks
 from auditlang.estimators.parts import joined, where
 from auditlang.estimators.rates.comparisons import RateComparison
 from auditlang.estimators.rates.measures import Event, Metric, Rate
@@ -39,6 +39,7 @@ from auditlang.stats.distributions import two_sided_p
 from auditlang.stats.each_stratum import hardly_varies
 from auditlang.stats.influence import Influence, logarithm, quotient
 from auditlang.stats.intervals import Intervals
+from auditlang.stats.losses import OutcomeSums
 from auditlang.stats.membership import FEWEST_TO_ESTIMATE, Membership, contrast
 from auditlang.stats.multiplicity import Levels
 from auditlang.stats.power import LogPower, PowerCurves
@@ -114,6 +115,16 @@ class Inferred:
 
     def blanks(self, rate: Rate) -> Flags:
         return (self.share(rate.given) != 0) & ~self._cells(rate, is_adjusted=False)
+
+    def people(self, rate: Rate) -> Floats:
+        """How many of each group are estimated to count toward the rate, and how many might but for a blank."""
+        sample = self.drawn.sample
+        chances = sample.moments.mean[:, : len(self.groups) - 1]
+        counts = np.nan_to_num(self.share(rate.given)) * self._cells(rate, is_adjusted=False), self.blanks(rate)
+        everyone = Membership(sample, sample.everyone, np.zeros(len(self.stratum), dtype=np.intp), len(self.groups))
+        shares = [[share.estimate for share in everyone.rates(each * 1.0, False)] for each in counts]
+        sizes = sample.people @ np.column_stack([1 - chances.sum(axis=1), chances])
+        return np.asarray(np.clip(np.nan_to_num(shares), 1e-9, 1) * sizes)
 
     def blanks_p(self, rate: Rate) -> float | None:
         """That each probability is as high among those who lack a value as among the rest. None if nobody does."""
@@ -314,9 +325,34 @@ class BothEstimators(Estimated):
         p = whole.blanks_p(self.metric.rate)
         if p is not None and inferred.by_sides:
             ends = zip(*(self._extremes(inferred.by_sides, index) for index in self.linear), strict=True)
-            blanks = whole.blanks(self.metric.rate) @ whole.drawn.sample.people
-            checks += filling_checks(list(map(Intervals.joined, ends)), p < UNEVEN_P, np.full(len(self.pairs), blanks))
+            people, blank = whole.people(self.metric.rate)
+            recorded = OutcomeSums.of_counts(people, np.clip(self._rates, 0, 1))
+            losses = replace(Losses.of_sums(self.pairs, recorded, recorded, OutcomeSums.of_counts(blank)), p=p)
+            rates = losses.sides(self._rates) if self.metric.on_ratio else None
+            extremes = losses.moving(partial(moved_by, self.intervals, rates=rates))
+            checks += losses.filling(extremes, list(map(Intervals.joined, ends)))
+        if unknown := self._unknown:
+            people, on_ratio = inferred.people(self.metric.rate)[0], self.metric.on_ratio
+            pooled = ratio(people @ self._rates, people.sum())
+            means = ratio(self._rates, pooled) if on_ratio else self._rates - pooled
+            sizes = np.append(people, unknown.rates.counted[unknown.pairs.first])
+            checks += unknown_checks(self.intervals, self.pairs, unknown, sizes, on_ratio, means)
         return checks
+
+    @cached_property
+    def _rates(self) -> Floats:
+        """Of each group, by the linear estimator."""
+        rates = self.inferred.rates(self.metric.rate, self.metric.is_adjusted, "linear")
+        return np.array([rate.estimate for rate in rates])
+
+    @cached_property
+    def _unknown(self) -> RateComparison | None:
+        """Those who lack the probability, against those who have it."""
+        if not (tally := self.inferred.unknown):
+            return None
+        lacking = [group.key for group in tally.groups.members].index((True,))
+        pair = Pairs(np.array([lacking]), np.array([1 - lacking]), 1 - lacking)
+        return RateComparison(self.inferred.prefix, tally, self.metric, pair, self.levels)
 
     def _among(self, rows: Inferred) -> "BothEstimators":
         return rows.compare(self.metric, self.levels, pairs=self.pairs.at(np.array(self.linear)))
@@ -328,11 +364,8 @@ class BothEstimators(Estimated):
         return filled[0], filled[-1]
 
     def parts(self, passing: Codes) -> Iterator[Parts]:
-        if tally := self.inferred.unknown:
-            lacking = [group.key for group in tally.groups.members].index((True,))
-            pair = Pairs(np.array([lacking]), np.array([1 - lacking]), 1 - lacking)
-            unknown = RateComparison(self.inferred.prefix, tally, self.metric, pair, self.levels)
-            yield from unknown.as_unknown(pair.at(np.zeros(len(self.pairs), dtype=np.intp)), passing)
+        if unknown := self._unknown:
+            yield from unknown.as_unknown(unknown.pairs.at(np.zeros(len(self.pairs), dtype=np.intp)), passing)
         yield from self._each_level()
 
     def _each_level(self) -> Iterator[Parts]:

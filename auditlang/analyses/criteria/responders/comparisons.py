@@ -24,11 +24,6 @@ from auditlang.text.wording import percent
 DETERRED_SHARES = (0.01, 0.02)
 
 
-def _heads(people: Floats) -> OutcomeSums:
-    """A responders' rate is no mean of the outcome, so only the counts say anything."""
-    return OutcomeSums(people, people, people, *np.zeros((2, len(people))))
-
-
 @dataclass(frozen=True)
 class ResponderComparison(PairComparison):
     responders: Responders
@@ -68,13 +63,15 @@ class ResponderComparison(PairComparison):
         if not used.extremes:
             return []
         blank = np.maximum(used.extremes[0].counted - whole.counted, 0)
-        losses = Losses(self.pairs, _heads(used.counted), _heads(whole.counted), blank)
+        # A responders' rate is no mean of the outcome, so only the counts say anything.
+        losses = Losses(self.pairs, OutcomeSums.of_counts(used.counted), OutcomeSums.of_counts(whole.counted), blank)
         errors = np.array([self.figure(index).se or 0 for index in range(len(self.pairs))])
         shift_se = errors * np.sqrt(np.maximum(*losses.sides(losses.left_out)))
         best, worst = used.extremes
         lower, higher = (best, worst) if self.metric.rate in (FALSE_POSITIVE, FALSE_NEGATIVE) else (worst, best)
         checks = losses.filling(
-            lambda *_: [self._between(lower, higher), self._between(higher, lower)], can_fill_in_part=False
+            lambda *parts: [self._toward(whole, ends, parts) for ends in ((lower, higher), (higher, lower))],
+            [self._between(lower, higher), self._between(higher, lower)],
         )
         return [restoring_check(self._between(whole, whole), shift_se), *checks] if used.restored else checks
 
@@ -100,6 +97,23 @@ class ResponderComparison(PairComparison):
 
     def _between(self, first: Responders, second: Responders) -> Intervals:
         return Intervals.from_method(*self._across(first, second), self.levels)
+
+    def _toward(self, start: Responders, ends: Sequence[Responders], parts: Sequence[Floats]) -> Intervals:
+        """With the rates on each side of a pair these parts of the way to their `ends`."""
+        rate = self.metric.rate
+
+        def sides(values: Callable[[Responders], Floats | Interval]) -> Iterator[Floats]:
+            for end, part, group in zip(ends, parts, (self.pairs.first, self.pairs.second), strict=True):
+                here, there = (np.asarray(values(each))[..., group] for each in (start, end))
+                yield here + np.where(part > 0, part * (there - here), 0)
+
+        def interval(tail: float) -> Interval:
+            (low, high), (other_low, other_high) = sides(lambda each: each.interval(rate, tail / 2))
+            return contrast(low, other_high, self.metric.on_ratio), contrast(high, other_low, self.metric.on_ratio)
+
+        first, second = sides(lambda each: each.estimate(rate))
+        estimate = self._or_within(contrast(first, second, self.metric.on_ratio), interval)
+        return Intervals.from_method(estimate, interval, self.levels)
 
     def groups_of(self, index: int) -> list[int]:
         return [self.pairs.first[index], self.pairs.second[index]]

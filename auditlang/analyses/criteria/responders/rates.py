@@ -47,9 +47,11 @@ class Responders:
     tail: float
     others: OtherRows = field(default_factory=OtherRows)
     cells: Flags | bool = True  # the only ones that count
+    is_treated: Expr | None = None  # where blank arms are filled in
 
     def _among(self, cells: Cells) -> "Responders":
-        return Responders(cells.drawn, self.trial, cells.groups or self.groups, cells.decision, self.tail)
+        groups = cells.groups or self.groups
+        return Responders(cells.drawn, self.trial, groups, cells.decision, self.tail, is_treated=cells.is_treated)
 
     @cached_property
     def restored(self) -> "Responders | None":
@@ -81,6 +83,8 @@ class Responders:
 
     @cached_property
     def _treated(self) -> Flags:
+        if self.is_treated is not None:
+            return np.asarray(self.drawn.table.keys[self.is_treated], dtype=bool)
         return self.trial.arms.of_cells(self.drawn.table) > 0
 
     @cached_property
