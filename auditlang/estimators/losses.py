@@ -48,7 +48,7 @@ class Losses:
     everyone: OutcomeSums  # with an outcome, whether used or not
     blank: Floats  # people without one
     moves: tuple[Floats, ...] = ()  # of the mean, if all of those had the lowest value, and if the highest
-    p: float | None = None  # that the groups have like shares of them, where the counts are estimates and cannot tell
+    p: float | None = None  # that they are spread evenly, where the counts alone cannot tell
 
     @classmethod
     def of(cls, rows: LostRows, group: Codes, groups: int, pairs: Pairs) -> "Losses":

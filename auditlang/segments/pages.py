@@ -93,7 +93,7 @@ class QuestionPages:
             headline=headline if base.verdict is question.verdict else None,
             differs=base.differs and question.verdict is Verdict.INCONCLUSIVE,
             worse_off=base.worse_off,
-            caveat=base.caveat,
+            caveat=base.caveat or question.doubt,
         )
 
     def _summary(self, base: Answer) -> Iterator[str]:

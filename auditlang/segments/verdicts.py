@@ -98,6 +98,12 @@ class SegmentedQuestion:
             if reading.verdict is Verdict.FAIL or (reading.verdict and any(map(self._is_beyond, reading.findings)))
         ]
 
+    @property
+    def doubt(self) -> str | None:
+        """Why a segment does not fail, where rows that have no segment could account for its gap."""
+        leads = (one.lead for one in self.ranked if one.lead and self.verdict is not Verdict.FAIL)
+        return next((lead.interpretation for lead in leads if lead.objection is Objection.BLANK_ATTRIBUTE), None)
+
     def _is_beyond(self, finding: Finding) -> bool:
         if finding.objection is None or finding.objection.is_lack_of_clusters:
             return False

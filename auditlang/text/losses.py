@@ -9,9 +9,10 @@ from auditlang.text.wording import Format, count, listed
 RESTORED = "the lost rows put back"
 EXTREMES = ("the blanks filled in to make it lowest", "the blanks filled in to make it highest")
 EXCESS_EXTREMES = tuple(name.replace("the blanks", "one group’s excess of blanks") for name in EXTREMES)
-OUTLYING = "those of unknown group who stand out counted where they narrow it"
-STAND_OUT = "those of unknown group fare better or worse than both groups, which chance does not explain"
+OUTLYING = "some of unknown group assigned so as to narrow it"
+STAND_OUT = "people of unknown group fare better than both groups or worse than both, which chance does not explain"
 BLANK_SEGMENTS_DIFFER = "The rows that have no segment differ from the rest by more than chance explains."
+BLANK_ARMS = "the share whose arm is blank differs by group, decision or outcome, which chance does not explain"
 AMONG_UNKNOWN = "if those of unknown group are compared instead"
 AMONG_UNASSIGNED = "if those whose arm is blank are compared with the control instead"
 UNKNOWN_ROW = "Group unknown"  # of a chart, where those people take a pass away
@@ -42,7 +43,7 @@ def tipping_point(noun: str, has_tolerance: bool, is_low: bool, blanks: float, s
 
 
 def with_blank_segments(size: str) -> str:
-    return f"{BLANK_SEGMENTS_DIFFER} If those that stand out belong here, the figure would be about {size}."
+    return f"{BLANK_SEGMENTS_DIFFER} If those that stand out belong to this one, its figure would be about {size}."
 
 
 def among_unknown(rate: float) -> str:

@@ -18,7 +18,7 @@ from auditlang.stats.intervals import Intervals
 from auditlang.stats.losses import OutcomeSums
 from auditlang.stats.proportions import Interval
 from auditlang.stats.responders import FiellerPower, contrast
-from auditlang.text.losses import AMONG_UNKNOWN
+from auditlang.text.losses import AMONG_UNKNOWN, BLANK_ARMS
 from auditlang.text.wording import percent
 
 DETERRED_SHARES = (0.01, 0.02)
@@ -65,6 +65,7 @@ class ResponderComparison(PairComparison):
         blank = np.maximum(used.extremes[0].counted - whole.counted, 0)
         # A responders' rate is no mean of the outcome, so only the counts say anything.
         losses = Losses(self.pairs, OutcomeSums.of_counts(used.counted), OutcomeSums.of_counts(whole.counted), blank)
+        losses = replace(losses, p=0) if used.others.arm_follows_result else losses
         errors = np.array([self.figure(index).se or 0 for index in range(len(self.pairs))])
         shift_se = errors * np.sqrt(np.maximum(*losses.sides(losses.left_out)))
         best, worst = used.extremes
@@ -73,6 +74,7 @@ class ResponderComparison(PairComparison):
             lambda *parts: [self._toward(whole, ends, parts) for ends in ((lower, higher), (higher, lower))],
             [self._between(lower, higher), self._between(higher, lower)],
         )
+        checks = [replace(each, note=BLANK_ARMS) for each in checks] if used.others.arm_follows_result else checks
         return [restoring_check(self._between(whole, whole), shift_se), *checks] if used.restored else checks
 
     def parts(self, passing: Codes) -> Iterator[Parts]:

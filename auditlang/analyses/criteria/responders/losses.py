@@ -31,6 +31,7 @@ class Cells:
 class OtherRows:
     restored: Cells | None = None
     extremes: tuple[Cells, Cells] | None = None  # with the blanks filled in for the rule, and against it
+    arm_follows_result: bool = False  # where it is blank; the extremes then fill it in too
     unknown: Cells | None = None
     banded: Sequence[tuple[InnerBands, Cells]] = ()
 
@@ -96,7 +97,7 @@ def other_rows(
             result = coalesce(outcome.as_number(), looks_responsive.equals(treated).as_number())
             versions.append(by_arm(everyone, attribute, treatment, filled, result, is_treated=treated))
         best, worst = yield from together(versions)
-        found = replace(found, extremes=(best, worst) if best and worst else None)
+        found = replace(found, extremes=(best, worst) if best and worst else None, arm_follows_result=fills_arms)
     if (yield from cases.has_unknown()):
         split, unknown = unknown_against(attribute, None), (widened or rows).within(~attribute.known)
         cells, groups = yield from both(
