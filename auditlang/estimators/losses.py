@@ -220,7 +220,10 @@ def unknown_checks(
     lower, higher = np.where(means[pairs.first] <= means[pairs.second], sides, sides[::-1])
     mean, low, high = (values[0] for values in (unknown.estimate, *unknown.interval(UNEVEN_P / 2)))
     least, most = np.minimum(means[lower], pooled), np.maximum(means[higher], pooled)
-    applies = ((low > most) | (high < least)) & Band(parity, parity, parity).fails(headline.unadjusted)
+    # The groups' means are uncertain too, by about as much as their gap.
+    noise = np.fmin(headline.high - headline.estimate, headline.estimate - headline.low)
+    applies = (mean - most > np.hypot(mean - low, noise)) | (least - mean > np.hypot(high - mean, noise))
+    applies &= Band(parity, parity, parity).fails(headline.unadjusted)
     if not applies.any():
         return []
     ordinary, joined = np.where(mean > most, most, least), np.where(mean > most, lower, higher)

@@ -99,8 +99,8 @@ class Blanks:
             max(known.se**2 - everyone.se**2, share * known.se**2)
         ):
             return None
-        if is_blank:
-            return losses.BLANK_SEGMENTS_DIFFER
+        if is_blank:  # a gap that the blanking made there leaves its opposite among the other rows
+            return losses.BLANK_SEGMENTS_DIFFER if abs(everyone.estimate) < abs(known.estimate) else None
         limits = finding.estimate, finding.low, finding.high, finding.adjusted_low, finding.adjusted_high
         declared = Intervals(*np.nan_to_num(np.array(limits, dtype=float), nan=np.inf, posinf=np.inf)[:, None])
         here, group = declared.estimate, np.argmax(blank - share * in_all)
