@@ -219,14 +219,14 @@ def unknown_checks(
     sides = np.array([pairs.first, pairs.second])
     lower, higher = np.where(means[pairs.first] <= means[pairs.second], sides, sides[::-1])
     mean, low, high = (values[0] for values in (unknown.estimate, *unknown.interval(UNEVEN_P / 2)))
-    least, most = np.minimum(means[lower], pooled), np.maximum(means[higher], pooled)
+    ordinary = np.clip(mean, np.minimum(means[lower], pooled), np.maximum(means[higher], pooled))
+    excess, joined = np.abs(mean - ordinary), np.where(mean > ordinary, lower, higher)
     # The groups' means are uncertain too, by about as much as their gap.
     noise = np.fmin(headline.high - headline.estimate, headline.estimate - headline.low)
-    applies = (mean - most > np.hypot(mean - low, noise)) | (least - mean > np.hypot(high - mean, noise))
-    applies &= Band(parity, parity, parity).fails(headline.unadjusted)
+    by_chance = np.hypot(np.where(mean > ordinary, mean - low, high - mean), noise)
+    applies = (excess > by_chance) & Band(parity, parity, parity).fails(headline.unadjusted)
     if not applies.any():
         return []
-    ordinary, joined = np.where(mean > most, most, least), np.where(mean > most, lower, higher)
     spread = (high - low) / (2 * critical_value(UNEVEN_P / 2)) * np.sqrt(count)
     move = excess_move(means[joined], sizes[joined], mean, count, ordinary, spread)
     gap = means[higher] - means[lower]
