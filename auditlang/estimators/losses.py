@@ -18,6 +18,7 @@ from auditlang.stats.arrays import Codes, Flags, Floats, ratio
 from auditlang.stats.distributions import critical_value
 from auditlang.stats.intervals import Band, Intervals
 from auditlang.stats.losses import OutcomeSums, equal_shares_p, excess_move, shift_variance
+from auditlang.stats.proportions import Contrasts
 from auditlang.text import losses as words
 
 UNEVEN_P = 0.01  # shared among a question's pairs
@@ -196,7 +197,7 @@ def unknown_against(attribute: Attribute, reference: Group | None) -> Attribute:
 def unknown_checks(
     headline: Intervals,
     pairs: Pairs,
-    unknown: Evidence | Estimates | None,
+    unknown: Evidence | Estimates | Parts | Contrasts | None,
     sizes: Floats,
     on_ratio: bool = False,
     means: Floats | None = None,
@@ -206,7 +207,7 @@ def unknown_checks(
     A mix of the groups cannot fare better or worse than all of them. So if those of unknown group demonstrably do,
     the fewest of them who could hold that excess join the side of each pair on which they narrow its gap.
 
-    `unknown` has one comparison, on the scale of the groups' `means`. By default, all are against the reference.
+    `unknown` gives their mean first, on the scale of the groups' `means`, which by default is against the reference.
     `sizes` are the groups', and last the number of those people.
     """
     if unknown is None or not len(pairs):

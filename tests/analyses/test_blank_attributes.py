@@ -22,6 +22,7 @@ BODIES = {
         "p",
     ),
     "a number's slope": ("protected p { kind: number }\n" + pricing("", "p", "5%").replace("apr", "hired"), "p"),
+    "a search": (HIRING.replace("by: race", "by: race\nsearch: race, team"), "race"),
     "segments": (BY_TEAM, "team"),
 }
 
@@ -73,6 +74,26 @@ def test_those_of_unknown_group_stand_out_only_with_the_controls_held_equal(benc
     _, rows = people()
     rows = rows.assign(apr=rows.apr + 0.4 * rows.black, race=rows.race.mask(rows.score > 720))
     assert bench.run(RACE + pricing(), rows).verdict(GAP) == "fail"
+
+
+@pytest.mark.parametrize("is_fair", [True, False])
+def test_calibration_fails_only_on_a_gap_that_blank_groups_did_not_make(bench, is_fair):
+    random, rows = people(8000)
+    rows["s"], chance = random.random((2, len(rows)))
+    rows["y"] = 1 * (random.random(len(rows)) < rows.s * np.where(rows.black & (not is_fair), 0.6, 1))
+    erased = (rows.black == 1) & (rows.y == 1) & (chance < 0.6) if is_fair else chance < 0.2
+    body = RACE + "policy p = s > 0.5 { score: s\neffect: benefit }\n"
+    body += "criteria c {\npolicy: p\nby: race\noutcome: y\ncalibration: gap <= 5%\n}"
+    found = bench.run(body, rows.assign(race=rows.race.mask(erased)))
+    assert found.verdict("c/p/calibration/race") == ("inconclusive" if is_fair else "fail")
+
+
+@pytest.mark.parametrize(("missed", "blanks"), [(0.5, "race == 'Black' and d == 1"), (0.7, "d >= 0")])
+def test_responders_fail_only_on_a_gap_that_blank_groups_did_not_make(bench, missed, blanks):
+    random = np.random.default_rng(0)
+    rows = trial(random, missed)
+    rows["race"] = rows.race.mask(rows.eval(blanks) & (random.random(len(rows)) < 0.6))
+    assert (bench.run(RESPONDERS, counted(rows), "count: n").verdict(SEPARATION) == "fail") == (missed > 0.5)
 
 
 @pytest.mark.parametrize("is_fair", [True, False])

@@ -8,7 +8,7 @@ import numpy as np
 
 from auditlang.analyses.criteria.responders.rates import Responders
 from auditlang.estimators.evidence import DecidingCheck, Parts, Variation, rows_left_out
-from auditlang.estimators.losses import Losses, restoring_check
+from auditlang.estimators.losses import Losses, restoring_check, unknown_checks
 from auditlang.estimators.parts import joined, one_part
 from auditlang.estimators.rates.comparisons import PairComparison
 from auditlang.estimators.rates.measures import FALSE_NEGATIVE, FALSE_POSITIVE
@@ -58,6 +58,25 @@ class ResponderComparison(PairComparison):
 
     @cached_property
     def deciding_checks(self) -> Sequence[DecidingCheck]:
+        return [*self._on_losses(), *self._with_unknown()]
+
+    def _with_unknown(self) -> list[DecidingCheck]:
+        if not (unknown := self.responders.unknown):
+            return []
+        sizes = [
+            each.counted[: len(each.groups)] * each.quotients[self.metric.rate].bottom
+            for each in (self.responders, unknown)
+        ]
+        against = self._of_unknown(unknown, self.pairs.against_reference)
+        return unknown_checks(self.intervals, self.pairs, against, np.concatenate(sizes).clip(0), self.metric.on_ratio)
+
+    def _of_unknown(self, unknown: Responders, chosen: Codes) -> Parts:
+        pairs = self.pairs.at(chosen)
+        against = replace(self, pairs=replace(pairs, first=np.zeros_like(pairs.first)))
+        estimate, interval = against._across(unknown, self.responders)
+        return Parts([AMONG_UNKNOWN] * len(chosen), chosen, estimate, interval, Objection.UNKNOWN_GROUP)
+
+    def _on_losses(self) -> list[DecidingCheck]:
         used = self.responders
         whole = used.restored or used
         if not used.extremes:
@@ -78,12 +97,8 @@ class ResponderComparison(PairComparison):
         return [restoring_check(self._between(whole, whole), shift_se), *checks] if used.restored else checks
 
     def parts(self, passing: Codes) -> Iterator[Parts]:
-        unknown, chosen = self.responders.unknown, np.intersect1d(passing, self.pairs.against_reference)
-        if unknown:
-            pairs = self.pairs.at(chosen)
-            against = replace(self, pairs=replace(pairs, first=np.zeros_like(pairs.first)))
-            estimate, interval = against._across(unknown, self.responders)
-            yield Parts([AMONG_UNKNOWN] * len(chosen), chosen, estimate, interval, Objection.UNKNOWN_GROUP)
+        if unknown := self.responders.unknown:
+            yield self._of_unknown(unknown, np.intersect1d(passing, self.pairs.against_reference))
         narrowed = self.responders.narrowed(self.pairs, passing)
         yield from joined([one_part(replace(self, responders=part), name, at, at) for name, at, part in narrowed])
 

@@ -9,7 +9,7 @@ import numpy as np
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.score_bands import Bands
 from auditlang.estimators.evidence import DecidingCheck, Evidence, Parts, Variation, rows_left_out, shared_levels
-from auditlang.estimators.losses import Losses
+from auditlang.estimators.losses import Losses, unknown_checks
 from auditlang.estimators.parts import joined, one_part
 from auditlang.estimators.rates.comparisons import RateComparison
 from auditlang.estimators.rates.measures import BASE, Metric
@@ -208,7 +208,25 @@ class Calibration(Evidence):
         return [
             self._with_bends(),
             *(replace(each, applies=each.applies & decides) for each in losses.of_gaps(self.intervals)),
+            *self._with_unknown(),
         ]
+
+    def _with_unknown(self) -> Iterator[DecidingCheck]:
+        """Within each bin, and in their average."""
+        if not (self.assessment.tally.group < 0).any():
+            return
+        (places, positions), against = self.positions, self.pairs.against_reference[:1]
+        pairs, group = self.pairs.at(positions), int(self.pairs.first[against[0]])
+        unknown = replace(self, unknown_as=group)
+        people = np.column_stack([self.people, unknown.people[:, group]])
+        for place, sizes in enumerate([*people, people.sum(axis=0)]):
+            compared, means = unknown.compared[place], np.full(len(sizes) - 1, np.nan)
+            usual = (places == place) & (pairs.second == pairs.reference)
+            means[pairs.first[usual]], means[pairs.reference] = self.estimate[usual], 0
+            gaps = compared.estimate - unknown._explained[place]
+            theirs = Parts([], against, gaps, partial(unknown._net_interval, place, compared))
+            for check in unknown_checks(self.intervals, pairs, theirs, sizes, means=means):
+                yield replace(check, applies=check.applies & (places == place))
 
     def parts(self, passing: Codes) -> Iterator[Parts]:
         yield from self._unknown_group(passing)

@@ -9,6 +9,7 @@ import numpy as np
 from auditlang.aggregates.pairs import Pairs
 from auditlang.analyses.criteria.subgroups.counts import Counts
 from auditlang.estimators.evidence import DecidingCheck, Variation
+from auditlang.estimators.losses import unknown_checks
 from auditlang.estimators.rates.checks import EXACT
 from auditlang.estimators.rates.comparisons import RateComparison
 from auditlang.estimators.rates.measures import Metric
@@ -56,11 +57,23 @@ class SubgroupComparison(RateComparison):
     def deciding_checks(self) -> Sequence[DecidingCheck]:
         checks = list(super().deciding_checks)
         if tally := self.counts.against_the_recorded(self.subgroup):
-            intervals = replace(self, tally=tally).intervals
+            intervals = (recorded := replace(self, tally=tally)).intervals
             checks.append(
                 DecidingCheck("only those whose attributes are recorded", Objection.BLANK_ATTRIBUTE, intervals)
             )
+            checks += self._with_blanks(recorded)
         return checks
+
+    def _with_blanks(self, recorded: "SubgroupComparison") -> list[DecidingCheck]:
+        """Those who have a blank are counted among the rest, but may belong to the subgroup."""
+        everyone, known = self.rates, recorded.rates
+        weight, count = (everyone.total - known.total)[1:], (everyone.counted - known.counted)[1:]
+        if not count[0] > 0:
+            return []
+        rate = np.clip((everyone.rate * everyone.total - known.rate * known.total)[1:] / weight, 0, 1).round(12)
+        blank = replace(recorded.contrasts, rate=rate, size=count)
+        sizes = np.append(known.total * count / weight, count)
+        return unknown_checks(recorded.intervals, self.pairs, blank, sizes, self.metric.on_ratio)
 
     def variations(self, chosen: Codes) -> Iterator[Variation]:
         is_exact = self.contrasts.is_exact[0]
