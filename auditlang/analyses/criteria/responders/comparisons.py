@@ -8,7 +8,7 @@ import numpy as np
 
 from auditlang.analyses.criteria.responders.rates import Responders
 from auditlang.estimators.evidence import DecidingCheck, Parts, Variation, rows_left_out
-from auditlang.estimators.losses import Losses, restoring_check
+from auditlang.estimators.losses import Losses, restoring_check, unknown_checks
 from auditlang.estimators.parts import joined, one_part
 from auditlang.estimators.rates.comparisons import PairComparison
 from auditlang.estimators.rates.measures import FALSE_NEGATIVE, FALSE_POSITIVE
@@ -18,15 +18,10 @@ from auditlang.stats.intervals import Intervals
 from auditlang.stats.losses import OutcomeSums
 from auditlang.stats.proportions import Interval
 from auditlang.stats.responders import FiellerPower, contrast
-from auditlang.text.losses import AMONG_UNKNOWN
+from auditlang.text.losses import AMONG_UNKNOWN, BLANK_ARMS
 from auditlang.text.wording import percent
 
 DETERRED_SHARES = (0.01, 0.02)
-
-
-def _heads(people: Floats) -> OutcomeSums:
-    """A responders' rate is no mean of the outcome, so only the counts say anything."""
-    return OutcomeSums(people, people, people, *np.zeros((2, len(people))))
 
 
 @dataclass(frozen=True)
@@ -63,28 +58,47 @@ class ResponderComparison(PairComparison):
 
     @cached_property
     def deciding_checks(self) -> Sequence[DecidingCheck]:
+        return [*self._on_losses(), *self._with_unknown()]
+
+    def _with_unknown(self) -> list[DecidingCheck]:
+        if not (unknown := self.responders.unknown):
+            return []
+        sizes = [
+            each.counted[: len(each.groups)] * each.quotients[self.metric.rate].bottom
+            for each in (self.responders, unknown)
+        ]
+        against = self._of_unknown(unknown, self.pairs.against_reference)
+        return unknown_checks(self.intervals, self.pairs, against, np.concatenate(sizes).clip(0), self.metric.on_ratio)
+
+    def _of_unknown(self, unknown: Responders, chosen: Codes) -> Parts:
+        pairs = self.pairs.at(chosen)
+        against = replace(self, pairs=replace(pairs, first=np.zeros_like(pairs.first)))
+        estimate, interval = against._across(unknown, self.responders)
+        return Parts([AMONG_UNKNOWN] * len(chosen), chosen, estimate, interval, Objection.UNKNOWN_GROUP)
+
+    def _on_losses(self) -> list[DecidingCheck]:
         used = self.responders
         whole = used.restored or used
         if not used.extremes:
             return []
         blank = np.maximum(used.extremes[0].counted - whole.counted, 0)
-        losses = Losses(self.pairs, _heads(used.counted), _heads(whole.counted), blank)
+        # A responders' rate is no mean of the outcome, so only the counts say anything.
+        losses = Losses(self.pairs, OutcomeSums.of_counts(used.counted), OutcomeSums.of_counts(whole.counted), blank)
+        losses = replace(losses, p=0) if used.others.arm_follows_result else losses
         errors = np.array([self.figure(index).se or 0 for index in range(len(self.pairs))])
         shift_se = errors * np.sqrt(np.maximum(*losses.sides(losses.left_out)))
         best, worst = used.extremes
         lower, higher = (best, worst) if self.metric.rate in (FALSE_POSITIVE, FALSE_NEGATIVE) else (worst, best)
         checks = losses.filling(
-            lambda *_: [self._between(lower, higher), self._between(higher, lower)], can_fill_in_part=False
+            lambda *parts: [self._toward(whole, ends, parts) for ends in ((lower, higher), (higher, lower))],
+            [self._between(lower, higher), self._between(higher, lower)],
         )
+        checks = [replace(each, note=BLANK_ARMS) for each in checks] if used.others.arm_follows_result else checks
         return [restoring_check(self._between(whole, whole), shift_se), *checks] if used.restored else checks
 
     def parts(self, passing: Codes) -> Iterator[Parts]:
-        unknown, chosen = self.responders.unknown, np.intersect1d(passing, self.pairs.against_reference)
-        if unknown:
-            pairs = self.pairs.at(chosen)
-            against = replace(self, pairs=replace(pairs, first=np.zeros_like(pairs.first)))
-            estimate, interval = against._across(unknown, self.responders)
-            yield Parts([AMONG_UNKNOWN] * len(chosen), chosen, estimate, interval, Objection.UNKNOWN_GROUP)
+        if unknown := self.responders.unknown:
+            yield self._of_unknown(unknown, np.intersect1d(passing, self.pairs.against_reference))
         narrowed = self.responders.narrowed(self.pairs, passing)
         yield from joined([one_part(replace(self, responders=part), name, at, at) for name, at, part in narrowed])
 
@@ -100,6 +114,23 @@ class ResponderComparison(PairComparison):
 
     def _between(self, first: Responders, second: Responders) -> Intervals:
         return Intervals.from_method(*self._across(first, second), self.levels)
+
+    def _toward(self, start: Responders, ends: Sequence[Responders], parts: Sequence[Floats]) -> Intervals:
+        """With the rates on each side of a pair these parts of the way to their `ends`."""
+        rate = self.metric.rate
+
+        def sides(values: Callable[[Responders], Floats | Interval]) -> Iterator[Floats]:
+            for end, part, group in zip(ends, parts, (self.pairs.first, self.pairs.second), strict=True):
+                here, there = (np.asarray(values(each))[..., group] for each in (start, end))
+                yield here + np.where(part > 0, part * (there - here), 0)
+
+        def interval(tail: float) -> Interval:
+            (low, high), (other_low, other_high) = sides(lambda each: each.interval(rate, tail / 2))
+            return contrast(low, other_high, self.metric.on_ratio), contrast(high, other_low, self.metric.on_ratio)
+
+        first, second = sides(lambda each: each.estimate(rate))
+        estimate = self._or_within(contrast(first, second, self.metric.on_ratio), interval)
+        return Intervals.from_method(estimate, interval, self.levels)
 
     def groups_of(self, index: int) -> list[int]:
         return [self.pairs.first[index], self.pairs.second[index]]
