@@ -245,14 +245,14 @@ class _Look:
         value = (rank > 0).as_number() if attribute.number is None else attribute.number
         size, first, second = (pooled(total(each)) for each in (weight, weight * value, weight * value * value))
         sizes = total(size), total(size * size)
-        repeating = [total(each.only_if(size > 1)) for each in (ONE, size, first, second, first * first / size)]
-        measures, one_in = [_ROWS, *sizes, *repeating], self._one_in
+        sums = [total(each.only_if(size > 0)) for each in (ONE, size, first, second, first * first / size)]
+        measures, one_in = [_ROWS, *sizes, *sums], self._one_in
         table = yield from self._over_keys(keys, one_in, measures, rank)
         for fewest in (_FEWEST_TO_CLEAR, _FEWEST_SAMPLED_KEYS):
             if one_in > 1 and table.sum(_ROWS) < fewest:
                 one_in = max(int(one_in * table.sum(_ROWS)) // max(2 * _FEWEST_TO_CLEAR, fewest), 1)
                 table = yield from self._over_keys(keys, one_in, measures, rank)
-            if not is_join and _share_within(*map(table.sum, repeating)) > _CLEARING_VARIANCE_WITHIN:
+            if not is_join and _share_within(*map(table.sum, sums)) > _CLEARING_VARIANCE_WITHIN:
                 return 0
         if not table.size or table.sum(sizes[1]) < _LEAST_MEAN_SIZE * table.sum(sizes[0]):
             return 0
@@ -260,11 +260,11 @@ class _Look:
         spans = table[_ROWS]
         if attribute.facets and (spans.max() < FEWEST_CLUSTERS or spans[table[sizes[0]].argmax()] == 1):
             return 0
-        is_id = spans.sum() >= FEWEST_IDS and _share_within(*map(table.sum, repeating)) < _MOST_VARIANCE_WITHIN
+        is_id = spans.sum() >= FEWEST_IDS and _share_within(*map(table.sum, sums)) < _MOST_VARIANCE_WITHIN
         return spans.sum() * one_in if is_join or is_id else 0
 
 
 def _share_within(keys: float, rows: float, first: float, second: float, explained: float) -> float:
-    """Of an attribute's variance, in the keys that repeat. A person's age varies a little over a year of rows."""
+    """Of an attribute's variance, how much lies within keys. A person's age varies a little over a year of rows."""
     within, overall = ratio(second - explained, rows - keys), ratio(second - ratio(first**2, rows), rows - 1)
     return float(within / overall) if overall > 0 else np.nan

@@ -151,6 +151,20 @@ def test_the_ids_of_large_data_are_sampled_and_pooled(bench, monkeypatch):
     assert found["se"] == pytest.approx(clustered_se(rows, rows.person), rel=0.2)
 
 
+@pytest.mark.parametrize("is_mixed", [False, True])
+def test_a_few_large_keys_are_judged_alike_from_a_sample(bench, monkeypatch, is_mixed):
+    monkeypatch.setattr(dependence, "_ROWS_LOOKED_AT", 200)
+    rows = staff(60, 80)
+    rows["some_id"] = rows.index % 61 if is_mixed else rows.person
+    assert ("cluster" in bench.run(gap(), rows.drop(columns="person"))[TOTAL]["method"]) != is_mixed
+
+
+def test_people_are_found_who_repeat_in_one_group_alone(bench):
+    rows = staff()
+    rows = rows[(rows.race == "Black") | ~rows.person.duplicated()]
+    assert bench.run(gap(), rows)[TOTAL]["se"] == pytest.approx(bench.run(gap(), rows, "cluster: person")[TOTAL]["se"])
+
+
 def test_a_joined_attribute_is_clustered_by_its_key(bench):
     rows = staff()
     people = rows[["person", "race"]].drop_duplicates()
