@@ -15,6 +15,7 @@ from auditlang.language.model import UNLEARNED, Attribute, Column, Dependence, F
 from auditlang.population.census import Census, take_census
 from auditlang.population.census_tables import read_factors
 from auditlang.population.dependence import Suspects, find_dependence, id_columns
+from auditlang.population.reuse import Pairing, parties
 from auditlang.population.validation import check_joins, check_values
 from auditlang.query.asking import Ask, both, together
 from auditlang.results.keys import RateRanges
@@ -113,8 +114,30 @@ class Plan:
         return found
 
     def find_dependence(self) -> Ask[dict[str, Dependence]]:
-        found = yield from together(map(find_dependence, self.suspects))
-        return {suspects.population.name: each for suspects, each in zip(self.suspects, found, strict=True)}
+        found, reused = yield from both(
+            together(map(find_dependence, self.suspects)), together(each.reused() for each in self.pairings.values())
+        )
+        across_pairs = {place: clusters for place, clusters in zip(self.pairings, reused, strict=True) if clusters}
+        return {
+            suspects.population.name: replace(each, across_pairs=across_pairs)
+            for suspects, each in zip(self.suspects, found, strict=True)
+        }
+
+    @cached_property
+    def pairings(self) -> dict[tuple[str, str], Pairing]:
+        """By block and attribute."""
+        return {
+            (question.name, by.name): Pairing(
+                population,
+                question.pair_keys,
+                by,
+                [each for each in (*question.declared_clusters, *population.clusters) if not each.is_implied],
+                parties(self.audit.schemas[population.table], population.unit.one),
+            )
+            for question in self.audit.questions
+            if question.pair_keys
+            for population, by in question.splits
+        }
 
     def count(self) -> Ask[list[Census]]:
         """The populations, checked against the spec and counted. This reads no outcome."""

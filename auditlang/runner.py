@@ -175,7 +175,8 @@ class Run:
     def _load_table(self, table: str, further: Sequence[Expr]) -> bool:
         self._progress.begin(f"Reading {table}")
         ids = (column for suspects in self.plan.suspects for column in suspects.columns)
-        return self._engine.load(table, [*self.plan.columns, *ids, *further])
+        parties = (column for pairing in self.plan.pairings.values() for column in pairing.columns)
+        return self._engine.load(table, [*self.plan.columns, *ids, *parties, *further])
 
     @contextmanager
     def fingerprinting(self) -> Iterator[Callable[[], dict[str, str]]]:

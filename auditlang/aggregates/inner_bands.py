@@ -45,9 +45,10 @@ class InnerBands:
                 yield range_words(self.label, low, high), inside
 
 
-def bands_and_tails(count: int) -> list[tuple[int, int]]:
-    """Where each starts and stops, among that many bands."""
-    return sorted({run for at in range(count) for run in ((at, at + 1), (0, at + 1), (at, count))} - {(0, count)})
+def bands_and_tails(count: int, widest: int = 2) -> list[tuple[int, int]]:
+    """Where each starts and stops, among that many bands. Neighbors are joined too, since a dip heeds no edges."""
+    inner = {(at, min(at + width, count)) for at in range(count) for width in range(1, widest + 1)}
+    return sorted({*inner, *(run for at in range(count) for run in ((0, at + 1), (at, count)))} - {(0, count)})
 
 
 def range_words(label: str, low: float | None, high: float | None) -> str:

@@ -172,6 +172,11 @@ class Analysis(Question, ABC):
         return getattr(self, "cluster", ())
 
     @property
+    def pair_keys(self) -> tuple[Expr, ...]:
+        """What the members of a pair share, if it compares within pairs."""
+        return ()
+
+    @property
     def has_clusters(self) -> bool:
         """Whether it says itself which rows belong together."""
         return self.clusters_by_default or bool(self.declared_clusters)

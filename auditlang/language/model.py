@@ -133,9 +133,10 @@ class Dependence:
     repeating_id: Cluster | None = None
     join_keys: Mapping[tuple[Expr, ...], tuple[Cluster, ...]] = field(default_factory=dict)  # by an attribute's values
     blank_keys: frozenset[tuple[Expr, ...]] = frozenset()  # of the clusters that some rows lack
+    across_pairs: Mapping[tuple[str, str], tuple[Cluster, ...]] = field(default_factory=dict)  # by block and attribute
 
     def __bool__(self) -> bool:
-        return bool(self.repeating_id or self.join_keys or self.blank_keys)
+        return bool(self.repeating_id or self.join_keys or self.blank_keys or self.across_pairs)
 
 
 @dataclass(frozen=True)

@@ -42,16 +42,19 @@ _MOST_KEYS, _POOLS = 4_000, 2_000  # in data that is too large to have a cell fo
 _ROWS = total(ONE)
 
 
-def id_columns(schema: Schema, unit: str) -> list[Cluster]:
-    """The columns that are named as ids, for the person or for a place, each as the cluster that it would make."""
-    person = f"({_PEOPLE}|{re.escape(normal_name(unit))})"
-    keys = {
+def named_keys(schema: Schema) -> dict[str, Expr]:
+    return {
         normal_name(re.sub("(?<=[a-z])(?=[A-Z])", "_", held.header)): _as_key(
             column(held.id, held.stored_as or Type.TEXT)
         )
         for held in schema
         if held.stored_as not in (Type.FLAG, Type.DATE)
     }
+
+
+def id_columns(schema: Schema, unit: str) -> list[Cluster]:
+    """The columns that are named as ids, for the person or for a place, each as the cluster that it would make."""
+    person, keys = f"({_PEOPLE}|{re.escape(normal_name(unit))})", named_keys(schema)
     found = []
     for name, key in keys.items():
         is_personal = bool(re.search(f"{_PERSONAL}|^{person}_?(full_?)?(name|email)$", name))

@@ -63,6 +63,9 @@ class Objection(StrEnum):
     MIX_OF_SEGMENTS = auto()
     FAILS_IN_SUBGROUP = auto()
     BLANK_ATTRIBUTE = auto()  # that a search reads
+    NO_OVERLAP = auto()  # between the groups, in a control
+    SHARED_BENCHMARK = auto()  # for segments whose own pools are not known
+    UNLIKE_THE_WHOLE = auto()  # is a segment, which may be beyond the tolerance
 
     @property
     def is_lack_of_clusters(self) -> bool:
@@ -87,6 +90,7 @@ class Objection(StrEnum):
             self.UNEVEN_REPLIES,
             self.UNKNOWN_GROUP,
             self.TOO_LITTLE_COMPARED,
+            self.UNLIKE_THE_WHOLE,
         )
 
 

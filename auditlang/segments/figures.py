@@ -42,7 +42,7 @@ def _without_verdicts(question: SegmentedQuestion) -> Iterator[Finding]:
         if question.standardized is not None and finding.verdict is question.answer.verdict:
             yield replace(lost, objection=Objection.MIX_OF_SEGMENTS, interpretation=sentences.MIXED, differs=None)
         elif finding.verdict is Verdict.PASS and finding.key.group in barred:
-            yield replace(lost, objection=Objection.FAILS_IN_PART, interpretation=sentences.BARRED)
+            yield replace(lost, objection=question.bar, interpretation=catalog.OBJECTIONS[question.bar])
 
 
 def _loses_verdict(judgment: Judgment, question: SegmentedQuestion) -> bool:

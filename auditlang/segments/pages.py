@@ -100,7 +100,7 @@ class QuestionPages:
         question, overall, worst = self.question, self._overall, next(iter(self.question.ranked), None)
         is_judged = question.verdict is not None
         if self.leading:
-            yield from [sentences.BARRED] if question.verdict is Verdict.INCONCLUSIVE else []
+            yield from [catalog.OBJECTIONS[question.bar]] if question.verdict is Verdict.INCONCLUSIVE else []
             yield sentences.of(self.leading.result.segment, base.summary)
             if overall and is_judged:
                 across = sentences.across(self._label, question.is_held_equal)

@@ -16,14 +16,14 @@ NOTHING_TO_COMPARE = "there is nothing to compare"
 ONLY_IN_SEGMENTS = "This could be asked only within segments."
 NO_POWER = "Power does not apply to a figure that is undefined."
 VARIOUS = "The comparison that each answer rests on"
-BARRED = catalog.OBJECTIONS[Objection.FAILS_IN_PART]
 MIXED = catalog.OBJECTIONS[Objection.MIX_OF_SEGMENTS]
 METHOD = Method(
     "Segments",
     "Each segment is analyzed as if it were the whole population, with its own medians, cutoffs, groups and reference. "
     "The question is also tested once across all segments, with the whole population’s medians and cutoffs. That test "
     "has half the error rate, and the segments share the rest, for passes as for fails. The question fails if that "
-    "test or any segment does. It passes if that test passes and no segment is shown to be beyond the tolerance. Where "
+    "test or any segment does. It passes if that test passes, unless a segment’s estimate is beyond the tolerance "
+    "and differs by more than chance both from parity and from the estimate across segments. Where "
     "an analysis cannot hold the segments equal, a verdict across them must also hold for the average of their "
     "estimates, weighted by their sizes.",
 )

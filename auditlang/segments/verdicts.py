@@ -1,7 +1,7 @@
 """One question's verdict, from the test across all segments and from each of them. It writes no English."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +16,10 @@ from auditlang.stats.intervals import Band
 from auditlang.text.wording import is_defined
 
 _BEYOND_IN_A_PART = (Objection.FAILS_IN_PART, Objection.UNKNOWN_GROUP)
+
+
+def _lacks_clusters(finding: Finding) -> bool:
+    return bool(finding.objection and finding.objection.is_lack_of_clusters)
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,17 @@ class SegmentedQuestion:
 
     @cached_property
     def barring(self) -> list[Reading]:
-        """The segments that are shown to be beyond the tolerance, even if an objection keeps one from failing."""
+        """The segments that stand in the way of a pass."""
+        unsettled = self.having(Verdict.INCONCLUSIVE)
+        return self._beyond or [reading for reading in unsettled if any(map(self._is_unlike, reading.findings))]
+
+    @property
+    def bar(self) -> Objection:
+        return Objection.FAILS_IN_PART if self._beyond else Objection.UNLIKE_THE_WHOLE
+
+    @cached_property
+    def _beyond(self) -> list[Reading]:
+        """Those that are shown to be beyond the tolerance, even if an objection keeps one from failing."""
         return [
             reading
             for reading in self.readings
@@ -99,15 +113,36 @@ class SegmentedQuestion:
         ]
 
     def _is_beyond(self, finding: Finding) -> bool:
-        if finding.objection is None or finding.objection.is_lack_of_clusters:
+        if finding.objection in (None, Objection.SHARED_BENCHMARK) or _lacks_clusters(finding):
             return False
         band, limits = self.band(finding), np.array([finding.adjusted_low, finding.adjusted_high], dtype=float)
         return finding.objection in _BEYOND_IN_A_PART or bool(band and band.excludes(*limits))
+
+    def _is_unlike(self, finding: Finding) -> bool:
+        """Whether its estimate is beyond the tolerance, and a pass across segments is shown not to speak for it."""
+        band, estimate = self.band(finding), finding.estimate
+        if self.answer.verdict is not Verdict.PASS or _lacks_clusters(finding) or not (band and is_defined(estimate)):
+            return False
+        low, high = np.array([finding.adjusted_low, finding.adjusted_high], dtype=float)
+        usual = [band.parity, *self._across(finding)]
+        return bool((estimate > band.high and low > max(usual)) or (estimate < band.low and high < min(usual)))
+
+    def _across(self, finding: Finding) -> Iterator[float]:
+        """The estimates across segments for the same two groups, whichever is the reference there."""
+        sides = finding.key.group, finding.key.reference
+        for other in self.findings:
+            if (other.scale, other.key.arm) == (finding.scale, finding.key.arm) and is_defined(other.estimate):
+                if (other.key.group, other.key.reference) == sides:
+                    yield other.estimate
+                elif (other.key.reference, other.key.group) == sides:
+                    yield 1 / other.estimate if other.scale == "ratio" else -other.estimate
 
     @cached_property
     def standardized(self) -> float | None:
         """Where segments could not be held equal: their estimates' average by size, if it overturns the verdict."""
         if self.is_held_equal or self.answer.verdict not in DECIDED or not self.findings:
+            return None
+        if any(one.lead and one.lead.objection is Objection.SHARED_BENCHMARK for one in self.readings):
             return None
         lead, band = self.findings[0], self.band(self.findings[0])
         series, crude = ComparisonSeries.of(lead.key, self.results), Point.of(lead)

@@ -5,6 +5,7 @@ import numpy as np
 from auditlang.stats.arrays import Floats
 
 ROWS_PER_TERM = 20
+_LEAST_MASS, _TIMES_A_NEIGHBOR = 0.05, 4  # of the weight, at a value that stands out
 
 
 def segments_for(rows: float, factors: int = 1) -> int:
@@ -13,10 +14,20 @@ def segments_for(rows: float, factors: int = 1) -> int:
     return max(round(terms ** (1 / factors)), 2)
 
 
-def knots_of(ordered: Floats, shares: Floats, segments: int) -> Floats:
-    """From the lowest value to the highest, with equal shares between neighbors as far as ties allow."""
-    inner = ordered[np.searchsorted(shares, np.arange(1, segments) / segments - 1e-9)]
-    return np.unique([ordered[0], *inner, ordered[-1]])
+def knots_of(values: Floats, shares: Floats, segments: int) -> Floats:
+    """From the lowest of the distinct values to the highest, with equal shares between neighbors as far as ties allow.
+
+    A value that many share, as 0 is for arrears, may be treated apart. So it gets a step to each side, and leaves the
+    other knots to the other values.
+    """
+    stands_out = shares >= _LEAST_MASS
+    steps_up = np.flatnonzero(stands_out[:-1] & (shares[:-1] > _TIMES_A_NEIGHBOR * shares[1:]))
+    steps_down = np.flatnonzero(stands_out[1:] & (shares[1:] > _TIMES_A_NEIGHBOR * shares[:-1]))
+    rest = shares.copy()
+    rest[steps_up], rest[steps_down + 1] = 0, 0
+    inner = np.searchsorted(np.cumsum(rest), (np.arange(1, segments) / segments - 1e-9) * rest.sum())
+    steps = np.concatenate([steps_up, steps_down])
+    return np.unique(values[np.concatenate([[0, -1], inner, steps, steps + 1])])
 
 
 def ramps(values: Floats, knots: Floats) -> Floats:

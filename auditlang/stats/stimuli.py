@@ -8,6 +8,7 @@ import numpy as np
 from auditlang.stats.arrays import Codes, Floats, ratio, sum_by
 
 _ROUNDING = 1e-24
+_CAUTION = 1.4  # set by simulation, so that three unlike variants against ten alike miss 5% of the time
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class VariantNoise:
     variance: float  # of the group's mean. Zero where one variant is all that there is
     count: float  # of equal variants that would be worth as much
     distinct: int
+    mean: float
 
     @classmethod
     def of(cls, variant: Codes, weight: Floats, total: Floats) -> "VariantNoise":
@@ -22,13 +24,18 @@ class VariantNoise:
         weights = sum_by(variant, weight)
         means, shares = ratio(sum_by(variant, total), weights)[weights > 0], weights[weights > 0] / weights.sum()
         if len(shares) < 2:
-            return cls(0.0, 1.0, len(shares))
+            return cls(0.0, 1.0, len(shares), float(shares @ means))
         variance = float((shares**2 / (1 - shares)) @ (means - shares @ means) ** 2)
         variance = variance if variance > _ROUNDING * (means**2).max() else 0.0
-        return cls(variance, float(1 / (shares @ shares)), len(shares))
+        return cls(variance, float(1 / (shares @ shares)), len(shares), float(shares @ means))
 
     def times(self, factor: float) -> "VariantNoise":
         return replace(self, variance=self.variance * factor**2)
+
+    def at_rate(self, rate: float) -> "VariantNoise":
+        """Of a yes or no. Rates near 0 or 1 are pressed together, and would be further apart at this one."""
+        growth = float(ratio(rate * (1 - rate), self.mean * (1 - self.mean)))
+        return self.times(growth**0.5) if growth > 1 else self
 
 
 def with_variants(variance: float, df: float, noises: Sequence[VariantNoise]) -> tuple[float, float]:
@@ -38,5 +45,10 @@ def with_variants(variance: float, df: float, noises: Sequence[VariantNoise]) ->
         return variance, df
     fewest = min(noise.count for noise in noises if noise.count > 1)
     # Welch's degrees of freedom would be too many where variants are few or their effects are not normal.
-    instability = added**2 / max(fewest - 1, 1)
-    return variance + added, float((variance + added) ** 2 / (np.nan_to_num(variance**2 / df) + instability))
+    # They also rise just when a few unlike variants happen to agree, so the largest part counts for more than it seems.
+    least, of_cases = max(fewest - 1, 1), np.nan_to_num(variance**2 / df)
+    usual, cautious = (
+        (variance + added) ** 2 / (of_cases + part**2 / least)
+        for part in (added, _CAUTION * max(noise.variance for noise in noises))
+    )
+    return variance + added, float(min(usual, max(cautious, least)))

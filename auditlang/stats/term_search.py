@@ -35,9 +35,9 @@ class Control:
 
     @cached_property
     def _in_order(self) -> tuple[Floats, Floats]:
-        """The values, and the share of the weight up to each."""
-        order = np.argsort(self.values, kind="stable")
-        return self.values[order].astype(float), np.cumsum(self.weight[order]) / self.weight.sum()
+        """The distinct values, and each one's share of the weight."""
+        values, codes = np.unique(self.values, return_inverse=True)
+        return values.astype(float), sum_by(codes, self.weight) / self.weight.sum()
 
     def basis(self, segments: int) -> Floats:
         """Ramps or, for groups, indicators of the commonest levels after the first."""

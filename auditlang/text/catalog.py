@@ -68,6 +68,12 @@ OBJECTIONS = {
     Objection.MIX_OF_SEGMENTS: "No verdict is given: the segments taken together would support one, but their own "
     "estimates would not.",
     Objection.TOO_LITTLE_COMPARED: "This cannot pass: most of a group have nobody to be compared with.",
+    Objection.NO_OVERLAP: "No verdict is given: too little is compared. The groups all but never overlap in one of "
+    "the controls, so a gap cannot be told from that control’s own effect.",
+    Objection.SHARED_BENCHMARK: "No verdict is given: the benchmark is not this segment’s own, and a different pool "
+    "could make or hide a gap.",
+    Objection.UNLIKE_THE_WHOLE: "This cannot pass: it is within the tolerance on average, but one part differs from "
+    "that average by more than chance, and may be beyond the tolerance.",
 }
 # These tell of no small count, so a public version may give them.
 PUBLIC_OBJECTIONS = (
@@ -77,6 +83,7 @@ PUBLIC_OBJECTIONS = (
     Objection.FAILS_IN_PART,
     Objection.FAILS_IN_SUBGROUP,
     Objection.TOO_LITTLE_COMPARED,
+    Objection.SHARED_BENCHMARK,
 )
 
 

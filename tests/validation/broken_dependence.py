@@ -1,11 +1,14 @@
 """Rows that depend on each other, and rows whose cluster is blank."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from tests.validation.harness import BrokenDesign
 
 GAP = "comparison c {{\ndesign: cross_section\noutcome: pay\nby: {}\n}}"
+PAIRS = "protected group\ncomparison c {\ndesign: paired\npair: job\noutcome: y\nby: group\n}"
 RATIO = "protected group\npolicy hired { effect: benefit }\n"
 RATIO += "criteria c {\npolicy: hired\nby: group\nindependence: ratio >= 80%\n}"
 
@@ -36,7 +39,20 @@ def screened_out(random):
     return pd.DataFrame({"group": np.where(is_b, "b", "a"), "recruiter": recruiter, "hired": hired})
 
 
+def reused(random, column, count, spread=0.5, gap=0.0, pairs=600):
+    """Each tester is of one group, and has a manner of their own. Each employer has a leaning of its own."""
+    job, second = np.tile(np.arange(pairs), 2), np.repeat([0, 1], pairs)
+    who = random.integers(count // 2, size=2 * pairs) * 2 + second if column == "tester" else job % count
+    own = random.normal(0, spread, count)[who] * (1 if column == "tester" else second)
+    y = random.normal(size=pairs)[job] + own + gap * second + random.normal(size=2 * pairs) > 0.5
+    return pd.DataFrame({"job": job, "group": np.where(second, "b", "a"), column: who, "y": y})
+
+
 SCENARIOS = [
+    *(
+        BrokenDesign(f"Pairs that share {count} {name}", PAIRS, None, fair=partial(reused, column=column, count=count))
+        for name, column, count in (("testers", "tester", 16), ("employers", "employer_id", 20))
+    ),
     BrokenDesign("Twelve rows for each employee", "protected group\n" + GAP.format("group"), None, fair=monthly_pay),
     BrokenDesign("Twelve rows for each name", "protected group\n" + GAP.format("group"), None, fair=known_by_name),
     BrokenDesign(

@@ -23,5 +23,6 @@ SCENARIOS = [
     fair("3 names to a group", is_decision=True, sizes=(3, 3)),
     fair("1 name to a group", is_decision=True, sizes=(1, 1)),
     fair("3 unlike names against 10 alike", sizes=(10, 3), spreads=(0.1, 1)),
+    fair("decisions on 3 unlike names against 10 alike", is_decision=True, sizes=(10, 3), spreads=(0.1, 1)),
     BrokenDesign("A model that refuses one group", spec("tolerance: 10%"), VERDICT, unfair=refusing),
 ]

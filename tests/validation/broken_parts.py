@@ -29,7 +29,37 @@ def _tiny_groups(random):
     return pd.DataFrame({"group": [f"g{number}" for number in group], "pay": random.normal(size=len(group))})
 
 
+def scores_by_site(random, mix=0.0, tilt=0.0, gap=0.0, size=40_000):
+    """The score is too low for everyone at one site. `mix` sends one group there, and `tilt` is opposite gaps."""
+    second, score = random.random(size) < 0.5, random.integers(25, 76, size) / 100
+    site = random.random(size) < 0.5 + np.where(second, mix, -mix)
+    y = random.random(size) < score + np.where(site, 0.1 + tilt * second, -0.1 - tilt * second) + gap * second
+    return pd.DataFrame({"g": np.where(second, "B", "A"), "site": np.where(site, "x", "y"), "s": score, "y": y})
+
+
+def areas(random, dip=0.0, spread=0.15):
+    """Seven of sixty areas, which are neighbors in the attribute, have the dip."""
+    share, area, start = np.sort(random.random(60)), np.repeat(np.arange(60), 50), random.integers(15, 38)
+    effect = random.normal(0, spread, 60) - dip * np.isin(np.arange(60), start + np.arange(7))
+    return pd.DataFrame({"area": area, "share": share[area], "y": effect[area] + random.normal(size=len(area))})
+
+
+CALIBRATION = (
+    'protected g { reference: "A" }\npolicy d {\nscore: s\neffect: benefit\n}\n'
+    "criteria c {\npolicy: d\noutcome: y\nby: g\nstrata: site\ncalibration: gap <= 7%\n}"
+)
+SLOPE = (
+    "protected share { kind: area }\ncomparison c {\ndesign: cross_section\noutcome: y\nby: share\ntolerance: 0.5\n}"
+)
 SCENARIOS = [
+    BrokenDesign(
+        "Calibration that differs between strata",
+        CALIBRATION,
+        "c/d/calibration/g",
+        fair=partial(scores_by_site, mix=0.3),
+        unfair=partial(scores_by_site, tilt=0.12),
+    ),
+    BrokenDesign("A dip in 7 of 60 areas", SLOPE, None, fair=areas, unfair=partial(areas, dip=1)),
     BrokenDesign(
         "Opposite gaps in the strata",
         'protected sex { reference: "M" }\npolicy hired { effect: benefit }\n'

@@ -45,10 +45,39 @@ def _verdicts(design, run):
     return {figure.verdict for size in sizes for figure in auditlang.run(spec, {"rows": rows[:size]}).values()}
 
 
+def small_part(random, ratio=0.3, size=6000):
+    """A twentieth of the people are in the part that has this ratio."""
+    rows = hires(random, 1, size).assign(part=np.minimum(np.arange(size) * 20 // size, 5))
+    return rows.assign(hired=rows.hired & ((rows.part > 0) | (rows.sex == "M") | (random.random(size) < ratio)))
+
+
+def unlike_pools(random, ratio=1.0):
+    """Each district picks one in ten of its own people, and the benchmark does not say who lives where."""
+    people = np.array([2000, 8000, 8000, 2000])
+    picked = random.binomial(people, 0.1 * np.array([1, ratio, 1, ratio]))
+    rows = pd.DataFrame({"district": list("xxyy"), "g": list("ABAB"), "n": picked})
+    return {"rows": rows, "pool": pd.DataFrame({"g": ["A", "B"], "n": 10_000})}
+
+
+BENCHMARK = (
+    "population pooled {\nfrom: pool\ncount: n\n}\ncomparison c {\ndesign: benchmark\nagainst: pooled\nby: g\n"
+    "effect: harm\ncensus: true\nindependence: ratio >= 80%\neach: district\n}"
+)
 _EDGE = partial(hires, ratio=0.8)
 SCENARIOS = [
     AtTheEdge("Twelve segments at the tolerance's edge", SPLIT, None, _EDGE, _EDGE),
     AtTheEdge("Twelve looks at the tolerance's edge", WHOLE, None, _EDGE, _EDGE, looks=12),
+    BrokenDesign(
+        "A wide gap in a small segment", SPLIT, None, partial(small_part, ratio=1), partial(small_part, ratio=0.45)
+    ),
+    BrokenDesign(
+        "One benchmark for unlike districts",
+        BENCHMARK,
+        None,
+        unlike_pools,
+        partial(unlike_pools, ratio=1.3),
+        "count: n",
+    ),
 ]
 
 

@@ -61,7 +61,8 @@ def _evidence(block: Benchmark, counts: Counts, study: Study) -> BenchmarkRatios
     levels = shared_levels(study.settings, pairs.fewer(people), study.sharing_error_rate(block))
     # The public version counts the cells of strata only among the picked.
     measure = Measure("selection_ratio", "ratio", None if block.strata or block.picked.each else CELLS)
-    return BenchmarkRatios(Prefix(block.name), measure, counts, pairs, levels, block.census)
+    is_borrowed = block.population.segment is not None and len(block.benchmark.each) < len(block.each)
+    return BenchmarkRatios(Prefix(block.name), measure, counts, pairs, levels, block.census, is_borrowed)
 
 
 def _figures(narrator: RatioNarrator) -> Iterator[Figure | Judgment]:

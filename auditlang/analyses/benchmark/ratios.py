@@ -30,6 +30,7 @@ class BenchmarkRatios(Evidence):
     pairs: Pairs
     levels: Levels
     is_census: bool
+    is_borrowed: bool  # the picked are one segment, and the benchmark is that of them all
 
     @cached_property
     def ratios(self) -> SelectionRatios:
@@ -75,11 +76,12 @@ class BenchmarkRatios(Evidence):
         return self.counts.used[0].shape[1] > 2
 
     @property
-    def objections(self) -> Mapping[Objection, Flags]:
+    def objections(self) -> Mapping[Objection, Flags | bool]:
         sides = self.counts.used[: 1 if self.is_census else 2]
         indices = range(len(self.pairs))
         few = [any(_has_too_few_clusters(cells, self._pair(index)) for cells in sides) for index in indices]
         return {
+            Objection.SHARED_BENCHMARK: self.is_borrowed,
             Objection.TOO_FEW_CLUSTERS: np.array(few, dtype=bool),
             Objection.TOO_LITTLE_COMPARED: np.array(list(map(self._compares_too_little, indices)), dtype=bool),
         }

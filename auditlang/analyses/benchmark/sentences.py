@@ -45,8 +45,8 @@ def _one_pool_for_all(block: Benchmark) -> str | None:
     if not (lacking := wording.listed(part.label for part in block.each if part.name not in recorded)):
         return None
     return (
-        f"The benchmark does not record {lacking}, so the same one serves for each. If their real pools differ, that "
-        "alone can make or hide a gap."
+        f"The benchmark does not record {lacking}, so no {lacking} gets a verdict of its own. If their real pools "
+        "differ, that alone can make or hide a gap."
     )
 
 

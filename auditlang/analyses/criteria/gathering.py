@@ -153,6 +153,7 @@ def _complete_cases(
         uses.append(("rows_with_outcome", f"{label} against the outcome", [*needs, known, *arm], unseen))
         if policy.score and not treatment:
             scored = [*needs[:-1], known, ("no score", policy.score.is_known())]
+            scored += [strata_need(settings.strata)] if settings.strata and settings.calibration else []
             uses.append(("rows_with_score", f"the score for {label}", scored, unseen))
     prefix = Prefix(settings.name) / policy.name
     first, *others = yield from together(

@@ -80,7 +80,8 @@ class Matching:
         sizes = [self._size(group) for group in range(len(self.groups))]
         has_partner = add_up(size.is_known().as_number() for size in sizes) > 1
         counts = [total(size) for size in sizes]
-        clusters = self.settings.clusters(self.groups.attribute)
+        reused = [cluster for _, cluster in self.settings.reused]  # which the spec did not ask for, and cannot mend
+        clusters = [cluster for cluster in self.settings.clusters(self.groups.attribute) if cluster not in reused]
         straddles = {cluster: total(self._straddles(cluster).as_number()) for cluster in clusters}
         fine = cluster_keys(self._clusters(first, second))
         lines = [pooled(total(self._of(ONE, group))) for group in range(len(self.groups))]

@@ -34,10 +34,13 @@ class Paired(Analysis):
     cluster: tuple[Cluster, ...] = setting(variables.cluster, "what dependent pairs share", default=(), most=2)
     order: Variable | None = setting(variables.variable, "each member's place in its pair", default=None)
     asking: Asking = field(default_factory=Asking, compare=False)
+    reused: tuple[tuple[str, Cluster], ...] = ()  # what the data show to recur in many pairs, by attribute
 
     @classmethod
     def build(cls, scope: Scope, **values: Any) -> Self:
-        return cls(**values, asking=Asking.shown_by(scope.columns))
+        found = scope.dependence.across_pairs
+        reused = tuple((by, each) for block, by in found if block == values["name"] for each in found[block, by])
+        return cls(**values, asking=Asking.shown_by(scope.columns), reused=reused)
 
     @property
     def pair_keys(self) -> tuple[Expr, ...]:
@@ -60,7 +63,8 @@ class Paired(Analysis):
 
     def clusters(self, attribute: Attribute) -> list[Cluster]:
         """Pairing already allows for what a pair's members share, and the variants' own noise for what was varied."""
-        declared = clusters_for(attribute, (*self.cluster, *self.population.clusters))
+        reused = (cluster for by, cluster in self.reused if by == attribute.name)
+        declared = clusters_for(attribute, (*reused, *self.cluster, *self.population.clusters))
         return [each for each in declared if set(each.keys) != set(self.pair_keys) and not self.asking.allows_for(each)]
 
     def problems(self) -> Iterator[Diagnostic]:

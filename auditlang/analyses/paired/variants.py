@@ -67,6 +67,7 @@ class Variants:
     total: Floats
     compared_by: set[str]  # the columns from which the groups are made
     declared: set[str]  # as clusters
+    is_binary: bool
 
     def sampled(self, first: int, second: int) -> Sampled:
         """A column whose values both groups share is held equal. One that follows from another adds nothing to it."""
@@ -81,7 +82,7 @@ class Variants:
         for name in sorted(units, key=lambda name: -level_count(units[name])):
             if not any(is_nested(units[other], units[name]) for other in finest):
                 finest.append(name)
-        return Sampled({name: (self._noise(name, sides[0]), self._noise(name, sides[1])) for name in finest})
+        return Sampled({name: self._noises(name, sides) for name in finest})
 
     def _is_a_sample(self, name: str, sides: Sequence[Flags]) -> bool:
         mine, theirs = (set(self.values[name][side].tolist()) for side in sides)
@@ -94,8 +95,9 @@ class Variants:
         values = np.unique([self.values[name], self.group], axis=1)[0]
         return bool(np.bincount(values).min() > 1)
 
-    def _noise(self, name: str, cells: Flags) -> VariantNoise:
-        return VariantNoise.of(self.values[name][cells], self.weight[cells], self.total[cells])
+    def _noises(self, name: str, sides: Sequence[Flags]) -> tuple[VariantNoise, VariantNoise]:
+        first, second = (VariantNoise.of(self.values[name][at], self.weight[at], self.total[at]) for at in sides)
+        return (first.at_rate(second.mean), second.at_rate(first.mean)) if self.is_binary else (first, second)
 
 
 def find_variants(settings: Paired, usable: Subset, numbers: Summands, groups: Groups) -> Ask[Variants | None]:
@@ -114,4 +116,5 @@ def find_variants(settings: Paired, usable: Subset, numbers: Summands, groups: G
         table[amount],
         asking.varied_in(attribute.keys),
         asking.varied_in([key for cluster in declared for key in cluster.keys]),
+        numbers.is_binary,
     )

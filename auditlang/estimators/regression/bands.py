@@ -18,13 +18,14 @@ from auditlang.expressions import Expr
 from auditlang.query.asking import Ask
 from auditlang.query.requests import total
 from auditlang.stats import least_squares
-from auditlang.stats.arrays import Codes, Flags, Floats, ratio, sum_by
+from auditlang.stats.arrays import Codes, Flags, Floats, level_count, ratio, sum_by
 from auditlang.stats.influence import Sample
 from auditlang.stats.least_squares import Fit
 from auditlang.stats.moments import Moments, demean
 
 _MOST_REFITS = 4  # among the bands near the rest, and again among those far from it
 _FEWEST_DF = 2
+_FINER_FOR_AREAS = 4  # since one area from outside a dip adds much to a band's noise
 _BEYOND_THE_RANGE = ", less what the straight line adds beyond the quoted range"
 
 
@@ -59,7 +60,7 @@ def _moved(gap: Estimates, sample: Sample, sides: list[Flags]) -> Estimates:
 def attribute_bands(
     design: Design, profile: Profile, ends: list[float] | None, limit: float, factor: float
 ) -> list[Parts]:
-    """Each bin and each tail against everyone else. All count, but only those nearest to failing are fitted.
+    """Each run of a few bins, and each tail, against everyone else. All count, but only those nearest to failing are fitted.
 
     The tolerance is for the quoted range, so a band further than that from the rest is allowed its straight line.
     """
@@ -67,16 +68,16 @@ def attribute_bands(
     if key is None or ends is None or design.absorbed or design.remainders or model.is_inferred:
         return []
     width, values = ends[1] - ends[0] or 1, np.asarray(design.table.keys[key], dtype=float)
+    bins = BINS
     if model.attribute.areas:
-        values = np.floor((values - ends[0]) / width * BINS).clip(-TAIL_BINS, BINS + TAIL_BINS)
+        bins, beyond = BINS * _FINER_FOR_AREAS, TAIL_BINS * _FINER_FOR_AREAS
+        values = np.floor((values - ends[0]) / width * bins).clip(-beyond, bins + beyond)
     edges, place = np.unique(values, return_inverse=True)
     held = [column for each in model.controls if each not in model.interactions for column in design.columns[each]]
-    if not (runs := bands_and_tails(len(edges))):
+    if not (runs := bands_and_tails(len(edges), min(bins, len(edges)) // 4 + 1)):
         return []
-    inside, weight = (
-        np.array([[start <= at < stop for at in range(len(edges))] for start, stop in runs]),
-        design.net.weight,
-    )
+    (starts, stops), each, weight = np.array(runs).T[..., None], np.arange(len(edges)), design.net.weight
+    inside = (starts <= each) & (each < stops)
     people, mass = (inside @ sum_by(place, values) for values in (design.cell_people, weight))
     usable = np.flatnonzero((people >= FEWEST_IN_A_BAND) & (people <= design.people / 2))
 
@@ -85,8 +86,8 @@ def attribute_bands(
         return ratio(inside @ sum_by(place, weight * residual), mass * (1 - mass / weight.sum()))[usable]
 
     def name(start: int, stop: int) -> str:
-        low = ends[0] + edges[start] * width / BINS if start else None
-        high = ends[0] + (edges[stop - 1] + 1) * width / BINS if stop < len(edges) else None
+        low = ends[0] + edges[start] * width / bins if start else None
+        high = ends[0] + (edges[stop - 1] + 1) * width / bins if stop < len(edges) else None
         return f"for {range_words(model.attribute.label, low, high)} against everyone else"
 
     estimate, se, df = roughly(OUTCOME), np.full(len(usable), np.inf), np.ones(len(usable))
@@ -130,11 +131,20 @@ class _Band:
         robust = np.nansum(ratio(pulls * squares * squared_weight, net.weight**2)) * design.people / free
         variance = max(robust, pull[column] * fit.residual_sum / free)
         df = ratio((net.weight @ self.cells) ** 2, squared_weight @ self.cells) - 1
+        fewest = df
         for codes in design.cluster_codes:
             units = pulls.sum() ** 2 / (sum_by(codes, pulls) ** 2).sum()
             scores = sum_by(codes, net.products(pull[:, None], fit.residual)[:, 0])
-            variance, df = max(variance, scores @ scores * units / max(units - 1, 1e-9)), min(df, units - 1)
-        is_one_area = design.model.attribute.areas and df < _FEWEST_DF  # areas differ by chance, as people do
+            # A band's few clusters say little of their own noise, so they are given no less than all the clusters show.
+            weights, others = sum_by(codes, net.weight), max(level_count(codes) - len(fit.kept) - 1, 1)
+            means = sum_by(codes, net.weight * (net.mean @ fit.residual)) / weights
+            within = (squares.sum() - weights @ means**2) / max(design.people - len(weights), 1)
+            between = max(means @ means / others - within * np.mean(1 / weights), 0)
+            loadings = sum_by(codes, net.weight * (net.mean @ pull))
+            pooled = between * loadings @ loadings + within * pull[column]
+            variance = max(variance, pooled, scores @ scores * units / max(units - 1, 1e-9))
+            df, fewest = min(df, others), min(fewest, units - 1)
+        is_one_area = design.model.attribute.areas and fewest < _FEWEST_DF  # areas differ by chance, as people do
         return float(fit.coefficients[column]), np.inf if is_one_area else float(np.sqrt(variance)), max(float(df), 1)
 
     def added_by_the_line(self, gap: float, width: float, limit: float) -> float:

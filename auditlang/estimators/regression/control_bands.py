@@ -21,6 +21,7 @@ from auditlang.stats.local_slopes import Leftovers
 _DIVISIONS = ((0.5,), (0.2, 0.4, 0.6, 0.8), (0.05, 0.95))
 _FOR_COUNTERPARTS = tuple(tenth / 10 for tenth in range(1, 10))
 _MOST_PAIRS = 12
+_STRAYS = 0.05  # of a group, at each end of its range. A narrower overlap lies within one ramp of the flexible model.
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,21 @@ class ControlBands:
         contrast = self.slots[:, first] - self.slots[:, second]
         pull = np.linalg.pinv(gram(self.attribute, self.cells.weight)) @ contrast
         return self.attribute @ np.nan_to_num(ratio(pull, pull @ contrast))
+
+    def never_meet(self, pairs: Pairs) -> Flags:
+        """Whether, but for strays, one group lies wholly above the other in some control.
+
+        A gap is then the same thing as a step in that control, and only the model's shape tells them apart.
+        """
+        apart = np.zeros(len(pairs), dtype=bool)
+        for values in () if self.group is None else self.numbers.values():
+            ends = np.full((2, len(self.effects)), np.nan)
+            for group in np.unique(self.group).tolist():
+                own, people = (each[self.group == group] for each in (values, self.cells.people))
+                ends[:, group] = np.quantile(own, [_STRAYS, 1 - _STRAYS], weights=people, method="inverted_cdf")
+            low, high = ends
+            apart |= (low[pairs.first] > high[pairs.second]) | (low[pairs.second] > high[pairs.first])
+        return apart
 
     def are_apart(self, pairs: Pairs) -> Flags:
         """Whether most of a group lie in tenths of some control that lack the other group."""

@@ -148,10 +148,12 @@ class RegressionEvidence(Evidence):
     @cached_property
     def objections(self) -> Mapping[Objection, Flags | bool]:
         units, codes = self.profile.units, self.design.cluster_codes if self.design else []
+        bands = self.flexible.bands if self.flexible else None
         return {
             Objection.TOO_FEW_UNITS: units is not None and units.identifying < FEWEST_CLUSTERS,
             Objection.TOO_FEW_CLUSTERS: bool(codes) and level_count(codes[0]) < FEWEST_CLUSTERS,
             Objection.NO_NOISE: ~np.isfinite(self.intervals.low),
+            Objection.NO_OVERLAP: bands.never_meet(self.pairs) if bands else False,
             Objection.TOO_LITTLE_COMPARED: self._compares_too_little,
             Objection.TOO_LITTLE_INFORMATION: self._lacks_information,
         }

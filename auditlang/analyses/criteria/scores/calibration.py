@@ -17,8 +17,9 @@ from auditlang.estimators.rates.tally import Tally
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.results.figures import Estimate, Objection
 from auditlang.results.keys import CELLS, Key, Measure
-from auditlang.stats.arrays import Codes, Flags, Floats, ratio, sum_by
+from auditlang.stats.arrays import Codes, Flags, Floats, level_count, ratio, recode, sum_by
 from auditlang.stats.distributions import chi_square_p, critical_value, two_sided_p
+from auditlang.stats.each_stratum import FEWEST_IN_A_PART, lacks_counterparts
 from auditlang.stats.intervals import Band, Intervals
 from auditlang.stats.multiplicity import Levels
 from auditlang.text.losses import AMONG_UNKNOWN
@@ -27,6 +28,7 @@ from auditlang.text.wording import is_defined
 GAP, TEST = Measure("calibration_gap", "points", CELLS), Measure("calibration_test", "number")
 _REBINNINGS = {"half as many bins": 5, "twice as many bins": 20}
 _MOST_UNMATCHED = 0.5
+_MOST_STRATA = 200  # that are tested alone
 _GAP = Metric.of(BASE, on_ratio=False)
 
 
@@ -56,22 +58,34 @@ class Calibration(Evidence):
 
     @cached_property
     def tally(self) -> Tally:
-        """Of those with a score, an outcome and a group. Its strata are the bins."""
+        """Of those with a score, an outcome and a group. Its strata are layers: each declared stratum in each bin."""
         whole = self.among or self.assessment.tally
         if self.unknown_as is not None:
             others = np.where(whole.group == self.pairs.reference, whole.group, -1)
             whole = replace(whole, group=np.where(whole.group < 0, self.unknown_as, others))
-        usable = whole.only((whole.band >= 0) & (whole.group >= 0) & ~np.isnan(whole.answers["outcome"]))
-        return replace(usable, stratum=self.bands.merged(usable.band, self.cuts))
+        is_placed = (whole.band >= 0) & (whole.stratum >= 0) & (whole.group >= 0)
+        usable = whole.only(is_placed & ~np.isnan(whole.answers["outcome"]))
+        layers = usable.stratum * self.average + self.bands.merged(usable.band, self.cuts)
+        return replace(usable, stratum=recode(layers))
+
+    @cached_property
+    def _bin(self) -> Codes:
+        """Of each layer."""
+        bins = np.zeros(level_count(self.tally.stratum), dtype=np.intp)
+        bins[self.tally.stratum] = self.bands.merged(self.tally.band, self.cuts)
+        return bins
+
+    def _by_bin(self, of_layers: Floats) -> Floats:
+        return sum_by(self._bin, np.nan_to_num(of_layers), self.average)
 
     @cached_property
     def pairs(self) -> Pairs:
         return self.assessment.every_pair(_GAP).pairs
 
     def _sums(self, values: Floats) -> Floats:
-        """Bins by groups."""
-        tally, bins, groups = self.tally, len(self.cuts) + 1, len(self.tally.groups)
-        return sum_by(tally.stratum * groups + tally.group, values, bins * groups).reshape(bins, groups)
+        """Layers by groups."""
+        tally, layers, groups = self.tally, len(self._bin), len(self.tally.groups)
+        return sum_by(tally.stratum * groups + tally.group, values, layers * groups).reshape(layers, groups)
 
     @cached_property
     def people(self) -> Floats:
@@ -93,8 +107,8 @@ class Calibration(Evidence):
     def _spread(self) -> Floats:
         """Of the score within the groups, in each bin. NaN where it does not vary."""
         squares = self._sums(self.tally.score_sums[:, 1])
-        spread = np.nansum(squares - self.weight * self._centered_score**2, axis=1)
-        return np.where(spread > 1e-9 * squares.sum(axis=1), spread, np.nan)
+        spread = self._by_bin(squares - self.weight * self._centered_score**2).sum(axis=1)
+        return np.where(spread > 1e-9 * self._by_bin(squares).sum(axis=1), spread, np.nan)
 
     @cached_property
     def _slopes(self) -> Floats:
@@ -102,18 +116,23 @@ class Calibration(Evidence):
         deviation = self._centered_score - ratio(np.nansum(self.weight * self._centered_score), self.weight.sum())
         overall = ratio(np.nansum(self.weight * deviation * self.rate), np.nansum(self.weight * deviation**2))
         products = self._sums(self.tally.score_sums[:, 0] * self.tally.answers["outcome"])
-        shared = np.nansum(products - self.weight * self._centered_score * self.rate, axis=1)
+        shared = self._by_bin(products - self.weight * self._centered_score * self.rate).sum(axis=1)
         return np.where(np.isnan(self._spread), overall if np.isfinite(overall) else 0, shared / self._spread)
 
     @cached_property
-    def _pull(self) -> Floats:
-        """Bins by pairs: each one's weight in the average, which is also the precision of its gap."""
+    def _layer_pull(self) -> Floats:
         first, second = self.weight[:, self.pairs.first], self.weight[:, self.pairs.second]
         return np.nan_to_num(ratio(first * second, first + second))
 
     @cached_property
+    def _pull(self) -> Floats:
+        """Bins by pairs: each one's weight in the average, which is also the precision of its gap."""
+        return self._by_bin(self._layer_pull)
+
+    @cached_property
     def _score_gaps(self) -> Floats:
-        return self._centered_score[:, self.pairs.first] - self._centered_score[:, self.pairs.second]
+        gaps = self._centered_score[:, self.pairs.first] - self._centered_score[:, self.pairs.second]
+        return ratio(self._by_bin(self._layer_pull * gaps), self._pull)
 
     @cached_property
     def _explained(self) -> Floats:
@@ -124,8 +143,8 @@ class Calibration(Evidence):
     @cached_property
     def _explained_se(self) -> Floats:
         """From the noise in the slopes, which counts where groups lie apart within a bin."""
-        squared, weight = self._sums(self.tally.squared_weight), self.weight.sum(axis=1)
-        noise = ratio(np.nansum(squared * self.rate * (1 - self.rate), axis=1), weight)
+        squared, weight = self._sums(self.tally.squared_weight), self._by_bin(self.weight).sum(axis=1)
+        noise = ratio(self._by_bin(squared * self.rate * (1 - self.rate)).sum(axis=1), weight)
         variance = np.nan_to_num((noise / self._spread)[:, None] * self._score_gaps**2)
         return np.sqrt(np.vstack([variance, (ratio(self._pull, self._pull.sum(axis=0)) ** 2 * variance).sum(axis=0)]))
 
@@ -142,18 +161,19 @@ class Calibration(Evidence):
     def compared(self) -> list[RateComparison]:
         """The outcome's rates, at each place."""
         tally, average = self.tally, self._over_bins
-        binned = (tally.only(tally.stratum == place) for place in range(self.average))
-        return [*(replace(average, tally=part, metric=_GAP) for part in binned), average]
+        binned = (tally.only(self._bin[tally.stratum] == place) for place in range(self.average))
+        metric = _GAP.adjusted if tally.strata else _GAP
+        return [*(replace(average, tally=part, metric=metric) for part in binned), average]
 
     @cached_property
     def _is_shared(self) -> Flags:
-        """Bins by pairs: whether both groups are there."""
+        """Layers by pairs: whether both groups are there."""
         return (self.people[:, self.pairs.first] > 0) & (self.people[:, self.pairs.second] > 0)
 
     @cached_property
     def positions(self) -> tuple[Codes, Codes]:
         """Each comparison's place and pair."""
-        pairs, places = np.nonzero(np.vstack([self._is_shared, np.ones(len(self.pairs))]).T)
+        pairs, places = np.nonzero(np.vstack([self._by_bin(self._is_shared * 1.0), np.ones(len(self.pairs))]).T)
         return places, pairs
 
     def position(self, index: int) -> tuple[int, int]:
@@ -164,7 +184,7 @@ class Calibration(Evidence):
 
     @cached_property
     def levels(self) -> Levels:  # type: ignore[override]
-        people = np.vstack([self.people, self.people.sum(axis=0)])
+        people = np.vstack([self._by_bin(self.people), self.people.sum(axis=0)])
         return shared_levels(self.assessment.audit, self.pairs.fewer(people.T).T[self.positions])
 
     @cached_property
@@ -188,12 +208,15 @@ class Calibration(Evidence):
     @cached_property
     def objections(self) -> dict[Objection, Flags]:
         (places, pairs), sides = self.positions, (self.people[:, self.pairs.first], self.people[:, self.pairs.second])
-        unmatched = np.maximum(*(ratio((side * ~self._is_shared).sum(axis=0), side.sum(axis=0)) for side in sides))
+        apart = ~(self._pull > 0)[self._bin]
+        unmatched = np.maximum(*(ratio((side * apart).sum(axis=0), side.sum(axis=0)) for side in sides))
+        too_little = np.array([lacks_counterparts(*both) for both in zip(sides[0].T, sides[1].T, strict=True)], bool)
         return {
             Objection.TOO_FEW_CLUSTERS: np.array([compared.has_too_few_clusters for compared in self.compared])[
                 places, pairs
             ],
             Objection.MOSTLY_UNMATCHED: (places == self.average) & (unmatched[pairs] > _MOST_UNMATCHED),
+            Objection.TOO_LITTLE_COMPARED: (places == self.average) & too_little[pairs] & bool(self.tally.strata),
         }
 
     @cached_property
@@ -222,6 +245,16 @@ class Calibration(Evidence):
                 for name, pair, tally in whole.narrowed(self.pairs, np.flatnonzero(np.isin(averages, passing)))
             ]
         )
+        for division in (whole.margins(), self._largest_strata()) if whole.strata else ():
+            each = ((name, whole.only(np.isin(whole.stratum, strata))) for name, strata in division)
+            yield from joined([replace(self, among=among)._as_parts(name, averages) for name, among in each])
+
+    def _largest_strata(self) -> Iterator[tuple[str, Codes]]:
+        whole = self.assessment.tally
+        people = sum_by(whole.stratum + 1, whole.people)[1:]
+        for stratum in np.argsort(-people, kind="stable")[:_MOST_STRATA]:
+            if people[stratum] >= 2 * FEWEST_IN_A_PART:
+                yield whole.name_stratum(stratum), np.array([stratum])
 
     def _unknown_group(self, passing: Codes) -> Iterator[Parts]:
         """Their average gap from the reference, as a part of each group's."""
@@ -245,8 +278,9 @@ class Calibration(Evidence):
 
     def _with_bends(self) -> DecidingCheck:
         """One line across a bin invents or hides a gap if the outcome bends there. So each band gets its own."""
-        tally, everyone = self.tally, np.arange(len(self.pairs))
-        places = [*(tally.only(tally.stratum == place) for place in range(self.average)), tally]
+        tally, everyone = self.among or self.assessment.tally, np.arange(len(self.pairs))
+        bins = self.bands.merged(tally.band, self.cuts)
+        places = [*(tally.only(bins == place) for place in range(self.average)), tally]
         finer = [replace(self, bins=None, among=among) for among in places]
         each = [banded._as_parts("", everyone) for banded in finer]
 

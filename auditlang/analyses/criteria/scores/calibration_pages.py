@@ -4,7 +4,7 @@ from auditlang.aggregates.score_bands import Bands
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.scores import sentences
 from auditlang.analyses.criteria.scores.calibration import Calibration
-from auditlang.analyses.criteria.sentences import claims
+from auditlang.analyses.criteria.sentences import HELD_EQUAL, claims, question
 from auditlang.findings.judge import Judged, band_of, worth_reporting
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.findings.rates.criteria import CALIBRATION
@@ -17,7 +17,7 @@ from auditlang.text.wording import p_cell
 
 def calibrate(assessment: Assessment, bands: Bands | None, tolerance: Tolerance) -> Addition:
     tally, key = assessment.tally, assessment.key(CALIBRATION.measure)
-    asked = question_on_rates(CALIBRATION.heading, tally.say(CALIBRATION.question), [tolerance])
+    asked = question_on_rates(CALIBRATION.heading, question(tally.say, bool(tally.strata), CALIBRATION), [tolerance])
     if bands is None or not assessment.can_compare:
         answer = (
             asked.without_groups(tally.groups) if bands else asked.answer(Verdict.NOT_ESTIMABLE, sentences.NO_SCORE, [])
@@ -50,5 +50,5 @@ def calibrate(assessment: Assessment, bands: Bands | None, tolerance: Tolerance)
         [*answer_blocks, narrator.chart(calibration.position(lead)[1]), narrator.table(rows)],
         [*findings, *tests.values(), Judgment(key, verdict=judged.verdict), *by_group],
         [sentences.CALIBRATION_METHOD],
-        list(claims(tally.say, {CALIBRATION: judged.verdict})),
+        list(claims(tally.say, {CALIBRATION: judged.verdict}, HELD_EQUAL if tally.strata else "")),
     )

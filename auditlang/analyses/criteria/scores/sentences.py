@@ -77,6 +77,7 @@ class CalibrationNarrator(CriterionNarrator[Calibration]):
         (place, pair), tally, pairs = self.evidence.position(ruling.index), self.evidence.tally, self.evidence.pairs
         rates, share = self.evidence.compared[place].contrasts, Format("share", 1).bare
         where = "similar scores" if place == self.evidence.average else self._scores(ruling.index)
+        where += tally.say(", with {strata} held equal") if tally.strata else ""
         first, second = (tally.groups.people(side[pair]) for side in (pairs.first, pairs.second))
         figure = ruling.figure
         assert figure.estimate is not None
