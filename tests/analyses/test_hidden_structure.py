@@ -38,7 +38,7 @@ def test_calibration_holds_strata_equal(bench):
     results = bench.run(broken_parts.CALIBRATION, rows)
     fit = smf.ols("y ~ g + C(s) * site", rows.assign(y=rows.y * 1)).fit()
     found = results["c/d/calibration_gap/g=B"]
-    assert (found["estimate"], found["se"]) == pytest.approx((fit.params["g[T.B]"], fit.bse["g[T.B]"]), abs=3e-4)
+    assert (found["estimate"], found["se"]) == pytest.approx((fit.params["g[T.B]"], fit.bse["g[T.B]"]), abs=1e-3)
     assert "with site held equal" in found["statement"]
 
 

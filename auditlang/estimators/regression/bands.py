@@ -25,7 +25,7 @@ from auditlang.stats.moments import Moments, demean
 
 _MOST_REFITS = 4  # among the bands near the rest, and again among those far from it
 _FEWEST_DF = 2
-_FINER_FOR_AREAS = 4  # since one area from outside a dip adds much to a band's noise
+_MOST_AREAS_APART = 200  # more are binned. Among fewer, one area from outside a dip adds much to a band's noise.
 _BEYOND_THE_RANGE = ", less what the straight line adds beyond the quoted range"
 
 
@@ -60,7 +60,7 @@ def _moved(gap: Estimates, sample: Sample, sides: list[Flags]) -> Estimates:
 def attribute_bands(
     design: Design, profile: Profile, ends: list[float] | None, limit: float, factor: float
 ) -> list[Parts]:
-    """Each run of a few bins, and each tail, against everyone else. All count, but only those nearest to failing are fitted.
+    """Each run of bins and each tail against everyone else. All count, but only those nearest to failing are fitted.
 
     The tolerance is for the quoted range, so a band further than that from the rest is allowed its straight line.
     """
@@ -68,13 +68,13 @@ def attribute_bands(
     if key is None or ends is None or design.absorbed or design.remainders or model.is_inferred:
         return []
     width, values = ends[1] - ends[0] or 1, np.asarray(design.table.keys[key], dtype=float)
-    bins = BINS
-    if model.attribute.areas:
-        bins, beyond = BINS * _FINER_FOR_AREAS, TAIL_BINS * _FINER_FOR_AREAS
-        values = np.floor((values - ends[0]) / width * bins).clip(-beyond, bins + beyond)
+    if not model.attribute.areas:
+        values = ends[0] + values * width / BINS
+    elif len(np.unique(values)) > _MOST_AREAS_APART:
+        values = ends[0] + np.floor((values - ends[0]) / width * BINS).clip(-TAIL_BINS, BINS + TAIL_BINS) * width / BINS
     edges, place = np.unique(values, return_inverse=True)
     held = [column for each in model.controls if each not in model.interactions for column in design.columns[each]]
-    if not (runs := bands_and_tails(len(edges), min(bins, len(edges)) // 4 + 1)):
+    if not (runs := bands_and_tails(len(edges), min(len(edges) // 4 + 1, BINS))):
         return []
     (starts, stops), each, weight = np.array(runs).T[..., None], np.arange(len(edges)), design.net.weight
     inside = (starts <= each) & (each < stops)
@@ -86,8 +86,7 @@ def attribute_bands(
         return ratio(inside @ sum_by(place, weight * residual), mass * (1 - mass / weight.sum()))[usable]
 
     def name(start: int, stop: int) -> str:
-        low = ends[0] + edges[start] * width / bins if start else None
-        high = ends[0] + (edges[stop - 1] + 1) * width / bins if stop < len(edges) else None
+        low, high = edges[start] if start else None, edges[stop] if stop < len(edges) else None
         return f"for {range_words(model.attribute.label, low, high)} against everyone else"
 
     estimate, se, df = roughly(OUTCOME), np.full(len(usable), np.inf), np.ones(len(usable))
