@@ -101,7 +101,7 @@ def test_a_band_has_the_gap_and_error_of_a_regression_on_its_rows(design, monkey
     fit = row_level("price ~ band + x" + " + C(team)" * (design == "fixed: team"), rows, design == "cluster: site")
     parts, factor = found[0]
     at, (low, high) = np.argmax(parts.estimate), parts.interval(0.025)
-    assert parts.names[at] == "for age from 40 to under 42.5 against everyone else"
+    assert parts.names[at] == "for age from 40 to under 45 against everyone else"
     assert parts.estimate[at] * factor == pytest.approx(fit.params["band"])
     assert (high - low)[at] / 2 * factor == pytest.approx(stats.norm.isf(0.025) * fit.bse["band"], rel=0.06)
 
