@@ -142,7 +142,7 @@ class _Band:
             loadings = sum_by(codes, net.weight * (net.mean @ pull))
             pooled = between * loadings @ loadings + within * pull[column]
             variance = max(variance, pooled, scores @ scores * units / max(units - 1, 1e-9))
-            df, fewest = min(df, others), min(fewest, units - 1)
+            df, fewest = np.minimum(df, others), min(fewest, units - 1)
         is_one_area = design.model.attribute.areas and fewest < _FEWEST_DF  # areas differ by chance, as people do
         return float(fit.coefficients[column]), np.inf if is_one_area else float(np.sqrt(variance)), max(float(df), 1)
 

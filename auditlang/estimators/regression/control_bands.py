@@ -99,7 +99,7 @@ class ControlBands:
         apart = np.zeros(len(pairs), dtype=bool)
         for values in () if self.group is None else self.numbers.values():
             ends = np.full((2, len(self.effects)), np.nan)
-            for group in np.unique(self.group).tolist():
+            for group in (at for at in range(len(self.effects)) if np.any(self.group == at)):
                 own, people = (each[self.group == group] for each in (values, self.cells.people))
                 ends[:, group] = np.quantile(own, [_STRAYS, 1 - _STRAYS], weights=people, method="inverted_cdf")
             low, high = ends
