@@ -4,6 +4,7 @@ Equal expressions are one object, so `==` is identity and a chain of definitions
 each other stays a small graph. Missing values spread through every operation, as in SQL.
 """
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -21,6 +22,7 @@ FLAG_WORDS = {
     **dict.fromkeys(["1", "1.0", "1.00", "1,0", "1,00", "true", "yes", "y", "t"], True),
     **dict.fromkeys(["0", "0.0", "0.00", "0,0", "0,00", "false", "no", "n", "f"], False),
 }
+_MOST_SEPARATE_CHOICES = 100
 
 
 class Type(Enum):
@@ -125,7 +127,10 @@ class Expr:
         return Expr("==", Type.FLAG, (self, other))
 
     def is_in(self, choices: Iterable[Operand]) -> "Expr":
-        return Expr("in", Type.FLAG, (self, *choices))
+        listed = tuple(map(literal, choices))
+        if len(listed) > _MOST_SEPARATE_CHOICES and all(node.op in ("literal", "lower") for node in walk(listed)):
+            listed = (Expr("constants", self.type, detail=listed),)  # as one, which no walk need go through
+        return Expr("in", Type.FLAG, (self, *listed))
 
     def is_missing(self) -> "Expr":
         # These are slow, and are missing just where their argument is. A logarithm's is never zero or less.
@@ -170,12 +175,15 @@ class Expr:
         Zeros count if a declared code is in it, or in a text that it is set `beside`.
         """
         plain = self.plain_form(lookalikes.SPACING + lookalikes.PUNCTUATION)
-        if plain.op == "literal" and plain.detail is not None and plain.detail.isascii() and plain.detail[:1].isalpha():
-            return literal(plain.detail.lower())
-        lowered = plain.lowered()
+        is_written = plain.op == "literal" and plain.detail is not None
+        lowered = literal(plain.detail.lower()) if is_written and plain.detail.isascii() else plain.lowered()
+        if is_written and not re.search(lookalikes.WHOLE_NUMBER_CODE, plain.detail):
+            return lowered
         texts = walk([self, *beside], lambda node: node.type is Type.TEXT)
         if any(node.op == "column" and node.type is Type.TEXT and node.detail.is_code for node in texts):
             return lowered
+        if is_written:
+            return literal(re.sub(lookalikes.WHOLE_NUMBER_CODE, r"\1", plain.detail))
         code = lowered.replaced(lookalikes.WHOLE_NUMBER_CODE, r"\1")
         return choose([(plain < ":", code)], lowered)  # digits sort before ":"
 

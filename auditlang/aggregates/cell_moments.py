@@ -72,13 +72,11 @@ class Cells:
     def moments(self, table: Table, weight: Expr, constants: Floats) -> Moments:
         mass, *columns = (table[measure] for measure in self.first_order(weight))
         sums, products = np.reshape(columns, (len(columns), table.size)), self.second_order(weight)
-        mean, count = np.nan_to_num(ratio(sums, mass), posinf=0, neginf=0), len(sums)
-        place = np.zeros((count, count), dtype=np.intp)
-        place[np.triu_indices(count)] = place.T[np.triu_indices(count)] = np.arange(len(products))
-        scatter = np.empty((table.size, count, count))
-        for row in range(count):  # so that the scatter, which can be large, is never copied
-            scatter[:, row] = (np.array([table[products[at]] for at in place[row]]) - sums[row] * mean).T
-        return Moments(mass, np.hstack([mean.T, constants]), scatter)
+        mean = np.nan_to_num(ratio(sums, mass), posinf=0, neginf=0)
+        within = np.empty((len(products), table.size))
+        for place, (row, column) in enumerate(zip(*np.triu_indices(len(sums)), strict=True)):
+            within[place] = table[products[place]] - sums[row] * mean[column]
+        return Moments(mass, np.hstack([mean.T, constants]), within.T)
 
 
 def find_centers(subset: Subset, spans: Mapping[Expr, Span]) -> Ask[dict[Expr, float]]:

@@ -154,7 +154,7 @@ def _assigned_units(drawn: CellSample, arm: Codes) -> tuple[Moments, Codes]:
         return moments, arm
     means = sum_by(clusters, moments.mean * moments.weight[:, None]) / sum_by(clusters, moments.weight)[:, None]
     first_cells = np.unique(clusters, return_index=True)[1]
-    return Moments(np.ones(len(means)), means, np.zeros((len(means), 0, 0))), arm[first_cells]
+    return Moments(np.ones(len(means)), means, np.zeros((len(means), 0))), arm[first_cells]
 
 
 def _sample_ratio(sizes: Floats, treatment: Treatment) -> tuple[float, float]:

@@ -189,11 +189,13 @@ class Scope:
 
     def _expect(self, operands: Sequence[Located]) -> None:
         """Notes the texts that a value is matched against, for checking once the data is read."""
-        literals = [item for item in operands if isinstance(item.value, Expr) and item.value.op == "literal"]
+        literals: list[Located] = []
+        holders: list[Located] = []
+        for item in operands:
+            (literals if isinstance(item.value, Expr) and item.value.op == "literal" else holders).append(item)
         for item in literals:
             if item.natural_type is Type.MISSING:
                 raise error("nothing equals `missing`", "write `is missing` or `is not missing`", item.span)
-        holders = [item for item in operands if item not in literals]
         texts = [item for item in literals if item.natural_type is Type.TEXT]
         if len(holders) == 1 and texts:
             holder = Quoted(holders[0].to(Type.TEXT), self.outline.spec.excerpt(holders[0].span), holders[0].span)

@@ -67,7 +67,7 @@ def require_rows(count: float) -> None:
 def layout_of_pairs(sample: Sample) -> Layout:
     """From a sample whose first column is the gap within each pair."""
     whole, group = sample.moments, np.zeros(len(sample.people), dtype=np.intp)
-    gaps = Moments(whole.weight, whole.mean[:, :1], whole.scatter[:, :1, :1])
+    gaps = Moments(whole.weight, whole.mean[:, :1], whole.within[:, :1])
     return _layout_of(replace(sample, moments=gaps), group, np.ones(1))
 
 

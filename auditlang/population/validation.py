@@ -1,20 +1,22 @@
 """Faults in the data that only the spec makes visible: duplicate keys, absent texts, impossible counts."""
 
 from collections.abc import Collection, Iterable
+from itertools import chain
 
 from auditlang.aggregates.groups import find_groups
 from auditlang.aggregates.subsets import Subset
 from auditlang.diagnostics import AuditError, Diagnostic, closest, shown, some_of
-from auditlang.expressions import ONE, Type, add_up, all_known, apply, coalesce, column, literal, row_columns
+from auditlang.expressions import ONE, Expr, Type, add_up, all_known, apply, coalesce, column, literal, row_columns
 from auditlang.language.checker import CheckedPopulation
 from auditlang.language.model import Attribute, Column, ExpectedText, Join, Population
 from auditlang.language.probabilities import Probability
 from auditlang.population import codes
-from auditlang.query.asking import Ask, ask, together
+from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import Request, Rows, highest, lowest, total
 from auditlang.text import wording
 
 _MOST_LISTED = 1000
+_TEXTS_AT_ONCE = 20
 _ROUNDING_OF_A_SUM = 0.035  # as of six probabilities with two decimals
 _ROWS = total(ONE)
 
@@ -27,17 +29,22 @@ def check_joins(populations: Iterable[Population]) -> Ask[None]:
 def check_values(
     populations: Iterable[CheckedPopulation], coded: Collection[Column], doubting_na: Collection[Column]
 ) -> Ask[None]:
-    checks = []
+    checks, lists = [], []
     for checked in populations:
         population = checked.population
         checks += [_no_rows(population), _bad_count(population), _bad_weight(population)]
         checks += codes.doubts(checked, coded)
         tables = {population.table, *(join.table for join in population.joins)}
         checks += [_doubtful_na(held, population) for held in doubting_na if held.id.table in tables]
-        checks += [_absent_text(expected, population) for expected in checked.expected_texts]
+        by_holder: dict[Expr, list[ExpectedText]] = {}
+        for expected in checked.expected_texts:
+            by_holder.setdefault(expected.holder.value, []).append(expected)
+        lists += [_absent_texts(listed, population) for listed in by_holder.values()]
         checks += [_absent_reference(attribute, population) for attribute in checked.protected if attribute.reference]
         checks += [_bad_probability(by, population) for by in checked.protected if isinstance(by, Probability)]
-    yield from _raise_any(checks)
+    found, absent = yield from both(together(checks), together(lists))
+    if problems := list(filter(None, chain(found, *absent))):
+        raise AuditError(*problems)
 
 
 def _raise_any(checks: Iterable[Ask[Diagnostic | None]]) -> Ask[None]:
@@ -122,14 +129,32 @@ def _bad_probability(attribute: Probability, population: Population) -> Ask[Diag
     return None
 
 
-def _absent_text(expected: ExpectedText, population: Population) -> Ask[Diagnostic | None]:
-    holder = expected.holder.value
+def _absent_texts(listed: list[ExpectedText], population: Population) -> Ask[list[Diagnostic]]:
+    """Of one value. Where many texts are absent, only the first few."""
+    holder = listed[0].holder.value
+    if not row_columns(holder):
+        return []
     rows = Rows(holder.detail.table) if holder.op == "column" else Subset.read(population).rows
     if rows.table == population.table:  # so that it shares the population's scan
         rows = Subset.read(population).rows
+    if len(listed) > _TEXTS_AT_ONCE:  # one request clears all that it can
+        forms = [literal(expected.text).folded(holder) for expected in listed]
+        match = holder.folded().only_if(holder.folded().is_in(forms))
+        held = set((yield from ask(Request(rows, (_ROWS,), fine=(match,)))).keys[match].tolist())
+        written = (form.args[0].detail.lower() if form.args else form.detail for form in forms)
+        listed = [expected for expected, text in zip(listed, written, strict=True) if text not in held]
+    for start in range(0, len(listed), _TEXTS_AT_ONCE):
+        found = yield from together(_absent_text(each, rows) for each in listed[start : start + _TEXTS_AT_ONCE])
+        if any(found):
+            return list(filter(None, found))
+    return []
+
+
+def _absent_text(expected: ExpectedText, rows: Rows) -> Ask[Diagnostic | None]:
+    holder = expected.holder.value
     is_held = holder.folded().equals(literal(expected.text).folded(holder))
     table = yield from ask(Request(rows, (_ROWS,), (is_held,)))
-    if (True,) in table.tuples([is_held]) or not row_columns(holder):
+    if (True,) in table.tuples([is_held]):
         return None
     table = yield from ask(Request(rows, (_ROWS,), fine=(holder,), where=holder.is_known(), limit=_MOST_LISTED))
     held = {str(value).casefold(): str(value) for (value,) in sorted(table.tuples([holder]))}

@@ -137,6 +137,8 @@ class Table:
 
     def in_order(self) -> "Table":
         order = np.argsort(self.codes(list(self.keys)))
+        if (order[1:] > order[:-1]).all():
+            return self
         keys = {key: values[order] for key, values in self.keys.items()}
         return Table(self.size, keys, {measure: values[order] for measure, values in self.measures.items()})
 

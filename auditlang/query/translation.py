@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
-from functools import reduce
+from functools import lru_cache, reduce
 
 from sqlglot import exp
 
@@ -104,6 +104,8 @@ def translate(node: Expr, ready: Mapping[Expr, Callable[[], Sql]], dialect: Dial
         return ready[node]()
     if node.op == "literal":
         return constant(node.detail, dialect)
+    if node.op == "constants":
+        return exp.Var(this=_listed(node, dialect))
     if node.op == "column":
         return field(column_name(node))
     if node.op == "field":
@@ -118,6 +120,13 @@ def translate(node: Expr, ready: Mapping[Expr, Callable[[], Sql]], dialect: Dial
             return translate(dates.from_iso(node.args[0]), ready, dialect)
         node = _restated(node, dialect)
     return _operation(node, [translate(argument, ready, dialect) for argument in node.args], dialect)
+
+
+@lru_cache(maxsize=8)
+def _listed(constants: Expr, dialect: Dialect) -> str:
+    """Written once, since a long list is in every statement."""
+    values = exp.Tuple(expressions=[translate(value, {}, dialect) for value in constants.detail])
+    return values.sql(dialect=dialect.name, copy=False)[1:-1]
 
 
 def _restated(node: Expr, dialect: Dialect) -> Expr:

@@ -31,7 +31,8 @@ def hardly_varies(moments: Moments, column: int, strata: Codes) -> bool:
         moments.weight,
         moments.mean[:, column] - np.average(moments.mean[:, column], weights=moments.weight),
     )
-    squares = weight * values**2 + (moments.scatter[:, column, column] if column < moments.varying else 0)
+    unit = np.eye(moments.columns)[:, [column]]
+    squares = weight * values**2 + moments.products_within(unit, unit)[:, 0]
     within = ratio(
         sum_by(strata, squares) - ratio(sum_by(strata, weight * values) ** 2, sum_by(strata, weight)),
         sum_by(strata, weight),

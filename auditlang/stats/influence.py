@@ -128,7 +128,7 @@ class Sample:
                 np.minimum(rate, 1 - rate) * people < SMALL_CELL, padded * (1 - padded) - rate * (1 - rate), 0
             ).clip(0)
         within = ratio(
-            sum_by(strata, cells * (self.moments.scatter[:, 0, 0] + weight * (first - mean[strata]) ** 2)), total
+            sum_by(strata, cells * (self.moments.within[:, 0] + weight * (first - mean[strata]) ** 2)), total
         )
         everywhere = self.moments.absorbing([]).gram[0, 0] / weight.sum() if (people < 30).any() else 0.0
         return np.where((people < 30) & ~(within > 1e-9 * everywhere), everywhere, 0.0)

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
+from math import isqrt
 
 import numpy as np
 
@@ -24,35 +25,53 @@ class Moments:
 
     weight: Floats  # cells
     mean: Floats  # cells by columns
-    scatter: Floats  # cells by varying columns by varying columns, about the cell's mean
+    within: Floats  # cells by the upper triangle of the scatter matrix, which is about the cell's mean
     is_counted: Flags | None = None  # each cell's scatter, if not all are
 
     @property
     def varying(self) -> int:
-        return int(self.scatter.shape[1])
+        return isqrt(2 * self.within.shape[1])
 
     @property
     def columns(self) -> int:
         return int(self.mean.shape[1])
 
     @cached_property
+    def scatter(self) -> Floats:
+        """Cells by varying columns by varying columns. It is twice the size of `within`, so large models do without."""
+        return self.squared(self.within)
+
+    def squared(self, triangles: Floats) -> Floats:
+        """The symmetric matrices of which the last axis holds the upper triangles."""
+        return np.take(triangles, _triangle(self.varying)[2], axis=-1)
+
+    @cached_property
     def gram(self) -> Floats:
         """The weighted sum over rows of each product of two columns."""
-        counted = True if self.is_counted is None else self.is_counted[:, None, None]
+        counted = np.ones(len(self.weight)) if self.is_counted is None else self.is_counted.astype(float)
         gram = self.mean.T @ (self.mean * self.weight[:, None])
-        gram[: self.varying, : self.varying] += self.scatter.sum(axis=0, where=counted)
+        gram[: self.varying, : self.varying] += self.squared(counted @ self.within)
         return gram
 
     def products(self, left: Floats, right: Floats) -> Floats:
         """For each cell, the weighted sum over its rows of each combination in `left` times the one `right`."""
         between = (self.mean @ left) * (self.weight * (self.mean @ right))[:, None]
-        needed = np.flatnonzero(right[: self.varying])
-        used = needed if len(needed) < self.varying / 4 else slice(self.varying)  # choosing some makes a copy
-        within = right[used] @ self.scatter[:, used] @ left[: self.varying]
+        if left.shape[1] > self.varying:
+            within = self.products_within(np.eye(self.varying), right[:, None]) @ left[: self.varying]
+        else:
+            within = self.products_within(left, right[:, None])
         return between + (within if self.is_counted is None else within * self.is_counted[:, None])
 
+    def products_within(self, left: Floats, right: Floats) -> Floats:
+        """The same about each cell's mean, for each combination in `left` and its fellow in `right`."""
+        rows, columns, _ = _triangle(self.varying)
+        factors = left[rows] * right[columns] + left[columns] * right[rows] * (rows != columns)[:, None]
+        needed = np.flatnonzero(factors.any(axis=1))
+        used = needed if len(needed) < len(factors) / 8 else slice(None)  # choosing some makes a copy
+        return np.asarray(self.within[:, used] @ factors[used])
+
     def only(self, cells: Flags) -> "Moments":
-        return Moments(self.weight[cells], self.mean[cells], self.scatter[cells])
+        return Moments(self.weight[cells], self.mean[cells], self.within[cells])
 
     def counting(self, cells: Flags) -> "Moments":
         """The others stay, and count for nothing in `gram` and `products`, so that the scatter is not copied."""
@@ -61,6 +80,15 @@ class Moments:
     def absorbing(self, effects: Sequence[Codes]) -> "Moments":
         """Net of fixed effects or, where there are none, of a constant."""
         return replace(self, mean=demean(self.mean, self.weight, effects))
+
+
+@cache
+def _triangle(size: int) -> tuple[Codes, Codes, Codes]:
+    """The row and the column of each entry in an upper triangle, and the entry for each place in the matrix."""
+    rows, columns = np.triu_indices(size)
+    entry = np.zeros((size, size), dtype=np.intp)
+    entry[rows, columns] = entry[columns, rows] = np.arange(len(rows))
+    return rows, columns, entry
 
 
 def demean(values: Floats, weight: Floats, effects: Sequence[Codes]) -> Floats:

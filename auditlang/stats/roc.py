@@ -55,7 +55,7 @@ class Ranking:
             mass = sum_by(self.side, weight, sides)
             mean = np.nan_to_num(ratio(sum_by(self.side, weight * self.placements, sides), mass))
             scatter = sum_by(self.side, weight * (self.placements - mean[self.side]) ** 2, sides)
-            return Moments(mass, mean[:, None], scatter[:, None, None])
+            return Moments(mass, mean[:, None], scatter[:, None])
 
         return Sample(moments(self.weight), moments(squared_weight), sum_by(self.side, people, sides), [], False)
 

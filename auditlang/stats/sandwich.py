@@ -1,7 +1,7 @@
 """Cluster-robust variances, from sums by cell."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
@@ -13,6 +13,7 @@ from auditlang.stats.moments import Moments, demean
 _BATCH_ELEMENTS = 2_000_000
 _CONTRASTS_AT_ONCE = 16
 _FEW_DIRECTIONS = 12
+_MOST_KEPT = 60_000_000  # elements, though small clusters need far fewer
 _ROUNDING = 1e-12
 
 
@@ -71,6 +72,7 @@ class Whitened:
     fit: Fit
     effects: Floats
     clusters: Codes
+    kept: list[tuple[Codes, Floats, Floats]] = field(default_factory=list)  # the leverages, once found
 
     @property
     def rank(self) -> int:
@@ -90,6 +92,11 @@ class Whitened:
 
         Each vector is a row. Those whose values are zero may be left out.
         """
+        if not self.kept and level_count(self.clusters) * self.rank**2 <= _MOST_KEPT:
+            self.kept.extend(list(self._leverages()))
+        return iter(self.kept or self._leverages())
+
+    def _leverages(self) -> Iterator[tuple[Codes, Floats, Floats]]:
         moments, whitening = self.moments, self.fit.whitening
         sizes = np.bincount(self.clusters)
         cells_in_order, starts = np.argsort(self.clusters, kind="stable"), np.cumsum(sizes) - sizes
@@ -103,7 +110,7 @@ class Whitened:
                 cells = cells_in_order[starts[batch][:, None] + np.arange(size)]
                 rows = np.concatenate([moments.mean[cells] @ whitening, self.effects[cells]], axis=2)
                 rows *= np.sqrt(moments.weight[cells])[:, :, None]
-                grams = rows.mT @ rows + varying.T @ moments.scatter[cells].sum(axis=1) @ varying
+                grams = rows.mT @ rows + varying.T @ moments.squared(moments.within[cells].sum(axis=1)) @ varying
                 for chosen, values, vectors in _eigenpairs(grams):
                     yield batch[chosen], values, vectors
 

@@ -130,7 +130,7 @@ def test_the_gaps_interval_covers_when_the_groups_scores_differ():
     for seed in range(250):
         rows = patients(500, seed=seed)
         group, bins = pd.factorize(rows.group, sort=True)[0], pd.qcut(rows.risk, 10, labels=False).to_numpy()
-        moments = Moments(np.ones(500), rows[["need", "risk"]].to_numpy(), np.zeros((500, 2, 2)))
+        moments = Moments(np.ones(500), rows[["need", "risk"]].to_numpy(), np.zeros((500, 3)))
         fit = SameScore(Sample(moments, replace(moments), np.ones(500), [], False), group, 3, bins, group >= 0)
         gap = fit.gap(1, 0)
         covered += abs(gap.influence.estimate - 0.5) < stats.t.ppf(0.975, gap.df) * gap.variance**0.5

@@ -23,7 +23,7 @@ def sample(random, clusters=10):
 
 def whitened(cluster, columns):
     ones = np.ones(len(cluster))
-    moments = Moments(ones, columns, np.zeros((len(cluster), 0, 0))).absorbing([])
+    moments = Moments(ones, columns, np.zeros((len(cluster), 0))).absorbing([])
     model = fit(moments.gram, np.diag(moments.gram), [1, 2], 0)
     return sandwich.Whitened(moments, model, sandwich.effects_basis(ones, [], []), cluster)
 
@@ -114,7 +114,7 @@ def test_many_terms_in_clusters_of_few_rows_and_of_many():
     random = np.random.default_rng(1)
     cluster = np.repeat(np.arange(42), [*random.integers(1, 8, 40), 20, 30])
     columns, ones = random.normal(size=(len(cluster), 31)), np.ones(len(cluster))
-    moments, slope = Moments(ones, columns, np.zeros((len(ones), 0, 0))).absorbing([]), np.eye(31)[1]
+    moments, slope = Moments(ones, columns, np.zeros((len(ones), 0))).absorbing([]), np.eye(31)[1]
     fitted = fit(moments.gram, np.diag(moments.gram), range(1, 31), 0)
     model, design = (
         sandwich.Whitened(moments, fitted, sandwich.effects_basis(ones, [], []), cluster),

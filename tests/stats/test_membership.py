@@ -17,7 +17,7 @@ def coverage(design, is_weighted, trials=300):
         chance = 0.5 - 0.4 * (p - 0.5) if is_weighted else 0.6 - 0.2 * (random.random(size) < p)
         chance = chance + random.uniform(-0.15, 0.15, 25)[cluster] * (design == "clusters")
         y, weight = random.random(size) < chance, random.lognormal(0, 0.5 * (design == "weights"), size)
-        moments = [Moments(power, np.column_stack([p, p**2]), np.zeros((size, 2, 2))) for power in (weight, weight**2)]
+        moments = [Moments(power, np.column_stack([p, p**2]), np.zeros((size, 3))) for power in (weight, weight**2)]
         sample = Sample(*moments, np.ones(size), [cluster] * (design == "clusters"), False)
         found = Membership(sample, np.ones(size, dtype=bool), np.arange(size) % (300 if design == "strata" else 1))
         others, members = found.rates(y.astype(float), is_weighted)

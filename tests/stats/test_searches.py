@@ -53,7 +53,7 @@ def test_fiellers_limits_are_those_of_a_grid(seed):
 
 
 def auc_of(scores, member):
-    rows = Moments(np.ones(len(scores)), np.zeros((len(scores), 0)), np.zeros((len(scores), 0, 0)))
+    rows = Moments(np.ones(len(scores)), np.zeros((len(scores), 0)), np.zeros((len(scores), 0)))
     sample = Sample(rows, rows, rows.weight, [], is_binary=False)
     found = area_under_curve(sample, scores, member)
     return found.estimate, sample.variance(found) ** 0.5

@@ -41,7 +41,7 @@ def _covers(random, size=1000, events=300, shift=1.0, cuts=None, weights=(1,), c
     ranking, people = Ranking(2, group, is_positive, recode(score), weight), np.ones(len(group))
     sample, side = ranking.sample(people, weight**2), np.arange(4)
     if clusters:
-        rows = Moments(weight, ranking.placements[:, None], np.zeros((len(group), 1, 1)))
+        rows = Moments(weight, ranking.placements[:, None], np.zeros((len(group), 1)))
         sample, side = Sample(rows, rows, people, sites, False), ranking.side
     reference, area = (Area.of(sample, side, index) for index in (0, 1))
     gap = gap_interval(area, reference, sample.variance(area.influence - reference.influence), 0.025)

@@ -133,7 +133,7 @@ class _Grouped:
         moments, squared = (parts.moments(table, weight, nothing) for weight in weights)
         clusters = [codes[first] for codes in design.cluster_codes]
         if clusters:
-            moments = squared = replace(moments, scatter=np.zeros_like(moments.scatter))
+            moments = squared = replace(moments, within=np.zeros_like(moments.within))
         return Sample(moments, squared, table[subset.people], clusters, False), self.group[first]
 
 

@@ -147,6 +147,6 @@ def _halves(table: Table, seed: int) -> tuple[Table, CellSample | None]:
         return Table(int((half > 0).sum()), keys, {people: half[half > 0].astype(float)})
 
     training, holdout = occupied(counts - held), occupied(held)
-    moments = Moments(holdout[people], np.empty((holdout.size, 0)), np.empty((holdout.size, 0, 0)))
+    moments = Moments(holdout[people], np.empty((holdout.size, 0)), np.empty((holdout.size, 0)))
     drawn = CellSample(holdout, Sample(moments, moments, holdout[people], [], False), [], {})
     return training, drawn if holdout.size else None

@@ -1,7 +1,8 @@
 """The gaps in bands of each numeric control: what an average over its range may hide."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -59,14 +60,20 @@ class ControlBands:
 
     def parts(self, pairs: Pairs, passing: Codes, scale: float) -> list[Parts]:
         """`scale` takes a straight line's slope to the headline's."""
-        banded = [(label, *self._banded(values, at)) for label, values in self.numbers.items() for at in _DIVISIONS]
         chosen = passing if len(pairs) <= _MOST_PAIRS else np.intersect1d(passing, pairs.against_reference)
-        return joined([found for index in chosen for found in self._of_pair(pairs, int(index), banded, scale)])
+        of_pair = self._remembered
+        return joined([found for at in chosen for found in of_pair(pairs.first[at], pairs.second[at], int(at), scale)])
+
+    @cached_property
+    def _remembered(self) -> Callable[[int, int, int, float], list[Parts]]:
+        """The judge asks for the same parts several times."""
+        banded = [(label, *self._banded(values, at)) for label, values in self.numbers.items() for at in _DIVISIONS]
+        return cache(lambda first, second, index, scale: list(self._of_pair(first, second, index, banded, scale)))
 
     def _of_pair(
-        self, pairs: Pairs, index: int, banded: list[tuple[str, Floats, Codes]], scale: float
+        self, first: int, second: int, index: int, banded: list[tuple[str, Floats, Codes]], scale: float
     ) -> Iterator[Parts]:
-        first, second, cells = pairs.first[index], pairs.second[index], self.cells
+        cells = self.cells
         used = np.ones(len(cells.weight), dtype=bool) if self.group is None else np.isin(self.group, (first, second))
         if not used.any():
             return

@@ -22,6 +22,7 @@ from auditlang.stats import least_squares
 from auditlang.stats.arrays import Codes, Floats, is_nested, level_count, ratio, sum_by
 from auditlang.stats.least_squares import COLLINEAR, Fit
 from auditlang.stats.moments import Moments
+from auditlang.stats.sandwich import Whitened
 
 ROUNDING = 1e-13  # of a value as the query computes it, with a margin of some hundreds
 _OUTCOME_ROUNDING = 1e-11
@@ -141,6 +142,11 @@ class Design:
     def residual_weights(self) -> dict[tuple[str, bytes], Expr]:
         """Those made so far. Requests share a sum only if they hold the very same table of values by cell."""
         return {}
+
+    @cached_property
+    def whitened(self) -> list[tuple[int, Whitened]]:
+        """The last one made, after its count of crossing effects. Its leverages are slow to find, and often needed."""
+        return []
 
     @property
     def dropped_controls(self) -> list[Variable]:

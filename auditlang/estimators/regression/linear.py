@@ -68,7 +68,8 @@ def screened(gaps: Estimates, design: Design, fit: Fit, pairs: Pairs, kind: str)
 
 
 def linear_gaps(design: Design, held: Sequence[Variable], pairs: Pairs, kind: str) -> Ask[Estimates]:
-    fit, contrasts = design.fit(held), design.contrasts(pairs)
+    fit = design.declared_fit if held is design.model.controls else design.fit(held)
+    contrasts = design.contrasts(pairs)
     if reason := obstacle(design, fit):
         return Estimates.undefined(pairs, reason)
     (variance, df), averaging = yield from both(

@@ -165,4 +165,4 @@ def _area_means(design: Design) -> Moments:
     net, areas = design.net, design.area_codes
     means = sum_by(areas, net.mean * net.weight[:, None]) / sum_by(areas, net.weight)[:, None]
     weight = np.full(len(means), net.weight.sum() / len(means))
-    return Moments(weight, means, np.zeros((len(means), 0, 0))).absorbing([])
+    return Moments(weight, means, np.zeros((len(means), 0))).absorbing([])

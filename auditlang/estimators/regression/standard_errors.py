@@ -97,10 +97,13 @@ def whitened(design: Design, fit: Fit, clusters: Codes, most_elements: int = MAX
     """Fixed effects that cut across clusters are among its regressors if they fit, and are held fixed if not."""
     crossing = _crossing(design, clusters)
     nested = [codes for codes in design.effects if not any(codes is other for other in crossing)]
-    basis = sandwich.effects_basis(
-        design.net.weight, nested, crossing if _fits(design, crossing, most_elements) else []
-    )
-    return Whitened(design.net, fit, basis, clusters)
+    others = crossing if _fits(design, crossing, most_elements) else []
+    for count, known in design.whitened:
+        if known.fit is fit and known.clusters is clusters and count == len(others):
+            return known
+    model = Whitened(design.net, fit, sandwich.effects_basis(design.net.weight, nested, others), clusters)
+    design.whitened[:] = [(len(others), model)]
+    return model
 
 
 def _batches(contrasts: Floats, size: int = _CONTRASTS_AT_ONCE) -> list[Floats]:
@@ -147,10 +150,8 @@ def effective_df(design: Design, fit: Fit, contrasts: Floats) -> Floats:
 
 def _effective_df(design: Design, fit: Fit, contrasts: Floats) -> Floats:
     net, subset, influence = design.net, design.cells.subset, fit.inverse @ contrasts
-    slopes = influence[: net.varying]
     between = (net.mean @ influence) ** 2
-    products = (slopes[:, None] * slopes).reshape(net.varying**2, -1)
-    within = net.scatter.reshape(len(net.weight), -1) @ products / net.weight[:, None]
+    within = net.products_within(influence, influence) / net.weight[:, None]
     second = design.table[total(subset.mass * subset.weight)] @ (between + within)
     # Within a cell, the fourth moment is taken to be a normal's.
     fourth = design.table[total(subset.mass * subset.weight * subset.weight * subset.weight)] @ (
