@@ -7,7 +7,7 @@ import numpy as np
 
 from auditlang.aggregates.subsets import Subset
 from auditlang.aggregates.unclustered import Unclustered
-from auditlang.diagnostics import Span, error
+from auditlang.diagnostics import Diagnostic, Span, error
 from auditlang.expressions import Expr, apply, implies
 from auditlang.language.model import Cluster, Outcome
 from auditlang.query.asking import Ask, ask, together
@@ -16,6 +16,7 @@ from auditlang.stats.arrays import Floats, ratio
 from auditlang.stats.moments import Moments
 
 MAX_TERMS = 500
+MAX_SUMS = 60_000_000  # in all the cells. A cell has one for each product of two numbers.
 _MOST_SUMS_AT_ONCE = 400  # a wider statement spills to disk in DuckDB, and PostgreSQL refuses a much wider one
 WINSOR_SHARE = 0.01
 _WINSOR_SLACK = 0.0025
@@ -36,11 +37,16 @@ class Cells:
         """In one order, whichever order the engine returns them in."""
         wanted = list(dict.fromkeys(measures))
         starts = range(0, len(wanted) or 1, _MOST_SUMS_AT_ONCE)
-        first, *others = yield from together(self._some_sums(wanted[at : at + _MOST_SUMS_AT_ONCE]) for at in starts)
+        parts = (self._some_sums(wanted[at : at + _MOST_SUMS_AT_ONCE], len(wanted)) for at in starts)
+        first, *others = yield from together(parts)
         return replace(first, measures={key: sums for each in (first, *others) for key, sums in each.measures.items()})
 
-    def _some_sums(self, measures: Sequence[Measure]) -> Ask[Table]:
+    def _some_sums(self, measures: Sequence[Measure], among: int) -> Ask[Table]:
         request = self.subset.request([self.subset.people, *measures], self.by, self.fine)
+        if among * request.limit > MAX_SUMS:
+            request = replace(
+                request, limit=MAX_SUMS // among, too_many=too_many_sums(among, self.subset.population.span)
+            )
         if self.unclustered:
             return (yield from self.unclustered.ask(request))
         return (yield from ask(request)).in_order()
@@ -77,6 +83,11 @@ class Cells:
         for place, (row, column) in enumerate(zip(*np.triu_indices(len(sums)), strict=True)):
             within[place] = table[products[place]] - sums[row] * mean[column]
         return Moments(mass, np.hstack([mean.T, constants]), within.T)
+
+
+def too_many_sums(in_each: int, span: Span) -> Diagnostic:
+    cause = f"an analysis needs {in_each:,} sums in each of more than {MAX_SUMS // in_each:,} cells; the limit is {MAX_SUMS:,} in all"
+    return Diagnostic(cause, "use fewer numeric controls, or fewer or coarser clusters and fixed effects", span)
 
 
 def find_centers(subset: Subset, spans: Mapping[Expr, Span]) -> Ask[dict[Expr, float]]:

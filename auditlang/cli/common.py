@@ -73,6 +73,9 @@ def reporting_failures(after_interruption: str = "Earlier outputs are untouched.
     except OSError as problem:
         cause = f"{problem.filename or 'reading or writing failed'}: {problem.strerror or problem}"
         _end(BAD_INPUT, error(cause, "check that the files are there and the disk has room, and run it again"))
+    except MemoryError:
+        fix = "free some, or use fewer or coarser clusters, fixed effects and controls"
+        _end(BAD_INPUT, error("this needs more memory than the machine allows", fix))
     except Exception as problem:
         if os.environ.get(TRACEBACK_VARIABLE):
             traceback.print_exc()

@@ -49,7 +49,8 @@ class Grouping:
         keys = self.keys
         first, *others = self.requests
         # For one request, grouping twice pays only where it spares folding a text on every row.
-        if not others and (first.is_large or first.above_one or all(key.unfolded() is key for key in keys)):
+        is_costly = first.is_large or len(first.measures) > MAX_SHARED_MEASURES
+        if not others and (is_costly or first.above_one or all(key.unfolded() is key for key in keys)):
             return keys
         chosen: dict[Expr, None] = {}
         parts = (unwritten(node) for node in walk(keys, combines_conditions) if not combines_conditions(node))

@@ -92,7 +92,7 @@ class Whitened:
 
         Each vector is a row. Those whose values are zero may be left out.
         """
-        if not self.kept and level_count(self.clusters) * self.rank**2 <= _MOST_KEPT:
+        if not self.kept and level_count(self.clusters) * max(self.rank, 2 * _FEW_DIRECTIONS) ** 2 <= _MOST_KEPT:
             self.kept.extend(list(self._leverages()))
         return iter(self.kept or self._leverages())
 

@@ -5,6 +5,7 @@ python -m tests.benchmarks.limits --help
 
 import os
 import resource
+import signal
 import subprocess
 import sys
 import tempfile
@@ -14,7 +15,7 @@ from pathlib import Path
 
 import click
 
-PATIENCE = 20  # CPU seconds
+PATIENCE = 60  # CPU seconds
 HEAD = 'audit "A limit (synthetic data)"\ndata rows = "{file}"\npolicy approve = y > 0.4 {{ effect: benefit }}\n'
 # In another process, or this one's memory would be counted in each run's.
 WRITE = """
@@ -108,6 +109,7 @@ def categories(count, levels):
 
 
 CLUSTERED = block("population", from_="rows", cluster="c")
+EACH_ALONE = block("population", from_="rows", cluster="i")
 EVERY_CRITERION = criteria(outcome="x1 > 0.5", separation="gap <= 5%", sufficiency="gap <= 5%")
 LOGIT = {"outcome": "y > 0.4", "model": "logistic"}
 ARMS = "floor(u(i, 3) * {})::int t"
@@ -129,21 +131,19 @@ LIMITS = {
     "controls-pay": (60, lambda n: Input(design("pay", base="y + 1", controls=listed(n)), numbers=n)),
     "controls-experiment": (40, lambda n: Input(experiment(controls=listed(n)), numbers=n, more=TWO_ARMS)),
     "cells-products": (
-        48_000,
-        lambda n: Input(regression(controls=listed(60), fixed="i // 2"), rows=n, numbers=60),
-        60_000,
+        29_700,
+        lambda n: Input(EACH_ALONE + regression(controls=listed(60)), rows=n, numbers=60),
+        29_800,
     ),
-    "cells": (5_000_000, lambda n: Input(block("population", from_="rows", cluster="i") + criteria(), rows=n)),
+    "cells": (5_000_000, lambda n: Input(EACH_ALONE + criteria(), rows=n)),
     "cells-regression": (
         5_000_000,
-        lambda n: Input(block("population", from_="rows", cluster="i") + regression(controls="x1"), rows=n),
+        lambda n: Input(EACH_ALONE + regression(controls="x1"), rows=n),
     ),
     "cells-terms": (
-        220_000,
-        lambda n: Input(
-            block("population", from_="rows", cluster="i") + regression(controls="c"), rows=n, clusters=450
-        ),
-        230_000,
+        87_000,
+        lambda n: Input(EACH_ALONE + regression(controls="c"), rows=n, clusters=450),
+        89_000,
     ),
     "terms": (496, lambda n: Input(regression(controls="c"), clusters=n), 500),
     "fixed": (10, lambda n: Input(regression(controls="x1", fixed=listed(n, "a{}")), more=categories(n, 20))),
@@ -212,7 +212,9 @@ def run(folder, cap):
     ) as process:
         printed = process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
-    problem = next((line for line in printed.splitlines() if "error" in line), printed[-200:].strip() or "crashed")
+    problem = next((line for line in printed.splitlines() if "error" in line), printed[-200:].strip())
+    if os.WIFSIGNALED(status):
+        problem = f"stopped by {signal.Signals(os.WTERMSIG(status)).name}"
     cost = (
         f"{time.perf_counter() - started:.1f} | {usage.ru_utime + usage.ru_stime:.1f} | {usage.ru_maxrss / 1024:,.0f}"
     )

@@ -4,6 +4,7 @@ import json
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -183,3 +184,23 @@ def test_dependent_rows_agree(server, cluster):
     found = figures(spec, {"rows": server.table(pa.Table.from_pandas(rows))}, server.engine)
     assert differences(found, figures(spec, {"rows": rows})) == []
     assert "clusters by" in found["c/high/total/sex=M"]["method"]
+
+
+def test_postgres_takes_the_most_controls(postgres):
+    generator, names = np.random.default_rng(0), [f"x{at}" for at in range(60)]
+    rows = pd.DataFrame(generator.normal(size=(600, 60)), columns=names)
+    rows = rows.assign(sex=["F", "M"] * 300, hired=rows.x0 + generator.normal(size=600) > 0)
+    spec = f"{COUNTING}comparison c {{\ndesign: cross_section\noutcome: hired\nby: sex\n"
+    spec += f"controls: {', '.join(names)}\n}}"
+    table = postgres.table(pa.Table.from_pandas(rows))
+    assert differences(figures(spec, {"rows": table}, postgres.engine), figures(spec, {"rows": rows})) == []
+
+
+def test_long_lists_agree(server):
+    names = [f"{start}{at}" for at in range(150) for start in ("O'Neil ", "0", "É", "a\\b")]
+    rows = pd.DataFrame({"sex": ["F", "M", "M"] * 200, "name": names, "pay": np.arange(600) * 37 % 101})
+    texts, numbers = ", ".join(f'"{name.upper()}"' for name in names[:431]), [*range(-50, 90)]
+    spec = f"{COUNTING}let listed = name in ({texts}) and pay in ({str(numbers)[1:-1]})\n"
+    spec += "comparison c {\ndesign: cross_section\noutcome: listed\nby: sex\n}"
+    table = server.table(pa.Table.from_pandas(rows))
+    assert differences(figures(spec, {"rows": table}, server.engine), figures(spec, {"rows": rows})) == []

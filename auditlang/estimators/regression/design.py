@@ -26,7 +26,7 @@ from auditlang.stats.sandwich import Whitened
 
 ROUNDING = 1e-13  # of a value as the query computes it, with a margin of some hundreds
 _OUTCOME_ROUNDING = 1e-11
-MAX_ELEMENTS = 100_000_000  # cells times terms
+MAX_ELEMENTS = 40_000_000  # cells times terms. A fit holds about six arrays of that size.
 OUTCOME, WINSORIZED = 0, 1  # their columns
 
 Scenario = Mapping[int, Expr]  # a row's value in each column that changes with the attribute
