@@ -86,7 +86,7 @@ class Cells:
 
 
 def too_many_sums(in_each: int, span: Span) -> Diagnostic:
-    cause = f"an analysis needs {in_each:,} sums in each of more than {MAX_SUMS // in_each:,} cells; the limit is {MAX_SUMS:,} in all"
+    cause = f"this needs {in_each:,} sums in each of over {MAX_SUMS // in_each:,} cells; the limit is {MAX_SUMS:,}"
     return Diagnostic(cause, "use fewer numeric controls, or fewer or coarser clusters and fixed effects", span)
 
 

@@ -104,15 +104,30 @@ class Whitened:
         for size in np.unique(sizes):
             alike = np.flatnonzero(sizes == size)
             width = max(self.rank, moments.columns, 8)
-            for batch in np.array_split(
-                alike, min(len(alike), 1 + len(alike) * width * (size + width) // _BATCH_ELEMENTS)
-            ):
+            is_thin = 2 * (size + moments.varying) < self.rank
+            elements = width * (size + (moments.varying if is_thin else width))
+            for batch in np.array_split(alike, min(len(alike), 1 + len(alike) * elements // _BATCH_ELEMENTS)):
                 cells = cells_in_order[starts[batch][:, None] + np.arange(size)]
                 rows = np.concatenate([moments.mean[cells] @ whitening, self.effects[cells]], axis=2)
                 rows *= np.sqrt(moments.weight[cells])[:, :, None]
-                grams = rows.mT @ rows + varying.T @ moments.squared(moments.within[cells].sum(axis=1)) @ varying
-                for chosen, values, vectors in _eigenpairs(grams):
-                    yield batch[chosen], values, vectors
+                scatter = moments.squared(moments.within[cells].sum(axis=1))
+                if is_thin:
+                    yield batch, *_thin_eigenpairs(rows, scatter, varying)
+                else:
+                    for chosen, values, vectors in _eigenpairs(rows.mT @ rows + varying.T @ scatter @ varying):
+                        yield batch[chosen], values, vectors
+
+
+def _thin_eigenpairs(rows: Floats, scatter: Floats, varying: Floats) -> tuple[Floats, Floats]:
+    """Where cells and varying columns are far fewer than the regressors, from the products of those few."""
+    # In orthonormal terms first, or a column in large units would drown the others.
+    basis, triangle = np.linalg.qr(varying.T)
+    spreads, axes = np.linalg.eigh(triangle @ scatter @ triangle.T)
+    rows = np.concatenate([rows, (axes * np.sqrt(np.maximum(spreads, 0))[:, None]).mT @ basis.T], axis=1)
+    values, mixes = np.linalg.eigh(rows @ rows.mT)
+    real = values > _ROUNDING * values[:, -1:]
+    vectors = (mixes / np.sqrt(np.where(real, values, np.inf))[:, None]).mT @ rows
+    return (values * real)[:, real.any(axis=0)], vectors[:, real.any(axis=0)]
 
 
 def _eigenpairs(grams: Floats) -> Iterator[tuple[Flags, Floats, Floats]]:

@@ -125,3 +125,18 @@ def test_many_terms_in_clusters_of_few_rows_and_of_many():
     refits = [np.linalg.lstsq(design[cluster != out], columns[cluster != out, 0])[0][1] for out in range(42)]
     changes = bootstrap.changes_without_each_cluster(model, slope[:, None])[:, 0]
     assert fitted.coefficients[1] + changes == pytest.approx(refits)
+
+
+def test_leverages_of_few_cells_among_many_terms():
+    random = np.random.default_rng(2)
+    cluster, constants = np.arange(120) // 2, random.normal(size=(120, 1, 18)).repeat(3, axis=1)
+    rows = np.concatenate([random.normal(size=(120, 3, 3)) * [1, 1e8, 1e-4], constants], axis=2)
+    centered = (rows - rows.mean(axis=1, keepdims=True))[:, :, :3]
+    within = (centered.mT @ centered)[:, *np.triu_indices(3)]
+    moments, slope = Moments(np.full(120, 3.0), rows.mean(axis=1), within).absorbing([]), np.eye(21)[2]
+    fitted = fit(moments.gram, np.diag(moments.gram), range(1, 21), 0)
+    model = sandwich.Whitened(moments, fitted, sandwich.effects_basis(moments.weight, [], []), cluster)
+    variance, df = sandwich.cr2(model, slope[:, None])
+    columns = rows.reshape(360, 21) / [1, 1e8, 1e-4, *[1] * 18]
+    expected = oracles.cr2(with_constant(columns), columns[:, 0], cluster.repeat(3), slope)
+    assert (variance[0] ** 0.5 * 1e-4, df[0]) == pytest.approx(expected)

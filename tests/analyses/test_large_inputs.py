@@ -26,7 +26,7 @@ def keeping(names):
 def test_a_long_list_matches_as_a_short_one_does_in_few_scans():
     written = [name.upper().removeprefix("0") for name in NAMES[:700]]
     with open_audit(keeping(written), {"rows": ROWS}) as audit:
-        counts = {figure["id"]: figure["estimate"] for figure in audit.record()["figures"]}
+        counts = {figure["id"]: figure.get("estimate") for figure in audit.record()["figures"]}
         assert audit.scans < 10
     assert counts["population/kept"] == 700
 
@@ -40,7 +40,7 @@ def test_an_absent_text_is_found_in_a_long_list(absent):
 
 def test_too_many_sums_are_refused(monkeypatch):
     monkeypatch.setattr(cell_moments, "MAX_SUMS", 1000)
-    with pytest.raises(AuditError, match="sums in each of more than"):
+    with pytest.raises(AuditError, match="sums in each of over"):
         auditlang.run(f"{SPEC}population {{\nfrom: rows\ncluster: firm\n}}\n{COMPARISON}", data={"rows": ROWS})
 
 
@@ -59,5 +59,5 @@ def test_products_from_triangles_match_the_rows(combinations):
     rows, left, right = (generator.normal(size=shape) for shape in ((6, 5, 4), (4, combinations), 4))
     centered = rows - rows.mean(axis=1, keepdims=True)
     moments = Moments(np.full(6, 5.0), rows.mean(axis=1), (centered.mT @ centered)[:, *np.triu_indices(4)])
-    assert np.allclose(moments.products(left, right), (right @ rows.mT @ rows) @ left)
+    assert np.allclose(moments.products(left, right), (rows.mT @ rows @ right) @ left)
     assert np.allclose(moments.gram, (rows.mT @ rows).sum(axis=0))
