@@ -29,8 +29,9 @@ def recode(values: Codes | Floats) -> Codes:
     """The distinct values numbered in order, from 0 with no gaps."""
     if values.dtype == np.intp and len(values) and values.min() >= 0 and values.max() < 8 * len(values):
         is_used = np.zeros(int(values.max()) + 1, dtype=bool)  # several times as fast as sorting
-        is_used[values] = True
-        return np.asarray((np.cumsum(is_used) - 1)[values])
+        codes = np.asarray(values, dtype=np.intp)
+        is_used[codes] = True
+        return np.asarray((np.cumsum(is_used) - 1)[codes])
     return np.unique(values, return_inverse=True)[1]
 
 

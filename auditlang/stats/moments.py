@@ -56,10 +56,10 @@ class Moments:
     def products(self, left: Floats, right: Floats) -> Floats:
         """For each cell, the weighted sum over its rows of each combination in `left` times the one `right`."""
         between = (self.mean @ left) * (self.weight * (self.mean @ right))[:, None]
-        if left.shape[1] > self.varying:
-            within = self.products_within(np.eye(self.varying), right[:, None]) @ left[: self.varying]
-        else:
-            within = self.products_within(left, right[:, None])
+        is_wide = left.shape[1] > self.varying
+        within = self.products_within(np.eye(self.varying) if is_wide else left, right[:, None])
+        if is_wide:
+            within = within @ left[: self.varying]
         return between + (within if self.is_counted is None else within * self.is_counted[:, None])
 
     def products_within(self, left: Floats, right: Floats) -> Floats:

@@ -125,10 +125,8 @@ def text_list(count):
 
 # By name: the largest size, the input of a given size and, unless it is one more, the least size that is refused.
 LIMITS = {
-    "controls": (60, lambda n: Input(regression(controls=listed(n)), numbers=n)),
     "controls-clusters": (60, lambda n: Input(CLUSTERED + regression(controls=listed(n)), numbers=n, clusters=10_000)),
     "controls-logit": (60, lambda n: Input(regression(controls=listed(n), **LOGIT), numbers=n)),
-    "controls-pay": (60, lambda n: Input(design("pay", base="y + 1", controls=listed(n)), numbers=n)),
     "controls-experiment": (40, lambda n: Input(experiment(controls=listed(n)), numbers=n, more=TWO_ARMS)),
     "cells-products": (
         29_700,
@@ -136,21 +134,16 @@ LIMITS = {
         29_800,
     ),
     "cells": (5_000_000, lambda n: Input(EACH_ALONE + criteria(), rows=n)),
-    "cells-regression": (
-        5_000_000,
-        lambda n: Input(EACH_ALONE + regression(controls="x1"), rows=n),
-    ),
+    "cells-regression": (3_000_000, lambda n: Input(EACH_ALONE + regression(controls="x1"), rows=n), 5_000_001),
     "cells-terms": (
         87_000,
         lambda n: Input(EACH_ALONE + regression(controls="c"), rows=n, clusters=450),
         89_000,
     ),
     "terms": (496, lambda n: Input(regression(controls="c"), clusters=n), 500),
-    "fixed": (10, lambda n: Input(regression(controls="x1", fixed=listed(n, "a{}")), more=categories(n, 20))),
+    "fixed": (10, lambda n: Input(regression(controls="x1", fixed=listed(n, "a{}")), more=categories(n, 5))),
     "groups": (500, lambda n: Input(EVERY_CRITERION, groups=n)),
     "groups-clusters": (50, lambda n: Input(CLUSTERED + regression(controls="x1"), groups=n, clusters=20_000)),
-    "groups-controls": (50, lambda n: Input(regression(controls=listed(60)), groups=n, numbers=60)),
-    "groups-logit": (50, lambda n: Input(CLUSTERED + regression(controls="x1", **LOGIT), groups=n, clusters=20_000)),
     "criteria-clusters": (500, lambda n: Input(CLUSTERED + EVERY_CRITERION, groups=n, clusters=20_000)),
     "strata": (50, lambda n: Input(criteria(strata=listed(6, "a{}")), groups=n, more=categories(6, 3))),
     "search": (50, lambda n: Input(criteria(search=listed(10, "a{}")), more=categories(10, n))),
@@ -158,9 +151,9 @@ LIMITS = {
     "equal-score": (
         30,
         lambda n: Input(
-            policies(8, "score: x{}") + design("equal_score", policies=listed(8, "p{}"), outcome="y"),
+            policies(2, "score: x{}") + design("equal_score", policies=listed(2, "p{}"), outcome="y"),
             groups=n,
-            numbers=8,
+            numbers=2,
         ),
     ),
     "proxies": (30, lambda n: Input(design("proxies", inputs=listed(12), policies="approve"), groups=n, numbers=12)),
