@@ -198,7 +198,7 @@ def test_postgres_takes_the_most_controls(postgres):
 
 def test_long_lists_agree(server):
     names = [f"{start}{at}" for at in range(150) for start in ("O'Neil ", "0", "É", "a\\b")]
-    rows = pd.DataFrame({"sex": ["F", "M", "M"] * 200, "name": names, "pay": np.arange(600) * 37 % 101})
+    rows = pd.DataFrame({"sex": ["F"] * 257 + ["M"] * 343, "name": names, "pay": np.arange(600) * 37 % 101})
     texts, numbers = ", ".join(f'"{name.upper()}"' for name in names[:431]), [*range(-50, 90)]
     spec = f"{COUNTING}let listed = name in ({texts}) and pay in ({str(numbers)[1:-1]})\n"
     spec += "comparison c {\ndesign: cross_section\noutcome: listed\nby: sex\n}"
