@@ -98,9 +98,10 @@ def experiment(name="experiment", **settings):
 
 def polls(points, rounds, groups):
     spec = block(
-        "surge q", design="polls", multiplier="if y > 1 then 1.5 else 1", time="polled", cell="point", by="zone"
+        "surge q", design="polls", multiplier="if demand > 0.8 then 1.5 else 1", time="polled", cell="point", by="zone"
     )
     more = f"i % {points} point, 'z' || point % {groups} zone, to_timestamp(i // {points} * 60)::timestamp polled"
+    more += f", u(i // {points} * {groups} + point % {groups}, 4) demand"  # each zone is one surge area
     return Input(spec, rows=points * rounds, more=more)
 
 
