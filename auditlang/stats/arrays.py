@@ -27,10 +27,11 @@ def sum_by(codes: Codes, values: Floats, size: int | None = None) -> Floats:
 
 def recode(values: Codes | Floats) -> Codes:
     """The distinct values numbered in order, from 0 with no gaps."""
-    if values.dtype.kind == "i" and len(values) and 0 <= values.min() <= values.max() <= 4 * len(values):
-        is_held = np.zeros(int(values.max()) + 1, dtype=bool)  # which needs no sorting
-        is_held[values] = True
-        return (np.cumsum(is_held, dtype=np.intp) - 1)[values]
+    if values.dtype == np.intp and len(values) and values.min() >= 0 and values.max() < 8 * len(values):
+        is_used = np.zeros(int(values.max()) + 1, dtype=bool)  # several times as fast as sorting
+        codes = np.asarray(values, dtype=np.intp)
+        is_used[codes] = True
+        return np.asarray((np.cumsum(is_used) - 1)[codes])
     return np.unique(values, return_inverse=True)[1]
 
 

@@ -1,7 +1,7 @@
 """Cluster-robust variances, from sums by cell."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
@@ -13,6 +13,7 @@ from auditlang.stats.moments import Moments, demean
 _BATCH_ELEMENTS = 2_000_000
 _CONTRASTS_AT_ONCE = 16
 _FEW_DIRECTIONS = 12
+_MOST_KEPT = 60_000_000  # elements, though small clusters need far fewer
 _ROUNDING = 1e-12
 
 
@@ -71,6 +72,7 @@ class Whitened:
     fit: Fit
     effects: Floats
     clusters: Codes
+    kept: list[tuple[Codes, Floats, Floats]] = field(default_factory=list)  # the leverages, once found
 
     @property
     def rank(self) -> int:
@@ -90,6 +92,11 @@ class Whitened:
 
         Each vector is a row. Those whose values are zero may be left out.
         """
+        if not self.kept and level_count(self.clusters) * max(self.rank, 2 * _FEW_DIRECTIONS) ** 2 <= _MOST_KEPT:
+            self.kept.extend(list(self._leverages()))
+        return iter(self.kept or self._leverages())
+
+    def _leverages(self) -> Iterator[tuple[Codes, Floats, Floats]]:
         moments, whitening = self.moments, self.fit.whitening
         sizes = np.bincount(self.clusters)
         cells_in_order, starts = np.argsort(self.clusters, kind="stable"), np.cumsum(sizes) - sizes
@@ -97,15 +104,30 @@ class Whitened:
         for size in np.unique(sizes):
             alike = np.flatnonzero(sizes == size)
             width = max(self.rank, moments.columns, 8)
-            for batch in np.array_split(
-                alike, min(len(alike), 1 + len(alike) * width * (size + width) // _BATCH_ELEMENTS)
-            ):
+            is_thin = 2 * (size + moments.varying) < self.rank
+            elements = width * (size + (moments.varying if is_thin else width))
+            for batch in np.array_split(alike, min(len(alike), 1 + len(alike) * elements // _BATCH_ELEMENTS)):
                 cells = cells_in_order[starts[batch][:, None] + np.arange(size)]
                 rows = np.concatenate([moments.mean[cells] @ whitening, self.effects[cells]], axis=2)
                 rows *= np.sqrt(moments.weight[cells])[:, :, None]
-                grams = rows.mT @ rows + varying.T @ moments.scatter[cells].sum(axis=1) @ varying
-                for chosen, values, vectors in _eigenpairs(grams):
-                    yield batch[chosen], values, vectors
+                scatter = moments.squared(moments.within[cells].sum(axis=1))
+                if is_thin:
+                    yield batch, *_thin_eigenpairs(rows, scatter, varying)
+                else:
+                    for chosen, values, vectors in _eigenpairs(rows.mT @ rows + varying.T @ scatter @ varying):
+                        yield batch[chosen], values, vectors
+
+
+def _thin_eigenpairs(rows: Floats, scatter: Floats, varying: Floats) -> tuple[Floats, Floats]:
+    """Where cells and varying columns are far fewer than the regressors, from the products of those few."""
+    # In orthonormal terms first, or a column in large units would drown the others.
+    basis, triangle = np.linalg.qr(varying.T)
+    spreads, axes = np.linalg.eigh(triangle @ scatter @ triangle.T)
+    rows = np.concatenate([rows, (axes * np.sqrt(np.maximum(spreads, 0))[:, None]).mT @ basis.T], axis=1)
+    values, mixes = np.linalg.eigh(rows @ rows.mT)
+    real = values > _ROUNDING * values[:, -1:]
+    vectors = (mixes / np.sqrt(np.where(real, values, np.inf))[:, None]).mT @ rows
+    return (values * real)[:, real.any(axis=0)], vectors[:, real.any(axis=0)]
 
 
 def _eigenpairs(grams: Floats) -> Iterator[tuple[Flags, Floats, Floats]]:
