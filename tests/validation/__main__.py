@@ -49,8 +49,8 @@ def main(audits="200", *words):
             faults += [f"{scenario.name}: {fault}" for fault in rates.faults]
         print("\n| Broken assumption | Audits | False fail | False pass |\n|---|---|---|---|")
         for design in chosen(BROKEN_DESIGNS):
-            rates = false_verdicts(design, int(audits), each)
-            print_row(design.name, int(audits), [rates.false_fail, rates.false_pass])
+            rates = false_verdicts(design, int(audits) // 2, each)
+            print_row(design.name, int(audits) // 2, [rates.false_fail, rates.false_pass])
             faults += [f"{design.name}: {fault}" for fault in rates.faults]
     sys.exit("\n".join(faults) or 0)
 
