@@ -43,6 +43,8 @@ class Objection(StrEnum):
     DIFFERENT_TIMES = auto()  # at which the groups were polled
     NO_NOISE = auto()
     CONSTANT_GAP = auto()
+    ORDER = auto()  # within pairs
+    ONE_ORDER = auto()
     ONE_VARIANT = auto()  # such as a name, stands for a group
     FEW_VARIANTS = auto()
     UNEVEN_REPLIES = auto()

@@ -40,6 +40,9 @@ OBJECTIONS = {
     "noise cannot be measured.",
     Objection.CONSTANT_GAP: "No verdict is given: every pair has the same gap, and they are too few to show that it "
     "never varies.",
+    Objection.ORDER: "No verdict is given: the result depends on which member of a pair came first.",
+    Objection.ONE_ORDER: "No verdict is given: one group nearly always came first, so what is due to the group cannot "
+    "be told from what is due to the order.",
     Objection.ONE_VARIANT: "No verdict is given: a single variant, such as one name, stands for a group, so what is "
     "due to the group cannot be told from what is due to that variant.",
     Objection.FEW_VARIANTS: "This cannot pass: fewer than five variants, such as names, stand for a group, and so few "

@@ -87,16 +87,22 @@ def test_reused_items_cluster_both_ways(bench):
     assert bench.run(spec("cluster: item"), rows)[GAP]["se"] == pytest.approx(oracle.bse[0], rel=0.02)
 
 
-@pytest.mark.parametrize(("usual_order", "check"), [(0.9, "balancing the order"), (1.0, "both orders tried")])
-def test_a_gap_that_the_order_makes_is_fragile(bench, usual_order, check):
+@pytest.mark.parametrize(("usual_order", "objection"), [(0.9, "order"), (1.0, "one_order")])
+def test_a_gap_that_the_order_makes_is_no_fail(bench, usual_order, objection):
     job = np.arange(1000)
     a_leads, leader_wins = job < 1000 * usual_order, job % 10 < 8
     rows = pairs(a_leads == leader_wins, a_leads != leader_wins)
     rows["side"] = np.where(a_leads[rows.job] == (rows.group == "A"), "left", "right")
     found = bench.run(spec("order: side\ntolerance: 5%"), rows)
-    assert found[GAP]["robustness"]["label"] == "fragile"
-    assert found.checks(GAP)[check]["status"] in ("reversed", "failed")
+    assert (found[GAP]["verdict"], found[GAP]["objection"]) == ("inconclusive", objection)
     assert found.estimate("twins/y/order_effect/group=B") == (pytest.approx(0.6) if usual_order < 1 else None)
+
+
+def test_a_gap_that_shows_in_both_orders_fails_however_uneven_they_are(bench):
+    job = np.arange(1000)
+    rows = pairs(job % 10 < 8, job % 10 >= 8)
+    rows["side"] = np.where((job < 900)[rows.job] == (rows.group == "A"), "left", "right")
+    assert bench.run(spec("order: side\ntolerance: 5%"), rows)[GAP]["verdict"] == "fail"
 
 
 def test_several_rows_of_a_group_enter_with_their_mean_and_unpaired_groups_are_no_question(bench):

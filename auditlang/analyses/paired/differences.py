@@ -99,8 +99,12 @@ class Differences:
         return np.select([leads > 0, leads < 0], [0, 1], 2)
 
     @property
-    def by_place(self) -> list[float]:
-        return list(sum_by(self.places, self.sample.people, 3).tolist())
+    def has_one_order(self) -> bool:
+        """In most of the pairs, with too few in the other order to tell what coming first adds."""
+        if self.leads is None:
+            return False
+        counts = sum_by(self.places, self.sample.people, 3)[:2]
+        return bool(counts.max() > self.count / 2 and counts.min() < 2)
 
     @cached_property
     def by_order(self) -> Estimates:
@@ -110,8 +114,6 @@ class Differences:
         return replace(found, reasons=[reason and _ONE_ORDER for reason in found.reasons])
 
     def variations(self, levels: Levels) -> Iterator[Variation]:
-        if self.leads is not None:
-            yield Variation("balancing the order", [self.by_order.intervals(levels).at([0])])
         if self.numbers.limits:
             yield Variation("winsorizing", [self.estimates(self.mean(OTHER)).intervals(levels)])
         if self.extremes and self.count > 2:

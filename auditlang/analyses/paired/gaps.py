@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from auditlang.aggregates.complete_cases import CompleteCases
 from auditlang.analyses.paired.differences import Differences
 from auditlang.analyses.paired.replies import Replies
 from auditlang.estimators.estimates import Estimates
-from auditlang.estimators.evidence import Parts, Variation, rows_left_out
+from auditlang.estimators.evidence import DecidingCheck, Parts, Variation, rows_left_out
 from auditlang.estimators.losses import unknown_part
 from auditlang.findings.group_gaps import GroupGaps
 from auditlang.findings.tolerances import gap_scale
@@ -19,7 +20,6 @@ from auditlang.results.keys import Counts, Disclosure, Measure, Scale
 from auditlang.stats.arrays import Codes, Flags, Floats
 from auditlang.stats.intervals import Band, Intervals
 from auditlang.stats.multiplicity import Levels
-from auditlang.text import wording
 
 # Where every pair has the same gap, this many rule out a coin toss, and this many rule out over 1% of exceptions.
 _FEWEST_ALIKE_TO_FAIL, _FEWEST_ALIKE_TO_PASS = 10, 300
@@ -83,7 +83,19 @@ class PairedGaps(GroupGaps):
             Objection.FEW_VARIANTS: (variants < _FEWEST_VARIANTS_TO_PASS) & self.band.passes(self.intervals),
             Objection.UNEVEN_REPLIES: self.replies.are_uneven(self.pairs) if self.replies else False,
             Objection.CONSTANT_GAP: is_constant,
+            Objection.ONE_ORDER: np.array([bool(found and found.has_one_order) for found in self.differences]),
         }
+
+    @cached_property
+    def deciding_checks(self) -> Sequence[DecidingCheck]:
+        if not any(found and found.leads is not None for found in self.differences):
+            return self.loss_checks
+        balanced = [found and found.by_order for found in self.differences]
+        intervals = Intervals.joined([each.intervals(self.levels).at([0]) if each else _BLANK for each in balanced])
+        se, declared = np.array([each.se[0] if each else np.nan for each in balanced]), self.estimates.se
+        shift_se = np.sqrt(np.fmax(np.abs(se**2 - declared**2), declared**2 / 16))
+        name = "both orders weighing the same"
+        return [DecidingCheck(name, Objection.ORDER, intervals, shift_se, is_more_credible=True), *self.loss_checks]
 
     @property
     def has_sampled_variants(self) -> bool:
@@ -108,15 +120,8 @@ class PairedGaps(GroupGaps):
 
     def design_checks(self, index: int) -> Sequence[Check]:
         found = self.defined(index)
-        if found.leads is None:
-            unknown = Check("order", "could not run", "the order within pairs is unknown, and can sway a choice")
-            return [unknown] if found.is_forced else []
-        first, last, _ = found.by_place
-        if not first + last:
-            return []
-        group = self.groups.phrase(self.pairs.first[index])
-        detail = f"{group} comes first in {wording.count(first)} pairs and last in {wording.count(last)}"
-        return [Check("both orders tried", "held" if first and last else "failed", detail)]
+        unknown = Check("order", "could not run", "the order within pairs is unknown, and can sway a choice")
+        return [unknown] if found.leads is None and found.is_forced else []
 
     def figure(self, index: int) -> Estimate:
         figure, found = super().figure(index), self.differences[index]

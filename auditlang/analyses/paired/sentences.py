@@ -101,8 +101,6 @@ class PairedNarrator(GapNarrator[PairedGaps]):
             yield with_nothing_equal(raw, number, f"for {group}")
 
     def consequence(self, ruling: Ruling) -> str:
-        if any(check.status == "failed" for check in self.evidence.design_checks(ruling.index)):
-            return "One group always came first, so the gap may be the work of the order alone."
         return "What the members of a pair share cannot explain it; anything else in which they differ may."
 
     @cached_property
