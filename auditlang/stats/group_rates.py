@@ -10,6 +10,8 @@ from auditlang.stats.arrays import Codes, Flags, Floats, level_count, ratio, spa
 from auditlang.stats.proportions import Contrasts, Rates
 from auditlang.stats.sandwich import cluster_terms, inflation
 
+_MOST_DENSE_GROUPS = 4  # a sparse matrix is far slower to set up
+
 
 @dataclass(frozen=True)
 class RateCovariance:
@@ -117,12 +119,13 @@ class GroupRates:
         return np.maximum(self.size * np.asarray((self._by_cluster(self.clusters[0], self.weight) ** 2).sum(axis=0)), 1)
 
     def _by_cluster(self, clusters: Codes, values: Floats) -> Any:
-        """A sparse matrix of clusters by groups, of sums over the group's total weight."""
+        """A matrix of clusters by groups, of sums over the group's total weight."""
+        shares, count = values / self.total[self.group], level_count(clusters)
+        if self.groups <= _MOST_DENSE_GROUPS:
+            return sum_by(clusters * self.groups + self.group, shares, count * self.groups).reshape(count, -1)
         from scipy.sparse import csr_array
 
-        return csr_array(
-            (values / self.total[self.group], (clusters, self.group)), (level_count(clusters), self.groups)
-        )
+        return csr_array((shares, (clusters, self.group)), (count, self.groups))
 
     @cached_property
     def _residual(self) -> Floats:
@@ -144,7 +147,7 @@ class GroupRates:
         if spreads:
             units, terms = float(self.cluster_count), cluster_terms(self.clusters)
             scores = [(sign, self._by_cluster(codes, self.weight * self._residual)) for sign, codes in terms]
-            covariance = np.sum([sign * (score.T @ score).toarray() for sign, score in scores], axis=0)
+            covariance = np.sum([sign * _gram(score) for sign, score in scores], axis=0)
         else:
             units = float(self.people.sum())
             squares = self._sum(self.squared_weight * self._residual**2)
@@ -160,7 +163,7 @@ class GroupRates:
         """For group means, CR2 and its Bell-McCaffrey degrees of freedom need no matrix roots."""
         shares = self._by_cluster(clusters, self.weight)
         adjusted = self._by_cluster(clusters, self.weight * self._residual) * _inflation(shares)
-        covariance = (adjusted.T @ adjusted).toarray()
+        covariance = _gram(adjusted)
         # The more alike a cluster's members are, the more the large clusters carry the variance.
         independent = self.rate * (1 - self.rate) * self._per_person
         most = self.rate * (1 - self.rate) * np.asarray((shares**2).sum(axis=0))
@@ -171,8 +174,15 @@ class GroupRates:
         )
 
 
+def _gram(matrix: Any) -> Floats:
+    product = matrix.T @ matrix
+    return np.asarray(product if isinstance(product, np.ndarray) else product.toarray())
+
+
 def _inflation(shares: Any) -> Any:
-    factors = shares.copy()
+    if isinstance(shares, np.ndarray):
+        return inflation(shares)
+    factors = shares.tocsr(copy=True)
     factors.data = inflation(shares.data)
     return factors
 
@@ -180,11 +190,9 @@ def _inflation(shares: Any) -> Any:
 def _bell_mccaffrey(variances: Any) -> Floats:
     """Degrees of freedom for each pair of groups, from each cluster's part in the variance of each group's rate."""
     totals = np.asarray(variances.sum(axis=0))
-    shares = (variances * np.nan_to_num(ratio(1, totals), posinf=0)).tocsr()
+    shares = variances * np.nan_to_num(ratio(1, totals), posinf=0)
     # In each group, the adjusted scores have the variance matrix diag(diagonal + shared**2) - shared shared'.
     diagonal, shared = variances * (_inflation(shares) > 0), shares * _inflation(shares) * np.sqrt(totals)
-    squares = (
-        (diagonal.T @ diagonal).toarray() + (shared.T @ shared).toarray() ** 2 - ((shared**2).T @ shared**2).toarray()
-    )
+    squares = _gram(diagonal) + _gram(shared) ** 2 - _gram(shared**2)
     traces, alone = np.asarray(diagonal.sum(axis=0)), np.diag(squares)
     return np.fmax(ratio(np.add.outer(traces, traces) ** 2, np.add.outer(alone, alone) + 2 * squares), 1)
