@@ -62,7 +62,9 @@ class Shown:
     @property
     def se(self) -> str:
         se = self.figure.get("se")
-        return wording.brief(se, 2) if se and self.figure["scale"] == "ratio" else self._text(se)
+        if not se:
+            return self._text(se)
+        return wording.brief(se, 2) if self.figure["scale"] == "ratio" else self._format.for_error(se).bare(se)
 
     @property
     def interval(self) -> str:

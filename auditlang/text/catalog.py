@@ -229,7 +229,9 @@ def groups_shown(shown: int, groups: int) -> str:
 def standard_error(figure: Estimate, number: Format) -> str:
     if not is_defined(figure.se):
         return "Not defined"
-    return f"{brief(figure.se, 2)} for the ratio’s logarithm" if figure.scale == "ratio" else number.full(figure.se)
+    if figure.scale == "ratio":
+        return f"{brief(figure.se, 2)} for the ratio’s logarithm"
+    return number.for_error(figure.se).full(figure.se)
 
 
 def precision(figure: Estimate, number: Format, interval: str, confidence: float) -> str:

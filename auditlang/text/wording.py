@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import TypeGuard
 
@@ -104,6 +104,12 @@ class Format:
         elif decimals > 2 and is_defined(estimate) and abs(estimate * factor) >= 10.0 ** (3 - decimals):
             decimals -= 1  # the estimate still has three digits, and the one that goes is noise
         return cls(scale, min(decimals, 12), unit, factor)
+
+    def for_error(self, se: float) -> "Format":
+        """With two digits of a standard error, of which the estimate may show one."""
+        if self.scale != "number" or not 0 < se * self.factor < 0.1:
+            return self
+        return replace(self, decimals=min(max(self.decimals, 1 - math.floor(math.log10(se * self.factor))), 12))
 
     def bare(self, value: float) -> str:
         value *= self.factor

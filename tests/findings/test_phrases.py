@@ -53,3 +53,7 @@ def test_a_size_without_its_sign_turns_its_interval_too():
 )
 def test_a_fourth_digit_of_noise_is_not_printed(estimate, se, shown):
     assert Format.suited_to("number", estimate, se).bare(estimate) == shown
+
+
+def test_a_standard_error_keeps_two_digits():
+    assert Format.suited_to("number", 2.104, 0.013).for_error(0.013).bare(0.013) == "0.013"
