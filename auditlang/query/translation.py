@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from functools import lru_cache, reduce
+from itertools import groupby
 
 from sqlglot import exp
 
@@ -81,9 +82,12 @@ def constant(value: float | str | bool | date | None, dialect: Dialect) -> Sql:
     if isinstance(value, date):
         return cast(exp.Literal.string(value.isoformat()), Type.DATE)
     if isinstance(value, str) and not value.isprintable() and dialect is DUCKDB:  # so that it can be shown as it is run
-        parts = [
-            exp.convert(char) if char.isprintable() else exp.Chr(expressions=[exp.convert(ord(char))]) for char in value
-        ]
+        parts: list[Sql] = []
+        for is_printable, run in groupby(value, str.isprintable):
+            if is_printable:
+                parts.append(exp.convert("".join(run)))
+            else:
+                parts += (exp.Chr(expressions=[exp.convert(ord(char))]) for char in run)
         return _call("concat", *parts)
     return exp.convert(value)
 
