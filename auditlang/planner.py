@@ -8,14 +8,14 @@ from itertools import groupby
 from auditlang.analyses.base import Analysis, Conclusion
 from auditlang.analyses.study import Study
 from auditlang.diagnostics import error
-from auditlang.expressions import Expr, Type, column, walk
+from auditlang.expressions import Expr, Type, column, row_columns, walk
 from auditlang.language import branches
 from auditlang.language.checker import Audit, CheckedPopulation
 from auditlang.language.inference.posterior import Factors, Tables
 from auditlang.language.model import UNLEARNED, Attribute, Column, Dependence, Facet, Learner
 from auditlang.population.census import Census, take_census
 from auditlang.population.census_tables import read_factors
-from auditlang.population.dependence import Suspects, find_dependence, id_columns
+from auditlang.population.dependence import Suspects, find_dependence, id_columns, leading_codes
 from auditlang.population.reuse import Pairing, parties
 from auditlang.population.validation import check_joins, check_values
 from auditlang.query.asking import Ask, both, together
@@ -103,7 +103,9 @@ class Plan:
                 if where is population
             ]
             unclustered = [by for question, by in splits if not (population.clusters or question.has_clusters)]
-            ids = id_columns(self.audit.schemas[population.table], population.unit.one)
+            schema = self.audit.schemas[population.table]
+            ids = id_columns(schema, population.unit.one)
+            ids += leading_codes(schema, row_columns(*self._columns, *(key for each in ids for key in each.keys)))
             clustered = [
                 (by, declared[0])
                 for question, by in splits

@@ -19,7 +19,7 @@ from auditlang.lookalikes import comparable
 from auditlang.query.asking import Ask
 from auditlang.query.requests import Table
 from auditlang.results.keys import Key, Measure, Prefix, group_id
-from auditlang.stats.arrays import Codes, Floats, sum_by
+from auditlang.stats.arrays import Codes, Flags, Floats, sum_by
 from auditlang.text import phrases, wording
 
 MAX_GROUPS = 500
@@ -85,6 +85,13 @@ class Groups:
     @property
     def total(self) -> float:
         return self.unknown + sum(group.size for group in self.members)
+
+    @property
+    def say_unknown(self) -> Flags:
+        """For each group, and last for those who have none: whether their group is in truth not known."""
+        return np.array(
+            [*(bool(group.levels) and group.label_kind is LabelKind.UNKNOWN for group in self.members), True]
+        )
 
     def key_of(self, prefix: Prefix, measure: Measure, index: Any) -> Key:
         return Key(prefix, measure, attribute=self.attribute.name, group=self[index].id)

@@ -58,6 +58,13 @@ _PEOPLES = (
     "hmong somali samoan chamorro maori pasifika inuit metis nations roma traveller jewish brown color colour coloured "
     "races multi multiracial biracial aian nhpi nhopi aapi api mena nh bipoc poc bame"
 )
+_SYNONYMS = (
+    {"f", "female", "females", "woman", "women"},
+    {"m", "male", "males", "man", "men"},
+    {"white", "whites", "caucasian"},
+    {"black", "blacks", "african american", "black or african american"},
+    {"hispanic", "latino", "hispanic or latino", "hispanic latino"},
+)
 _SEVERAL = r"\b(two|2) (or )?more\b|\bmore than one\b|^2$|^(any |some )?(an)?other\b|^mixed\b"
 # Each kind has the words that show it, two labels of which must occur, and the further words that its labels may hold.
 _KINDS = [
@@ -75,6 +82,12 @@ def words_of(label: str) -> list[str]:
     """In lower case, without accents, and without those that only repeat what the attribute is."""
     letters = "".join(char for char in unicodedata.normalize("NFKD", label) if not unicodedata.combining(char))
     return re.sub(_SUBJECT, "", " ".join(re.findall(r"[^\W_]+", letters.casefold()))).split()
+
+
+def synonyms(labels: Sequence[str]) -> list[str]:
+    """Labels that plainly name one group, as where two systems' exports were stacked."""
+    found = ([label for label in labels if " ".join(words_of(label)) in names] for names in _SYNONYMS)
+    return next((same for same in found if len(same) > 1), [])
 
 
 def label_kinds(labels: Sequence[str], declared: Collection[str] = (), attribute: str = "") -> list[LabelKind]:

@@ -1,14 +1,14 @@
 """Rows that belong together although the spec does not say so: those of one id, or of one row of a joined table."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset
-from auditlang.expressions import ONE, Expr, Type, all_known, apply, column, literal, row_columns, whole
+from auditlang.expressions import ONE, ColumnId, Expr, Type, all_known, apply, column, literal, row_columns, whole
 from auditlang.language.columns import Schema
 from auditlang.language.model import Attribute, Cluster, Dependence, Population
 from auditlang.language.probabilities import Probability
@@ -20,6 +20,7 @@ from auditlang.stats.arrays import ratio, sum_by
 from auditlang.syntax.tree import normal_name
 
 _ID_NAME = r"(^|_)(id|uuid|guid|identifier|key|number|num|nr|no|mrn|badge|ref|reference)$|^id_|^[ceprsu]id$"
+_CODE, _QUANTITY = r"[\w-]*[0-9]{3}[\w-]*", "year|yr|birth|dob|yob|date|month|period"
 _PERSONAL = (
     r"^(full_?|legal_)?name$"
     r"|(^|_)(e_?mail(_?address)?|(tele|cell_?)?phone(_?(number|no))?|mobile|ssn|passport|login|user_?name)$"
@@ -29,12 +30,13 @@ _PEOPLE = (
     "person|user|emp|employee|worker|customer|client|member|patient|student|applicant|household"
     "|rider|driver|borrower|candidate|tenant|defendant|respondent|participant"
     "|account|acct|subject|staff|individual|claimant|policyholder|subscriber|pupil|child|family|case|loan|visitor|guest"
+    "|empl|ee|pers?|personnel|cust|cand|appl|mbr|cookie|device"
 )
 _PLACE = (
     r"(^|_)(tract|geoid|fips|zip|zip_?code|zcta|post(al_?)?code|county|block_?group|neighbou?rhood|community_area"
     r"|precinct|store|branch|school)$"
 )
-FEWEST_IDS = 30
+FEWEST_IDS, _FEWEST_PEOPLE = 30, 10
 _LEAST_MEAN_SIZE = 1.05  # of the cluster that a row lies in
 _MOST_VARIANCE_WITHIN = 0.25  # a few recoded or mistyped rows must not hide that people repeat
 _ROWS_LOOKED_AT = 500_000
@@ -60,7 +62,7 @@ def id_columns(schema: Schema, unit: str) -> list[Cluster]:
     found = []
     for name, key in keys.items():
         is_personal = bool(re.search(f"{_PERSONAL}|^{person}_?(full_?)?(name|email)$", name))
-        if is_personal or re.search(f"{_ID_NAME}|{person}id$|^{person}(_?code)?$|_(account|acct)$", name):
+        if is_personal or re.search(f"{_ID_NAME}|{person}id$|^{person}(_?code|no|nr|num)?$|_(account|acct)$", name):
             found.append(Cluster(name.replace("_", " "), (key,), is_implied=True, is_personal=is_personal))
         elif re.search(_PLACE, name):
             found.append(Cluster(name.replace("_", " "), (key,), is_implied=True, is_place=True))
@@ -72,6 +74,17 @@ def id_columns(schema: Schema, unit: str) -> list[Cluster]:
             Cluster("first and last name", tuple(part[0] for part in parts), is_implied=True, is_personal=True)
         )
     return found
+
+
+def leading_codes(schema: Schema, read: Collection[ColumnId]) -> list[Cluster]:
+    """An export's id comes first or second, whatever it is called. Since it may be personal, it is taken to be."""
+    return [
+        Cluster(name.replace("_", " "), (key,), is_implied=True, is_personal=True)
+        for held in schema[:2]
+        if held.id not in read and re.fullmatch(_CODE, held.example or "")
+        for name, key in named_keys([held]).items()
+        if held.looks is not Type.DATE and not re.search(f"{_QUANTITY}|{_PLACE}", name)
+    ]
 
 
 def _as_key(value: Expr) -> Expr:
@@ -249,6 +262,8 @@ class _Look:
         size, first, second = (pooled(total(each)) for each in (weight, weight * value, weight * value * value))
         sizes = total(size), total(size * size)
         sums = [total(each.only_if(size > 0)) for each in (ONE, size, first, second, first * first / size)]
+        within = (second - first * first / size) / (size - 1)
+        sums += [total(each.only_if(size > 1)) for each in (ONE, within)]
         measures, one_in = [_ROWS, *sizes, *sums], self._one_in
         table = yield from self._over_keys(keys, one_in, measures, rank)
         for fewest in (_FEWEST_TO_CLEAR, _FEWEST_SAMPLED_KEYS):
@@ -263,11 +278,18 @@ class _Look:
         spans = table[_ROWS]
         if attribute.facets and (spans.max() < FEWEST_CLUSTERS or spans[table[sizes[0]].argmax()] == 1):
             return 0
-        is_id = spans.sum() >= FEWEST_IDS and _share_within(*map(table.sum, sums)) < _MOST_VARIANCE_WITHIN
+        fewest = _FEWEST_PEOPLE if re.fullmatch(f"({_PEOPLE}) ?(id|number|no)", cluster.label) else FEWEST_IDS
+        is_id = spans.sum() >= fewest and _share_within(*map(table.sum, sums)) < _MOST_VARIANCE_WITHIN
         return spans.sum() * one_in if is_join or is_id else 0
 
 
-def _share_within(keys: float, rows: float, first: float, second: float, explained: float) -> float:
-    """Of an attribute's variance, how much lies within keys. A person's age varies a little over a year of rows."""
+def _share_within(
+    keys: float, rows: float, first: float, second: float, explained: float, repeating: float, variances: float
+) -> float:
+    """Of an attribute's variance, how much lies within keys. A person's age varies a little over a year of rows.
+
+    It is also taken with each key counted once, since a placeholder such as 0 may hold most rows and every group.
+    """
     within, overall = ratio(second - explained, rows - keys), ratio(second - ratio(first**2, rows), rows - 1)
+    within = np.fmin(within, variances / repeating) if repeating >= _FEWEST_PEOPLE else within
     return float(within / overall) if overall > 0 else np.nan

@@ -1,12 +1,28 @@
 """Faults in the data that only the spec makes visible: duplicate keys, absent texts, impossible counts."""
 
+import re
 from collections.abc import Collection, Iterable
 from itertools import chain
 
+import numpy as np
+
 from auditlang.aggregates.groups import find_groups
 from auditlang.aggregates.subsets import Subset
+from auditlang.aggregates.unknown_labels import synonyms
 from auditlang.diagnostics import AuditError, Diagnostic, closest, shown, some_of
-from auditlang.expressions import ONE, Expr, Type, add_up, all_known, apply, coalesce, column, literal, row_columns
+from auditlang.expressions import (
+    ONE,
+    Expr,
+    Type,
+    add_up,
+    all_known,
+    apply,
+    coalesce,
+    column,
+    literal,
+    row_columns,
+    walk,
+)
 from auditlang.language.checker import CheckedPopulation
 from auditlang.language.model import Attribute, Column, ExpectedText, Join, Population
 from auditlang.language.probabilities import Probability
@@ -18,6 +34,7 @@ from auditlang.text import wording
 _MOST_LISTED = 1000
 _TEXTS_AT_ONCE = 20
 _ROUNDING_OF_A_SUM = 0.035  # as of six probabilities with two decimals
+_YOUNGEST_ADULT, _NOBODYS_AGE = 14, 150
 _ROWS = total(ONE)
 
 
@@ -41,6 +58,8 @@ def check_values(
             by_holder.setdefault(expected.holder.value, []).append(expected)
         lists += [_absent_texts(listed, population) for listed in by_holder.values()]
         checks += [_absent_reference(attribute, population) for attribute in checked.protected if attribute.reference]
+        checks += [_split_group(by, population) for by in checked.protected if _has_labels(by)]
+        checks += [_coded_age(age, by, population) for by in checked.protected for age in _ages(by)]
         checks += [_bad_probability(by, population) for by in checked.protected if isinstance(by, Probability)]
     found, absent = yield from both(together(checks), together(lists))
     if problems := list(filter(None, chain(found, *absent))):
@@ -181,6 +200,43 @@ def _doubtful_na(held: Column, population: Population) -> Ask[Diagnostic | None]
         '`blanks: "NA"`'
     )
     return Diagnostic(cause, fix, population.span)
+
+
+def _has_labels(attribute: Attribute) -> bool:
+    return len(attribute.facets) == 1 and attribute.keys[0].type is Type.TEXT and not attribute.areas
+
+
+def _split_group(attribute: Attribute, population: Population) -> Ask[Diagnostic | None]:
+    groups = yield from find_groups(attribute, Subset.kept(population))
+    same = synonyms([group.label for group in groups.members])
+    if all(group.levels[0].gathers for group in groups.members if group.label in same):
+        return None
+    cause = f"`{attribute.name}` holds {wording.listed(map(shown, same))}, which seem to be one group"
+    fix = f"add `group: {', '.join(map(shown, same))}` to its block or, if they differ, a `group` line for each"
+    return Diagnostic(cause, fix, attribute.span)
+
+
+def _ages(attribute: Attribute) -> list[Expr]:
+    numbers = (node for node in walk(attribute.values) if node.op == "column" and node.type is Type.NUMBER)
+    return [node for node in numbers if re.search("(^|_)age$", node.detail.name)]
+
+
+def _coded_age(age: Expr, attribute: Attribute, population: Population) -> Ask[Diagnostic | None]:
+    """Such as 0 or 999 among adults, which would put people of unknown age with the youngest or the oldest."""
+    parts = (age.only_if(age <= 0), age.only_if((age > 0) & (age < _NOBODYS_AGE)), age.only_if(age >= _NOBODYS_AGE))
+    ends = [end(part) for part in parts for end in (lowest, highest)]
+    table = yield from ask(Subset.kept(population).within(attribute.known).request(ends))
+    least, low, youngest, oldest, high, most = (float(table[end][0]) if table.size else np.nan for end in ends)
+    if youngest >= _YOUNGEST_ADULT and least <= low:
+        code = least
+    elif high > 2 * oldest:
+        code = most
+    else:
+        return None
+    name, written = age.detail.name, f"{code:g}"
+    cause = f"`{name}` holds {written} beside ages from {youngest:g} to {oldest:g}, so it may be a code for unknown"
+    fix = f"add `let known_{name} = {name} {{ unknown: {written} }}` and use that, or leave those rows out with `keep`"
+    return Diagnostic(cause, fix, attribute.span)
 
 
 def _absent_reference(attribute: Attribute, population: Population) -> Ask[Diagnostic | None]:

@@ -66,6 +66,9 @@ class Objection(StrEnum):
     NO_OVERLAP = auto()  # between the groups, in a control
     SHARED_BENCHMARK = auto()  # for segments whose own pools are not known
     UNLIKE_THE_WHOLE = auto()  # is a segment, which may be beyond the tolerance
+    NO_ERRORS = auto()  # of one kind, in any group
+    COPIED_ROWS = auto()
+    UNKNOWN_LABEL = auto()  # which bars only a fail
 
     @property
     def is_lack_of_clusters(self) -> bool:
@@ -91,6 +94,7 @@ class Objection(StrEnum):
             self.UNKNOWN_GROUP,
             self.TOO_LITTLE_COMPARED,
             self.UNLIKE_THE_WHOLE,
+            self.NO_ERRORS,
         )
 
 

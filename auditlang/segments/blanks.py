@@ -29,6 +29,7 @@ class Blanks:
     """The analysis of all segments pooled, without the rows that have none and then with them."""
 
     pooled: Sequence[Conclusion]
+    held_equal: Conclusion | None  # of the rows that have a segment
 
     def tested(self, result: SegmentResult, own: Conclusion | str, is_blank: bool) -> SegmentResult:
         """Without the fails that those rows could account for. `is_blank` if it is their own segment."""
@@ -88,11 +89,23 @@ class Blanks:
         topics = [replace(topic, blocks=list(map(answered, topic.blocks))) for topic in result.topics]
         return replace(result, figures=figures, topics=topics)
 
+    def _is_a_mix(self, key: Key, pooled: Point, declared: Intervals, band: Band) -> bool:
+        """Rows with no segment pool several, so their fail must survive the gap that pooling makes in the others."""
+        adjusted = replace(key, measure=replace(key.measure, name=f"adjusted_{key.measure.name}"))
+        held = self.held_equal and (_point(adjusted, self.held_equal) or _point(key, self.held_equal))
+        if not held or not np.isfinite(shift := held.estimate - pooled.estimate):
+            return False
+        return not band.fails(declared.mapped(lambda ends: ends * np.exp(shift) if band.parity else ends + shift))[0]
+
     def _doubt(self, finding: Finding, band: Band, unit: str | None, own: Conclusion, is_blank: bool) -> str | None:
         points = [_point(finding.key, each) for each in self.pooled]
         (known, everyone), (in_known, in_all, inside) = points, _sizes(finding.key, [*self.pooled, own])
         if known is None or everyone is None or not in_all.any():
             return None
+        limits = finding.estimate, finding.low, finding.high, finding.adjusted_low, finding.adjusted_high
+        declared = Intervals(*np.nan_to_num(np.array(limits, dtype=float), nan=np.inf, posinf=np.inf)[:, None])
+        if is_blank and self._is_a_mix(finding.key, known, declared, band):
+            return losses.BLANK_SEGMENTS_MIX
         blank, shift = in_all - in_known, everyone.estimate - known.estimate
         share = blank.sum() / in_all.sum()
         if not abs(shift) > critical_value(UNEVEN_P / 2) * np.sqrt(
@@ -101,8 +114,6 @@ class Blanks:
             return None
         if is_blank:  # a gap that the blanking made there leaves its opposite among the other rows
             return losses.BLANK_SEGMENTS_DIFFER if abs(everyone.estimate) < abs(known.estimate) else None
-        limits = finding.estimate, finding.low, finding.high, finding.adjusted_low, finding.adjusted_high
-        declared = Intervals(*np.nan_to_num(np.array(limits, dtype=float), nan=np.inf, posinf=np.inf)[:, None])
         here, group = declared.estimate, np.argmax(blank - share * in_all)
         if (shift > 0) != (here[0] < band.parity):
             return None

@@ -35,12 +35,19 @@ def run_in_segments(question: Analysis, by: Attribute, study: Study) -> Ask[Conc
     references = _declared_references(question, overall)
     results = [SegmentResult.of(*pair, references) for pair in zip(segments.members, found, strict=True)]
     if segments.has_blanks and any(one.verdict is Verdict.FAIL for each in results for one in each.answers.values()):
-        results = yield from _with_blanks_tested(question, by, study, results, found)
+        results = yield from _with_blanks_tested(question, by, study, results, found, without_blanks)
+        if any(getattr(one, "objection", None) is Objection.BLANK_ATTRIBUTE for one in results[-1].figures.values()):
+            overall = next(iter(without_blanks), overall)
     return concluded(question, study, segments, overall, results, is_held_equal=held is not None)
 
 
 def _with_blanks_tested(
-    question: Analysis, by: Attribute, study: Study, results: list[SegmentResult], found: Sequence[Conclusion | str]
+    question: Analysis,
+    by: Attribute,
+    study: Study,
+    results: list[SegmentResult],
+    found: Sequence[Conclusion | str],
+    held_equal: Sequence[Conclusion],
 ) -> Ask[list[SegmentResult]]:
     whole = question.population
     known = replace(whole, keeps=(*whole.keeps, Quoted(by.known.is_true(), by.label, by.span)))
@@ -49,7 +56,8 @@ def _with_blanks_tested(
     )
     if len(conclusions := [each for each in pooled if isinstance(each, Conclusion)]) < 2:
         return results
-    return [Blanks(conclusions).tested(one, own, one is results[-1]) for one, own in zip(results, found, strict=True)]
+    blanks = Blanks(conclusions, next(iter(held_equal), None))
+    return [blanks.tested(one, own, one is results[-1]) for one, own in zip(results, found, strict=True)]
 
 
 def _depends_on_lost_rows(conclusion: Conclusion) -> bool:

@@ -12,6 +12,7 @@ EXCESS_EXTREMES = tuple(name.replace("the blanks", "one group’s excess of blan
 OUTLYING = "some of unknown group assigned so as to narrow it"
 STAND_OUT = "people of unknown group fare better than both groups or worse than both, which chance does not explain"
 BLANK_SEGMENTS_DIFFER = "The rows that have no segment differ from the rest by more than chance explains."
+BLANK_SEGMENTS_MIX = "Pooling the other segments makes a gap too, and these rows may be a mix of them."
 BLANK_ARMS = "the share whose arm is blank differs by group, decision or outcome, which chance does not explain"
 AMONG_UNKNOWN = "if those of unknown group are compared instead"
 AMONG_UNASSIGNED = "if those whose arm is blank are compared with the control instead"

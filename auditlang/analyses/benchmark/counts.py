@@ -81,6 +81,11 @@ class Counts:
         return np.array([cells.totals[:-1].sum(axis=1) for cells in self.used])
 
     @property
+    def unknown(self) -> Floats:
+        """By side, those whose group is blank or is labeled as unknown."""
+        return np.array([cells.totals[self.groups.say_unknown].sum() for cells in self.used])
+
+    @property
     def shares(self) -> Floats:
         return ratio(self.sizes, self.sizes.sum(axis=1, keepdims=True))
 

@@ -78,10 +78,11 @@ class BenchmarkRatios(Evidence):
     @property
     def objections(self) -> Mapping[Objection, Flags | bool]:
         sides = self.counts.used[: 1 if self.is_census else 2]
-        indices = range(len(self.pairs))
+        indices, is_unknown = range(len(self.pairs)), self.counts.groups.say_unknown
         few = [any(_has_too_few_clusters(cells, self._pair(index)) for cells in sides) for index in indices]
         return {
             Objection.SHARED_BENCHMARK: self.is_borrowed,
+            Objection.UNKNOWN_LABEL: is_unknown[self.pairs.first] | is_unknown[self.pairs.second],
             Objection.TOO_FEW_CLUSTERS: np.array(few, dtype=bool),
             Objection.TOO_LITTLE_COMPARED: np.array(list(map(self._compares_too_little, indices)), dtype=bool),
         }
@@ -95,11 +96,11 @@ class BenchmarkRatios(Evidence):
 
     @property
     def _unknown_shares(self) -> Floats:
-        return np.array([ratio(cells.totals[-1].sum(), cells.totals.sum()) for cells in self.counts.used])
+        return ratio(self.counts.unknown, np.array([cells.totals.sum() for cells in self.counts.used]))
 
     def _assigning_unknown(self, parts: Floats) -> list[SelectionRatios]:
         """So much of each side's unknown, all in one group of each pair and then all in the other."""
-        picked, pool = (part * cells.totals[-1].sum() for part, cells in zip(parts, self.counts.used, strict=True))
+        picked, pool = parts * self.counts.unknown
         sizes = np.array([side[group] for side in self.counts.sizes for group in (self.pairs.first, self.pairs.second)])
         found = []
         for added in ([picked, 0, 0, pool], [0, picked, pool, 0]):

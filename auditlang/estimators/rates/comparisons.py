@@ -18,7 +18,7 @@ from auditlang.estimators.rates.strata import compares_too_little, each_stratum,
 from auditlang.estimators.rates.tally import Tally
 from auditlang.results.figures import Estimate, Objection
 from auditlang.results.keys import Key, Measure, Prefix
-from auditlang.stats.arrays import Codes, Flags, Floats, ratio
+from auditlang.stats.arrays import Codes, Flags, Floats, ratio, sum_by
 from auditlang.stats.group_rates import GroupRates
 from auditlang.stats.multiplicity import Levels
 from auditlang.stats.proportions import Contrasts
@@ -26,6 +26,8 @@ from auditlang.stats.rate_power import RatePower
 from auditlang.stats.strata import Standardized, Tables, standardized
 from auditlang.text.losses import among_unknown
 from auditlang.text.wording import is_defined
+
+_SMALL_STRATUM = 30
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,10 @@ class RateComparison(PairComparison):
     @property
     def objections(self) -> Mapping[Objection, Flags]:
         found = {Objection.TOO_FEW_CLUSTERS: self.has_too_few_clusters}
+        is_unknown, rates = self.tally.groups.say_unknown, self.rates.rate
+        found[Objection.UNKNOWN_LABEL] = is_unknown[self.pairs.first] | is_unknown[self.pairs.second]
+        if self.metric.rate.given and set(rates[~np.isnan(rates)].tolist()) in ({0}, {1}):
+            found[Objection.NO_ERRORS] = np.ones(len(self.pairs), dtype=bool)
         if self.metric.is_adjusted:
             found[Objection.TOO_LITTLE_COMPARED] = compares_too_little(self.tally, self.metric, self.pairs)
         return found
@@ -113,7 +119,14 @@ class RateComparison(PairComparison):
     def deciding_checks(self) -> Sequence[DecidingCheck]:
         whole = replace(self, tally=self.tally.restored) if self.tally.restored else self
         on_losses = whole._checks(np.arange(len(self.pairs))).on_losses(self.tally)
-        return [*self._in_narrower_strata(), *on_losses, *self._with_unknown()]
+        return [*self._in_narrower_strata(), *on_losses, *self._with_unknown(), *self._without_copies()]
+
+    def _without_copies(self) -> Iterator[DecidingCheck]:
+        """Clusters widen an interval, but an export that repeats only the hired also moves the estimate."""
+        if once := self.tally.without_copies():
+            refit = replace(self, tally=once)
+            shift_se = np.sqrt(np.abs(self.contrasts.se**2 - refit.contrasts.se**2))
+            yield DecidingCheck("each id counted once", Objection.COPIED_ROWS, refit.intervals, shift_se)
 
     def _with_unknown(self) -> list[DecidingCheck]:
         if self.unknown is None:
@@ -141,6 +154,9 @@ class RateComparison(PairComparison):
                 (name, self.tally.only(np.isin(self.tally.stratum, strata))) for name, strata in self.tally.margins()
             )
             yield from joined([self._among(name, tally, passing) for name, tally in levels])
+            is_small = sum_by(self.tally.stratum + 1, self.tally.people)[self.tally.stratum + 1] < _SMALL_STRATUM
+            if is_small.any() and not is_small.all():  # none could fail alone, and a large one would outweigh them
+                yield self._among(f"in the strata of under {_SMALL_STRATUM} people", self.tally.only(is_small), passing)
             yield from typical_stratum(self.tally, self.metric, self.pairs, passing)
 
     def _among(self, name: str, tally: Tally, passing: Codes) -> Parts:
@@ -151,7 +167,11 @@ class RateComparison(PairComparison):
     @cached_property
     def unknown(self) -> "RateComparison | None":
         tally, last = self.tally.restored or self.tally, len(self.tally.groups)
-        if not (tally.counts_toward(self.metric.rate) & (tally.group < 0)).any():
+        is_unknown = tally.groups.say_unknown
+        if (
+            is_unknown[self.pairs.reference]
+            or not (tally.counts_toward(self.metric.rate) & is_unknown[tally.group]).any()
+        ):
             return None
         pairs = Pairs(np.array([last]), np.array([self.pairs.reference]), self.pairs.reference)
         return replace(self, tally=tally.with_unknown_as_group(), pairs=pairs)

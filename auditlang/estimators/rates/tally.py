@@ -20,13 +20,14 @@ from auditlang.expressions import Expr, Type, all_known
 from auditlang.language.model import Attribute, Cluster, Facet, Outcome, Policy, Population, Variable
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import MAX_CELLS, Table, total
-from auditlang.stats.arrays import Codes, Flags, Floats, ratio
+from auditlang.stats.arrays import Codes, Flags, Floats, ratio, sum_by
 from auditlang.stats.group_rates import GroupRates
 from auditlang.stats.losses import OutcomeSums
 from auditlang.stats.strata import Side
 from auditlang.text import wording
 
 _MOST_LEVELS_IN_MARGINS = 12
+_LEAST_SHARE_COPIED = 0.9
 
 _MOST_NARROWER_BANDS, _MOST_NARROWER_STRATA = 50, 400  # of one number, and of all within each declared stratum
 
@@ -92,9 +93,22 @@ class Tally:
         return by_cell.by_group(self.group, len(self.groups), cells)
 
     def with_unknown_as_group(self) -> "Tally":
-        """They come last."""
+        """They come last, and include those whose label says so."""
         groups = replace(self.groups, members=[*self.groups.members, Group("", (), self.groups.unknown)])
-        return replace(self, groups=groups, group=np.where(self.group < 0, len(self.groups), self.group), restored=None)
+        group = np.where(self.groups.say_unknown[self.group], len(self.groups), self.group)
+        return replace(self, groups=groups, group=group, restored=None)
+
+    def without_copies(self) -> "Tally | None":
+        """With each id counted once, if nearly all that repeat do so with the same group, decision and outcome."""
+        for cluster, codes in zip(self.clusters, self.cluster_codes, strict=True):
+            rows, cells = sum_by(codes, self.people), np.bincount(codes)
+            is_copied = (cells == 1) & (rows > 1)
+            is_person = cluster.is_implied and not cluster.is_place and not self.population.count
+            if is_person and is_copied.sum() > _LEAST_SHARE_COPIED * (rows > 1).sum():
+                copies = np.where(is_copied, rows, 1)[codes]
+                sums = {name: getattr(self, name) / copies for name in ("people", "weight", "squared_weight")}
+                return replace(self, **sums)
+        return None
 
     def holds_share(self, share: float) -> Flags:
         """For each group: whether it has at least that share of the people."""

@@ -106,7 +106,8 @@ class Counts:
 
     def is_blank(self, levels: Codes) -> Flags:
         """For each attribute, of a subgroup or of each profile."""
-        return np.asarray(levels == [binned.missing for binned in self.searched])
+        blanks = (np.flatnonzero(each.groups.say_unknown) if each.groups else each.missing for each in self.searched)
+        return np.stack([np.isin(levels[..., at], blank) for at, blank in enumerate(blanks)], axis=-1)
 
     def against_the_recorded(self, subgroup: Codes) -> Tally | None:
         """Without those who have a blank in an attribute that it names. None if nobody has."""
