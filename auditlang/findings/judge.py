@@ -143,9 +143,8 @@ class Judged(Generic[AnyEvidence]):
         for index, challenge in self._challenges.items():
             outcomes[index] = Verdict.INCONCLUSIVE, challenge.objection
         for objection, applies in reversed(list(self.evidence.objections.items())):
-            immune = (Verdict.NOT_ESTIMABLE, Verdict.FAIL) if objection.bars_only_a_pass else (Verdict.NOT_ESTIMABLE,)
             for index in np.flatnonzero(np.broadcast_to(applies, len(plain))).tolist():
-                if plain[index] is Verdict.FAIL if objection is Objection.UNKNOWN_LABEL else plain[index] not in immune:
+                if objection.bars(plain[index]):
                     outcomes[index] = Verdict.INCONCLUSIVE, objection
         if barred := self.bar_to_passing:
             return [(Verdict.INCONCLUSIVE, barred) if found[0] is Verdict.PASS else found for found in outcomes]

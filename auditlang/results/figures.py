@@ -70,7 +70,12 @@ class Objection(StrEnum):
     UNLIKE_THE_WHOLE = auto()  # is a segment, which may be beyond the tolerance
     NO_ERRORS = auto()  # of one kind, in any group
     COPIED_ROWS = auto()
-    UNKNOWN_LABEL = auto()  # which bars only a fail
+    UNKNOWN_LABEL = auto()
+
+    def bars(self, verdict: Verdict) -> bool:
+        if verdict is Verdict.FAIL:
+            return not self.bars_only_a_pass
+        return verdict is not Verdict.NOT_ESTIMABLE and self is not self.UNKNOWN_LABEL
 
     @property
     def is_lack_of_clusters(self) -> bool:
