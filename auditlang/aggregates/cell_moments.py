@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
+from auditlang.aggregates.missing_codes import CODES, columns_behind, refuse_codes
 from auditlang.aggregates.subsets import Subset
 from auditlang.aggregates.unclustered import Unclustered
 from auditlang.diagnostics import Diagnostic, Span, error
@@ -99,8 +101,13 @@ def find_centers(subset: Subset, spans: Mapping[Expr, Span]) -> Ask[dict[Expr, f
     measures = {
         value: (total(subset.mass * value), total(known_mass(value)), lowest(value), highest(value)) for value in spans
     }
-    table = yield from ask(
-        subset.request([subset.people, *(measure for summary in measures.values() for measure in summary)])
+    ends = {held: [end(held.as_number()) for end in (lowest, highest)] for held in chain(*map(columns_behind, spans))}
+    table = yield from ask(subset.request([subset.people, *chain(*measures.values(), *ends.values())]))
+    yield from together(
+        refuse_codes(subset.within(value.is_known()), held, span)
+        for value, span in spans.items()
+        for held in columns_behind(value)
+        if any(table[end][0] in CODES for end in ends[held])
     )
     centers = {}
     for value, summary in measures.items():

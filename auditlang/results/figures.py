@@ -63,6 +63,7 @@ class Objection(StrEnum):
     MIX_OF_SEGMENTS = auto()
     FAILS_IN_SUBGROUP = auto()
     BLANK_ATTRIBUTE = auto()  # a group, a segment, or one that a search reads
+    EXTREME_VALUES = auto()  # of the outcome or a numeric attribute
     NO_OVERLAP = auto()  # between the groups, in a control
     SHARED_BENCHMARK = auto()  # for segments whose own pools are not known
     UNLIKE_THE_WHOLE = auto()  # is a segment, which may be beyond the tolerance

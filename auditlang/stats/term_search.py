@@ -11,7 +11,7 @@ from itertools import combinations
 
 import numpy as np
 
-from auditlang.stats.arrays import Codes, Floats, sum_by
+from auditlang.stats.arrays import Codes, Flags, Floats, level_count, sum_by
 from auditlang.stats.cell_regression import CellFit, gram
 from auditlang.stats.distributions import chi_square_p
 from auditlang.stats.sandwich import quadratic
@@ -23,6 +23,9 @@ _SCREENING_SEGMENTS = 4
 _MOST_MISSES = 4  # of products, which are tried from the most promising down
 _MOST_IN_TRIPLES = 5
 MOST_LEVELS = 24
+_CHANCE_OF_FALSE_CODES = 1e-3
+_UNITS_PER_CODE = 5
+_FEWEST_VALUES, _EMPTY_STRETCH = 20, 0.25  # of a number, and as a share of their range, for one value to lie apart
 
 Block = tuple[int, ...]  # the controls that it multiplies
 
@@ -38,6 +41,15 @@ class Control:
         """The distinct values, and each one's share of the weight."""
         values, codes = np.unique(self.values, return_inverse=True)
         return values.astype(float), sum_by(codes, self.weight) / self.weight.sum()
+
+    @property
+    def lies_apart(self) -> Flags:
+        """Cells at an end value with a long empty stretch beside it, as credit scores of 0 have."""
+        values, _ = self._in_order
+        if len(values) < _FEWEST_VALUES:
+            return np.zeros(len(self.values), dtype=bool)
+        is_far = np.diff(values)[[0, -1]] > _EMPTY_STRETCH * (values[-2] - values[1])
+        return np.isin(self.values, values[[0, -1]][is_far])
 
     def basis(self, segments: int) -> Floats:
         """Ramps or, for groups, indicators of the commonest levels after the first."""
@@ -56,6 +68,32 @@ def with_needed_terms(fit: CellFit, controls: Sequence[Control], gradients: Floa
     triples = list(combinations(sorted(list(latest_first)[:_MOST_IN_TRIPLES]), 3))
     search.add_products(triples, len(triples))
     return search.fit
+
+
+def with_codes(fit: CellFit, controls: Sequence[Control], gradients: Floats, attribute: Floats) -> CellFit:
+    """With terms for numbers that turn out to be codes, if the gaps remain identified.
+
+    A value that lies apart may mean "unknown". Nothing is then held equal there, so it gets gaps of its own. And where
+    each value has its own effect, as a job's code has, the attribute's mean at each value does the work of a term for
+    each (Mundlak).
+    """
+    numbers = [control for control in controls if control.is_number]
+    residuals, people = _residuals(fit, gradients), fit.cells.people
+    units = min([people.sum(), *map(level_count, fit.cells.clusters)])
+    for control in numbers:
+        codes, weight = np.unique(control.values, return_inverse=True)[1], fit.cells.weight
+        blocks = []
+        if ROWS_PER_TERM <= people @ (apart := control.lies_apart) <= people.sum() / 2:
+            blocks.append([apart[:, None] * 1.0, apart[:, None] * attribute])
+        if 2 < level_count(codes) <= units / _UNITS_PER_CODE:
+            mix = (sum_by(codes, residuals[1][0]) / sum_by(codes, weight))[codes, None]
+            blocks.append([mix] if weight @ mix**2 > 1e-8 * (residuals[1][0] ** 2 / weight).sum() else [])
+        for block in filter(None, blocks):
+            if _p(fit, block[-1], residuals[:1]) < _CHANCE_OF_FALSE_CODES / len(numbers):
+                wider = fit.with_columns(np.hstack(block))
+                if wider.identifies(gradients).all():
+                    fit, residuals = wider, _residuals(wider, gradients)
+    return fit
 
 
 class _Search:
@@ -134,18 +172,22 @@ class _Search:
         self.added.append(block)
 
     def _p(self, columns: Floats) -> float:
-        """That a block would seem to help this much by chance."""
-        weight, left = self.fit.cells.weight, self.fit.unexplained(columns)
-        scale = 1 / np.sqrt(np.einsum("c,cj,cj->j", weight, columns, columns) + 1e-300)
-        sizes, axes = np.linalg.eigh(gram(left, weight) * np.outer(scale, scale))
-        whitening = scale[:, None] * axes[:, sizes > 1e-8] / np.sqrt(sizes[sizes > 1e-8])
-        found = [1.0]
-        for residual, noise in self.residuals:
-            variances, axes = np.linalg.eigh(whitening.T @ gram(left, noise) @ whitening)
-            if (real := variances > 1e-7 * variances.max(initial=0)).any():
-                statistic = ((residual @ left @ whitening @ axes[:, real]) ** 2 / variances[real]).sum()
-                found.append(chi_square_p(float(statistic), int(real.sum())))
-        return min(found)
+        return _p(self.fit, columns, self.residuals)
+
+
+def _p(fit: CellFit, columns: Floats, residuals: Sequence[tuple[Floats, Floats]]) -> float:
+    """That a block would seem to help this much by chance."""
+    weight, left = fit.cells.weight, fit.unexplained(columns)
+    scale = 1 / np.sqrt(np.einsum("c,cj,cj->j", weight, columns, columns) + 1e-300)
+    sizes, axes = np.linalg.eigh(gram(left, weight) * np.outer(scale, scale))
+    whitening = scale[:, None] * axes[:, sizes > 1e-8] / np.sqrt(sizes[sizes > 1e-8])
+    found = [1.0]
+    for residual, noise in residuals:
+        variances, axes = np.linalg.eigh(whitening.T @ gram(left, noise) @ whitening)
+        if (real := variances > 1e-7 * variances.max(initial=0)).any():
+            statistic = ((residual @ left @ whitening @ axes[:, real]) ** 2 / variances[real]).sum()
+            found.append(chi_square_p(float(statistic), int(real.sum())))
+    return min(found)
 
 
 def _residuals(fit: CellFit, gradients: Floats) -> list[tuple[Floats, Floats]]:

@@ -62,14 +62,15 @@ OBJECTIONS = {
     Objection.UNDEFINED_ROWS: "This cannot pass, because the change leaves the formula undefined on some rows.",
     Objection.SHAPE_OF_CONTROLS: "No verdict is given: the result depends on the shape that the model gives the "
     "controls.",
+    Objection.EXTREME_VALUES: "No verdict is given: the result depends on a few extreme values, which may be errors.",
     Objection.LOST_ROWS: "No verdict is given: the result depends on rows that were left out for a blank value.",
     Objection.BLANK_OUTCOMES: "No verdict is given: the result depends on what the blank decisions or outcomes were.",
     Objection.UNKNOWN_GROUP: "This cannot pass: for people whose group is unknown, the result is beyond the tolerance.",
     Objection.MIX_OF_SEGMENTS: "No verdict is given: the segments taken together would support one, but their own "
     "estimates would not.",
     Objection.TOO_LITTLE_COMPARED: "This cannot pass: most of a group have nobody to be compared with.",
-    Objection.NO_OVERLAP: "No verdict is given: too little is compared. The groups all but never overlap in one of "
-    "the controls, so a gap cannot be told from that control’s own effect.",
+    Objection.NO_OVERLAP: "No verdict is given: too little is compared. The groups all but never overlap in the "
+    "controls, so a gap cannot be told from the controls’ own effect.",
     Objection.SHARED_BENCHMARK: "No verdict is given: the benchmark is not this segment’s own, and a different pool "
     "could make or hide a gap.",
     Objection.UNLIKE_THE_WHOLE: "This cannot pass: it is within the tolerance on average, but one part differs from "

@@ -51,9 +51,15 @@ def spline(values, segments):
     return ramps(values, np.unique(np.quantile(values, np.linspace(0, 1, segments + 1), method="inverted_cdf")))
 
 
+def at_each_score(rows, *columns):
+    """With the mean at each score of what the columns leave of the attribute."""
+    left = sm.OLS(rows.black, np.column_stack([np.ones(len(rows)), *columns])).fit().resid
+    return fitted(rows, *columns, left.groupby(rows.score).transform("mean"))
+
+
 def test_a_cutoff_is_no_gap(bench):
     rows = with_cutoff(applicants())
-    results, oracle = bench.run(spec("score"), rows), fitted(rows, spline(rows.score, 22)).fit(cov_type="HC1")
+    results, oracle = bench.run(spec("score"), rows), at_each_score(rows, spline(rows.score, 22)).fit(cov_type="HC1")
     assert results.estimate(TOTAL) < -0.08
     assert results.estimate(FLEXIBLE) == pytest.approx(oracle.params[0], abs=1e-6)
     assert results[FLEXIBLE]["se"] == pytest.approx(oracle.bse[0], rel=0.01)
@@ -205,7 +211,7 @@ def test_a_control_that_counts_in_only_some_of_many_levels(bench):
 def test_a_mediator_that_acts_by_a_cutoff(bench):
     rows = with_cutoff(applicants())
     results = bench.run(spec("debt").replace('"White"', '"White"\nmediators: score'), rows)
-    oracle = fitted(rows, rows.debt, spline(rows.score, 22)).fit()
+    oracle = at_each_score(rows, rows.debt, spline(rows.score, 22)).fit()
     assert results.estimate("c/y/direct/race=Black") < -0.08
     assert results.estimate("c/y/flexible_direct/race=Black") == pytest.approx(oracle.params[0], abs=1e-3)
 

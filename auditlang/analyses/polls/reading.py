@@ -24,7 +24,7 @@ from auditlang.stats.arrays import Codes, Floats, ratio
 from auditlang.text import wording
 
 REPEATED = "the same point, time and multiplier as another"
-_LARGEST_MULTIPLIER = 1e6
+_LARGEST_MULTIPLIER = 90  # above it lie codes such as 99 and 999
 MAX_GROUPS = 30
 
 

@@ -22,6 +22,7 @@ from auditlang.stats.local_slopes import Leftovers
 _DIVISIONS = ((0.5,), (0.2, 0.4, 0.6, 0.8), (0.05, 0.95))
 _FOR_COUNTERPARTS = tuple(tenth / 10 for tenth in range(1, 10))
 _MOST_PAIRS = 12
+_PEOPLE_PER_CONTROL = 10  # with fewer in a group, some sum of the controls sets it apart by chance
 _STRAYS = 0.05  # of a group, at each end of its range. A narrower overlap lies within one ramp of the flexible model.
 
 
@@ -99,12 +100,12 @@ class ControlBands:
         return self.attribute @ np.nan_to_num(ratio(pull, pull @ contrast))
 
     def never_meet(self, pairs: Pairs) -> Flags:
-        """Whether, but for strays, one group lies wholly above the other in some control.
+        """Whether, but for strays, one group lies wholly above the other in some control, or in a sum of them.
 
         A gap is then the same thing as a step in that control, and only the model's shape tells them apart.
         """
         apart = np.zeros(len(pairs), dtype=bool)
-        for values in () if self.group is None else self.numbers.values():
+        for values in () if self.group is None else (*self.numbers.values(), *self._telling_sums):
             ends = np.full((2, len(self.effects)), np.nan)
             for group in (at for at in range(len(self.effects)) if np.any(self.group == at)):
                 own, people = (each[self.group == group] for each in (values, self.cells.people))
@@ -112,6 +113,18 @@ class ControlBands:
             low, high = ends
             apart |= (low[pairs.first] > high[pairs.second]) | (low[pairs.second] > high[pairs.first])
         return apart
+
+    @cached_property
+    def _telling_sums(self) -> list[Floats]:
+        """Of the controls: the one that best tells each group from the rest, as age less tenure might."""
+        people = self.cells.people
+        if self.group is None or len(self.numbers) < 2:
+            return []
+        columns = np.column_stack([values - np.average(values, weights=people) for values in self.numbers.values()])
+        columns /= np.abs(columns).max(axis=0) + 1e-300
+        sizes, least = sum_by(self.group, people), _PEOPLE_PER_CONTROL * len(self.numbers)
+        totals = sum_by(self.group, columns * people[:, None])[np.minimum(sizes, people.sum() - sizes) >= least]
+        return list(totals[:_MOST_PAIRS] @ np.linalg.pinv(gram(columns, people)) @ columns.T)
 
     def are_apart(self, pairs: Pairs) -> Flags:
         """Whether most of a group lie in tenths of some control that lack the other group."""

@@ -119,7 +119,8 @@ class Sampling:
             subset = subset.within(rough_uniform(content, self.seed, _DRAW) < self._by_row(shares / of_levels))
         binned = [*numbers.values(), *self.factors, *banded_numbers(model)]
         measures = [subset.people, *self._moments(subset), *map(self.sum_of, (ONE, self._outcome, *binned, *averaged))]
-        keys = dict.fromkeys([*attribute.keys, *held, *map(_bin, binned)])
+        # A few huge values drag the mean away from all the others, which would then share a few wide bins.
+        keys = dict.fromkeys([*attribute.keys, *held, *map(_bin, [*binned, *numbers])])
         request = replace(subset.request(measures, fine=keys, limit=4 * self.size), too_many=None)
         return (yield from ask(request)).in_order()
 

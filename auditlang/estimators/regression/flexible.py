@@ -28,7 +28,7 @@ from auditlang.stats.cell_regression import CellFit, FineCells
 from auditlang.stats.distributions import chi_square_p
 from auditlang.stats.intervals import Intervals
 from auditlang.stats.moments import NoConvergence
-from auditlang.stats.term_search import MOST_LEVELS, Control, with_needed_terms
+from auditlang.stats.term_search import MOST_LEVELS, Control, with_codes, with_needed_terms
 
 _CHANCE_OF_FALSE_MISFIT = 1e-4
 _NOT_ESTIMABLE = "with bends and products in the controls, no comparable rows are left"
@@ -76,12 +76,16 @@ class _Refit:
     pairs: Pairs
 
     def gaps(self, numbers: Mapping[int, Expr], headline: Estimates) -> FlexibleGaps:
-        cells, declared = self.cells, CellFit.of(self.cells, self._declared(numbers))
+        cells, columns, controls = self.cells, self._declared(numbers), self._controls()
+        declared = CellFit.of(cells, columns)
         contrasts = self.design.contrasts(self.pairs)
         usable = declared.identifies(contrasts) & ~np.isnan(headline.estimate)
-        flexible = with_needed_terms(declared, self._controls(), contrasts[:, usable]) if usable.any() else declared
+        flexible = with_needed_terms(declared, controls, contrasts[:, usable]) if usable.any() else declared
         usable &= flexible.identifies(contrasts)
-        bands = self._bands(flexible)
+        bands = self._bands(flexible)  # before a value gets its own gap, which would hide that part
+        if usable.any():
+            attribute = columns[:, self.design.columns[self.design.model.attribute]]
+            flexible = with_codes(flexible, controls, contrasts[:, usable], attribute)
         if flexible is declared:
             same = replace(headline, method="the declared model, in which no bend or product was found lacking")
             return FlexibleGaps(same.without(~usable, _NOT_ESTIMABLE), np.zeros(len(self.pairs)), bands)

@@ -17,7 +17,7 @@ from auditlang.estimators.regression.small_samples import QUICK_DUMMY_ELEMENTS
 from auditlang.estimators.regression.standard_errors import whitened
 from auditlang.language.model import Variable
 from auditlang.stats import bootstrap, sandwich
-from auditlang.stats.arrays import Codes, Floats, level_count, ratio, recode, sum_by
+from auditlang.stats.arrays import Codes, Flags, Floats, level_count, ratio, recode, sum_by
 from auditlang.stats.intervals import Intervals
 from auditlang.stats.least_squares import Fit, robustness_value
 from auditlang.stats.moments import Moments
@@ -41,7 +41,7 @@ class Refits:
         """For the chosen contrasts."""
         design, model = self.design, self.design.model
         if is_winsorized:
-            yield Variation("winsorizing", [self._refitted(design.fit(model.controls, WINSORIZED)).at(chosen)])
+            yield Variation("winsorizing", [self.refitted(design.fit(model.controls, WINSORIZED)).at(chosen)])
         if design.clusters and level_count(design.cluster_codes[0]) > 2:
             clustered = whitened(design, design.declared_fit, design.cluster_codes[0], QUICK_DUMMY_ELEMENTS)
             yield self._without_one_cluster(clustered, chosen)
@@ -76,7 +76,7 @@ class Refits:
             gaps = replace(gaps, averaging_variance=self.headline.averaging_variance)
         return gaps.without(~fit.identifies(self.contrasts), "the gap is not identified")
 
-    def _refitted(self, fit: Fit, moments: Moments | None = None, clusters: list[Codes] | None = None) -> Intervals:
+    def refitted(self, fit: Fit, moments: Moments | None = None, clusters: list[Codes] | None = None) -> Intervals:
         return self._gaps(fit, moments, clusters).intervals(self.levels).mapped(lambda gaps: gaps + self._to_logit)
 
     @cached_property
@@ -99,11 +99,14 @@ class Refits:
         return Variation("leaving out one cluster", variants, "the two that move it furthest")
 
     def _refitted_without(self, cluster: int, chosen: Codes) -> Intervals:
-        design, cells = self.design, self.design.cluster_codes[0] != cluster
+        refits = replace(self, contrasts=self.contrasts[:, chosen], headline=self.headline.at(chosen))
+        return refits.among(self.design.cluster_codes[0] != cluster)
+
+    def among(self, cells: Flags) -> Intervals:
+        design = self.design
         moments = design.net.counting(cells).absorbing(design.effects)
         clusters = [recode(np.where(cells, codes, codes[cells.argmax()])) for codes in design.cluster_codes]
-        refits = replace(self, contrasts=self.contrasts[:, chosen], headline=self.headline.at(chosen))
-        return refits._refitted(design.fit(design.model.controls, moments=moments), moments, clusters)
+        return self.refitted(design.fit(design.model.controls, moments=moments), moments, clusters)
 
     def _wild_bootstrap(self, model: sandwich.Whitened, chosen: Codes) -> Iterator[Variation]:
         clusters, contrasts = level_count(model.clusters), self.contrasts[:, chosen]

@@ -1,4 +1,4 @@
-"""What a regression's verdict must survive, and only the rows can tell: its losses, and its parts."""
+"""What a regression's verdict must survive, and only the rows can tell: its losses, extremes and parts."""
 
 from dataclasses import replace
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from auditlang.estimators.regression.bands import bands_within_groups
 from auditlang.estimators.regression.evidence import RegressionEvidence
+from auditlang.estimators.regression.extremes import without_extremes
 from auditlang.estimators.regression.levels import find_spellings
 from auditlang.estimators.regression.losses import with_losses
 from auditlang.findings.challenges import failing_parts
@@ -20,7 +21,9 @@ def cross_examined(
 ) -> Ask[RegressionEvidence]:
     """`band` is what the gaps are held to, where they will be judged on another scale than the outcome's."""
     band = band or band_of(evidence.tolerance, evidence.factor)
-    return (yield from _with_parts((yield from with_losses(evidence, audit, band)), band))
+    evidence = yield from with_losses(evidence, audit, band)
+    evidence = replace(evidence, loss_checks=[*evidence.loss_checks, *without_extremes(evidence, band)])
+    return (yield from _with_parts(evidence, band))
 
 
 def _with_parts(evidence: RegressionEvidence, band: Band) -> Ask[RegressionEvidence]:
