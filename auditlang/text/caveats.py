@@ -19,7 +19,7 @@ ABOUT_TRUE_GROUPS = (
 )
 ABOUT_AREAS = (
     "How any person is treated. An area attribute describes neighborhoods, and a pattern across neighborhoods need "
-    "not hold among the people in them. Neighboring areas are treated as independent of each other."
+    "not hold among the people in them. Neighboring areas count as independent unless they share a cluster."
 )
 
 
