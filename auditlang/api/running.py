@@ -11,12 +11,10 @@ from typing import TYPE_CHECKING
 from auditlang.api.filed import as_path, open_filed
 from auditlang.api.results import Results
 from auditlang.diagnostics import error, shown
-from auditlang.results.layout import LEAST_SMALLEST_CELL
+from auditlang.results.layout import LEAST_SMALLEST_CELL, SMALLEST_CELL
 
 if TYPE_CHECKING:
     from auditlang.runner import Progress, Run
-
-SMALLEST_CELL = 10
 
 
 def run(

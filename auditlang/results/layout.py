@@ -8,7 +8,7 @@ from auditlang.results.figures import Figure, Judgment, Value, Verdict
 from auditlang.results.keys import Scale, StoredKey
 from auditlang.results.tolerances import Tolerance
 
-LEAST_SMALLEST_CELL = 3  # of a public version
+SMALLEST_CELL, LEAST_SMALLEST_CELL = 10, 3  # of a public version: by default, and at the least
 Stored: TypeAlias = dict[str, Any]  # a record or a part of one, as JSON holds it
 
 

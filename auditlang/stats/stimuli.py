@@ -35,7 +35,7 @@ class VariantNoise:
     def at_rate(self, rate: float) -> "VariantNoise":
         """Of a yes or no. Rates near 0 or 1 are pressed together, and would be further apart at this one."""
         growth = float(ratio(rate * (1 - rate), self.mean * (1 - self.mean)))
-        return self.times(growth**0.5) if growth > 1 else self
+        return self.times(growth**0.5) if 1 < growth < np.inf else self
 
 
 def with_variants(variance: float, df: float, noises: Sequence[VariantNoise]) -> tuple[float, float]:

@@ -78,8 +78,8 @@ OBJECTIONS = {
     "could make or hide a gap.",
     Objection.UNLIKE_THE_WHOLE: "This cannot pass: it is within the tolerance on average, but one part differs from "
     "that average by more than chance, and may be beyond the tolerance.",
-    Objection.NO_ERRORS: "This cannot pass: after one of the two decisions everyone has the same outcome, as happens "
-    "when an outcome that was never seen is filled in.",
+    Objection.NO_ERRORS: "This cannot pass: after one of the two decisions all or nearly all have the same outcome, as "
+    "happens when an outcome that was never seen is filled in.",
     Objection.COPIED_ROWS: "No verdict is given: the result depends on how often the same people are repeated.",
     Objection.UNKNOWN_LABEL: "No verdict is given: one label only says that the group is not known, which may follow "
     "from the decision.",

@@ -110,3 +110,9 @@ def test_a_large_stratum_does_not_hide_many_small_ones(women, verdict):
     random, small = applicants(1500, women)
     rows = pd.concat([applicants(8000)[1].assign(team=0), small.assign(team=random.integers(1, 190, len(small)))])
     assert verdicts(rows, RATIO + "\nstrata: team") == [verdict]
+
+
+def test_a_rule_that_selects_nobody_is_not_taken_for_a_filled_outcome():
+    random, rows = applicants(women=0.4)
+    rows = rows.assign(hired=0, good=1 * (random.random(len(rows)) < 0.5))
+    assert verdicts(rows, "outcome: good\nseparation: gap <= 15%") == ["pass"]

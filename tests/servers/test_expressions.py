@@ -61,7 +61,7 @@ SUITES = {
         apply("power", x, y).finite(),
         Expr("isnan", Type.FLAG, (x * 1e200 - x * 1e200,)),
         x.as_text(),
-        x.is_in([1, 2.5, None]),
+        *(x.is_in([1, 2.5, None]), x.is_in([*range(200), 2.5]), text.is_in([*map(str, range(200)), *TEXTS[:-1]])),
         *_read(Type.WHOLE, "1", storage=Storage.REAL, cell=x),
     ],
     "logic": [

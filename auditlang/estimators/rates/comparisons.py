@@ -97,9 +97,9 @@ class RateComparison(PairComparison):
     @property
     def objections(self) -> Mapping[Objection, Flags]:
         found = {Objection.TOO_FEW_CLUSTERS: self.has_too_few_clusters}
-        is_unknown, rates = self.tally.groups.say_unknown, self.rates.rate
+        is_unknown = self.tally.groups.say_unknown
         found[Objection.UNKNOWN_LABEL] = is_unknown[self.pairs.first] | is_unknown[self.pairs.second]
-        if self.metric.rate.given and set(rates[~np.isnan(rates)].tolist()) in ({0}, {1}):
+        if self.tally.lacks_errors(self.metric.rate, is_public=self.levels.public_count is not None):
             found[Objection.NO_ERRORS] = np.ones(len(self.pairs), dtype=bool)
         if self.metric.is_adjusted:
             found[Objection.TOO_LITTLE_COMPARED] = compares_too_little(self.tally, self.metric, self.pairs)

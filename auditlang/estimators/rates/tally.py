@@ -20,6 +20,7 @@ from auditlang.expressions import Expr, Type, all_known
 from auditlang.language.model import Attribute, Cluster, Facet, Outcome, Policy, Population, Variable
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import MAX_CELLS, Table, total
+from auditlang.results.layout import SMALLEST_CELL
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio, sum_by
 from auditlang.stats.group_rates import GroupRates
 from auditlang.stats.losses import OutcomeSums
@@ -153,6 +154,21 @@ class Tally:
         if rate.given is None or rate.given.of != "outcome":
             return np.zeros(len(self.groups) + 1, dtype=bool)
         return is_selective(self.answers, self.people, lambda values: self.groups.sums(self.group, values))
+
+    def lacks_errors(self, rate: Rate, is_public: bool) -> bool:
+        """Whether the rate is 0 or 1 throughout because all who had one decision have the same outcome.
+
+        A public verdict must not tell none from a few, so there a few count as none.
+        """
+        if rate.given is None:
+            return False
+        counted, hit = self.counts_toward(rate) & (self.group >= 0), self.holds(rate.event)
+        for side in (hit, ~hit & ~self.is_unknown(rate.event)):
+            people = self.people @ (counted & side)
+            is_made = self.people @ (side if rate.event.of == "decision" else counted) > 0
+            if counted.any() and (people < SMALLEST_CELL if is_public else is_made and not people):
+                return True
+        return False
 
     def rates(self, rate: Rate) -> GroupRates:
         if rate not in self._rates:
