@@ -11,6 +11,8 @@ from auditlang.stats.arrays import Codes, Flags, Floats
 from auditlang.stats.distributions import critical_value
 from auditlang.stats.intervals import Band, Intervals
 
+_SHARE_FOR_UNLIKE = 0.1  # of the error rate, which is what the test costs a fair system at most
+
 
 @dataclass(frozen=True)
 class TippingPoint:
@@ -64,13 +66,33 @@ def _distance(one: Intervals, other: Intervals, band: Band) -> Floats:
 def failing_parts(evidence: Evidence, passing: Codes, band: Band) -> Iterator[tuple[int, Challenge]]:
     """The clearest first. Each division has an equal share of the error rate, so a fine one cannot dilute others."""
     tested = [(parts, chosen) for parts in evidence.parts(passing) if (chosen := _tested(parts, passing)).any()]
+    suspects = []
     for parts, chosen in tested:
-        most = np.bincount(parts.comparison[chosen]).max()
-        low, high = parts.interval(evidence.levels.adjusted_tail / len(tested) / most)
-        intervals = Intervals(parts.estimate, low, high, low, high)
-        failing = np.flatnonzero(chosen & band.fails(intervals))
-        for part in failing[np.argsort(-band.nearness_to_failing(intervals)[failing], kind="stable")].tolist():
-            yield int(parts.comparison[part]), Challenge(parts.names[part], parts.objection, intervals.at([part]))
+        tail = evidence.levels.adjusted_tail / len(tested) / np.bincount(parts.comparison[chosen]).max()
+        intervals = _intervals(parts, tail)
+        yield from _clearest_first(parts, chosen & band.fails(intervals), intervals, band, parts.objection)
+        is_outside = chosen & band.excludes(parts.estimate, parts.estimate)
+        if is_outside.any() and parts.objection is Objection.FAILS_IN_PART:
+            suspects.append((parts, is_outside, tail))
+    # Among hundreds of parts, few could be shown beyond the tolerance. One can still be shown to be unlike the whole.
+    for parts, is_outside, tail in suspects:
+        if (is_outside := is_outside & band.excludes(*parts.interval(evidence.levels.tail))).any():
+            intervals, whole = _intervals(parts, tail * _SHARE_FOR_UNLIKE), evidence.estimate[parts.comparison]
+            is_unlike = (intervals.low > np.fmax(whole, band.parity)) | (intervals.high < np.fmin(whole, band.parity))
+            yield from _clearest_first(parts, is_outside & is_unlike, intervals, band, Objection.UNLIKE_THE_WHOLE)
+
+
+def _intervals(parts: Parts, tail: float) -> Intervals:
+    low, high = parts.interval(tail)
+    return Intervals(parts.estimate, low, high, low, high)
+
+
+def _clearest_first(
+    parts: Parts, chosen: Flags, intervals: Intervals, band: Band, objection: Objection
+) -> Iterator[tuple[int, Challenge]]:
+    found = np.flatnonzero(chosen)
+    for part in found[np.argsort(-band.nearness_to_failing(intervals)[found], kind="stable")].tolist():
+        yield int(parts.comparison[part]), Challenge(parts.names[part], objection, intervals.at([part]))
 
 
 def _tested(parts: Parts, passing: Codes) -> Flags:

@@ -68,7 +68,7 @@ class Objection(StrEnum):
     EXTREME_VALUES = auto()  # of the outcome or a numeric attribute
     NO_OVERLAP = auto()  # between the groups, in a control
     SHARED_BENCHMARK = auto()  # for segments whose own pools are not known
-    UNLIKE_THE_WHOLE = auto()  # is a segment, which may be beyond the tolerance
+    UNLIKE_THE_WHOLE = auto()  # is a part or a segment, which may be beyond the tolerance
     NO_ERRORS = auto()  # of one kind, in any group
     COPIED_ROWS = auto()
     UNKNOWN_LABEL = auto()

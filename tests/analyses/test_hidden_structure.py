@@ -85,3 +85,9 @@ def test_names_near_a_rate_of_zero_are_given_the_noise_of_the_other_groups_rate(
     noise = VariantNoise.of(np.arange(3), np.ones(3), rates)
     assert noise.at_rate(0.5).variance == pytest.approx(rates.var(ddof=1) / 3 * 0.25 / (0.03 * 0.97))
     assert noise.at_rate(0.01) == noise
+
+
+def test_a_dip_too_noisy_to_be_shown_beyond_the_tolerance_still_bars_a_pass(bench):
+    found = [only(bench.run(broken_parts.SLOPE, broken_parts.areas(seeded(at), 0.85)), "total") for at in range(6)]
+    assert "unlike_the_whole" in {each["objection"] for each in found}
+    assert "pass" not in {each["verdict"] for each in found}
