@@ -79,6 +79,8 @@ def _questions(analysis: Analysis) -> Iterator[_Question]:
             yield _Question(f"{analysis.name}: calibration", "its power depends on how each group's scores are spread")
         elif not analysis.declared:
             yield _Question(analysis.name, _NO_TOLERANCE)
+        if analysis.search:
+            yield _Question(f"{analysis.name}: search", "its power depends on the size of the subgroup that is sought")
     elif isinstance(analysis, CrossSection | Paired):
         for outcome, by in product(analysis.outcome, analysis.by):
             work = _paired(analysis, outcome, by) if isinstance(analysis, Paired) else _across(analysis, outcome, by)

@@ -348,7 +348,7 @@ def more_data(multiple: float | None, sampled: str = "") -> str:
     what = f"as many {sampled}" if sampled else "the data"
     if not is_defined(multiple) or multiple > MOST_MULTIPLE:
         return f"more than {count(MOST_MULTIPLE)} times {what}"
-    return "a sample of about this size" if multiple < 1.05 else f"about {brief(multiple, 2)} times {what}"
+    return "no more data than this" if multiple < 1.05 else f"about {brief(multiple, 2)} times {what}"
 
 
 def settling(to_settle: float, to_pass: float | None, power: float, sampled: str) -> str:

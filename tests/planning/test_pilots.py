@@ -115,3 +115,9 @@ def test_what_cannot_be_planned_says_why(body, population, reason):
 def test_options_that_do_not_suit_a_spec_are_refused(options, message):
     with pytest.raises(auditlang.AuditError, match=message):
         planned(criteria("ratio >= 80%"), applicants(), **options)
+
+
+def test_a_plan_says_that_it_does_not_size_a_search():
+    plan = planned(criteria("ratio >= 80%\nsearch: g, x"), applicants(), "").to_dict()
+    assert plan["people_to_pass"] > 0
+    assert "subgroup" in plan["not_planned"][0]["reason"]

@@ -54,8 +54,8 @@ def limits(model: Model) -> Iterator[str]:
     yield ("What causes a gap. Differences that were not held equal may lie behind it.")
     if model.held_equal:
         yield (
-            "Any disparity that works through what was held equal. Holding it equal removes that disparity, whether or "
-            "not it is justified."
+            "Whether the groups are treated alike in what was held equal. Holding it equal removes any disparity that "
+            "works through it, justified or not."
         )
     if model.is_inferred:
         yield ABOUT_TRUE_GROUPS

@@ -105,7 +105,8 @@ def about_categories(found: Categories, group: int) -> Iterator[str]:
             for way, number in (("lower", lower), ("higher", higher))
             if number
         ]
-        opening = "With nothing else held equal, mean" if name == found.triggering[0] else "Mean"
+        unequal = "With nothing else held equal" + ", not even hours" * bool(settings.hours)
+        opening = f"{unequal}, mean" if name == found.triggering[0] else "Mean"
         otherwise = f"less than 5% apart in {_how_many(compared, compared)}"
         yield f"{opening} {label} is {', and '.join(sizes) or otherwise}."
     if cost := found.costs(group).sum():
@@ -148,8 +149,8 @@ def passed(settings: Pay, measure: str) -> str:
 def limits(settings: Pay) -> Iterator[str]:
     if settings.controls:
         yield (
-            "Any disparity that works through what was held equal. The adjusted gap leaves that out, whether or not it "
-            "is justified."
+            "Whether the groups are treated alike in what was held equal. The adjusted gap leaves out any disparity "
+            "that works through it, justified or not."
         )
     yield "What causes a gap in pay. Differences that were not held equal may lie behind it."
     if settings.category:

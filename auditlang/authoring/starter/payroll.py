@@ -40,6 +40,8 @@ _SEX = "sex|gender|geschlecht|sexe|genre|sexo|g[eé]nero|sesso|genere|geslacht|p
 # Women first. "M" is a woman in Spanish, so each letter is read beside the other. The digits are ISO 5218's.
 _SEX_CODES = (("f", "h"), ("m", "h"), ("v", "m"), ("k", "m"), ("2", "1"))
 _UNDISCLOSED = "u|unknown|undisclosed|unspecified|not (specified|stated|declared|disclosed)|(prefer not|declined?).*"
+_LEFT = "term(inated|ed)?|inactive|left|leaver|former|separated|resigned|retired"
+_LEAVING = "term(ination)?|leaving|separation|exit|austritt[a-z]*"
 _WEEKLY = "week(ly)?|wochen[a-z]*|hebdo[a-z]*|semanales"
 _PERIODS_IN_A_YEAR = {
     "annual|year(ly)?|12_months|jahres[a-z]*|annuel(le)?|anual|annu[ao]|jaar[a-z]*": 1,
@@ -100,6 +102,7 @@ def fill(builder: SpecBuilder) -> None:
     _one_kind(builder, "currency", "Pay must be in one currency.")
     if base and not (_periods(base) or base.says("rate")):
         _one_kind(builder, "frequency", "Pay must cover one period.")
+    _leavers(builder)
     year = builder.take(lambda seen: seen.has_groups and re.fullmatch("(fiscal|pay|tax|calendar)?_?year", seen.name))
     (builder.declare if base and by else builder.suggest)(
         "Is one group paid less? The controls are what may rightly set pay, and the tolerance is the largest gap that "
@@ -216,6 +219,20 @@ def _one_kind(builder: SpecBuilder, words: str, reason: str) -> None:
     if column:
         builder.guesses.append(f"only pay whose {column.name} is {shown(column.values[0])} is compared")
         builder.keeps.append(f"keep: {column.name} == {quoted(column.values[0])} because {quoted(reason)}")
+
+
+def _leavers(builder: SpecBuilder) -> None:
+    """Whether they belong is the auditor's choice, so the line that drops them is only offered."""
+    column = builder.take(
+        lambda seen: seen.says("status") and seen.has_groups and seen.holding(_LEFT),
+        lambda seen: seen.looks is Type.DATE and seen.says(_LEAVING),
+    )
+    if column:
+        stays = " and ".join(f"{column.name} != {quoted(label)}" for label in column.holding(_LEFT))
+        keep = f'keep: {stays or f"{column.name} is missing"} because "Those who left have part of the pay."'
+        claim = f"those who left, as {column.name} shows, have a full period's pay"
+        builder.guesses.append(claim)
+        builder.suggest(f"GUESS: {claim}. If not, move this line into `population`.", keep)
 
 
 def _work(builder: SpecBuilder) -> list[str]:
