@@ -323,7 +323,8 @@ def is_computed_from(values: Sequence[Expr], sources: Sequence[Expr]) -> bool:
 
 def combines_conditions(node: Expr) -> bool:
     """For `walk`: whether a value follows from conditions alone, as `and`, `not` and a choice among constants do."""
-    return bool(node.args) and all(argument.type is Type.FLAG or argument.op == "literal" for argument in node.args)
+    are_conditions = all(argument.type is Type.FLAG or argument.op == "literal" for argument in node.args)
+    return bool(node.args) and node.op != "pooled" and are_conditions
 
 
 def substitute(root: Expr, replacements: Mapping[Expr, Expr]) -> Expr:

@@ -75,6 +75,14 @@ class Connection:
             self.expect_many_cells()
         return result
 
+    def fetch_in_order(self, statement: Statement) -> dict[str, NDArray[Any]]:
+        """Otherwise the first rows of a large file are those of whichever thread is quickest."""
+        self._duck.execute("SET preserve_insertion_order = true")
+        try:
+            return self.fetch(statement)
+        finally:
+            self._duck.execute("SET preserve_insertion_order = false")
+
     def column_types(self, statement: Statement) -> dict[str, str]:
         description = self._run(lambda: self._duck.execute(statement.sql()).description)
         return {name: str(sql_type) for name, sql_type, *_ in description}

@@ -121,7 +121,7 @@ class DuckEngine:
         if any(request.is_large for request in scan.requests):
             self._connection.expect_many_cells()
         try:
-            if self.dialect is DUCKDB:
+            if self.dialect is DUCKDB and not scan.rows.first:
                 condenser.prepare_for(scan)
             if scan.rows.merged_by and self._merged.get(name) != scan.rows.merged_by:
                 self._scanner.fetch(merging.merge_alike(scan.rows, condenser.is_condensed))

@@ -156,7 +156,7 @@ def _among_keys(suspects: Suspects) -> Ask[Dependence]:
         return Dependence()
     counted, has_blanks = yield from both(ask(kept.request([_ROWS])), _with_blanks(kept, population.clusters))
     look = _Look(kept, counted.sum(_ROWS), {})
-    pairs = list(compress(pairs, (yield from together(look.may_repeat(*pair[1:]) for pair in pairs))))
+    pairs = list(compress(pairs, (yield from together(look.may_be_shared(*pair) for pair in pairs))))
     attributes = list(dict.fromkeys(attribute for attribute, _, _ in pairs))
     ranks = yield from together(_ranked(kept, each) for each in attributes)
     look = replace(look, ranks=dict(zip(attributes, ranks, strict=True)))
@@ -169,7 +169,7 @@ def _among_keys(suspects: Suspects) -> Ask[Dependence]:
         if not keys:
             continue
         are_many = look.rows > _ROWS_LOOKED_AT and keys > _MOST_KEYS
-        used = _pooled(cluster) if are_many or cluster.is_personal else cluster
+        used = pooled_at_random(cluster, _POOLS) if are_many or cluster.is_personal else cluster
         has_blanks |= {used.keys} if cluster.keys in has_blanks else set()
         is_assigned = suspects.lacks_clusters(attribute) and any(
             attribute.values == each.values for each in suspects.arms
@@ -201,18 +201,19 @@ def _widest(candidates: Sequence[tuple[float, Cluster]]) -> Cluster:
     return min(candidates, key=lambda entry: entry[0] * (2 if entry[1].is_personal else 1))[1]
 
 
-def _pooled(cluster: Cluster) -> Cluster:
+def pooled_at_random(cluster: Cluster, pools: int) -> Cluster:
     """Independent clusters that are pooled at random are clusters still, and a pool's number is nobody's name."""
-    pool = apply("floor", uniform(cluster.keys, 0) * _POOLS).only_if(all_known(cluster.keys))
+    pool = apply("floor", uniform(cluster.keys, 0) * pools).only_if(all_known(cluster.keys))
     return replace(cluster, label=f"{cluster.label} (pooled at random)", keys=(pool,))
 
 
-def _ranked(kept: Subset, attribute: Attribute) -> Ask[Expr]:
+def _ranked(kept: Subset, attribute: Attribute, first: int | None = None) -> Ask[Expr]:
     """Each row's group, numbered from 0 for the largest. A number has one group."""
     if attribute.number is not None:
         return literal(0).only_if(attribute.known)
     spellings = [key.unfolded() for key in attribute.keys]  # by which a row finds its rank, with no text to fold
-    table = yield from ask(kept.within(attribute.known).request([kept.people], [*attribute.keys, *spellings]))
+    request = kept.within(attribute.known).request([kept.people], [*attribute.keys, *spellings])
+    table = yield from ask(replace(request, rows=replace(kept.rows, first=first)))
     if not table.size:
         return literal(0).only_if(attribute.known)
     group = table.codes(attribute.keys)
@@ -225,6 +226,7 @@ class _Look:
     kept: Subset
     rows: float
     ranks: Mapping[Attribute, Expr]
+    first: int | None = None  # as in `Rows`
 
     @property
     def _one_in(self) -> int:
@@ -237,12 +239,24 @@ class _Look:
         hashed = Expr("hash", Type.WHOLE, keys)
         drawn = [Expr("remainder", Type.WHOLE, (hashed, whole(one_in))).equals(0)] if one_in > 1 else []
         used = self.kept.within(all_known(keys), *drawn).where
-        rows, group = replace(self.kept.rows, pooled_by=(hashed, *within), pooled_where=used), pooled(lowest(by))
+        rows = replace(self.kept.rows, pooled_by=(hashed, *within), pooled_where=used, first=self.first)
+        group = pooled(lowest(by))
         return ask(Request(rows, tuple(measures), (group,), where=group.is_known()))
 
-    def may_repeat(self, cluster: Cluster, is_join: bool) -> Ask[bool]:
-        """Most ids do not, and their own column shows it."""
-        if is_join or cluster.is_place:
+    def may_be_shared(self, attribute: Attribute, cluster: Cluster, is_join: bool) -> Ask[bool]:
+        """Most ids do not repeat, and their own column shows it. The first rows clear most keys that repeat often."""
+        if is_join:
+            return True
+        if self._one_in > 1:
+            first = _ROWS_LOOKED_AT // 4
+            head = _Look(self.kept, first, {attribute: (yield from _ranked(self.kept, attribute, first))}, first)
+            measures = _KeySums.of(attribute, head.ranks[attribute], ONE)
+            table = yield from head._over_keys([key.unfolded() for key in cluster.keys], 1, measures.all, ONE)
+            if measures.are_mixed(table):
+                return False
+            if table.sum(measures.rows) > table.sum(measures.keys):
+                return True
+        if cluster.is_place:
             return True
         size = total(pooled(_ROWS))
         table = yield from self._over_keys([key.unfolded() for key in cluster.keys], self._one_in, [_ROWS, size], ONE)
@@ -262,42 +276,64 @@ class _Look:
     def shared(self, attribute: Attribute, cluster: Cluster, is_join: bool) -> Ask[float]:
         """About how many keys there are, if the rows that share one are dependent. Otherwise zero."""
         keys, rank = [key if is_join else key.unfolded() for key in cluster.keys], self.ranks[attribute]
-        weight = (self.kept.count if is_join else ONE).only_if(attribute.known)
-        value = (rank > 0).as_number() if attribute.number is None else attribute.number
-        size, first, second = (pooled(total(each)) for each in (weight, weight * value, weight * value * value))
-        sizes = total(size), total(size * size)
-        sums = [total(each.only_if(size > 0)) for each in (ONE, size, first, second, first * first / size)]
-        within = (second - first * first / size) / (size - 1)
-        sums += [total(each.only_if(size > 1)) for each in (ONE, within)]
-        measures, one_in = [_ROWS, *sizes, *sums], self._one_in
-        table = yield from self._over_keys(keys, one_in, measures, rank)
-        for fewest in (_FEWEST_TO_CLEAR, _FEWEST_SAMPLED_KEYS):
-            if one_in > 1 and table.sum(_ROWS) < fewest:
-                one_in = max(int(one_in * table.sum(_ROWS)) // max(2 * _FEWEST_TO_CLEAR, fewest), 1)
-                table = yield from self._over_keys(keys, one_in, measures, rank)
-            if not is_join and _share_within(*map(table.sum, sums)) > _CLEARING_VARIANCE_WITHIN:
-                return 0
-        if not table.size or table.sum(sizes[1]) < _LEAST_MEAN_SIZE * table.sum(sizes[0]):
+        sums, one_in = _KeySums.of(attribute, rank, self.kept.count if is_join else ONE), self._one_in
+        table = yield from self._over_keys(keys, one_in, sums.all, rank)
+        if one_in > 1 and table.sum(_ROWS) < _FEWEST_SAMPLED_KEYS:
+            one_in = max(int(one_in * table.sum(_ROWS)) // _FEWEST_SAMPLED_KEYS, 1)
+            table = yield from self._over_keys(keys, one_in, sums.all, rank)
+        if not table.size or table.sum(sums.squared_sizes) < _LEAST_MEAN_SIZE * table.sum(sums.rows):
             return 0
         # Keys only name the groups if none spans five of them, or the largest has just one.
         spans = table[_ROWS]
-        if attribute.facets and (spans.max() < FEWEST_CLUSTERS or spans[table[sizes[0]].argmax()] == 1):
+        if attribute.facets and (spans.max() < FEWEST_CLUSTERS or spans[table[sums.rows].argmax()] == 1):
             return 0
         fewest: float = _FEWEST_PEOPLE if re.fullmatch(f"({_PEOPLE}) ?(id|number|no)", cluster.label) else FEWEST_IDS
-        varying = _share_within(*map(table.sum, sums))
+        varying = sums.share_within(table)
         if attribute.areas:  # a place in which it does not vary at all is the area itself
             fewest = FEWEST_CLUSTERS if varying > _ROUNDING else np.inf
         is_id = spans.sum() >= fewest and varying < _MOST_VARIANCE_WITHIN
         return spans.sum() * one_in if is_join or is_id else 0
 
 
-def _share_within(
-    keys: float, rows: float, first: float, second: float, explained: float, repeating: float, variances: float
-) -> float:
-    """Of an attribute's variance, how much lies within keys. A person's age varies a little over a year of rows.
+@dataclass(frozen=True)
+class _KeySums:
+    """Of an attribute, over keys that are each taken as one row."""
 
-    It is also taken with each key counted once, since a placeholder such as 0 may hold most rows and every group.
-    """
-    within, overall = ratio(second - explained, rows - keys), ratio(second - ratio(first**2, rows), rows - 1)
-    within = np.fmin(within, variances / repeating) if repeating >= _FEWEST_PEOPLE else within
-    return float(within / overall) if overall > 0 else np.nan
+    keys: Measure
+    rows: Measure
+    squared_sizes: Measure
+    first: Measure
+    second: Measure
+    explained: Measure
+    repeating: Measure  # keys
+    variances: Measure  # within those
+
+    @classmethod
+    def of(cls, attribute: Attribute, rank: Expr, count: Expr) -> "_KeySums":
+        weight = count.only_if(attribute.known)
+        value = (rank > 0).as_number() if attribute.number is None else attribute.number
+        size, first, second = (pooled(total(each)) for each in (weight, weight * value, weight * value * value))
+        explained = first * first / size
+        return cls(
+            *(total(each.only_if(size > 0)) for each in (ONE, size, size * size, first, second, explained)),
+            *(total(each.only_if(size > 1)) for each in (ONE, (second - explained) / (size - 1))),
+        )
+
+    @property
+    def all(self) -> list[Measure]:
+        return [_ROWS, *vars(self).values()]
+
+    def share_within(self, table: Table) -> float:
+        """Of the attribute's variance, how much lies within keys. A person's age varies a little over a year of rows.
+
+        It is also taken with each key counted once, since a placeholder such as 0 may hold most rows and every group.
+        """
+        keys, rows, _, first, second, explained, repeating, variances = map(table.sum, vars(self).values())
+        within, overall = ratio(second - explained, rows - keys), ratio(second - ratio(first**2, rows), rows - 1)
+        within = np.fmin(within, variances / repeating) if repeating >= _FEWEST_PEOPLE else within
+        return float(within / overall) if overall > 0 else np.nan
+
+    def are_mixed(self, table: Table) -> bool:
+        """Most keys must repeat: in the first month of a panel, only namesakes do."""
+        do_repeat = table.sum(self.repeating) >= max(_FEWEST_TO_CLEAR, table.sum(self.keys) / 2)
+        return do_repeat and self.share_within(table) > _CLEARING_VARIANCE_WITHIN

@@ -8,7 +8,7 @@ from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset, cluster_keys
 from auditlang.expressions import ONE, Expr, Type, all_known, row_columns
 from auditlang.language.columns import Schema
 from auditlang.language.model import Attribute, Cluster, Population
-from auditlang.population.dependence import FEWEST_IDS, id_columns, named_keys
+from auditlang.population.dependence import FEWEST_IDS, id_columns, named_keys, pooled_at_random
 from auditlang.query.asking import Ask, ask, together
 from auditlang.query.requests import Request, highest, lowest, pooled, total
 
@@ -19,6 +19,7 @@ _PARTY = (
 )
 _LEAST_SHARE_REUSED = 0.05  # of the rows
 _MOST_WAYS = 3
+_MOST_ROWS, _POOLS = 200_000, 200  # each member of a pair brings a cluster, so the cells are the square of the pools
 
 
 def _is_party(cluster: Cluster) -> bool:
@@ -56,7 +57,9 @@ class Pairing:
         groups = yield from ask(kept.request([kept.people], self.attribute.keys))
         counts = yield from together(self._count(kept, cluster, groups.size) for cluster in self.suspects)
         found = sorted((entry for entry in zip(counts, self.suspects, strict=True) if entry[0]), key=lambda at: at[0])
-        return tuple(cluster for _, cluster in found[:_MOST_WAYS])
+        if groups.sum(kept.people) <= _MOST_ROWS:
+            return tuple(cluster for _, cluster in found[:_MOST_WAYS])
+        return tuple(pooled_at_random(cluster, _POOLS) if count > _POOLS else cluster for count, cluster in found[:1])
 
     def _count(self, kept: Subset, cluster: Cluster, groups: int) -> Ask[float]:
         """How many values it has, if they tie pairs together. Otherwise zero."""

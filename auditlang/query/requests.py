@@ -32,6 +32,7 @@ class Rows:
     pooled_by: tuple[Expr, ...] = ()  # rows that share these become one, of which only `pooled` values can be read
     pooled_where: Expr = TRUE  # other rows join no pool, and so cost little
     merged_by: tuple[Expr, ...] = ()  # the table's columns, if rows that are alike in them all become one with `COPIES`
+    first: int | None = None  # how many are read, if any few will do. Which they are may differ from run to run
     segment: int | None = None  # by its number, if only that one's rows are meant. `segmenting.py` takes these
 
     @property

@@ -24,7 +24,10 @@ def scan_statement(scan: Scan, statistics: Mapping[Expr, float | None] | None, i
 
 
 def _query(scan: Scan, steps: Steps, is_condensed: bool) -> Query:
-    rows = Relation(steps, source_of(scan.rows, is_condensed))
+    source = source_of(scan.rows, is_condensed)
+    if scan.rows.first:
+        source = steps.add(select_from(source, [exp.Star()]).limit(scan.rows.first), "first rows")
+    rows = Relation(steps, source)
     copies = COPIES if is_condensed and not scan.rows.merged_by else ONE
     rows.link(scan.rows.links)
     if scan.rows.pooled_by:

@@ -56,7 +56,7 @@ class Grouping:
         parts = (unwritten(node) for node in walk(keys, combines_conditions) if not combines_conditions(node))
         for part in sorted(parts, key=lambda node: node.depth):
             inputs = walk([part], lambda node: node not in chosen and within_row(node))
-            if any(node.op in ("column", "field", "lookup") and node not in chosen for node in inputs):
+            if any(node.op in ("column", "field", "lookup", "pooled") and node not in chosen for node in inputs):
                 chosen[part] = None
         return list(chosen) if len(chosen) <= MAX_SHARED_KEYS else keys
 

@@ -243,3 +243,19 @@ def test_rows_with_no_cluster_fall_in_both_halves(bench):
     errors = [figure["se"] for name, figure in found.items() if name.startswith("p/") and figure.get("se")]
     assert errors
     assert errors == pytest.approx([0.014] * len(errors), abs=0.003)  # of an area under the curve, from 1,000 rows
+
+
+def test_ids_that_collide_in_the_first_month_of_a_panel_do_not_clear_it(bench, monkeypatch):
+    monkeypatch.setattr(dependence, "_ROWS_LOOKED_AT", 2400)
+    rows = staff(600)
+    rows = rows.iloc[np.argsort(rows.groupby("person").cumcount().to_numpy(), kind="stable")]
+    rows["person_id"] = rows.person.where(rows.person >= 60, rows.person // 2)
+    rows["shift_no"] = np.random.default_rng(0).integers(40, size=len(rows))
+    assert "by person id" in bench.run(gap(), rows.drop(columns="person"))[TOTAL]["method"]
+
+
+def test_several_attributes_share_one_look_at_the_first_rows(bench, monkeypatch):
+    monkeypatch.setattr(dependence, "_ROWS_LOOKED_AT", 2000)
+    rows = staff(600).assign(shift=lambda rows: np.where(rows.person % 2, "day", "night"))
+    found = bench.run(gap().replace("by: race", "by: race, shift"), rows.rename(columns={"person": "person_id"}))
+    assert "by person id" in found[TOTAL]["method"]

@@ -7,6 +7,7 @@ import statsmodels.formula.api as smf
 
 from auditlang.stats.stimuli import VariantNoise
 from tests.segments.test_verdicts import QUESTION, RATES, fair, teams
+from auditlang.population import reuse
 from tests.validation import broken_dependence, broken_parts, broken_segments, broken_shapes
 
 
@@ -91,3 +92,13 @@ def test_a_dip_too_noisy_to_be_shown_beyond_the_tolerance_still_bars_a_pass(benc
     found = [only(bench.run(broken_parts.SLOPE, broken_parts.areas(seeded(at), 0.85)), "total") for at in range(6)]
     assert "unlike_the_whole" in {each["objection"] for each in found}
     assert "pass" not in {each["verdict"] for each in found}
+
+
+def test_in_large_data_whoever_recurs_in_pairs_is_pooled(bench, monkeypatch):
+    monkeypatch.setattr(reuse, "_MOST_ROWS", 100)
+    monkeypatch.setattr(reuse, "_POOLS", 40)
+    rows, spec = broken_dependence.reused(seeded(), "employer_id", 60), broken_dependence.PAIRS
+    found = only(bench.run(spec, rows), "total")
+    declared = only(bench.run(spec.replace("by:", "cluster: employer_id\nby:"), rows), "total")
+    assert "pooled at random" in found["method"]
+    assert found["se"] == pytest.approx(declared["se"], rel=0.25)

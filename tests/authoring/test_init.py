@@ -101,7 +101,10 @@ def test_any_template_passes_check_on_a_file_that_it_does_not_suit(command, temp
         ({"Pay rate": amounts(), "Type": pick("Hourly", "Salary")}, ['"Hourly" then pay_rate * 2080 else pay_rate']),
         ({"Jahresgehalt": amounts(), "Wochenstunden": pick(20, 39), "Prämie": amounts()}, ["* 52\n", "(prämie, 0)"]),
         ({"Hourly rate": amounts(), "Job title": pick("A", "B")}, ["hours: 1\n", "category: job_title"]),
-        ({"Salary": amounts(), "Status": pick("Active", "Terminated")}, ['#   keep: status != "Terminated"']),
+        (
+            {"Pay": amounts(), "Job": pick("A", "B"), "Status": pick("Active", "Terminated")},
+            ['#   keep: status != "Terminated"'],
+        ),
         ({"Salary": amounts(), "Exit date": pick("2026-03-01", "")}, ["#   keep: exit_date is missing"]),
         ({"FTE salary": amounts(), "FTE": pick(0.5, 1), "Year": pick(2025, 2026)}, ["# hours:", "each: year"]),
         ({"Total pay": amounts(), "Bonus": amounts(), "Currency": pick("EUR", "EUR", "SEK")}, ['currency == "EUR"']),

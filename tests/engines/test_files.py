@@ -5,6 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from auditlang.authoring.starter.builder import look_at
+
 BODY = """
 protected sex { reference: "Male" }
 protected origin
@@ -222,3 +224,8 @@ def test_a_sparse_row_is_a_person_and_a_footnote_is_reported(bench):
 @pytest.mark.parametrize("path", ["https://example.invalid/rows.csv", "//example.invalid/share/rows.csv"])
 def test_a_spec_cannot_name_a_place_on_the_network(bench, path):
     assert "this machine" in bench.refusal(f'data far = "{path}"', CLEAN)
+
+
+def test_a_large_parquet_file_is_always_judged_by_its_first_rows(tmp_path):
+    pd.DataFrame({"code": np.arange(1_000_000).astype(str)}).to_parquet(tmp_path / "f.parquet", row_group_size=20_000)
+    assert {look_at(tmp_path / "f.parquet")[0].values[0] for _ in range(12)} == {"0"}

@@ -118,7 +118,7 @@ class JsonFile(DataFile):
 
     @cached_property
     def _first_texts(self) -> list[str]:
-        return list(self._connection.fetch(select(self.reader, limit=SAMPLE_ROWS))["json"])
+        return list(self._connection.fetch_in_order(select(self.reader, limit=SAMPLE_ROWS))["json"])
 
     @cached_property
     def _first_rows(self) -> list[Any]:

@@ -55,7 +55,7 @@ class TypedFile(DataFile):
         """`origins` are the columns' Arrow types, which know the time zones and units that the engine forgets."""
         stored = {name: stored_as(name, types[name], origin) for name, origin in zip(types, origins, strict=True)}
         texts = {name: text or cell.as_text() for name, (cell, _, text) in stored.items()}
-        sample = self._connection.fetch(select(self.reader, texts, limit=SAMPLE_ROWS))
+        sample = self._connection.fetch_in_order(select(self.reader, texts, limit=SAMPLE_ROWS))
         self.columns = [
             StoredColumn(trimmed(header), cell, storage, [value or "" for value in sample[name].tolist()], text)
             for header, (name, (cell, storage, text)) in zip(headers, stored.items(), strict=True)
