@@ -89,9 +89,17 @@ class Groups:
     @property
     def say_unknown(self) -> Flags:
         """For each group, and last for those who have none: whether their group is in truth not known."""
-        return np.array(
-            [*(bool(group.levels) and group.label_kind is LabelKind.UNKNOWN for group in self.members), True]
-        )
+        kinds = [group.label_kind if group.levels else LabelKind.GROUP for group in self.members]
+        if LabelKind.CODE in kinds and (named := self.attribute.reference):
+            # To name a code as the reference is to say that it is a group.
+            at = self.named(replace(named, span=None), "reference")
+            if at is not None and kinds[at] is LabelKind.CODE:
+                kinds[at] = LabelKind.GROUP
+        return np.array([*(kind >= LabelKind.CODE for kind in kinds), True])
+
+    @property
+    def labeled_unknown(self) -> list[Group]:
+        return [group for group, says in zip(self.members, self.say_unknown, strict=False) if says]
 
     def key_of(self, prefix: Prefix, measure: Measure, index: Any) -> Key:
         return Key(prefix, measure, attribute=self.attribute.name, group=self[index].id)

@@ -6,7 +6,7 @@ import numpy as np
 
 from auditlang.aggregates.groups import Groups
 from auditlang.results.keys import Key, Measure, Prefix
-from auditlang.stats.arrays import Codes, Floats
+from auditlang.stats.arrays import Codes, Flags, Floats
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,11 @@ class Pairs:
     def fewer(self, people: Floats) -> Floats:
         """Of each pair's two groups, from the people in each group."""
         return np.minimum(people[self.first], people[self.second])
+
+    def hold_unknown(self, groups: Groups) -> Flags:
+        """Whether either side's label only says that the group is not known."""
+        is_unknown = groups.say_unknown
+        return np.asarray(is_unknown[self.first] | is_unknown[self.second])
 
     def at(self, chosen: Codes) -> "Pairs":
         return Pairs(self.first[chosen], self.second[chosen], self.reference)

@@ -13,7 +13,8 @@ from enum import IntEnum
 class LabelKind(IntEnum):
     GROUP = 0
     DOUBTFUL = 1  # compared with the others, but never their benchmark
-    UNKNOWN = 2
+    CODE = 2  # such as U or -99: judged like the unknown, but a standard asks before it leaves one out
+    UNKNOWN = 3
 
 
 _SUBJECT = r"\b(sex|gender|race|ethnicity|ethnic|origin|identity|age|status|information|info|data|value|group)\b"
@@ -37,6 +38,8 @@ _HINTS = (
 )
 _PLACEHOLDER = r"[\s?.*_–—/()-]*|no (data|information)|xx+|uu+|zz+|#?n[/.][adrs]\.?|ns/nc|dnr|pnts|tbd|\W?(nan|null)\W?"
 _SPARE_LETTERS = {"U", "X", "Z"}
+_CODE = r"[\s?.*_–—-]+|-[0-9]+|9{2,}"
+_AMOUNTS = "one two few some several many more low medium high mild moderate severe small large"  # 0 is one of these
 # To be without one of these is to be in a group.
 _TRAITS = r"(disab|impair|relig|faith|veteran|militar|citizen|marri|child|depend|pregnan|employ|insur|qualif|degree)\w*"
 _NEGATIONS = {"no", "non", "not", "without"}
@@ -95,8 +98,25 @@ def label_kinds(labels: Sequence[str], declared: Collection[str] = (), attribute
     words = {label: words_of(label) for label in labels}
     unknown = {label for label in labels if re.fullmatch(_UNKNOWN, " ".join(words[label]))}
     doubtful = set(_doubtful({label: words[label] for label in labels if label not in unknown}, attribute))
-    found = dict.fromkeys(doubtful, LabelKind.DOUBTFUL) | dict.fromkeys(unknown, LabelKind.UNKNOWN)
+    found = dict.fromkeys(doubtful, LabelKind.DOUBTFUL) | dict.fromkeys(_codes(words, unknown), LabelKind.CODE)
+    found |= dict.fromkeys(unknown, LabelKind.UNKNOWN)
     return [LabelKind.GROUP if label in declared else found.get(label, LabelKind.GROUP) for label in labels]
+
+
+def _codes(words: dict[str, list[str]], unknown: Collection[str]) -> list[str]:
+    """Signs and numbers beside two or more words, and 99 or -9 beside a run of numbers."""
+    signs = [label for label in words if re.fullmatch(f"{_CODE}|0|u", label, re.IGNORECASE)]
+    if not signs:
+        return []
+    rest = {label: held for label, held in words.items() if label not in signs and label not in unknown}
+    if len(rest) < 2 or not all(any(map(str.isalpha, label)) for label in rest):
+        return [label for label in _spare_codes(words) if re.fullmatch("-9+|9{2,}", label)]
+    is_counted = any(re.match(r"\W*[0-9]", label) or set(_AMOUNTS.split()) & set(held) for label, held in rest.items())
+    is_lettered = min(map(len, rest)) == 1 and not any(
+        sum(_is_among(held, kind) for held in rest.values()) > 1 for kind, _ in _KINDS
+    )
+    real = {"0"} if is_counted else set()
+    return [label for label in signs if label not in real and not (is_lettered and label.upper() in ("0", "U"))]
 
 
 def _doubtful(words: dict[str, list[str]], attribute: str) -> Iterator[str]:

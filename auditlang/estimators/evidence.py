@@ -55,6 +55,7 @@ class DecidingCheck:
     is_more_credible: bool = False  # than the headline
     only_by_failing: bool = False  # it overturns only a pass, and only by a fail of its own
     spares_a_fail: Flags | bool = False
+    spares_a_pass: bool = False
     applies: Flags | bool = True
     blanks: Floats | None = None  # how many it fills in, if that is what it does
     note: str = ""  # a clause for the full report, such as how many rows were lost or why it could not run

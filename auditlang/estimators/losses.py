@@ -11,7 +11,7 @@ from auditlang.aggregates.lost_rows import LostRows
 from auditlang.aggregates.pairs import Pairs
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import DecidingCheck, Evidence, Parts
-from auditlang.expressions import all_of, choose
+from auditlang.expressions import Expr, all_of, any_of, choose
 from auditlang.language.model import Attribute, Facet, Reference
 from auditlang.results.figures import Objection
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio
@@ -184,14 +184,25 @@ def gap_checks(rows: LostRows | None, groups: Groups, pairs: Pairs, headline: In
     return Losses.of(rows, groups.of_cells(rows.table), len(groups), pairs).of_gaps(headline) if rows else []
 
 
-def unknown_against(attribute: Attribute, reference: Group | None) -> Attribute:
+def lacks_group(attribute: Attribute, labeled: Sequence[Group]) -> Expr:
+    """Whether a row's group is blank, or is one of those that are `labeled` as unknown."""
+    return any_of([~attribute.known, *(all_of(map(Expr.equals, attribute.keys, group.key)) for group in labeled)])
+
+
+def unknown_against(attribute: Attribute, reference: Group | None, labeled: Sequence[Group] = ()) -> Attribute:
     """Two groups: the reference, or with none all whose value is known, and then those whose value is not."""
     keys = zip(attribute.keys, reference.key, strict=True) if reference else ()
-    is_unknown = choose([(~attribute.known, True), (all_of(key.equals(value) for key, value in keys), False)])
+    is_reference = all_of(key.equals(value) for key, value in keys)
+    is_unknown = choose([(lacks_group(attribute, labeled), True), (is_reference, False)])
     facet = Facet(attribute.name, attribute.label, is_unknown, is_unknown)
     return Attribute(
         attribute.name, attribute.label, attribute.span, facets=(facet,), reference=Reference((False,), None)
     )
+
+
+def with_unknown_last(groups: Groups, sizes: Floats, unknown: float) -> Floats:
+    """For `unknown_checks`. Those who are labeled as unknown count only once, among the `unknown`."""
+    return np.append(sizes * ~groups.say_unknown[:-1], unknown)
 
 
 def unknown_checks(

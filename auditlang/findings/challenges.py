@@ -43,7 +43,7 @@ def overturned(evidence: Evidence, band: Band, is_adjusted: bool = True) -> Iter
         else:
             is_same_side = (headline.estimate > band.parity) == (other.estimate > band.parity)
             stays_a_fail = (band.fails(other) & is_same_side) | check.spares_a_fail
-            disagrees = (passes & ~band.passes(other)) | (fails & ~stays_a_fail)
+            disagrees = (passes & ~(band.passes(other) | check.spares_a_pass)) | (fails & ~stays_a_fail)
         disagrees &= check.applies & ~np.isnan(other.estimate)
         if check.shift_se is not None:
             disagrees &= (

@@ -81,7 +81,11 @@ class GroupGaps(Evidence):
 
     @property
     def objections(self) -> Mapping[Objection, Flags | bool]:
-        return {Objection.TOO_FEW_CLUSTERS: self.has_too_few_clusters, Objection.NO_NOISE: np.isnan(self.intervals.low)}
+        return {
+            Objection.TOO_FEW_CLUSTERS: self.has_too_few_clusters,
+            Objection.NO_NOISE: np.isnan(self.intervals.low),
+            Objection.UNKNOWN_LABEL: self.pairs.hold_unknown(self.groups),
+        }
 
     @property
     def deciding_checks(self) -> Sequence[DecidingCheck]:

@@ -43,7 +43,9 @@ def by_sex(**others):
     ],
 )
 def test_the_label_that_is_unlike_the_others_is_in_doubt(labels):
-    assert label_kinds(labels) == [LabelKind.GROUP] * (len(labels) - 1) + [LabelKind.DOUBTFUL]
+    *groups, last = label_kinds(labels)
+    assert set(groups) == {LabelKind.GROUP}
+    assert last is (LabelKind.CODE if labels[-1] in ("U", "--") else LabelKind.DOUBTFUL)
     assert set(label_kinds(labels, declared=labels[-1:])) == {LabelKind.GROUP}
 
 

@@ -78,11 +78,11 @@ class BenchmarkRatios(Evidence):
     @property
     def objections(self) -> Mapping[Objection, Flags | bool]:
         sides = self.counts.used[: 1 if self.is_census else 2]
-        indices, is_unknown = range(len(self.pairs)), self.counts.groups.say_unknown
+        indices = range(len(self.pairs))
         few = [any(_has_too_few_clusters(cells, self._pair(index)) for cells in sides) for index in indices]
         return {
             Objection.SHARED_BENCHMARK: self.is_borrowed,
-            Objection.UNKNOWN_LABEL: is_unknown[self.pairs.first] | is_unknown[self.pairs.second],
+            Objection.UNKNOWN_LABEL: self.pairs.hold_unknown(self.counts.groups),
             Objection.TOO_FEW_CLUSTERS: np.array(few, dtype=bool),
             Objection.TOO_LITTLE_COMPARED: np.array(list(map(self._compares_too_little, indices)), dtype=bool),
         }
@@ -118,11 +118,14 @@ class BenchmarkRatios(Evidence):
             shift = np.sqrt(np.nan_to_num(np.abs(self.ratios.se**2 - again.se**2)))
             checks.append(DecidingCheck("the lost rows put back", Objection.LOST_ROWS, self._intervals(again), shift))
         shares = self._unknown_shares
-        if np.ptp(shares) > TOLERABLE_SHARE_LOST and self._unknown_differ:
+        if self._unknown_differ:
             excess = np.nan_to_num(ratio(shares - shares.min(), shares))
             name = "one side’s excess of people of unknown group all counted in one group"
             extremes = map(self._intervals, self._assigning_unknown(excess))
-            checks += [DecidingCheck(name, Objection.LOST_ROWS, intervals) for intervals in extremes]
+            # A small excess can still be half of a small group.
+            is_small = bool(np.ptp(shares) <= TOLERABLE_SHARE_LOST)
+            objection = Objection.BLANK_ATTRIBUTE if is_small else Objection.LOST_ROWS
+            checks += [DecidingCheck(name, objection, intervals, spares_a_pass=is_small) for intervals in extremes]
         return checks
 
     @property

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
-from auditlang.aggregates.groups import MAX_COMPARED_GROUPS, Groups
+from auditlang.aggregates.groups import MAX_COMPARED_GROUPS, Groups, find_groups
 from auditlang.aggregates.lost_rows import find_lost_rows
 from auditlang.aggregates.median_split import groups_or_halves
 from auditlang.aggregates.pairs import Pairs
@@ -19,7 +19,7 @@ from auditlang.estimators import influence_checks
 from auditlang.estimators.differences import Differences
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import DecidingCheck, shared_levels
-from auditlang.estimators.losses import Losses
+from auditlang.estimators.losses import Losses, unknown_against, unknown_checks, with_unknown_last
 from auditlang.expressions import all_of
 from auditlang.language.declarations import AuditSettings
 from auditlang.language.model import Attribute
@@ -101,7 +101,15 @@ def _price_ratios(
         linear.mapped(lambda values: np.maximum(values, 0)),
         applies=logs.spread > _NEARLY_LINEAR,
     )
-    return PriceRatios(keys=keys, estimates=logs, levels=levels, drawn=drawn, rerun=rerun, loss_checks=[check])
+    return PriceRatios(
+        keys=keys,
+        estimates=logs,
+        levels=levels,
+        drawn=drawn,
+        rerun=rerun,
+        loss_checks=[check],
+        further_objections={Objection.UNKNOWN_LABEL: pairs.hold_unknown(groups)},
+    )
 
 
 @dataclass(frozen=True)
@@ -116,7 +124,8 @@ class Disparity:
     def focus(self) -> int:
         """The pair whose actual prices differ most clearly."""
         logs = self.ratios[None].estimates
-        return int(np.argmax(np.nan_to_num(np.abs(logs.estimate) / np.fmax(logs.se, 1e-12), nan=-1)))
+        clarity = np.nan_to_num(np.abs(logs.estimate) / np.fmax(logs.se, 1e-12), nan=-1)
+        return int(np.argmax(np.where(self.pairs.hold_unknown(self.groups), np.minimum(clarity, -0.5), clarity)))
 
     def points(self, caps: Iterable[float | None]) -> dict[float | None, list[float]]:
         """That pair's ratio, and revenue as a percent of the actual, at each cap where both are defined."""
@@ -174,4 +183,17 @@ def find_disparity(settings: Caps, attribute: Attribute, earning: Subset, audit:
                 ratios[cap],
                 loss_checks=[*by_group.of_ratios(ratios[cap].intervals, lost.center), *ratios[cap].loss_checks],
             )
+    differs = any(Band.of_ratios(1).fails(each.intervals).any() for each in ratios.values())
+    if differs and (groups.labeled_unknown or (yield from cases.has_unknown())):
+        split = unknown_against(groups.attribute, groups[pairs.reference], groups.labeled_unknown)
+        compared = kept.within(split.known).having(needs)
+        two, samples = yield from both(
+            find_groups(split, compared),
+            together(cell_sample(compared, prices, split.keys, clusters) for prices in numbers),
+        )
+        for cap, prices, drawn in zip(settings.options, numbers, samples, strict=True) if len(two) == 2 else ():
+            unknown = _price_ratios(ratios[cap].keys[:1], two, Pairs.every(2, 0), prices, drawn, levels)
+            sizes = with_unknown_last(groups, cases.people_in(groups), two[1].size)
+            checks = unknown_checks(ratios[cap].intervals, pairs, unknown, sizes, on_ratio=True)
+            ratios[cap] = replace(ratios[cap], loss_checks=[*ratios[cap].loss_checks, *checks])
     return Disparity(cases, groups, pairs, ratios, curve)

@@ -11,7 +11,7 @@ from auditlang.findings.judge import Ruling
 from auditlang.findings.narration import Narrator
 from auditlang.findings.outcomes import words_for
 from auditlang.results.blocks import Answer, Cell, Grid, Method, Paragraph, PlaneChart, Section, Series
-from auditlang.results.figures import Estimate, Finding, Verdict
+from auditlang.results.figures import Estimate, Finding, Objection, Verdict
 from auditlang.results.keys import Key
 from auditlang.text import catalog
 from auditlang.text.catalog import Subject
@@ -95,8 +95,10 @@ class RatioNarrator(Narrator[PriceRatios]):
             return (
                 f"With {_named(self.cap)}, prices do not vary within either group, so there is no noise to allow for."
             )
-        if ruling.objection:
+        if ruling.objection is Objection.TOO_FEW_CLUSTERS:
             return "There are fewer than five clusters, so no difference can be established."
+        if ruling.objection:
+            return self.objection(ruling.objection)
         if ruling.verdict is Verdict.FAIL:
             verb = "differ" if self.cap is None else "would still differ"
             return f"The prices {verb} by more than chance explains. {catalog.NOT_A_CAUSE}"

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
-import numpy as np
-
 from auditlang.aggregates.complete_cases import ROWS, CompleteCases, complete_cases
 from auditlang.aggregates.groups import Groups, find_groups
 from auditlang.aggregates.inner_bands import banded_samples
@@ -22,7 +20,7 @@ from auditlang.analyses.equal_score.sentences import NeedNarrator
 from auditlang.analyses.equal_score.settings import EqualScore
 from auditlang.analyses.study import Study
 from auditlang.estimators.evidence import shared_levels
-from auditlang.estimators.losses import gap_checks, unknown_against, unknown_checks
+from auditlang.estimators.losses import gap_checks, unknown_against, unknown_checks, with_unknown_last
 from auditlang.expressions import row_columns
 from auditlang.findings.clues import Clue
 from auditlang.findings.judge import Judged, band_of
@@ -165,9 +163,9 @@ def _with_losses(settings: EqualScore, asked: _Question, scored: Scored, gaps: N
     lost = yield from find_lost_rows(cases, asked.outcome, asked.numbers.limits, asked.attribute.keys)
     gaps = replace(gaps, loss_checks=gap_checks(lost, groups, gaps.pairs, gaps.intervals))
     is_decided = gaps.band.passes(gaps.intervals) | gaps.band.at_parity.fails(gaps.intervals)
-    if not (is_decided.any() and (yield from cases.has_unknown())):
+    if not (is_decided.any() and (groups.labeled_unknown or (yield from cases.has_unknown()))):
         return gaps
-    attribute = unknown_against(asked.attribute, groups[gaps.pairs.reference])
+    attribute = unknown_against(asked.attribute, groups[gaps.pairs.reference], groups.labeled_unknown)
     rows = cases.everyone.within(attribute.known).having(cases.needs)
     two, drawn = yield from both(
         find_groups(attribute, rows),
@@ -176,7 +174,7 @@ def _with_losses(settings: EqualScore, asked: _Question, scored: Scored, gaps: N
     if len(two) < 2:
         return gaps
     regression = replace(gaps.regression, groups=two, pairs=Pairs.every(2, 0), drawn=drawn)
-    unknown, sizes = regression.gaps(regression.fit), np.append(cases.people_in(groups), two[1].size)
+    unknown, sizes = regression.gaps(regression.fit), with_unknown_last(groups, cases.people_in(groups), two[1].size)
     checks = unknown_checks(gaps.intervals, gaps.pairs, unknown, sizes)
     return replace(gaps, unknown=unknown, loss_checks=[*gaps.loss_checks, *checks])
 

@@ -1,5 +1,6 @@
 """A paired comparison to its section of the record."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -10,9 +11,10 @@ from auditlang.aggregates.groups import find_groups
 from auditlang.aggregates.lost_rows import find_lost_rows
 from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import find_summands
-from auditlang.aggregates.subsets import Subset
+from auditlang.aggregates.subsets import Need, Subset
 from auditlang.analyses.base import Conclusion
 from auditlang.analyses.paired import reply_sentences, sentences
+from auditlang.analyses.paired.differences import Differences
 from auditlang.analyses.paired.gaps import Measures, PairedGaps
 from auditlang.analyses.paired.matching import Matching
 from auditlang.analyses.paired.parts import edges_for, find_parts
@@ -23,7 +25,7 @@ from auditlang.analyses.paired.variants import find_variants
 from auditlang.analyses.study import Study
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import shared_levels
-from auditlang.estimators.losses import gap_checks, unknown_against
+from auditlang.estimators.losses import gap_checks, unknown_against, unknown_checks, with_unknown_last
 from auditlang.expressions import FALSE, all_known
 from auditlang.findings.judge import Judged
 from auditlang.findings.tolerances import outcome_tolerance
@@ -116,15 +118,33 @@ def _examine(settings: Paired, outcome: Outcome, attribute: Attribute, study: St
     gaps = replace(gaps, divisions=(yield from find_parts(gaps, matching)))
     lost = yield from find_lost_rows(cases, outcome, numbers.limits, attribute.keys)
     gaps = replace(gaps, loss_checks=gap_checks(lost, groups, gaps.pairs, gaps.intervals))
-    if not (gaps.band.passes(gaps.intervals).any() and (yield from cases.has_unknown())):
+    differs = gaps.band.at_parity.fails(gaps.intervals).any()
+    is_decided = differs or gaps.band.passes(gaps.intervals).any()
+    if not (is_decided and (groups.labeled_unknown or (yield from cases.has_unknown()))):
         return gaps
-    split = unknown_against(attribute, groups[pairs.reference])
-    sides_known = yield from find_groups(split, kept, 2)
-    places = {group.key: place for place, group in enumerate(sides_known.members)}
+    # Those of unknown group who are in truth of the reference have partners only in the other groups.
+    partners = [at for at in range(len(groups)) if not groups.say_unknown[at] and (differs or at == pairs.reference)]
+    found = yield from together(_unknown_with(matching, kept, needs, partner) for partner in partners)
+    means, usual, checks = np.zeros(len(groups)), gaps.pairs.against_reference, list(gaps.loss_checks)
+    means[gaps.pairs.first[usual]] = gaps.estimate[usual]
+    for partner, unknown in zip(partners, found, strict=True):
+        if unknown:
+            sizes = with_unknown_last(groups, gaps.cases.people_in(groups), unknown.count)
+            checks += unknown_checks(gaps.intervals, gaps.pairs, unknown.gap, sizes, means=means - means[partner])
+            gaps = replace(gaps, unknown=unknown.gap) if partner == pairs.reference else gaps
+    return replace(gaps, loss_checks=checks)
+
+
+def _unknown_with(matching: Matching, kept: Subset, needs: Sequence[Need], partner: int) -> Ask[Differences | None]:
+    """Those of unknown group, against their partners of one group."""
+    settings, numbers, groups = matching.settings, matching.numbers, matching.groups
+    split = unknown_against(groups.attribute, groups[partner], groups.labeled_unknown)
+    sides = yield from find_groups(split, kept, 2)
+    places = {group.key: place for place, group in enumerate(sides.members)}
     if len(places) < 2:
-        return gaps
+        return None
     usable = kept.within(split.known).having(needs)
-    variants = yield from find_variants(settings, usable, numbers, sides_known)
-    against = Matching(settings, usable, outcome, numbers, sides_known, variants)
+    variants = yield from find_variants(settings, usable, numbers, sides)
+    against = Matching(settings, usable, matching.outcome, numbers, sides, variants)
     unknown = yield from against.pairs_of(places[True,], places[False,])
-    return replace(gaps, unknown=unknown.gap if unknown and not unknown.drawn.has_too_few_clusters else None)
+    return unknown if unknown and not unknown.drawn.has_too_few_clusters else None

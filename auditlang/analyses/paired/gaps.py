@@ -79,6 +79,7 @@ class PairedGaps(GroupGaps):
         variants = np.array([found.sampled.fewest if found else np.inf for found in self.differences])
         return {
             Objection.TOO_FEW_CLUSTERS: self.has_too_few_clusters,
+            Objection.UNKNOWN_LABEL: self.pairs.hold_unknown(self.groups),
             Objection.ONE_VARIANT: variants == 1,
             Objection.FEW_VARIANTS: (variants < _FEWEST_VARIANTS_TO_PASS) & self.band.passes(self.intervals),
             Objection.UNEVEN_REPLIES: self.replies.are_uneven(self.pairs) if self.replies else False,

@@ -14,13 +14,14 @@ from auditlang.analyses.polls.means import GroupMeans
 from auditlang.analyses.polls.reading import Grouping
 from auditlang.analyses.polls.series import Context, Series, variation
 from auditlang.analyses.polls.timing import SameTimes, days_of_week, missed_poll_checks, times_of_day
+from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import DecidingCheck, Parts, Variation
-from auditlang.estimators.losses import unknown_part
+from auditlang.estimators.losses import unknown_checks, unknown_part, with_unknown_last
 from auditlang.estimators.parts import BandedCells, joined, one_part, parts_of
 from auditlang.findings.group_gaps import GroupGaps
 from auditlang.language.model import Outcome
 from auditlang.results.figures import Check, Figure, Objection
-from auditlang.stats.arrays import Codes, Flags
+from auditlang.stats.arrays import Codes, Flags, Floats
 from auditlang.stats.step_matching import SeriesGroups, connected_components
 from auditlang.text.wording import is_defined
 
@@ -66,6 +67,7 @@ class SurgeGaps(GroupGaps):
             Objection.TOO_FEW_CLUSTERS: self.means.areas < FEWEST_CLUSTERS,
             Objection.GROUP_IN_ONE_CLUSTER: np.minimum(areas[self.pairs.first], areas[self.pairs.second]) < 2,
             Objection.PERIOD_TOO_SHORT: self.series.blocks.count == 1,
+            Objection.UNKNOWN_LABEL: self.pairs.hold_unknown(self.groups),
             Objection.NO_NOISE: np.isnan(self.estimates.se),
             Objection.DIFFERENT_TIMES: np.isnan(self._same_times.gaps.estimate),
         }
@@ -80,16 +82,28 @@ class SurgeGaps(GroupGaps):
         return [
             DecidingCheck(name, Objection.DIFFERENT_TIMES, same.gaps.intervals(self.levels), same.shift_se, True),
             *missed_poll_checks(self.series, self.means, self.pairs, self.intervals),
+            *unknown_checks(self.intervals, self.pairs, self._unknown, self._points),
         ]
+
+    @property
+    def _points(self) -> Floats:
+        points = self.groups.sums(self.grouping.of_point, np.ones(len(self.grouping.of_point)))
+        return with_unknown_last(self.groups, points[:-1], points @ self.groups.say_unknown)
+
+    @cached_property
+    def _unknown(self) -> Estimates | None:
+        """The points of unknown group against the reference."""
+        usual, is_unknown = self.means, self.groups.say_unknown[self.means.group]
+        if not is_unknown.any():
+            return None
+        sides = np.where(is_unknown, 0, np.where(usual.group == self.pairs.reference, 1, -1))
+        return replace(usual, weight=(sides >= 0) * 1.0, group=sides, groups=2).combined([1, -1])
 
     def parts(self, passing: Codes) -> Iterator[Parts]:
         """An area is no part: areas are what was sampled, and differ by chance as people do."""
         usual, pairs = self.means, self.pairs
-        if (is_unknown := usual.group < 0).any():
-            sides = np.where(is_unknown, 0, np.where(usual.group == pairs.reference, 1, -1))
-            yield unknown_part(
-                replace(usual, weight=(sides >= 0) * 1.0, group=sides, groups=2).combined([1, -1]), pairs, passing
-            )
+        if self._unknown:
+            yield unknown_part(self._unknown, pairs, passing)
         for times in (times_of_day, days_of_week):
             yield from joined(
                 [

@@ -340,6 +340,8 @@ class SurgeGapNarrator(GapNarrator[SurgeGaps]):
                 Objection.NO_NOISE: "the noise in the gap cannot be measured",
                 Objection.DIFFERENT_TIMES: "the two groups were never polled at the same times",
             }
+            if ruling.objection not in why:
+                return self.objection(ruling.objection)
             return f"No verdict is given: {why[ruling.objection]}. That is not a pass."
         declared = self.judged.tolerance.limit
         limit = f"the tolerance of {brief(declared)}" if declared else "chance explains"

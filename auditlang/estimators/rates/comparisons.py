@@ -97,8 +97,7 @@ class RateComparison(PairComparison):
     @property
     def objections(self) -> Mapping[Objection, Flags]:
         found = {Objection.TOO_FEW_CLUSTERS: self.has_too_few_clusters}
-        is_unknown = self.tally.groups.say_unknown
-        found[Objection.UNKNOWN_LABEL] = is_unknown[self.pairs.first] | is_unknown[self.pairs.second]
+        found[Objection.UNKNOWN_LABEL] = self.pairs.hold_unknown(self.tally.groups)
         if self.tally.lacks_errors(self.metric.rate, is_public=self.levels.public_count is not None):
             found[Objection.NO_ERRORS] = np.ones(len(self.pairs), dtype=bool)
         if self.metric.is_adjusted:

@@ -152,6 +152,7 @@ class RegressionEvidence(Evidence):
         return {
             Objection.TOO_FEW_UNITS: units is not None and units.identifying < FEWEST_CLUSTERS,
             Objection.TOO_FEW_CLUSTERS: bool(codes) and level_count(codes[0]) < FEWEST_CLUSTERS,
+            Objection.UNKNOWN_LABEL: self.pairs.hold_unknown(self.groups) if self.groups else False,
             Objection.NO_NOISE: ~np.isfinite(self.intervals.low),
             Objection.NO_OVERLAP: bands.never_meet(self.pairs) if bands else False,
             Objection.TOO_LITTLE_COMPARED: self._compares_too_little,

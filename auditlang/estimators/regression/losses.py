@@ -10,7 +10,7 @@ from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.subsets import Subset
 from auditlang.diagnostics import AuditError
 from auditlang.estimators.evidence import DecidingCheck
-from auditlang.estimators.losses import Losses, unknown_against, unknown_checks
+from auditlang.estimators.losses import Losses, lacks_group, unknown_against, unknown_checks, with_unknown_last
 from auditlang.estimators.regression.estimation import estimate
 from auditlang.estimators.regression.evidence import RegressionEvidence
 from auditlang.estimators.regression.lost_sums import plain_slopes, sides_of, sum_lost_rows
@@ -43,9 +43,8 @@ def _with_unknown(evidence: RegressionEvidence, unknown: RegressionEvidence | No
     count = unknown.design.cell_people @ is_unknown
     weight = design.raw.weight * ratio(count, unknown.design.raw.weight @ is_unknown)
     if evidence.groups:
-        return unknown_checks(
-            gaps, pairs, unknown, np.append(sum_by(design.group, weight, len(evidence.groups)), count)
-        )
+        sizes = with_unknown_last(evidence.groups, sum_by(design.group, weight, len(evidence.groups)), count)
+        return unknown_checks(gaps, pairs, unknown, sizes)
     # A slope is the gap between two halves, a probability's between members and others. `unknown` is against them all.
     model, apart = evidence.model, 1 if evidence.model.is_inferred else evidence.width * _BETWEEN_HALVES
     shares = np.array([evidence.profile.centers.get(each, 0.5) for each in model.attribute.values])
@@ -162,10 +161,11 @@ def _unknown(evidence: RegressionEvidence, audit: AuditSettings) -> Ask[Regressi
     It is linear, since a logit has no gap just where they fare worst: when none of them has the outcome.
     """
     model, cases, groups = evidence.model, evidence.cases, evidence.groups
-    if not (yield from cases.has_unknown()):
+    labeled = groups.labeled_unknown if groups else []
+    if not (labeled or (yield from cases.has_unknown())):
         return None
-    attribute = unknown_against(model.attribute, groups[evidence.pairs.reference] if groups else None)
-    rows = cases.everyone.within(~model.attribute.known, model.outcome.value.is_known())
+    attribute = unknown_against(model.attribute, groups[evidence.pairs.reference] if groups else None, labeled)
+    rows = cases.everyone.within(lacks_group(model.attribute, labeled), model.outcome.value.is_known())
     blank = [variable for variable, share in (yield from _shares_lacking(model, rows)).items() if share > _MOST]
     model = _without(model, blank) if blank else model
     model = replace(model, population=cases.everyone.population, interactions=(), errors=None, is_logistic=False)

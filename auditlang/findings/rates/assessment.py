@@ -110,7 +110,7 @@ class Assessment:
         """To name a group as the reference is to say that it is one."""
         groups = self.tally.groups
         label_kind = np.array([group.label_kind for group in groups.members], dtype=np.intp)
-        if (declared := groups.declared_reference) is not None and label_kind[declared] == LabelKind.DOUBTFUL:
+        if (declared := groups.declared_reference) is not None and label_kind[declared] < LabelKind.UNKNOWN:
             label_kind[declared] = LabelKind.GROUP
         return label_kind
 

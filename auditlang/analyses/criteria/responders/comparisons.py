@@ -13,7 +13,7 @@ from auditlang.estimators.parts import joined, one_part
 from auditlang.estimators.rates.comparisons import PairComparison
 from auditlang.estimators.rates.measures import FALSE_NEGATIVE, FALSE_POSITIVE
 from auditlang.results.figures import Check, Estimate, Objection
-from auditlang.stats.arrays import Codes, Floats, ratio
+from auditlang.stats.arrays import Codes, Flags, Floats, ratio
 from auditlang.stats.intervals import Intervals
 from auditlang.stats.losses import OutcomeSums
 from auditlang.stats.proportions import Interval
@@ -53,8 +53,9 @@ class ResponderComparison(PairComparison):
         return self._or_within(self._point_estimate, self.interval)
 
     @property
-    def objections(self) -> dict[Objection, bool]:
-        return {self.responders.objection: True} if self.responders.objection else {}
+    def objections(self) -> dict[Objection, Flags | bool]:
+        found: dict[Objection, Flags | bool] = {self.responders.objection: True} if self.responders.objection else {}
+        return found | {Objection.UNKNOWN_LABEL: self.pairs.hold_unknown(self.tally.groups)}
 
     @cached_property
     def deciding_checks(self) -> Sequence[DecidingCheck]:

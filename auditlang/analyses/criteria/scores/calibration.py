@@ -62,7 +62,7 @@ class Calibration(Evidence):
         whole = self.among or self.assessment.tally
         if self.unknown_as is not None:
             others = np.where(whole.group == self.pairs.reference, whole.group, -1)
-            whole = replace(whole, group=np.where(whole.group < 0, self.unknown_as, others))
+            whole = replace(whole, group=np.where(whole.groups.say_unknown[whole.group], self.unknown_as, others))
         is_placed = (whole.band >= 0) & (whole.stratum >= 0) & (whole.group >= 0)
         usable = whole.only(is_placed & ~np.isnan(whole.answers["outcome"]))
         layers = usable.stratum * self.average + self.bands.merged(usable.band, self.cuts)
@@ -215,6 +215,7 @@ class Calibration(Evidence):
             Objection.TOO_FEW_CLUSTERS: np.array([compared.has_too_few_clusters for compared in self.compared])[
                 places, pairs
             ],
+            Objection.UNKNOWN_LABEL: self.pairs.hold_unknown(self.tally.groups)[pairs],
             Objection.MOSTLY_UNMATCHED: (places == self.average) & (unmatched[pairs] > _MOST_UNMATCHED),
             Objection.TOO_LITTLE_COMPARED: (places == self.average) & too_little[pairs] & bool(self.tally.strata),
         }
@@ -234,14 +235,19 @@ class Calibration(Evidence):
             *self._with_unknown(),
         ]
 
+    @property
+    def _has_unknown(self) -> bool:
+        is_unknown = self.tally.groups.say_unknown
+        return bool(is_unknown[self.assessment.tally.group].any() and not is_unknown[self.pairs.reference])
+
     def _with_unknown(self) -> Iterator[DecidingCheck]:
         """Within each bin, and in their average."""
-        if not (self.assessment.tally.group < 0).any():
+        if not self._has_unknown:
             return
         (places, positions), against = self.positions, self.pairs.against_reference[:1]
         pairs, group = self.pairs.at(positions), int(self.pairs.first[against[0]])
         unknown = replace(self, unknown_as=group)
-        people = np.column_stack([self.people, unknown.people[:, group]])
+        people = np.column_stack([self.people * ~self.tally.groups.say_unknown[:-1], unknown.people[:, group]])
         for place, sizes in enumerate([*people, people.sum(axis=0)]):
             compared, means = unknown.compared[place], np.full(len(sizes) - 1, np.nan)
             usual = (places == place) & (pairs.second == pairs.reference)
@@ -276,7 +282,7 @@ class Calibration(Evidence):
 
     def _unknown_group(self, passing: Codes) -> Iterator[Parts]:
         """Their average gap from the reference, as a part of each group's."""
-        if not (self.assessment.tally.group < 0).any():
+        if not self._has_unknown:
             return
         averages, against = np.flatnonzero(self.positions[0] == self.average), self.pairs.against_reference
         unknown = replace(self, unknown_as=int(self.pairs.first[against[0]]))._as_parts(AMONG_UNKNOWN, averages)
