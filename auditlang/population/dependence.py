@@ -271,9 +271,9 @@ class _Look:
         sums += [total(each.only_if(size > 1)) for each in (ONE, within)]
         measures, one_in = [_ROWS, *sizes, *sums], self._one_in
         table = yield from self._over_keys(keys, one_in, measures, rank)
-        for fewest in (_FEWEST_TO_CLEAR, _FEWEST_SAMPLED_KEYS):
-            if one_in > 1 and table.sum(_ROWS) < fewest:
-                one_in = max(int(one_in * table.sum(_ROWS)) // max(2 * _FEWEST_TO_CLEAR, fewest), 1)
+        for enough in (_FEWEST_TO_CLEAR, _FEWEST_SAMPLED_KEYS):
+            if one_in > 1 and table.sum(_ROWS) < enough:
+                one_in = max(int(one_in * table.sum(_ROWS)) // max(2 * _FEWEST_TO_CLEAR, enough), 1)
                 table = yield from self._over_keys(keys, one_in, measures, rank)
             if not is_join and _share_within(*map(table.sum, sums)) > _CLEARING_VARIANCE_WITHIN:
                 return 0
