@@ -18,6 +18,7 @@ from auditlang.text import wording
 
 ROWS = Measure("rows")
 _LEARNED_FROM = "a part in learning the rule"
+NOT_REACHED = "no decision because they did not reach that stage"
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,13 @@ class CompleteCases:
 
     @property
     def share_lost(self) -> float:
-        lost = sum(self.lost.values())
+        lost = sum(self.lacking.values())
         return lost / (lost + self.used) if lost else 0.0
+
+    @property
+    def lacking(self) -> dict[str, float]:
+        """Those who were lost for want of a value that they should have."""
+        return {reason: size for reason, size in self.lost.items() if reason != NOT_REACHED}
 
     def share_untested(self, are_unknown_compared: bool) -> float:
         share_unknown = self.lost.get(_unknown(self.attribute), 0) / (sum(self.lost.values()) + self.used or 1)

@@ -1,9 +1,11 @@
 """Numbers such as -99 and 999999, which stand for "unknown" if they lie far from all of a column's other values."""
 
+from itertools import chain
+
 from auditlang.aggregates.subsets import Subset
 from auditlang.diagnostics import Span, error
 from auditlang.expressions import Expr, Type, walk
-from auditlang.query.asking import Ask, ask
+from auditlang.query.asking import Ask, ask, together
 from auditlang.query.requests import highest, lowest, total
 from auditlang.text import wording
 
@@ -23,6 +25,14 @@ def columns_behind(value: Expr) -> list[Expr]:
 
     found = (node for node in walk([value], passes_on) if node.op == "column")
     return [node for node in found if node.type in (Type.NUMBER, Type.WHOLE)]
+
+
+def refuse_codes_behind(rows: Subset, value: Expr, span: Span) -> Ask[None]:
+    """The columns' ends come with a scan that is made anyway, and only a code among them costs another."""
+    ends = {held: [end(held.as_number()) for end in (lowest, highest)] for held in columns_behind(value)}
+    if ends and (table := (yield from ask(rows.request([*chain(*ends.values())])))).size:
+        coded = (held for held in ends if any(table[end][0] in CODES for end in ends[held]))
+        yield from together(refuse_codes(rows.within(value.is_known()), held, span) for held in coded)
 
 
 def refuse_codes(rows: Subset, held: Expr, span: Span) -> Ask[None]:

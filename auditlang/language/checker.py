@@ -5,7 +5,8 @@ from dataclasses import MISSING, dataclass
 from itertools import product
 from typing import Any, Generic, TypeVar
 
-from auditlang.diagnostics import AuditError, error
+from auditlang.diagnostics import AuditError, Span, error
+from auditlang.expressions import Expr
 from auditlang.language import constants, policies, units, variables
 from auditlang.language.columns import Schema
 from auditlang.language.inference.posterior import Factors, Inference, Tables
@@ -27,6 +28,7 @@ class CheckedPopulation:
     expected_texts: tuple[ExpectedText, ...]
     cut_codes: tuple[Quoted, ...]
     logged: tuple[Facet, ...]  # each has a decision as its key, and as its value what the data hold
+    scored: tuple[tuple[Expr, Span], ...]
 
     @property
     def inferences(self) -> list[Inference]:
@@ -88,6 +90,7 @@ def check(
             tuple(dict.fromkeys(scope.expected_texts)),
             tuple(dict.fromkeys(scope.cut_codes)),
             tuple(scope.logged.values()),
+            tuple(scope.scored.items()),
         )
         for population, scope in populations.values()
     )

@@ -26,6 +26,8 @@ from auditlang.syntax.tree import Node
 
 DEFAULT_DEPTH = 2
 
+_CUTS = ("<", "<=", ">", ">=")
+
 
 def treatment(node: Node, scope: Scope) -> Treatment:
     definition = scope.declared(node, "treatment", "control: 0")
@@ -46,11 +48,15 @@ def policy_or_score(node: Node, scope: Scope) -> Policy:
     if definition.is_learned:
         return replace(common, inputs=each(settings.inputs, lambda given: rule_input(given, scope)))
     score = scope.score(definition) if settings.score else None
+    if score:
+        scope.scored.setdefault(score, definition.name.span)
     common = replace(common, attributions=_attributions(definition, scope))
     if score and scope.universe and scope.is_score_alone(definition):
         return replace(common, decision=scores.above_median(score, scope.universe), score=score, is_score_alone=True)
     value = Located(scope.value(node).value, (definition.declaration.expression or definition.name).span)
     decision, arm = _decision(value, definition, scope)
+    if decision.op in _CUTS and not settings.budget:
+        scope.scored |= {side: value.span for side in decision.args if row_columns(side)}
     if not (arm or settings.budget) and (logged := _logged(decision, scope)):
         scope.logged[common.name] = replace(logged, label=common.label)
     universe = scope.universe
@@ -72,7 +78,7 @@ def _attributions(definition: Definition, scope: Scope) -> tuple[Variable, ...]:
 def _logged(decision: Expr, scope: Scope) -> Facet | None:
     """The column behind a decision that only sorts its few values into yes and no."""
     nodes, behind = walk([decision]), row_columns(decision)
-    is_cut = any(node.op in ("<", "<=", ">", ">=") and node.args[0].type is not Type.TEXT for node in nodes)
+    is_cut = any(node.op in _CUTS and node.args[0].type is not Type.TEXT for node in nodes)
     if is_cut or len(behind) != 1 or not (held := scope.columns[behind[0]]).few_values:
         return None
     value = next(node for node in nodes if node.op == "column")

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from auditlang.diagnostics import AuditError, error, suggest
+from auditlang.diagnostics import AuditError, Span, error, suggest
 from auditlang.expressions import Expr, Type, literal, row_columns, walk
 from auditlang.language import constants, labels, operators, scores, units
 from auditlang.language.columns import Columns, Schema
@@ -33,13 +33,14 @@ class Scope:
     cut_codes: list[Quoted] = field(default_factory=list)  # whose first digits are used
     protected: dict[str, Attribute] = field(default_factory=dict)
     logged: dict[str, Facet] = field(default_factory=dict)
+    scored: dict[Expr, Span] = field(default_factory=dict)  # the numbers by which policies rank or cut
     populations: dict[str, tuple[Population, "Scope"]] = field(default_factory=dict)  # all of the audit's
     _values: dict[str, Value | AuditError] = field(default_factory=dict, init=False)
     _scales: dict[int, units.Scale] = field(default_factory=dict, init=False)  # by the id of a node
 
     def apart(self) -> "Scope":
         """A scope for trying something that must leave no trace."""
-        return replace(self, expected_texts=[], cut_codes=[], protected={}, logged={})
+        return replace(self, expected_texts=[], cut_codes=[], protected={}, logged={}, scored={})
 
     def value(self, node: Node, within: Definition | None = None) -> Located:
         value = self._resolve(node, within) if isinstance(node, Name) else self._build(node, within)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from auditlang.aggregates.complete_cases import CompleteCases
+from auditlang.aggregates.complete_cases import NOT_REACHED, CompleteCases
 from auditlang.aggregates.groups import empty_intersections
 from auditlang.population.census import KEPT, ROWS, SIZE, UNKNOWN, UNMATCHED, Census, Logged, Split
 from auditlang.results.blocks import Block, Grid, Paragraph, Section
@@ -60,6 +60,10 @@ def _figures(census: Census, case_counts: Sequence[CompleteCases]) -> Iterator[F
         yield Figure(cases.key, estimate=cases.used)
 
 
+def _accounted(cases: CompleteCases) -> float:
+    return cases.used + cases.lost.get(NOT_REACHED, 0)
+
+
 def _losses(census: Census, case_counts: Sequence[CompleteCases]) -> list[Paragraph]:
     """What the tables in the appendix would otherwise hide."""
     unit = census.population.unit
@@ -77,11 +81,11 @@ def _losses(census: Census, case_counts: Sequence[CompleteCases]) -> list[Paragr
         if unmatched:
             said.append(f"The “{join.table.replace('_', ' ')}” data have no entry for {count(unmatched)} of them.")
     worst = max(case_counts, key=lambda cases: cases.share_lost, default=None)
-    if worst and worst.lost:
-        are_alike = all(cases.used == worst.used for cases in case_counts)
+    if worst and worst.lacking:
+        are_alike = all(_accounted(cases) == _accounted(worst) for cases in case_counts)
         which = "The results leave out" if are_alike else "Some results leave out as many as"
-        reasons = wording.listed(f"{count(size)} with {reason}" for reason, size in worst.lost.items())
-        share = _share(census.kept - worst.used, census.kept)
+        reasons = wording.listed(f"{count(size)} with {reason}" for reason, size in worst.lacking.items())
+        share = _share(census.kept - _accounted(worst), census.kept)
         words = f"{which} {share} of the {people(census.kept)}: {reasons}."
         if worst.share_lost > _GRAVE_LOSS:
             return [Paragraph(" ".join(said)), Paragraph(words, is_on_page_one=True)]

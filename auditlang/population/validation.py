@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 
 from auditlang.aggregates.groups import find_groups
+from auditlang.aggregates.missing_codes import refuse_codes_behind
 from auditlang.aggregates.subsets import Subset
 from auditlang.aggregates.unknown_labels import synonyms
 from auditlang.diagnostics import AuditError, Diagnostic, closest, shown, some_of
@@ -60,6 +61,7 @@ def check_values(
         checks += [_absent_reference(attribute, population) for attribute in checked.protected if attribute.reference]
         checks += [_split_group(by, population) for by in checked.protected if _has_labels(by)]
         checks += [_coded_age(age, by, population) for by in checked.protected for age in _ages(by)]
+        checks += [refuse_codes_behind(Subset.kept(population), *score) for score in checked.scored]
         checks += [_bad_probability(by, population) for by in checked.protected if isinstance(by, Probability)]
     found, absent = yield from both(together(checks), together(lists))
     if problems := list(filter(None, chain(found, *absent))):

@@ -11,6 +11,7 @@ EXTREMES = ("the blanks filled in to make it lowest", "the blanks filled in to m
 EXCESS_EXTREMES = tuple(name.replace("the blanks", "one group’s excess of blanks") for name in EXTREMES)
 OUTLYING = "some of unknown group assigned so as to narrow it"
 STAND_OUT = "people of unknown group fare better than both groups or worse than both, which chance does not explain"
+UNKNOWN_LEVEL = "the level that only says “not known” treated as a blank"
 BLANK_SEGMENTS_DIFFER = "The rows that have no segment differ from the rest by more than chance explains."
 BLANK_SEGMENTS_MIX = "Pooling the other segments makes a gap too, and these rows may be a mix of them."
 BLANK_ARMS = "the share whose arm is blank differs by group, decision or outcome, which chance does not explain"

@@ -17,7 +17,7 @@ from auditlang.analyses.criteria.responders import sentences as responder_senten
 from auditlang.analyses.criteria.settings import Criteria
 from auditlang.analyses.criteria.standards import four_fifths, ll144
 from auditlang.analyses.criteria.standards import sentences as standard_sentences
-from auditlang.analyses.criteria.standards.funnel import Funnel, as_stage, find_funnels, funnel_tables
+from auditlang.analyses.criteria.standards.funnel import Funnel, as_stage, cases_of_stage, find_funnels, funnel_tables
 from auditlang.analyses.criteria.subgroups import pages as subgroup_pages
 from auditlang.analyses.criteria.subgroups import sentences as subgroup_sentences
 from auditlang.analyses.criteria.subgroups.search import search_subgroups
@@ -77,6 +77,8 @@ def conclude(settings: Criteria, study: Study) -> Ask[Conclusion]:
             topic = topics.for_probability(settings, found, found.counted, study.settings)
         else:
             shown.append(as_stage(found.counted, staged))
+            if shown[-1] is not found.counted:
+                found.cases[:] = [cases_of_stage(cases, found.counted, shown[-1]) for cases in found.cases]
             assessment = topics.assessment_of(settings, shown[-1], study, failed.get(found.policy.name, ()))
             explained = sentences.CONFLICT_METHOD in section.methods
             topic = topics.for_groups(settings, found, assessment, examined[0] if examined else None, explained)

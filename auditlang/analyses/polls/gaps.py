@@ -88,7 +88,7 @@ class SurgeGaps(GroupGaps):
     @property
     def _points(self) -> Floats:
         points = self.groups.sums(self.grouping.of_point, np.ones(len(self.grouping.of_point)))
-        return with_unknown_last(self.groups, points[:-1], points @ self.groups.say_unknown)
+        return with_unknown_last(self.groups, points[:-1], float(points @ self.groups.say_unknown))
 
     @cached_property
     def _unknown(self) -> Estimates | None:

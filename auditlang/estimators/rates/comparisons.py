@@ -16,6 +16,7 @@ from auditlang.estimators.rates.checks import RateChecks, StrataChecks
 from auditlang.estimators.rates.measures import Metric
 from auditlang.estimators.rates.strata import compares_too_little, each_stratum, typical_stratum
 from auditlang.estimators.rates.tally import Tally
+from auditlang.estimators.unknown_levels import as_blank, has_one_result
 from auditlang.results.figures import Estimate, Objection
 from auditlang.results.keys import Key, Measure, Prefix
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio, sum_by
@@ -118,7 +119,24 @@ class RateComparison(PairComparison):
     def deciding_checks(self) -> Sequence[DecidingCheck]:
         whole = replace(self, tally=self.tally.restored) if self.tally.restored else self
         on_losses = whole._checks(np.arange(len(self.pairs))).on_losses(self.tally)
-        return [*self._in_narrower_strata(), *on_losses, *self._with_unknown(), *self._without_copies()]
+        unknown = [*self._with_unknown(), *self._without_unknown_strata()]
+        return [*self._in_narrower_strata(), *on_losses, *unknown, *self._without_copies()]
+
+    def _without_unknown_strata(self) -> list[DecidingCheck]:
+        tally, rate = self.tally, self.metric.rate
+        if not (self.metric.is_adjusted and tally.unknown_strata):
+            return []
+        counted = tally.counts_toward(rate)
+        if not (cells := counted & np.isin(tally.stratum, tally.unknown_strata())).any():
+            return []
+        hit, people = tally.holds(rate.event), float(tally.people @ cells)
+        shares = (float(ratio(tally.people @ (hit & at), tally.people @ at)) for at in (cells, counted))
+        is_alike = has_one_result(people, *shares)
+        blanked = replace(self, tally=replace(tally, stratum=np.where(cells, -1, tally.stratum)))
+        checks = blanked._checks(np.arange(len(self.pairs))).on_losses(blanked.tally)
+        return [
+            as_blank(one.intervals, one.shift_se, is_alike) for one in checks if one.objection is Objection.LOST_ROWS
+        ]
 
     def _without_copies(self) -> Iterator[DecidingCheck]:
         """Clusters widen an interval, but an export that repeats only the hired also moves the estimate."""

@@ -16,6 +16,7 @@ from auditlang.aggregates.subsets import Need, Subset, cluster_codes, cluster_ke
 from auditlang.aggregates.unclustered import Unclustered
 from auditlang.estimators.parts import BandedCells, where
 from auditlang.estimators.rates.measures import Event, Rate
+from auditlang.estimators.unknown_levels import cells_at, unknown_levels
 from auditlang.expressions import Expr, Type, all_known
 from auditlang.language.model import Attribute, Cluster, Facet, Outcome, Policy, Population, Variable
 from auditlang.query.asking import Ask, ask, both, together
@@ -27,6 +28,7 @@ from auditlang.stats.losses import OutcomeSums
 from auditlang.stats.strata import Side
 from auditlang.text import wording
 
+NO_DECISION = "no decision"
 _MOST_LEVELS_IN_MARGINS = 12
 _LEAST_SHARE_COPIED = 0.9
 
@@ -52,6 +54,7 @@ class Tally:
     strata: Sequence[Variable] = ()
     name_stratum: Callable[[int], str] = str
     margins: Callable[[], Iterable[tuple[str, Codes]]] = tuple  # each level of one of several variables: its strata
+    unknown_strata: Callable[[], Codes] | None = None  # those with a level such as "Unknown"
     restored: "Tally | None" = None  # with the rows that a blank weight or an undecided `keep` leaves out
     banded_cells: BandedCells | None = None
     finer: Sequence["Tally"] = ()  # with `banded_cells`, for each number from which the groups were cut
@@ -245,7 +248,7 @@ def strata_need(strata: Sequence[Variable]) -> Need:
 
 def tally_needs(subset: Subset, policy: Policy) -> list[Need]:
     sampling = subset.sampling_needs
-    return [*sampling, ("no score" if policy.is_score_alone else "no decision", policy.selection.is_known())]
+    return [*sampling, ("no score" if policy.is_score_alone else NO_DECISION, policy.selection.is_known())]
 
 
 def questions(policy: Policy, outcome: Outcome | None) -> dict[str, Expr]:
@@ -352,6 +355,7 @@ def _count(
         strata,
         partial(where, table, strata, stratum),
         partial(_margins, table, strata, stratum),
+        lambda: stratum[cells_at(table, unknown_levels(table, strata)) & (stratum >= 0)],
         banded_cells=BandedCells(inner, groups, inner.of_cells(table)[cells], group, people) if inner else None,
         levels_of=(lambda binned: binned.levels(table)[cells]) if searched else None,
     )

@@ -15,11 +15,13 @@ from auditlang.estimators.regression.estimation import estimate
 from auditlang.estimators.regression.evidence import RegressionEvidence
 from auditlang.estimators.regression.lost_sums import plain_slopes, sides_of, sum_lost_rows
 from auditlang.estimators.regression.model import Model
+from auditlang.estimators.unknown_levels import as_blank, cells_at, has_one_result, unknown_levels
 from auditlang.expressions import Expr
 from auditlang.language.declarations import AuditSettings
-from auditlang.language.model import Variable
+from auditlang.language.model import Facet, Variable
 from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import total
+from auditlang.results.figures import Objection
 from auditlang.stats.arrays import Floats, ratio, sum_by
 from auditlang.stats.intervals import Band
 from auditlang.stats.losses import OutcomeSums
@@ -31,8 +33,47 @@ _BETWEEN_HALVES = 0.62  # of a normal number's range from its 10th to its 90th p
 def with_losses(evidence: RegressionEvidence, audit: AuditSettings, band: Band) -> Ask[RegressionEvidence]:
     if not (band.passes(evidence.intervals) | band.at_parity.fails(evidence.intervals)).any():
         return evidence
-    checks, unknown = yield from both(_checks(evidence, band, audit), _unknown(evidence, audit))
-    return replace(evidence, loss_checks=[*checks, *_with_unknown(evidence, unknown)], unknown=unknown)
+    (checks, on_levels), unknown = yield from both(
+        both(_checks(evidence, band, audit), _without_unknown_levels(evidence, band, audit)), _unknown(evidence, audit)
+    )
+    return replace(evidence, loss_checks=[*checks, *_with_unknown(evidence, unknown), *on_levels], unknown=unknown)
+
+
+def _without_unknown_levels(evidence: RegressionEvidence, band: Band, audit: AuditSettings) -> Ask[list[DecidingCheck]]:
+    model, design = evidence.model, evidence.design
+    if design is None or not (levels := unknown_levels(design.table, (*model.controls, *model.fixed))):
+        return []
+    cells = cells_at(design.table, levels)
+    rate, usual = design.outcome_means(cells * 1, 2)[1], design.outcome_means(cells * 0, 1)[0]
+    is_alike = model.outcome.is_binary and has_one_result(float(design.cell_people @ cells), rate, usual)
+    if not (is_alike or band.at_parity.fails(evidence.intervals).any()):
+        return []
+
+    def blanked(variables: tuple[Variable, ...]) -> tuple[Variable, ...]:
+        def facet(old: Facet) -> Facet:
+            return replace(old, key=old.key.only_if(~old.key.is_in(levels[old.key]))) if old.key in levels else old
+
+        return tuple(replace(variable, facets=tuple(map(facet, variable.facets))) for variable in variables)
+
+    short = _without(model, [each for each in (*model.controls, *model.fixed) if levels.keys() & each.keys])
+    controls, fixed, interactions = map(blanked, (model.controls, model.fixed, model.interactions))
+    model = replace(model, attribute=short.attribute, controls=controls, fixed=fixed, interactions=interactions)
+    refit = yield from _attempt(model, evidence, audit)
+    if refit is None or refit.design is None or np.isnan(refit.estimate).all():
+        # The level may be the result itself, which leaves no gap to estimate among the rest.
+        whole = (yield from _attempt(short, evidence, audit)) if is_alike else None
+        shift = _aligned(whole, evidence)[0] - evidence.estimate if whole else None
+        return [] if shift is None else [as_blank(evidence.intervals.mapped(shift.__add__), None, is_alike)]
+    found = []
+    for check in (yield from _checks(refit, band, audit)):
+        if check.objection is Objection.LOST_ROWS and check.intervals and check.shift_se is not None:
+            moved = replace(refit.total, estimate=check.intervals.estimate, se=check.shift_se)
+            gaps, errors = _aligned(replace(refit, total=moved), evidence)
+            intervals = evidence.intervals.mapped((gaps - evidence.estimate).__add__)
+            # Fewer rows hold the controls equal, which adds noise of its own.
+            errors = np.sqrt(errors**2 + np.fmax(_aligned(refit, evidence)[1] ** 2 - evidence.total.se**2, 0))
+            found.append(as_blank(intervals, errors, is_alike))
+    return found
 
 
 def _with_unknown(evidence: RegressionEvidence, unknown: RegressionEvidence | None) -> list[DecidingCheck]:

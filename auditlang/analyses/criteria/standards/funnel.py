@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from auditlang.aggregates.complete_cases import NOT_REACHED, CompleteCases
 from auditlang.aggregates.subsets import Subset
 from auditlang.analyses.criteria.additions import Addition
 from auditlang.analyses.criteria.profiles import FOUR_FIFTHS
@@ -13,7 +14,7 @@ from auditlang.analyses.criteria.standards import four_fifths, sentences
 from auditlang.analyses.criteria.standards.ratios import under_standard
 from auditlang.analyses.criteria.stratified import beside_the_crude
 from auditlang.analyses.study import Study
-from auditlang.estimators.rates.tally import Tally, take_tally
+from auditlang.estimators.rates.tally import NO_DECISION, Tally, take_tally
 from auditlang.expressions import all_of
 from auditlang.findings.rates.assessment import Assessment
 from auditlang.language.model import Attribute, Policy, Variable
@@ -69,6 +70,14 @@ def as_stage(tally: Tally, funnels: Sequence[Funnel]) -> Tally:
         if is_same and not (tally.outcome or tally.policy.score) and np.array_equal(stage.counts(), tally.counts()):
             return stage
     return tally
+
+
+def cases_of_stage(cases: CompleteCases, whole: Tally, stage: Tally) -> CompleteCases:
+    """With those who never reached the stage told apart from those whose decision is missing."""
+    reached = stage.people @ (stage.group >= 0)
+    absent = round(float(whole.people @ (whole.group >= 0) - reached), 6)
+    lost = cases.lost | {NO_DECISION: round(cases.lost.get(NO_DECISION, 0) - absent, 6), NOT_REACHED: absent}
+    return replace(cases, lost={reason: size for reason, size in lost.items() if size > 0})
 
 
 def funnel_tables(name: str, funnel: Funnel, shown: Sequence[Tally], study: Study) -> Addition:
