@@ -38,7 +38,7 @@ _HINTS = (
 )
 _PLACEHOLDER = r"[\s?.*_–—/()-]*|no (data|information)|xx+|uu+|zz+|#?n[/.][adrs]\.?|ns/nc|dnr|pnts|tbd|\W?(nan|null)\W?"
 _SPARE_LETTERS = {"U", "X", "Z"}
-_CODE = r"[\s?.*_–—-]+|-[0-9]+|9{2,}"
+_CODE = r"[\s?.*_–—-]+|-[1-9]|-?9+[789]"
 _AMOUNTS = "one two few some several many more low medium high mild moderate severe small large"  # 0 is one of these
 # To be without one of these is to be in a group.
 _TRAITS = r"(disab|impair|relig|faith|veteran|militar|citizen|marri|child|depend|pregnan|employ|insur|qualif|degree)\w*"

@@ -90,7 +90,20 @@ def test_a_code_beside_words_says_that_the_group_is_unknown(label):
 
 @pytest.mark.parametrize(
     "labels",
-    ["0 1", "0 1 2", "0 1 Unknown", "-1 1", "-1 0 1", "0 1-2 3+", "0 Low High", "+ -", "R S U", "0 A B", "0 Yes"],
+    [
+        "0 1",
+        "0 1 2",
+        "0 1 Unknown",
+        "-1 1",
+        "-1 0 1",
+        "0 1-2 3+",
+        "0 Low High",
+        "-25 25to40 40plus",
+        "+ -",
+        "R S U",
+        "0 A B",
+        "0 Yes",
+    ],
 )
 def test_a_real_group_is_no_code(labels):
     assert LabelKind.CODE not in label_kinds(labels.split())
