@@ -8,6 +8,7 @@ import numpy as np
 from auditlang.aggregates.groups import Group, find_groups
 from auditlang.aggregates.subsets import Subset, has_blank
 from auditlang.diagnostics import Diagnostic
+from auditlang.estimators.losses import lacks_group
 from auditlang.expressions import Expr, Type, choose
 from auditlang.language.model import BLANK_LABEL, Attribute, Population
 from auditlang.query.asking import Ask, ask, both
@@ -26,6 +27,7 @@ class Segment:
     phrase: str  # after "for"
     size: float
     period: float | None = None  # its place in time
+    is_unknown: bool = False  # it is blank, or its label says so
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Segments:
     attribute: Attribute
     members: Sequence[Segment]  # with last any that holds the rows whose segment is blank
     has_blanks: bool
+    unknown: Expr  # whether a row's segment is blank, or has a label that says so
     by_keys: Expr  # each row's place among them
     by_spellings: Expr  # the same, without folding a text on every row
 
@@ -53,12 +56,13 @@ def find_segments(attribute: Attribute, population: Population) -> Ask[Segments]
     too_many = Diagnostic(cause, fix, attribute.span)
     spellings = everyone.request([everyone.people], (*attribute.keys, *spelled), (), _MOST_SPELLINGS, too_many)
     groups, table = yield from both(find_groups(attribute, Subset.kept(population), MAX_SEGMENTS), ask(spellings))
-    members = [_segment(attribute, group) for group in groups.members]
+    labeled = groups.labeled_unknown
+    members = [replace(_segment(attribute, group), is_unknown=group in labeled) for group in groups.members]
     if groups.unknown:
         identity = group_id(attribute.name, [BLANK_LABEL])
         identity = group_id(attribute.name, []) if any(member.id == identity for member in members) else identity
         phrase = f"{population.unit.many} with no {attribute.label}"
-        members.append(Segment(identity, "Not stated", phrase, groups.unknown))
+        members.append(Segment(identity, "Not stated", phrase, groups.unknown, is_unknown=True))
     place = groups.of_cells(table)
 
     def number(keys: Sequence[Expr]) -> Expr:
@@ -71,7 +75,8 @@ def find_segments(attribute: Attribute, population: Population) -> Ask[Segments]
 
     by_keys = number(attribute.keys)
     names_a_blank = has_blank(table, spelled)[place >= 0].any()
-    return Segments(attribute, members, bool(groups.unknown), by_keys, by_keys if names_a_blank else number(spelled))
+    by_spellings = by_keys if names_a_blank else number(spelled)
+    return Segments(attribute, members, bool(groups.unknown), lacks_group(attribute, labeled), by_keys, by_spellings)
 
 
 def _segment(attribute: Attribute, group: Group) -> Segment:

@@ -13,7 +13,7 @@ from auditlang.query.segmenting import SharedScans
 from auditlang.results.figures import Objection, Verdict
 from auditlang.segments.blanks import Blanks
 from auditlang.segments.conclusion import concluded
-from auditlang.segments.dividing import find_segments
+from auditlang.segments.dividing import Segments, find_segments
 from auditlang.segments.results import SegmentResult
 from auditlang.segments.statistics import Statistics
 
@@ -34,8 +34,9 @@ def run_in_segments(question: Analysis, by: Attribute, study: Study) -> Ask[Conc
     overall = next(filter(_depends_on_lost_rows, without_blanks), overall)
     references = _declared_references(question, overall)
     results = [SegmentResult.of(*pair, references) for pair in zip(segments.members, found, strict=True)]
-    if segments.has_blanks and any(one.verdict is Verdict.FAIL for each in results for one in each.answers.values()):
-        results = yield from _with_blanks_tested(question, by, study, results, found, without_blanks)
+    fails = any(one.verdict is Verdict.FAIL for each in results for one in each.answers.values())
+    if fails and any(segment.is_unknown for segment in segments.members):
+        results = yield from _with_blanks_tested(question, segments, study, results, found, without_blanks or [overall])
         if any(getattr(one, "objection", None) is Objection.BLANK_ATTRIBUTE for one in results[-1].figures.values()):
             overall = next(iter(without_blanks), overall)
     return concluded(question, study, segments, overall, results, is_held_equal=held is not None)
@@ -43,21 +44,21 @@ def run_in_segments(question: Analysis, by: Attribute, study: Study) -> Ask[Conc
 
 def _with_blanks_tested(
     question: Analysis,
-    by: Attribute,
+    segments: Segments,
     study: Study,
     results: list[SegmentResult],
     found: Sequence[Conclusion | str],
     held_equal: Sequence[Conclusion],
 ) -> Ask[list[SegmentResult]]:
-    whole = question.population
-    known = replace(whole, keeps=(*whole.keeps, Quoted(by.known.is_true(), by.label, by.span)))
+    whole, by = question.population, segments.attribute
+    known = replace(whole, keeps=(*whole.keeps, Quoted(~segments.unknown, by.label, by.span)))
     pooled = yield from together(
         _attempt(each, study) for each in (replace(question, **_moved(question, whole, known)), question)
     )
     if len(conclusions := [each for each in pooled if isinstance(each, Conclusion)]) < 2:
         return results
     blanks = Blanks(conclusions, next(iter(held_equal), None))
-    return [blanks.tested(one, own, one is results[-1]) for one, own in zip(results, found, strict=True)]
+    return list(map(blanks.tested, results, found, (segment.is_unknown for segment in segments.members)))
 
 
 def _depends_on_lost_rows(conclusion: Conclusion) -> bool:

@@ -160,3 +160,10 @@ def test_those_who_never_reached_a_stage_lack_nothing():
     said = str(auditlang.run(HEAD + body.replace(RATIO, "standard: four_fifths"), {"rows": rows}).record["populations"])
     assert f": {rows.seen[:100].sum()} with no decision." in said
     assert f"{(~rows.seen).sum():,} with no decision because they did not reach" in said
+
+
+@pytest.mark.parametrize("label", [None, "Unknown", "?"])
+def test_a_segment_that_is_hidden_by_result_makes_no_fail(label):
+    body = RATES.replace("by: sex", "by: sex\neach: team")
+    assert answer(body, hidden(people(), WOMEN_HIRED, 0.5, label, "team")).verdict != "fail"
+    assert answer(body, hidden(people(0.25), "y >= 0", 0.2, label, "team")).verdict == "fail"
