@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset, cluster_keys
+from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset
 from auditlang.expressions import ONE, ColumnId, Expr, Type, all_known, apply, column, literal, row_columns, whole
 from auditlang.language.columns import Schema
 from auditlang.language.model import Attribute, Cluster, Dependence, Population
@@ -39,7 +39,6 @@ _PLACE = (
 FEWEST_IDS, _FEWEST_PEOPLE = 30, 10
 _LEAST_MEAN_SIZE = 1.05  # of the cluster that a row lies in
 _MOST_VARIANCE_WITHIN = 0.25  # a few recoded or mistyped rows must not hide that people repeat
-_ROUNDING = 1e-6
 _ROWS_LOOKED_AT = 500_000
 _FEWEST_SAMPLED_KEYS = 1_000
 _FEWEST_TO_CLEAR, _CLEARING_VARIANCE_WITHIN = 20, 0.9  # so few keys suffice where each is as mixed as the whole
@@ -94,7 +93,7 @@ def _as_key(value: Expr) -> Expr:
 
 @dataclass(frozen=True)
 class Suspects:
-    """What a population's rows might share. An area attribute is clustered already, but perhaps too finely."""
+    """What a population's rows might share. An area attribute is clustered already, and so raises no suspicion."""
 
     population: Population
     attributes: Sequence[Attribute]  # that its analyses compare by
@@ -118,10 +117,6 @@ class Suspects:
                     key for key in self.ids if not key.is_place or (self.lacks_clusters(attribute) and not is_joined)
                 )
                 found += [(attribute, key, False) for key in ids if read.isdisjoint(row_columns(*key.keys))]
-        for attribute in {each.values: each for each in self.unclustered if each.areas}.values():
-            read = set(row_columns(*attribute.values, *cluster_keys(attribute.areas)))
-            places = (key for key in self.ids if key.is_place and read.isdisjoint(row_columns(*key.keys)))
-            found += [(attribute, key, False) for key in places]
         return found
 
     def lacks_clusters(self, attribute: Attribute) -> bool:
@@ -287,11 +282,8 @@ class _Look:
         spans = table[_ROWS]
         if attribute.facets and (spans.max() < FEWEST_CLUSTERS or spans[table[sums.rows].argmax()] == 1):
             return 0
-        fewest: float = _FEWEST_PEOPLE if re.fullmatch(f"({_PEOPLE}) ?(id|number|no)", cluster.label) else FEWEST_IDS
-        varying = sums.share_within(table)
-        if attribute.areas:  # a place in which it does not vary at all is the area itself
-            fewest = FEWEST_CLUSTERS if varying > _ROUNDING else np.inf
-        is_id = spans.sum() >= fewest and varying < _MOST_VARIANCE_WITHIN
+        fewest = _FEWEST_PEOPLE if re.fullmatch(f"({_PEOPLE}) ?(id|number|no)", cluster.label) else FEWEST_IDS
+        is_id = spans.sum() >= fewest and sums.share_within(table) < _MOST_VARIANCE_WITHIN
         return spans.sum() * one_in if is_join or is_id else 0
 
 

@@ -165,15 +165,6 @@ def test_people_are_found_who_repeat_in_one_group_alone(bench):
     assert bench.run(gap(), rows)[TOTAL]["se"] == pytest.approx(bench.run(gap(), rows, "cluster: person")[TOTAL]["se"])
 
 
-@pytest.mark.parametrize(("between", "method"), [(1.5, "8 clusters by county"), (0, "200 clusters")])
-def test_areas_that_are_alike_within_a_county_are_clustered_by_it(bench, between, method):
-    random, tract = np.random.default_rng(0), np.arange(600) // 3
-    share = 1 / (1 + np.exp(random.normal(0, between, 8)[tract // 25] + random.normal(0, 0.3, 200)[tract]))
-    rows = pd.DataFrame({"race": share, "county": tract // 25, "tract": tract, "pay": random.normal(size=600)})
-    found = bench.run("protected race { kind: area }\n" + GAP.format(outcome="pay", more=""), rows)
-    assert method in found["c/pay/total/race"]["method"]
-
-
 def test_a_joined_attribute_is_clustered_by_its_key(bench):
     rows = staff()
     people = rows[["person", "race"]].drop_duplicates()
