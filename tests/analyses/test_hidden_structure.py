@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
+from auditlang.population import reuse
 from auditlang.stats.stimuli import VariantNoise
 from tests.segments.test_verdicts import QUESTION, RATES, fair, teams
-from auditlang.population import reuse
 from tests.validation import broken_dependence, broken_parts, broken_segments, broken_shapes
 
 
