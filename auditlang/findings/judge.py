@@ -67,7 +67,8 @@ class Ruling:
     @property
     def is_negligible(self) -> bool:
         """It passes and may be chance, so nobody is said to be worse off."""
-        return (self.verdict is Verdict.PASS or self.objection is Objection.FAILS_IN_SUBGROUP) and not self.differs
+        by_search = self.objection in (Objection.FAILS_IN_SUBGROUP, Objection.SUBGROUP_IN_DOUBT)
+        return (self.verdict is Verdict.PASS or by_search) and not self.differs
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,7 @@ class Objection(StrEnum):
     TOO_LITTLE_COMPARED = auto()
     MIX_OF_SEGMENTS = auto()
     FAILS_IN_SUBGROUP = auto()
+    SUBGROUP_IN_DOUBT = auto()  # for want of clusters
     BLANK_ATTRIBUTE = auto()  # a group, a segment, or one that a search reads
     EXTREME_VALUES = auto()  # of the outcome or a numeric attribute
     NO_OVERLAP = auto()  # between the groups, in a control
@@ -95,6 +96,7 @@ class Objection(StrEnum):
             self.MOSTLY_UNMATCHED,
             self.FAILS_IN_PART,
             self.FAILS_IN_SUBGROUP,
+            self.SUBGROUP_IN_DOUBT,
             self.TOO_FEW_UNCHANGED,
             self.UNDEFINED_ROWS,
             self.FEW_VARIANTS,

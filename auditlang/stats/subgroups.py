@@ -1,13 +1,14 @@
 """Every combination of a few attributes' levels, rolled up from cells, and intervals that hold far into the tails."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio, sum_by
 from auditlang.stats.proportions import Contrasts
+from auditlang.stats.strata import Side
 
 MOST_CONDITIONS, FEWEST_IN_A_SUBGROUP = 3, 25
 ANY = -1  # a subgroup's level of an attribute that it does not name
@@ -59,6 +60,21 @@ class SearchedContrasts(Contrasts):
         rate, other = (np.clip(ratio(side[:, 2], side[:, 1]), 0, 1).round(14) for side in (inside, outside))
         size, other_size = (ratio(side[:, 1] ** 2, side[:, 3]) for side in (inside, outside))
         return cls(rate, size, other, other_size, np.ones(len(rate)), np.full(len(rate), np.inf), on_ratio)
+
+    def clustered_as_the_rest(self, inside: Side, rest: Side) -> "SearchedContrasts":
+        """Of one subgroup, if its rows are as alike within a cluster as everyone else's are. Few cannot show that."""
+        effects, df, rate = np.ones(2), np.inf, self.other_rate[0]
+        for ways in zip(inside.clusters, rest.clusters, strict=True):
+            squares = np.array(
+                [np.sum(sum_by(way, side.weight) ** 2) for way, side in zip(ways, (inside, rest), strict=True)]
+            )
+            largest = squares / [inside.squared_weight.sum(), rest.squared_weight.sum()]
+            free = max(rest.weight.sum() ** 2 / squares[1] - 1, 1)
+            between = float(np.sum(sum_by(ways[1], rest.weight * (rest.hit - rate)) ** 2)) * (1 + 1 / free)
+            effect = np.nan_to_num(ratio(between, rate * (1 - rate) * rest.squared_weight.sum()), nan=largest[1])
+            correlation = np.clip(np.nan_to_num(ratio(effect - 1, largest[1] - 1), nan=1), 0, 1)
+            effects, df = np.maximum(effects, 1 + correlation * (largest - 1)), min(df, free)
+        return replace(self, size=self.size / effects[0], other_size=self.other_size / effects[1], df=np.array([df]))
 
     @property
     def is_exact(self) -> Flags:

@@ -59,6 +59,8 @@ OBJECTIONS = {
     "other.",
     Objection.FAILS_IN_PART: "This cannot pass: it is within the tolerance on average, but beyond it in one part.",
     Objection.FAILS_IN_SUBGROUP: "This cannot pass, because the search found a subgroup beyond the tolerance.",
+    Objection.SUBGROUP_IN_DOUBT: "This cannot pass, because the search found a subgroup that seems to be beyond the "
+    "tolerance, in too few clusters to tell.",
     Objection.BLANK_ATTRIBUTE: "No verdict is given: the result depends on those for whom an attribute is "
     "blank, and the blank may follow from the decision.",
     Objection.TOO_FEW_UNCHANGED: "This cannot pass, because the rows are too few to show that the change never varies.",
@@ -91,6 +93,7 @@ PUBLIC_OBJECTIONS = (
     Objection.BLANK_OUTCOMES,
     Objection.FAILS_IN_PART,
     Objection.FAILS_IN_SUBGROUP,
+    Objection.SUBGROUP_IN_DOUBT,
     Objection.TOO_LITTLE_COMPARED,
     Objection.SHARED_BENCHMARK,
 )

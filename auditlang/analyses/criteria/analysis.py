@@ -53,7 +53,7 @@ def conclude(settings: Criteria, study: Study) -> Ask[Conclusion]:
     ((examined, by_policy), (funnels, searched)), subgroups = yield from both(
         asks, together(search_subgroups(settings, study, policy) for policy in settled if settings.search)
     )
-    failed = {search.policy.name: search.failed for search in subgroups}
+    bars = {search.policy.name: search.bars for search in subgroups}
     gathered, section = list(chain(*by_policy)), Section(settings.name, sentences.title(settings))
     section.framing.append(Paragraph(sentences.framing(settings)))
     for trial in examined:
@@ -77,7 +77,7 @@ def conclude(settings: Criteria, study: Study) -> Ask[Conclusion]:
             topic = topics.for_probability(settings, found, found.counted, study.settings)
         else:
             shown.append(as_stage(found.counted, staged))
-            assessment = topics.assessment_of(settings, shown[-1], study, failed.get(found.policy.name, ()))
+            assessment = topics.assessment_of(settings, shown[-1], study, bars.get(found.policy.name))
             explained = sentences.CONFLICT_METHOD in section.methods
             topic = topics.for_groups(settings, found, assessment, examined[0] if examined else None, explained)
             if settings.each and settings.standard is not NYC_LL144 and settings.decides(found.policy):

@@ -1,6 +1,6 @@
 """One decision and one attribute, as the parts of a topic."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import replace
 
 from auditlang.analyses.criteria import impossibility, pages, sentences
@@ -26,12 +26,15 @@ from auditlang.findings.rates.assessment import Assessment
 from auditlang.findings.rates.criteria import Criterion
 from auditlang.language.declarations import AuditSettings
 from auditlang.results.blocks import Paragraph
+from auditlang.results.figures import Objection
 from auditlang.results.keys import Prefix
 from auditlang.text.methods import RATES_METHOD, ROBUSTNESS_METHOD, VERDICT_METHOD
 from auditlang.text.wording import capitalized
 
 
-def assessment_of(settings: Criteria, tally: Tally, study: Study, failed: Collection[Criterion] = ()) -> Assessment:
+def assessment_of(
+    settings: Criteria, tally: Tally, study: Study, bars: Mapping[Criterion, Objection] | None = None
+) -> Assessment:
     declared = {of: limits for of, limits in settings.declared.items() if not (settings.treatment and of.needs_outcome)}
     prefix = Prefix(settings.name) / tally.policy.name
     assessment = Assessment(
@@ -41,7 +44,7 @@ def assessment_of(settings: Criteria, tally: Tally, study: Study, failed: Collec
         study.settings,
         exclude_below=settings.exclude_below,
         withheld_rates=study.withheld_rates,
-        failed_by_subgroups=failed,
+        barred_by_subgroups=bars or {},
     )
     return ratios.under_standard(assessment, settings.standard)
 

@@ -1,7 +1,7 @@
 """One decision and one attribute, assessed: every rate, every comparison and each criterion's verdict."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
@@ -87,7 +87,7 @@ class Assessment:
     excludes_unstated: bool = False  # and so is a category such as "Declined to state"
     barred_as_highest: Mapping[str, Flags] = field(default_factory=dict)  # groups, by the reason
     withheld_rates: RateRanges = field(default_factory=dict)
-    failed_by_subgroups: Collection[Criterion] = ()
+    barred_by_subgroups: Mapping[Criterion, Objection] = field(default_factory=dict)
 
     @property
     def rates(self) -> list[Rate]:
@@ -211,7 +211,7 @@ class Assessment:
         for criterion, tolerances in self.declared.items():
             tests = criterion.tests(self.tally.policy, tolerances) if self.can_compare else []
             compared = _sharing_errors([self.every_pair(self.deciding(metric)) for metric, _ in tests], self.audit)
-            bar = Objection.FAILS_IN_SUBGROUP if criterion in self.failed_by_subgroups else None
+            bar = self.barred_by_subgroups.get(criterion)
             each = (Judged(one, limit, bar_to_passing=bar) for one, (_, limit) in zip(compared, tests, strict=True))
             found.append(JudgedCriterion(criterion, tolerances, [RateNarrator(judged, criterion) for judged in each]))
         return found

@@ -50,10 +50,12 @@ def _answer(search: Search, criterion: Criterion, firsts: Sequence[SubgroupNarra
     asked = question_on_rates(sentences.heading(search.counts, criterion), question, search.declared[criterion])
     if not any(len(one.subgroups) for one in searches):
         return asked.answer(Verdict.NOT_ESTIMABLE, sentences.too_few(search.counts), [])
-    doubt = " ".join(dict.fromkeys(filter(None, map(sentences.obscured, searches))))
+    suspects = [] if criterion in search.failed else [*filter(None, map(sentences.suspect, searches))]
+    doubt = " ".join(dict.fromkeys([*suspects, *filter(None, map(sentences.obscured, searches))]))
     unsettled = Verdict.INCONCLUSIVE if doubt else None
     if not firsts:
-        return asked.answer(unsettled, f"{doubt} {sentences.NONE_FOUND}".strip(), [])
+        nothing = sentences.NONE_SHOWN if any(one.untestable for one in searches) else sentences.NONE_FOUND
+        return asked.answer(unsettled, doubt if suspects else f"{doubt} {nothing}".strip(), [])
     ranked = sorted(firsts, key=lambda one: (gravity(one.judged), not one.concerns_the_wronged))
     leads = list(map(_finding, ranked))
     lead = leads[0]

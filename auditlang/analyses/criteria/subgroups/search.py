@@ -7,7 +7,7 @@ from itertools import chain, compress, islice, product
 
 import numpy as np
 
-from auditlang.aggregates.subsets import Subset
+from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset
 from auditlang.analyses.criteria.settings import Criteria
 from auditlang.analyses.criteria.subgroups.comparison import SubgroupComparison
 from auditlang.analyses.criteria.subgroups.counts import Counts, count
@@ -18,7 +18,7 @@ from auditlang.findings.judge import Judged, band_of
 from auditlang.findings.rates.criteria import Criterion
 from auditlang.language.model import Policy
 from auditlang.query.asking import Ask
-from auditlang.results.figures import Verdict
+from auditlang.results.figures import Objection, Verdict
 from auditlang.results.keys import Prefix
 from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Codes, Flags, Floats, ratio
@@ -76,12 +76,12 @@ class RateSearch:
         return among[Band.of_gaps(0).excludes(*gaps.at(among).interval(self.levels.adjusted_tail))]
 
     @cached_property
-    def _tested(self) -> tuple[Codes, SearchedContrasts, int]:
+    def _tested(self) -> tuple[Codes, SearchedContrasts, Codes]:
         # No exact test is passed from under half the critical value, and those tests are slow.
         found = self._differ(self.plain, np.flatnonzero(np.abs(self.plain.z) > self.critical / 2))
         tally = self.counts.tally
         if tally.rates(self.rate).is_plain and not tally.is_unknown(self.rate.given).any():
-            return found, self.plain, 0
+            return found, self.plain, found[:0]
         effects, df, is_testable = (
             self.plain.design_effect.copy(),
             self.plain.df.copy(),
@@ -92,7 +92,9 @@ class RateSearch:
             is_testable[place] = not (np.isnan(compared.estimate[0]) or compared.has_too_few_clusters[0])
             effects[index], df[index] = compared.contrasts.design_effect[0], compared.df(0)
         gaps = replace(self.plain, design_effect=effects, df=df)
-        return self._differ(gaps, found[is_testable]), gaps, int((~is_testable).sum())
+        differ = self._differ(gaps, found[is_testable])
+        df[found[~is_testable]] = 0
+        return differ, gaps, np.setdiff1d(found, differ)
 
     @property
     def found(self) -> Codes:
@@ -106,7 +108,35 @@ class RateSearch:
     @property
     def untestable(self) -> int:
         """How many stand out, but lie in too few clusters to tell."""
-        return self._tested[2]
+        _, gaps, unproven = self._tested
+        is_few = gaps.df[unproven] < FEWEST_CLUSTERS - 1
+        return int((is_few | (unproven == self.suspect)).sum())
+
+    @cached_property
+    def suspect(self) -> int | None:
+        """The clearest that its own clusters cannot convict, though its rows lie beyond the tolerance, and further
+        from everyone else than the other clusters lie from one another.
+        """
+        unproven, tail = self._tested[2], self.levels.adjusted_tail
+        if not (len(unproven) and self.counts.tally.clusters):
+            return None
+        gaps = self.plain.at(unproven)
+        is_beyond = np.any(
+            [band_of(limit).excludes(*self._limits(gaps, metric)) for metric, limit in self.tests], axis=0
+        )
+        for index in sorted(unproven[is_beyond].tolist(), key=lambda at: -abs(self.plain.z[at]))[:_MOST_CONSIDERED]:
+            tally = self.counts.against_the_rest(self.subgroups[index])
+            counted, hits = tally.counts_toward(self.rate), tally.holds(self.rate.event)
+            inside, rest = (tally.side(counted & (tally.group == side), hits) for side in (0, 1))
+            borrowed = self.plain.at(np.array([index])).clustered_as_the_rest(inside, rest)
+            if Band.of_gaps(0).excludes(*borrowed.interval(tail))[0]:
+                return int(index)
+        return None
+
+    def _limits(self, gaps: SearchedContrasts, metric: Metric) -> tuple[Floats, Floats]:
+        if metric.rate is SPARING:
+            gaps = replace(gaps, rate=1 - gaps.rate, other_rate=1 - gaps.other_rate)
+        return replace(gaps, on_ratio=metric.on_ratio).interval(self.levels.adjusted_tail)
 
     @cached_property
     def obscured(self) -> Obscured | None:
@@ -141,10 +171,8 @@ class RateSearch:
         return min(filter(None, lists), key=lambda listed: gravity(listed[0]), default=[])
 
     def _listed(self, metric: Metric, tolerance: Tolerance) -> list[Judged[SubgroupComparison]]:
-        gaps, band, found = self.gaps, band_of(tolerance), self.found
-        if metric.rate is SPARING:
-            gaps = replace(gaps, rate=1 - gaps.rate, other_rate=1 - gaps.other_rate)
-        low, high = replace(gaps, on_ratio=metric.on_ratio).interval(self.levels.adjusted_tail)
+        band, found = band_of(tolerance), self.found
+        low, high = self._limits(self.gaps, metric)
         with np.errstate(divide="ignore"):
             least = np.maximum(np.log(low), -np.log(high)) if metric.on_ratio else np.maximum(low, -high)
         is_beyond = band.excludes(low, high)
@@ -206,6 +234,14 @@ class Search:
             for criterion, searches in self.by_criterion.items()
             if any(judged.verdict is Verdict.FAIL for search in searches for judged in search.listed)
         ]
+
+    @property
+    def bars(self) -> dict[Criterion, Objection]:
+        """To a pass by any attribute."""
+        doubted = (of for of, searches in self.by_criterion.items() if any(one.suspect is not None for one in searches))
+        return dict.fromkeys(doubted, Objection.SUBGROUP_IN_DOUBT) | dict.fromkeys(
+            self.failed, Objection.FAILS_IN_SUBGROUP
+        )
 
 
 def search_subgroups(settings: Criteria, study: Study, policy: Policy) -> Ask[Search]:

@@ -36,6 +36,10 @@ NONE_FOUND = (
     f"No subgroup of {FEWEST_IN_A_SUBGROUP} or more differs from everyone else by more than chance explains. "
     f"{PROVES_NOTHING}"
 )
+NONE_SHOWN = (
+    "No subgroup is shown to differ from everyone else, but some stand out that have too few clusters or recorded "
+    f"outcomes to be tested. {PROVES_NOTHING}"
+)
 _ALLOWS = "The interval allows for the search."
 
 
@@ -101,6 +105,17 @@ def obscured(search: RateSearch) -> str:
     )
 
 
+def suspect(search: RateSearch) -> str:
+    if (index := search.suspect) is None:
+        return ""
+    rate, others = (percent(round(float(rates[index]), 3)) for rates in (search.plain.rate, search.plain.other_rate))
+    return (
+        f"The {rate_name(search)} is {rate} for {search.counts.sides(search.subgroups[index]).people(0)}, against "
+        f"{others} for everyone else. That is beyond the tolerance, but they lie in too few clusters to show that it "
+        "is more than chance."
+    )
+
+
 def banded(counts: Counts) -> str:
     numbers = [binned.input.label for binned in counts.searched if binned.cuts]
     return f"The search takes {listed(numbers, len(numbers))} in bands, not value by value." if numbers else ""
@@ -112,11 +127,12 @@ def coverage(search: RateSearch) -> str:
     if not tried:
         return f"No subgroup could be tested for its {name}."
     said = f"Of {count(tried)} subgroups, {count(found) if found else 'none'} "
-    said += f"{'differ' if found > 1 else 'differs'} from everyone else in the {name} by more than chance explains."
+    verb = ("differs", "is shown to differ")[search.untestable > 0] if found < 2 else "differ"
+    said += f"{verb} from everyone else in the {name} by more than chance explains."
     if found > len(search.listed):
         said += " They overlap, and the record holds them all."
     if search.untestable:
-        said += f" Too few clusters or recorded outcomes leave {count(search.untestable)} more in doubt."
+        said += f" Too few clusters or recorded outcomes leave {count(search.untestable)} of them in doubt."
     if not found and (needed := search.critical * float(np.median(search.plain.null_se))):
         size = Format("points", 1).rough(min(needed, 1))
         said += f" In a subgroup of the median size, a gap under about {size} would not have stood out."
