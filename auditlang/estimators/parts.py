@@ -20,6 +20,7 @@ from auditlang.text import wording
 Spellings = Mapping[Expr, Mapping[str, str]]  # for a key of folded text, how each value is written
 # Multiples of the tolerance, each with the share of the rows past it that is too large to be averaged away.
 FAR_BEYOND = {3: 0.01, 10: 0.001}
+MOST_LEVELS = 1_000
 _FEWEST_TO_AVERAGE = 20
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditlang.stats.arrays import Codes, Floats, combine, ratio, sum_by
+from auditlang.stats.arrays import Codes, Floats, combine, ratio, spans_clusters, sum_by
 
 _ROUNDING = 1e-9
 _FEWEST_DF = 4
@@ -22,11 +22,14 @@ class Leftovers:
     noise: Floats  # the variance of the cell's weighted residuals' sum
     clusters: Sequence[Codes]
 
-    def slopes(self, part: Codes, least_spread: float = 0) -> tuple[Floats, Floats, Floats]:
+    def slopes(
+        self, part: Codes, least_spread: float = 0, within_clusters: bool = False
+    ) -> tuple[Floats, Floats, Floats]:
         """Of the residual on the attribute, with each part's own level and its own slope on the prediction.
 
         Also the largest of its pooled, robust and clustered errors, and its degrees of freedom. It is undefined where
-        few rows carry it, or the attribute's standard deviation is under `least_spread` of the overall one.
+        few rows carry it, or the attribute's standard deviation is under `least_spread` of the overall one. With
+        `within_clusters`, a part that lies in one cluster is judged by the noise inside it.
         """
         weight = sum_by(part, self.weight)
         mean = np.nan_to_num(ratio(sum_by(part, self.sums), weight[:, None]))[part]
@@ -49,6 +52,8 @@ class Leftovers:
         for clusters in self.clusters:
             unit, left = combine(part, clusters), score - np.nan_to_num(slope)[part] * pull
             units = ratio(information**2, sum_by(part, sum_by(unit, pull)[unit] * pull))
+            if within_clusters:
+                units = np.where(spans_clusters(part, len(units), [clusters]), units, np.nan)
             clustered = ratio(sum_by(part, sum_by(unit, left)[unit] * left) * units, units - 1)
             variance, df = np.fmax(variance, clustered), np.fmin(df, units - 1)
         overall = self.products[:, 0, 0].sum() / self.weight.sum()

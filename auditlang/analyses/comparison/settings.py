@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from auditlang.aggregates.subsets import clusters_for
+from auditlang.aggregates.subsets import cluster_keys, clusters_for
 from auditlang.analyses.base import Analysis, Demand, Privacy
 from auditlang.diagnostics import Diagnostic
 from auditlang.estimators.regression.model import Model
@@ -15,6 +15,7 @@ from auditlang.language import constants, variables
 from auditlang.language.model import Attribute, Cluster, Outcome, Variable
 from auditlang.language.scope import Scope
 from auditlang.language.settings import setting
+from auditlang.population.dependence import id_columns
 from auditlang.query.asking import Ask
 from auditlang.results.keys import Prefix
 from auditlang.results.tolerances import Tolerance
@@ -70,6 +71,7 @@ class CrossSection(Analysis):
                 errors=self.errors,
                 is_logistic=self.model == "logistic",
                 is_within=isinstance(self, Within),
+                may_repeat=not isinstance(self, Within) or self.may_repeat(attribute),
             )
             for outcome in self.outcome
             for attribute in self.by
@@ -159,6 +161,18 @@ class Within(CrossSection):
     clusters_by_default = True
 
     fixed: tuple[Variable, ...] = setting(variables.groups, "what the compared rows share, such as the rider", most=10)
+    ids: tuple[Cluster, ...] = ()  # the table's columns that are named as such
+
+    @classmethod
+    def build(cls, scope: Scope, **values: Any) -> Self:
+        population = values["population"]
+        named = id_columns(scope.columns.tables[population.table] or [], population.unit.one)
+        return super().build(scope, **values, ids=tuple(each for each in named if not each.is_place))
+
+    def may_repeat(self, attribute: Attribute) -> bool:
+        """To see whether an id repeats would take a scan, so any that the model does not use is taken to."""
+        keys = (*cluster_keys(self.clusters(attribute)), *(key for each in self.fixed for key in each.keys))
+        return not set(row_columns(*cluster_keys(self.ids))) <= set(row_columns(*keys))
 
     def clusters(self, attribute: Attribute) -> list[Cluster]:
         found = super().clusters(attribute)

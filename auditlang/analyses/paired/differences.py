@@ -11,6 +11,7 @@ from auditlang.analyses.paired.variants import Sampled
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import Variation
 from auditlang.expressions import Expr
+from auditlang.language.model import Cluster
 from auditlang.stats.arrays import Codes, Flags, level_count, ratio, sum_by
 from auditlang.stats.influence import Influence, Sample, quotient
 from auditlang.stats.intervals import Intervals
@@ -36,6 +37,7 @@ class Differences:
     span: Expr | None = None  # a key of the cells: between which of some edges the gap lies
     sampled: Sampled = field(default_factory=Sampled)
     may_be_a_choice: bool = True  # between the members, which it is not if each was asked about alone
+    clusters: Sequence[Cluster] = ()  # each as the first member has it and then the second, though it lie in another
 
     @property
     def sample(self) -> Sample:

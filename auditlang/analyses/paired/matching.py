@@ -70,7 +70,8 @@ class Matching:
         is_plain = self.numbers.is_binary and is_one_each and self.settings.population.weight is None
         sampled = self.variants.sampled(first, second) if self.variants else Sampled()
         is_choice = not self.settings.asking.request
-        return Differences(drawn, self.numbers, leads, extremes, is_plain and not sampled, span, sampled, is_choice)
+        is_plain = is_plain and not sampled
+        return Differences(drawn, self.numbers, leads, extremes, is_plain, span, sampled, is_choice, clusters)
 
     def of_member(self, value: Expr, group: int) -> Expr:
         return pooled(lowest(self._of(value, group)))

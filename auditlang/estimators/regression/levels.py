@@ -1,28 +1,30 @@
 """The gaps in each level of a grouped control or a fixed effect: what an average over the levels may hide."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 
 import numpy as np
 
 from auditlang.aggregates.pairs import Pairs
+from auditlang.aggregates.subsets import codes_of
 from auditlang.estimators.estimates import Estimates
 from auditlang.estimators.evidence import Parts
-from auditlang.estimators.parts import Names, Spellings, joined, parts_of, typical_gap, where
+from auditlang.estimators.parts import MOST_LEVELS, Names, Spellings, joined, parts_of, typical_gap, where
 from auditlang.estimators.regression.design import OUTCOME, Design
 from auditlang.expressions import Expr
 from auditlang.language.model import Variable
 from auditlang.query.asking import Ask, ask, together
 from auditlang.query.requests import total as sum_of
 from auditlang.stats import least_squares
-from auditlang.stats.arrays import Codes, Floats, combine, level_count, ratio, sum_by
+from auditlang.stats.arrays import Codes, Flags, Floats, combine, level_count, ratio, spans_clusters, sum_by
 from auditlang.stats.each_stratum import FEWEST_IN_A_PART, hardly_varies
 from auditlang.stats.local_slopes import Leftovers
+from auditlang.stats.part_means import Residuals
 
-MOST_LEVELS = 1_000
 NARROWEST_LEVEL = 0.5  # of a numeric attribute's usual spread. A slope over less says little of the quoted range.
 _ROUNDING = 1e-9
+_MEDIAN_STRAY, _EFFICIENCY_OF_MEDIAN = 0.6745, 0.37  # of normal noise
 
 
 def held_groups(design: Design) -> list[tuple[Variable, Codes]]:
@@ -68,20 +70,25 @@ def each_level(design: Design, pairs: Pairs, total: Estimates, passing: Codes, s
     sizes = []
     for variable, codes in divisions:
         along, slope, slope_variance = _slopes(design, codes, predicted, fit.residual)
-        people, mean, variance, df = _residuals(design, codes, fit.residual)
+        ways, is_alone = _clustering(design, codes)
+        people, mean, variance, df = _residuals(design, codes, fit.residual, ways)
         found = []
         for index, sides in zip(passing, np.transpose([pairs.first, pairs.second])[passing], strict=True):
-            levels = np.flatnonzero((people[sides].min(axis=0) >= FEWEST_IN_A_PART) & (df[sides].min(axis=0) >= 1))
+            levels = np.flatnonzero(df[sides].min(axis=0) >= 1)
             at = np.ix_(sides, levels)
             apart = np.subtract(*along[at])
             gap = total.estimate[index] + np.subtract(*mean[at]) - slope[levels] * apart
             noise = variance[at].sum(axis=0) + slope_variance[levels] * apart**2
             se = np.sqrt(noise + np.nan_to_num(total.spread[index]) ** 2)
-            names = Names(levels, partial(where, design.table, [variable], codes, spellings=spellings))
             gaps = Estimates(gap, se, df[at].min(axis=0), [None] * len(levels), "")
-            found.append(parts_of(gaps, names, np.full(len(levels), index)))
-            if not (design.clusters or model.is_logistic):
-                sizes += typical_gap(gap, se**2, 1 / (1 / people[at]).sum(axis=0), index, variable.label)
+            gaps = _allowing_for_repeats(gaps, total.estimate[index], is_alone[levels] & model.may_repeat)
+            sizable = np.flatnonzero(is_sizable := people[at].min(axis=0) >= FEWEST_IN_A_PART)
+            names = Names(levels[sizable], partial(where, design.table, [variable], codes, spellings=spellings))
+            found.append(parts_of(gaps.at(sizable), names, np.full(len(sizable), index)))
+            if not model.is_logistic:
+                # A tiny level counts too, unless its own slope is most of its noise.
+                used, weights = is_sizable | (noise <= 2 * variance[at].sum(axis=0)), 1 / (1 / people[at]).sum(axis=0)
+                sizes += typical_gap(gap[used], gaps.se[used] ** 2, weights[used], index, variable.label)
         yield from joined(found)
     yield from joined(sizes)
 
@@ -99,6 +106,7 @@ def slope_in_each_level(
     predicted[[OUTCOME, *places]] = 0
     inflation = design.people / max(design.people - design.parameters(fit), 1)
     found: list[list[Parts]] = [[] for _ in divisions]
+    sizes = []
     for index, contrast in zip(passing, design.contrasts(pairs.at(passing))[places].round().T, strict=True):
         pull = fit.inverse[:, places] @ contrast
         columns = np.column_stack([np.nan_to_num(ratio(pull, pull[places] @ contrast)), predicted, fit.residual])
@@ -107,13 +115,17 @@ def slope_in_each_level(
         sums = net.mean @ columns * net.weight[:, None]
         leftovers = Leftovers(design.cell_people, net.weight, sums, products, noise, design.cluster_codes)
         for (variable, codes), parts in zip(divisions, found, strict=True):
-            shift, se, df = leftovers.slopes(codes, NARROWEST_LEVEL)
-            slopes = Estimates(
-                (fit.coefficients[places] @ contrast + shift) * scale, se * scale, df, [None] * len(df), ""
-            )
+            ways, is_alone = _clustering(design, codes)
+            shift, se, df = replace(leftovers, clusters=ways).slopes(codes, NARROWEST_LEVEL, within_clusters=True)
+            whole = fit.coefficients[places] @ contrast * scale
+            slopes = Estimates(whole + shift * scale, se * scale, df, [None] * len(df), "")
+            slopes = _allowing_for_repeats(slopes, whole, is_alone & model.may_repeat)
             names = Names(np.arange(len(df)), partial(where, design.table, [variable], codes, spellings=spellings))
             parts.append(parts_of(slopes, names, np.full(len(df), index)))
-    for parts in found:
+            if not model.is_logistic:
+                told = np.isfinite(slopes.estimate + slopes.se)
+                sizes += typical_gap(slopes.estimate[told], slopes.se[told] ** 2, df[told], index, variable.label)
+    for parts in (*found, sizes):
         yield from joined(parts)
 
 
@@ -139,23 +151,26 @@ def _slopes(design: Design, codes: Codes, predicted: Floats, residual: Floats) -
     return means.reshape(shape), slope, noise / spread
 
 
-def _residuals(design: Design, codes: Codes, combination: Floats) -> list[Floats]:
-    """Groups by levels: the people, their mean residual, its largest variance of three, and its degrees of freedom."""
-    net, shape = design.net, (len(design.slots.T), level_count(codes))
-    part = design.group * shape[1] + codes
-
-    def summed(values: Floats) -> Floats:
-        return sum_by(part, values, shape[0] * shape[1])
-
+def _residuals(design: Design, codes: Codes, combination: Floats, ways: Sequence[Codes]) -> list[Floats]:
+    net = design.net
     residual, squares = net.mean @ combination, net.products(combination[:, None], combination)[:, 0]
-    people, weight, each = summed(design.cell_people), summed(net.weight), net.weight / design.cell_people
-    mean = ratio(summed(net.weight * residual), weight)
-    about_mean = squares - net.weight * mean[part] * (2 * residual - mean[part])
-    robust = ratio(summed(each * about_mean) * people, people - 1)
-    variance, df = np.fmax(robust, summed(each * net.weight) * squares.sum() / net.weight.sum()), people - 1
-    for clusters in design.cluster_codes:
-        unit, scores = combine(part, clusters), net.weight * (residual - mean[part])
-        units = ratio(weight**2, summed(sum_by(unit, net.weight)[unit] * net.weight))
-        clustered = ratio(summed(sum_by(unit, scores)[unit] * scores) * units, units - 1)
-        variance, df = np.fmax(variance, clustered), np.fmin(df, units - 1)
-    return [values.reshape(shape) for values in (people, mean, ratio(variance, weight**2), df)]
+    cells = Residuals(design.cell_people, net.weight, residual, squares, ways)
+    return cells.means(codes, design.group, len(design.slots.T))
+
+
+def _clustering(design: Design, codes: Codes) -> tuple[list[Codes], Flags]:
+    """The ways of clustering, and the levels that lie in one cluster. Within those, the finer ways matter again."""
+    is_alone = ~spans_clusters(codes, level_count(codes), design.cluster_codes)
+    finer = (codes_of(design.table, each) for each in design.model.clusters if each not in design.clusters)
+    return [*design.cluster_codes, *(finer if is_alone.any() else ())], is_alone
+
+
+def _allowing_for_repeats(gaps: Estimates, whole: float, is_alone: Flags) -> Estimates:
+    """A cluster may hold people who repeat unseen. The middling level then strays too, and sets the scale."""
+    strays = ratio(gaps.estimate - whole, gaps.se)[is_alone]
+    if not len(strays := np.abs(strays[np.isfinite(strays)])):
+        return gaps
+    scale, df = max(float(np.median(strays)) / _MEDIAN_STRAY, 1), max(_EFFICIENCY_OF_MEDIAN * len(strays), 1)
+    return replace(
+        gaps, se=np.where(is_alone, gaps.se * scale, gaps.se), df=np.where(is_alone, np.fmin(gaps.df, df), gaps.df)
+    )

@@ -29,6 +29,7 @@ class Model:
     errors: str | None = None
     is_logistic: bool = False
     is_within: bool = False  # the levels of its first fixed effect
+    may_repeat: bool = True  # people may, inside a cluster, with no finer one to show it
     interactions: tuple[Variable, ...] = ()  # the controls that change with the attribute
 
     @property
