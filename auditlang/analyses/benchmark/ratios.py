@@ -11,10 +11,10 @@ from auditlang.aggregates.subsets import FEWEST_CLUSTERS
 from auditlang.analyses.benchmark.counts import Cells, Counts
 from auditlang.estimators.evidence import TOLERABLE_SHARE_LOST, DecidingCheck, Evidence, Parts, Variation
 from auditlang.estimators.losses import unknown_part
-from auditlang.estimators.parts import Names, joined, parts_of
+from auditlang.estimators.parts import Names, joined, parts_of, typical_gap
 from auditlang.results.figures import Estimate, Objection
 from auditlang.results.keys import Key, Measure, Prefix
-from auditlang.stats.arrays import Codes, Flags, Floats, ratio, sum_by
+from auditlang.stats.arrays import Codes, Flags, Floats, combine, is_nested, ratio, sum_by
 from auditlang.stats.each_stratum import FEWEST_IN_A_PART
 from auditlang.stats.intervals import Intervals
 from auditlang.stats.multiplicity import Levels
@@ -139,6 +139,25 @@ class BenchmarkRatios(Evidence):
             yield unknown_part(replace(self, pairs=unknown), self.pairs, passing)
         if self.is_stratified:
             yield from joined([self._each_stratum(index) for index in passing.tolist()])
+            yield from joined([parts for index in passing.tolist() for parts in self._typical_stratum(index)])
+
+    def _typical_stratum(self, index: int) -> list[Parts]:
+        """A group's share of the picked less its share of the benchmark is, but for a factor, a gap in two rates."""
+        pair = self._pair(index)
+        a, c, b, d = self._table(self.counts.used, index)
+        picked = _independent(self.counts.used[0], pair)
+        pool = np.full(len(a), np.inf) if self.is_census else _independent(self.counts.used[1], pair)
+        share, due = ratio(a, a + c), ratio(b, b + d)
+        used = np.flatnonzero((np.minimum(picked, pool) > 1.5) & ~np.isnan(due))
+        share, due, picked, pool = share[used], due[used], picked[used], pool[used]
+        size = 1 / (1 / picked + 1 / pool)
+        pooled = (share / pool + due / picked) * size
+        spread = pooled * (1 - pooled)
+        noise = share * (1 - share) / (picked - 1) + due * (1 - due) / (pool - 1)
+        gaps, errors, rates = ratio(np.array([share - due, np.sqrt(noise), (share + due) / 2 - share * due]), spread)[
+            :, spread > 0
+        ]
+        return typical_gap(gaps, errors**2, (size * spread)[spread > 0], index, "stratum", rates)
 
     def _each_stratum(self, index: int) -> Parts:
         """Each at the whole comparison's design effect."""
@@ -202,6 +221,19 @@ def why_unmatched(counts: Counts, group: int) -> str:
 def _cells_of(cells: Cells, pair: list[int]) -> Codes:
     chosen = np.concatenate([cells.of_group[group] for group in pair])
     return chosen[(cells.stratum[chosen] < cells.shape[1] - 1) & (cells.people[chosen] > 0)]
+
+
+def _independent(cells: Cells, pair: list[int]) -> Floats:
+    """In each stratum, the effective count of two groups. A cluster counts once, unless clusters hold whole strata."""
+    chosen, strata = _cells_of(cells, pair), cells.shape[1] - 1
+    stratum, weight, own = cells.stratum[chosen], cells.weight[chosen], cells.squared_weight[chosen]
+    squares = sum_by(stratum, own, strata)
+    for clusters in (way[chosen] for way in cells.clusters if not is_nested(stratum, way[chosen])):
+        unit = combine(stratum, clusters + 1)
+        squares = np.maximum(
+            squares, sum_by(stratum, np.where(clusters < 0, own, sum_by(unit, weight)[unit] * weight), strata)
+        )
+    return ratio(sum_by(stratum, weight, strata) ** 2, squares)
 
 
 def _has_too_few_clusters(cells: Cells, pair: list[int]) -> bool:
