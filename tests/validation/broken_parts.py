@@ -44,6 +44,41 @@ def areas(random, dip=0.0, spread=0.15):
     return pd.DataFrame({"area": area, "share": share[area], "y": effect[area] + random.normal(size=len(area))})
 
 
+def offices(random, shut=0, spread=0.0):
+    """One group is found only in the first office, or in all those that are `shut` and hire nobody."""
+    office, sex = random.integers(30, size=6000), random.choice(["F", "M"], 6000)
+    race = np.where(office < max(shut, 1), "Native", random.choice(["A", "B"], 6000))
+    hired = random.random(6000) < np.where(office < shut, 0, random.normal(0.6, spread, 30)[office])
+    return pd.DataFrame({"office": office, "sex": sex, "race": race, "hired": hired})
+
+
+def callbacks(random, shut=0, tilt=0.0):
+    """Of 100 employers, those that are `shut` call no woman. `tilt` is opposite gaps."""
+    job, is_woman = np.repeat(np.arange(8000), 2), np.tile([True, False], 8000)
+    employer = job // 80
+    chance = random.uniform(0.35, 0.55, 100)[employer] + np.where(is_woman == (employer % 2), tilt, -tilt)
+    called = random.random(16_000) < np.where(is_woman & (employer < shut), 0, chance)
+    return pd.DataFrame({"job": job, "employer": employer, "sex": np.where(is_woman, "F", "M"), "called": called})
+
+
+def regions(random, tilt=0.0):
+    region, is_woman = random.integers(300, size=20_000), random.random(20_000) < 0.5
+    pool = pd.DataFrame({"region": region, "sex": np.where(is_woman, "F", "M")})
+    return {"rows": pool[random.random(20_000) < 0.2 + np.where(is_woman == (region % 2), tilt, -tilt)], "pool": pool}
+
+
+SEARCH = (
+    "policy hired { effect: benefit }\n"
+    "criteria c {\npolicy: hired\nby: sex\nindependence: ratio >= 80%\nsearch: sex, race\n}"
+)
+WITHIN, PAIRED = (
+    f"comparison c {{\n{design}\noutcome: called\nby: sex\ntolerance: 5%\n}}"
+    for design in ("design: within\nfixed: employer", "design: paired\npair: job\ncluster: employer")
+)
+BENCHMARK = (
+    "population everyone { from: pool }\ncomparison c {\ndesign: benchmark\npopulation: population\nagainst: everyone\n"
+    "by: sex\neffect: benefit\ncensus: true\nstrata: region\nindependence: ratio >= 80%\n}"
+)
 CALIBRATION = (
     'protected g { reference: "A" }\npolicy d {\nscore: s\neffect: benefit\n}\n'
     "criteria c {\npolicy: d\noutcome: y\nby: g\nstrata: site\ncalibration: gap <= 7%\n}"
@@ -58,6 +93,21 @@ SCENARIOS = [
         "c/d/calibration/g",
         fair=partial(scores_by_site, mix=0.3),
         unfair=partial(scores_by_site, tilt=0.12),
+    ),
+    BrokenDesign(
+        "A subgroup that is shut out, in one cluster",
+        SEARCH,
+        None,
+        fair=partial(offices, spread=0.1),
+        unfair=partial(offices, shut=1),
+        population="cluster: office",
+    ),
+    BrokenDesign("Five of 100 units shut a group out", WITHIN, None, fair=callbacks, unfair=partial(callbacks, shut=5)),
+    BrokenDesign(
+        "Pairs with opposite gaps by employer", PAIRED, None, fair=callbacks, unfair=partial(callbacks, tilt=0.06)
+    ),
+    BrokenDesign(
+        "A benchmark with opposite gaps in 300 strata", BENCHMARK, None, fair=regions, unfair=partial(regions, tilt=0.1)
     ),
     BrokenDesign("A dip in 7 of 60 areas", SLOPE, None, fair=areas, unfair=partial(areas, dip=1)),
     BrokenDesign(
