@@ -3,6 +3,7 @@
 import numpy as np
 
 from auditlang.stats.arrays import Codes, Flags, Floats, combine, level_count, ratio, sum_by
+from auditlang.stats.heavy_rows import most_size
 from auditlang.stats.moments import Moments
 from auditlang.stats.proportions import Contrasts, Interval
 from auditlang.stats.strata import Side
@@ -54,15 +55,10 @@ def stratum_contrasts(
     strata = np.flatnonzero(np.minimum(*people_by_stratum(first, second)) >= fewest)
     sides = [side.only(np.isin(side.stratum, strata)) for side in (first, second)]
     count, codes = len(strata), [np.searchsorted(strata, side.stratum) for side in sides]
-    totals, hits, squares = np.swapaxes(
-        [
-            [sum_by(code, values, count) for values in (side.weight, side.weight * side.hit, side.squared_weight)]
-            for side, code in zip(sides, codes, strict=True)
-        ],
-        0,
-        1,
-    )
-    rates, sizes = np.minimum(hits / totals, 1), totals**2 / squares
+    sums = np.concatenate([side.by_result(code, count) for side, code in zip(sides, codes, strict=True)], axis=2)
+    _, totals, squares = sums.sum(axis=1).reshape(3, 2, count)
+    rates = sums[1, 1].reshape(2, count) / totals
+    sizes = np.minimum(totals**2 / squares, most_size(sums).reshape(2, count))
     plain = Contrasts(rates[0], sizes[0], rates[1], sizes[1], np.ones(count), np.full(count, np.inf), on_ratio)
 
     stratum, side = np.concatenate(codes), np.repeat([0, 1], [len(code) for code in codes])

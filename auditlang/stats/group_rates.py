@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from auditlang.stats.arrays import Codes, Flags, Floats, level_count, ratio, spans_clusters, sum_by
+from auditlang.stats.heavy_rows import most_size, sums_by_result
 from auditlang.stats.proportions import Contrasts, Rates
 from auditlang.stats.sandwich import cluster_terms, inflation
 
@@ -52,9 +53,16 @@ class GroupRates:
         return ratio(self._sum(self.weight * self.hit), self.total)
 
     @cached_property
-    def size(self) -> Floats:
-        """Kish's effective size, which without weights is the count."""
+    def _kish_size(self) -> Floats:
         return np.nan_to_num(ratio(self.total**2, self._sum(self.squared_weight))) if self.is_weighted else self.total
+
+    @cached_property
+    def size(self) -> Floats:
+        """The effective size, which without weights is the count."""
+        if not self.is_weighted:
+            return self.total
+        sums = sums_by_result(self.group, self.groups, self.hit, self.people, self.weight, self.squared_weight)
+        return np.minimum(self._kish_size, most_size(sums))
 
     @cached_property
     def is_replicated(self) -> Flags:
@@ -133,7 +141,7 @@ class GroupRates:
 
     @cached_property
     def _per_person(self) -> Floats:
-        return np.nan_to_num(ratio(1, self.size), posinf=0)
+        return np.nan_to_num(ratio(1, self._kish_size), posinf=0)
 
     @cached_property
     def _spreads(self) -> list[RateCovariance]:

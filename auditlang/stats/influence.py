@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from auditlang.stats.arrays import Codes, Flags, Floats, combine, level_count, ratio, spans_clusters, sum_by
+from auditlang.stats.heavy_rows import most_size, split_by_result
 from auditlang.stats.moments import Moments
 from auditlang.stats.proportions import SMALL_CELL
 from auditlang.stats.sandwich import cluster_terms
@@ -114,6 +115,7 @@ class Sample:
         inflated *= (sum_by(strata, squares * cells) > _ROUNDING * weight * means**2)[strata]
         slopes = np.outer(inflated, varying)
         unseen_sd = scale * np.sqrt(self._unseen_variance(cells, strata, people))[strata]
+        unseen_sd = np.copysign(np.fmax(np.abs(unseen_sd), np.abs(scale) * self._unseen_sd(cells, combination)), scale)
         return Influence(float(shares @ means), inflated * deviation, slopes, unseen_sd)
 
     def _unseen_variance(self, cells: Flags, strata: Codes, people: Floats) -> Floats:
@@ -132,6 +134,22 @@ class Sample:
         )
         everywhere = self.moments.absorbing([]).gram[0, 0] / weight.sum() if (people < 30).any() else 0.0
         return np.where((people < 30) & ~(within > 1e-9 * everywhere), everywhere, 0.0)
+
+    def _unseen_sd(self, cells: Flags, combination: Floats) -> float:
+        """Of cells too few to hold their share of what is rare in everyone."""
+        if not (combination[0] and cells.any()):
+            return 0
+        return float(np.sqrt(self._unseen_heavy_rows(cells) if self.is_binary else 0))
+
+    def _unseen_heavy_rows(self, cells: Flags) -> float:
+        moments, squared = self.moments, self.squared
+        by_cell = split_by_result(self.people, moments.weight, squared.weight, moments.mean[:, 0], squared.mean[:, 0])
+        sums = by_cell @ np.column_stack([cells, ~cells])
+        size, (_, weight, squares) = most_size(sums)[0], sums[:, :, 0].sum(axis=1)
+        if not size < weight**2 / squares:
+            return 0
+        padded = (sums[1, 1, 0] / weight * size + 2) / (size + 4)
+        return float(padded * (1 - padded) / size * weight**2 / squares)
 
     def covariance(self, estimates: Sequence[Influence], cautious: bool = False) -> Floats:
         centers = np.column_stack([estimate.center for estimate in estimates])

@@ -16,6 +16,7 @@ from auditlang.stats.melded import melded
 SMALL_CELL = 5 - 1e-9  # counts come back from rates, so a 5 may fall a hair short
 # An estimated design effect can be near zero by chance, and would then make any interval vanish.
 LEAST_DESIGN_EFFECT = 0.25
+_BOUNDLESS = 1e6  # times a ratio
 _PROBES = 128  # in each round of a search. A call to numpy costs about the same for one number as for this many.
 Interval = tuple[Floats, Floats]
 
@@ -127,6 +128,8 @@ class Contrasts:
                 low[chosen], high[chosen] = method(
                     rate[chosen], size[chosen], other_rate[chosen], other_size[chosen], tail
                 )
+        if self.on_ratio:  # a fraction of one effective event bounds nothing
+            high[(other_rate * other_size < 1 - 1e-9) & (high > _BOUNDLESS * np.fmax(self.estimate, 1))] = np.inf
         return low, high
 
     def equality_p(self, counts_are_exact: bool) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 
 from auditlang.stats.arrays import Codes, Flags, Floats, combine, level_count, ratio, recode, sum_by
 from auditlang.stats.distributions import chi_square_p, critical_value
+from auditlang.stats.heavy_rows import most_size, sums_by_result
 from auditlang.stats.proportions import SMALL_CELL, Contrasts, Interval
 from auditlang.stats.sandwich import cluster_terms
 
@@ -26,6 +27,9 @@ class Side:
     def only(self, cells: Flags) -> "Side":
         arrays = (self.stratum[cells], self.hit[cells], self.people[cells], self.weight[cells])
         return Side(*arrays, self.squared_weight[cells], [codes[cells] for codes in self.clusters])
+
+    def by_result(self, part: Codes, parts: int) -> Floats:
+        return sums_by_result(part, parts, self.hit, self.people, self.weight, self.squared_weight)
 
 
 @dataclass(frozen=True)
@@ -80,11 +84,12 @@ class Tables:
 
     @cached_property
     def sizes(self) -> list[float]:
-        """Kish's effective size behind each standardized rate."""
+        """The effective size behind each standardized rate."""
         squares = self._sums([side.squared_weight for side in self.sides])
+        sums = np.concatenate([side.by_result(np.zeros_like(side.stratum), 1) for side in self.sides], axis=2)
         return [
-            float(ratio(self.pull.sum() ** 2, (self.pull / n) ** 2 @ square))
-            for n, square in zip((self.n1, self.n0), squares, strict=True)
+            float(np.minimum(ratio(self.pull.sum() ** 2, (self.pull / n) ** 2 @ square), most))
+            for n, square, most in zip((self.n1, self.n0), squares, most_size(sums), strict=True)
         ]
 
     @cached_property

@@ -174,7 +174,9 @@ class _Builder:
         measures = [*cells.first_order(mass), *cells.second_order(mass), *weights, cells.fourth_order]
         fraction = replace(cells, varying=self.model.fraction or self.model.unlogged)
         if self.model.clusters:
-            return [*measures, *fraction.first_order(mass)]
+            is_split = self.model.outcome.is_binary and self.subset.population.weight is not None
+            by_result = [total(mass * weight * cells.varying[0])] if is_split else []
+            return [*measures, *fraction.first_order(mass), *by_result]
         return measures + [
             measure
             for part in (fraction, replace(cells, varying=cells.varying[:1]))

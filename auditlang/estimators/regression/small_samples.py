@@ -18,6 +18,7 @@ from auditlang.query.requests import total
 from auditlang.stats.arrays import Flags, Floats, level_count, ratio, standard_error
 from auditlang.stats.distributions import chi_square_quantile
 from auditlang.stats.group_rates import GroupRates
+from auditlang.stats.heavy_rows import split_by_result
 
 FEWEST_RELIABLE_DF = 30
 _CHANCE_OF_MORE_NOISE = 0.025
@@ -93,14 +94,14 @@ class Safeguards:
     def _for_rare_events(self) -> Widening:
         """The interval for the raw rates, with their weights and clusters, moved to the estimate."""
         design, subset = self.design, self.design.cells.subset
-        rate = np.clip((design.raw.mean[:, OUTCOME] + design.center).round(12), 0, 1)
-        shares, group = np.concatenate([rate, 1 - rate]), np.tile(design.group, 2)
-        people, weight, squared = (
-            np.tile(design.table[measure], 2) * shares
-            for measure in (subset.people, total(subset.mass), total(subset.mass * subset.weight))
-        )
+        rate, group = design.raw.mean[:, OUTCOME] + design.center, np.tile(design.group, 2)
+        squared_mass = subset.mass * subset.weight
+        sums = [design.table[measure] for measure in (subset.people, total(subset.mass), total(squared_mass))]
+        by_square = design.table.measures.get(total(squared_mass * design.cells.varying[OUTCOME]))
+        squared_rate = rate if by_square is None else np.nan_to_num(ratio(by_square, sums[2])) + design.center
+        people, weight, squared = split_by_result(sums[0], sums[1], sums[2], rate, squared_rate).reshape(3, -1)
         clusters = [np.tile(codes, 2) for codes in design.cluster_codes if design.shares_clusters]
-        hit = np.arange(len(shares)) < len(rate)
+        hit = np.arange(len(group)) >= len(rate)
         rates = GroupRates(
             design.slots.shape[1], group, hit, people, weight, squared, clusters, subset.population.weight is not None
         )

@@ -82,16 +82,14 @@ class RateSearch:
         tally = self.counts.tally
         if tally.rates(self.rate).is_plain and not tally.is_unknown(self.rate.given).any():
             return found, self.plain, 0
-        effects, df, is_testable = (
-            self.plain.design_effect.copy(),
-            self.plain.df.copy(),
-            np.ones(len(found), dtype=bool),
-        )
+        gaps, is_testable = self.plain.at(np.arange(len(self.subgroups))), np.ones(len(found), dtype=bool)
         for place, index in enumerate(found.tolist()):
             compared = self._compared(index, Metric.of(self.rate, on_ratio=False))
             is_testable[place] = not (np.isnan(compared.estimate[0]) or compared.has_too_few_clusters[0])
-            effects[index], df[index] = compared.contrasts.design_effect[0], compared.df(0)
-        gaps = replace(self.plain, design_effect=effects, df=df)
+            own = compared.contrasts
+            gaps.design_effect[index], gaps.df[index] = own.design_effect[0], own.df[0]
+            if is_testable[place]:
+                gaps.size[index], gaps.other_size[index] = own.size[0], own.other_size[0]
         return self._differ(gaps, found[is_testable]), gaps, int((~is_testable).sum())
 
     @property
