@@ -77,6 +77,13 @@ class Cells:
         square = self.varying[0] * self.varying[0]
         return total(self.subset.mass * square * square)
 
+    @property
+    def powers(self) -> list[Measure]:
+        """The first four, of the first number."""
+        value = self.varying[0]
+        first = self.subset.mass * value
+        return [total(first), total(first * value), total(first * value * value), self.fourth_order]
+
     def moments(self, table: Table, weight: Expr, constants: Floats) -> Moments:
         mass, *columns = (table[measure] for measure in self.first_order(weight))
         sums, products = np.reshape(columns, (len(columns), table.size)), self.second_order(weight)

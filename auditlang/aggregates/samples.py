@@ -12,8 +12,8 @@ from auditlang.expressions import Expr
 from auditlang.language.model import Cluster, Outcome, Variable
 from auditlang.query.asking import Ask, both
 from auditlang.query.requests import Table
-from auditlang.stats.arrays import Floats, dummies, level_count
-from auditlang.stats.influence import Sample
+from auditlang.stats.arrays import Floats, dummies, level_count, ratio
+from auditlang.stats.influence import Sample, Tail
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Summands:
     is_binary: bool = False
     center: float = 0  # of the outcome
     limits: tuple[float, float] | None = None  # at which the outcome is winsorized
+    is_amount: bool = False  # the first value is an outcome that may have a long tail
 
     @property
     def outcomes(self) -> int:
@@ -46,6 +47,7 @@ def find_summands(subset: Subset, outcome: Outcome | None, covariates: Sequence[
         outcome.is_binary,
         center,
         limits,
+        not outcome.is_binary,
     )
 
 
@@ -80,10 +82,9 @@ def cell_sample(
     keys = (*by, *(key for covariate in grouped for key in covariate.keys))
     cells = Cells(subset, keys, (*cluster_keys(clusters), *fine), numbers.values)
     weights = (subset.mass, subset.mass * subset.weight)
-    cells, table = yield from cells.clustered_sums(
-        [measure for weight in weights for measure in (*cells.first_order(weight), *cells.second_order(weight))],
-        clusters,
-    )
+    sums = [measure for weight in weights for measure in (*cells.first_order(weight), *cells.second_order(weight))]
+    powers = cells.powers if numbers.is_amount else []
+    cells, table = yield from cells.clustered_sums([*sums, *powers], clusters)
     if not table.sum(subset.people):
         return None
     numeric = [covariate for covariate in numbers.covariates if covariate.number is not None]
@@ -100,5 +101,7 @@ def cell_sample(
         columns[covariate] = list(range(width, width := width + blocks[-1].shape[1]))
     moments, squared = (cells.moments(table, weight, np.hstack(blocks)) for weight in weights)
     chosen, codes_by_way = cluster_codes(table, clusters)
-    sample = Sample(moments, squared, table[subset.people], codes_by_way, numbers.is_binary)
+    means = ratio(np.array([table.sum(power) for power in powers]), moments.weight.sum())
+    tail = Tail.of(means, numbers.center) if powers else Tail()
+    sample = Sample(moments, squared, table[subset.people], codes_by_way, numbers.is_binary, tail)
     return CellSample(table, sample, chosen, columns, subset.population.is_complete)

@@ -17,6 +17,8 @@ from auditlang.stats.proportions import SMALL_CELL
 from auditlang.stats.sandwich import cluster_terms
 
 _ROUNDING = 1e-13
+_LONG_TAIL = 15  # a kurtosis. Ordinary pay has less, and an amount that one row in 15 has, about as much.
+_ENOUGH_RARE_VALUES = 10
 
 
 @dataclass(frozen=True)
@@ -58,12 +60,34 @@ def quotient(top: Influence, bottom: Influence) -> Influence:
 
 
 @dataclass(frozen=True)
+class Tail:
+    """Of an amount, among everyone."""
+
+    kurtosis: float = 0  # about one row in so many has the values that make its variance
+    is_mostly_zero: bool = False
+
+    @classmethod
+    def of(cls, powers: Floats, center: float) -> "Tail":
+        """From the means of the first four powers of the amount less `center`."""
+        mean, second, third, fourth = powers.tolist()
+        variance = second - mean**2
+        if not variance > 1e-6 * second:
+            return cls()
+        kurtosis = ratio(fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**4, variance**2)
+        return cls(float(kurtosis), variance > 4 * (mean + center) ** 2)
+
+    def is_unseen_by(self, size: float, is_constant: bool = False) -> bool:
+        return (self.kurtosis > _LONG_TAIL or is_constant) and size < _ENOUGH_RARE_VALUES * self.kurtosis
+
+
+@dataclass(frozen=True)
 class Sample:
     moments: Moments
     squared: Moments  # under the squares of the sampling weights
     people: Floats
     clusters: list[Codes]
     is_binary: bool  # of the first column
+    tail: Tail = Tail()  # likewise
 
     @property
     def everyone(self) -> Flags:
@@ -139,7 +163,23 @@ class Sample:
         """Of cells too few to hold their share of what is rare in everyone."""
         if not (combination[0] and cells.any()):
             return 0
-        return float(np.sqrt(self._unseen_heavy_rows(cells) if self.is_binary else 0))
+        return float(np.sqrt(self._unseen_heavy_rows(cells) if self.is_binary else self._unseen_tail(cells, combination)))
+
+    def _unseen_tail(self, cells: Flags, combination: Floats) -> float:
+        """What their variance lacks of the pooled one or, for a rare amount, of what two typical values would make."""
+        weight = self.moments.weight
+        size = float((weight @ cells) ** 2 / (self.squared.weight @ cells))
+        if not self.tail.is_unseen_by(size, is_constant=True):
+            return 0
+        own, rest = (
+            float(combination @ self.moments.only(side).absorbing([]).gram @ combination) for side in (cells, ~cells)
+        )
+        variance, pooled = own / (weight @ cells), (own + rest) / weight.sum()
+        is_exact = own + rest < 1e-9 * self.moments.absorbing([]).gram[0, 0]  # each side has one value
+        if is_exact or not self.tail.is_unseen_by(size, variance < 1e-9 * pooled):
+            return 0
+        padding = 2 * self.tail.kurtosis / (size + 4) * self.tail.is_mostly_zero
+        return float(max(pooled * max(padding, 1) - variance, 0))
 
     def _unseen_heavy_rows(self, cells: Flags) -> float:
         moments, squared = self.moments, self.squared

@@ -73,6 +73,7 @@ class BinnedRegression:
                 estimate[index], variance[index], df[index] = gap.influence.estimate, gap.variance, gap.df
                 # A small group's own residuals may not yet have shown a long tail or a rare event.
                 is_small = gap.fewer * self._share_of_rarer < _FEWEST_TO_SHOW_NOISE
+                is_small |= self.drawn.sample.tail.is_unseen_by(gap.fewer)
                 cautious[index] = np.maximum(gap.variance, gap.pooled_variance if is_small else 0)
         method = self.drawn.method(f"robust errors, {wording.counted(level_count(fit.bin), 'bin')} of the score")
         found = Estimates(estimate, standard_error(variance), df, [None] * len(df), method, standard_error(cautious))

@@ -104,7 +104,7 @@ def in_percent(figure: Estimate) -> Estimate:
 def plain_gaps(settings: Pay, component: Component, sides: Sides, levels: Levels) -> Ask[PlainGaps]:
     rows, groups, count = averaged_rows(settings, component), sides.groups, len(sides.groups)
     keys = (*settings.by.keys, is_paid := component.value > 0)
-    drawn = yield from cell_sample(rows, Summands((component.value,)), keys, settings.clusters)
+    drawn = yield from cell_sample(rows, Summands((component.value,), is_amount=True), keys, settings.clusters)
     undefined = Estimates.undefined(groups, NO_GAP)
     if drawn is None:
         nobody = np.zeros(count)
