@@ -15,7 +15,7 @@ from auditlang.results.tolerances import Tolerance
 from auditlang.stats.arrays import Floats
 from auditlang.stats.matched import tango
 from auditlang.stats.power import PowerCurves, StudentPower
-from auditlang.stats.proportions import Contrasts, Interval
+from auditlang.stats.proportions import SMALL_CELL, Contrasts, Interval
 from auditlang.stats.rate_power import RatePower
 
 Limits = Callable[[float], Interval]  # as `Evidence.interval`, for each comparison of each sample in turn
@@ -54,8 +54,12 @@ class Rate(Assumed):
         rates = np.column_stack([binomial(*group) for group in each]) / trials
         noise = layout.misjudged_noise(size, draws) if layout.clustering else np.ones(1)
         for index, tolerance in enumerate(self.tolerances):
-            is_of_absence = self.is_harm and tolerance.on_ratio and index == self.tolerances.index(tolerance)
-            yield partial(_distinct, self._contrasts(size, 1 - rates if is_of_absence else rates, noise, tolerance))
+            judged = 1 - rates if self.is_of_absence(index) else rates
+            yield partial(_distinct, self._contrasts(size, judged, noise, tolerance))
+
+    def is_of_absence(self, index: int) -> bool:
+        tolerance = self.tolerances[index]
+        return self.is_harm and tolerance.on_ratio and index == self.tolerances.index(tolerance)
 
     def power_curves(self, size: float) -> PowerCurves:
         return RatePower(self._contrasts(size * self.among, self._rates, np.ones(1), self.tolerances[0]))
@@ -104,6 +108,13 @@ class Amount(Assumed):
         return StudentPower(layout.gaps(self.gap * layout.is_worse_off), se, layout.df(size))
 
 
+def _tango(counts: Floats, pairs: float, tail: float) -> Interval:
+    tables, places = np.unique(counts, axis=0, return_inverse=True)
+    found = np.reshape([tango(first, second, pairs, tail) for first, second in tables.tolist()], (-1, 2))
+    low, high = found[places.ravel()].T
+    return low, high
+
+
 @dataclass(frozen=True)
 class Discordance(Assumed):
     """A yes or no in pairs."""
@@ -114,22 +125,33 @@ class Discordance(Assumed):
     gap: float = 0
 
     def intervals(self, size: float, draws: Draws) -> Iterator[Limits]:
-        if self.layout.clustering or self.layout.design_effects[0] != 1:
-            yield from self._as_amount.intervals(size, draws)
+        layout, clustering = self.layout, self.layout.clustering
+        if not clustering and layout.design_effects[0] == 1:
+            yield partial(_tango, self._counts(size, draws), size)
             return
-        discordant = binomial(draws.of_variances[:, 0], size, self.share)
+        # As in an audit: the t interval, widened to Tango's while one kind of discordant pair is rare.
+        likeness = 1 + (clustering.size - 1) * clustering.correlation if clustering else 1
+        independent, pairs = (max(round(size * each / layout.design_effects[0]), 2) for each in (1, likeness))
+        shares, counts = self._counts(independent, draws) / independent, self._counts(pairs, draws)
+        gap, is_sparse = shares[:, 0] - shares[:, 1], counts.min(axis=1) < 2 * SMALL_CELL
+        noise = layout.misjudged_noise(size, Draws.spread(len(gap), 1, 1))[:, 0]
+        usual = Estimates(gap, np.sqrt((shares.sum(axis=1) - gap**2) / independent * noise), layout.df(size), (), "t")
+
+        def limits(tail: float) -> Interval:
+            (low, high), (lower, higher) = usual.interval(tail), _tango(counts[is_sparse], pairs, tail)
+            low[is_sparse], high[is_sparse] = np.minimum(low[is_sparse], lower), np.maximum(high[is_sparse], higher)
+            return low, high
+
+        yield limits
+
+    def _counts(self, pairs: float, draws: Draws) -> Floats:
+        """In each sample, of the pairs with a yes for the first alone, and for the second alone."""
+        discordant = binomial(draws.of_variances[:, 0], pairs, self.share)
         first_only = np.zeros(len(discordant))
         for differing in np.unique(discordant).tolist():
             chosen = discordant == differing
             first_only[chosen] = binomial(draws.of_means[chosen, 0], differing, (1 + self.gap / self.share) / 2)
-        tables = list(zip(first_only.tolist(), (discordant - first_only).tolist(), strict=True))
-
-        def limits(tail: float) -> Interval:
-            found = {table: tango(*table, size, tail) for table in set(tables)}
-            low, high = np.array([found[table] for table in tables]).T
-            return low, high
-
-        yield limits
+        return np.column_stack([first_only, discordant - first_only])
 
     def power_curves(self, size: float) -> PowerCurves:
         return self._as_amount.power_curves(size)

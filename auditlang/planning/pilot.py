@@ -5,11 +5,13 @@ Outcomes are only ever pooled over the groups. A spread within groups, set besid
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap
 
 import numpy as np
 
 from auditlang.aggregates.cell_moments import find_centers
 from auditlang.aggregates.groups import find_groups
+from auditlang.aggregates.pairs import Pairs
 from auditlang.aggregates.samples import Summands, cell_sample, find_summands
 from auditlang.aggregates.subsets import FEWEST_CLUSTERS, Subset
 from auditlang.diagnostics import AuditError
@@ -17,12 +19,15 @@ from auditlang.expressions import Expr
 from auditlang.language.model import Attribute, Cluster, Variable
 from auditlang.planning.layout import MOST_GROUPS, Clustering, Layout
 from auditlang.query.asking import Ask, both
-from auditlang.stats.arrays import Codes, Floats, combine, level_count, sum_by
+from auditlang.stats.arrays import Codes, Floats, combine, level_count, ratio, sum_by
+from auditlang.stats.each_stratum import lacks_counterparts
 from auditlang.stats.influence import Sample
 from auditlang.stats.moments import Moments
 
 FEWEST_ROWS = 20
 _ROUNDING = 1e-9
+_PLAINLY_WORSE = 1.1
+_MIDDLE = 1.5  # standard deviations. A little short of the middle 90%, since a sample's ranges vary.
 
 
 class CannotPlan(Exception):
@@ -34,6 +39,27 @@ class Pooled:
     layout: Layout
     mean: float
     sd: float  # with any controls held equal
+    where_compared: Sequence["Meeting"] = ()  # for each pair of groups, if there are strata
+
+    def as_compared(self, on_ratio: bool) -> "Pooled":
+        """With the mean and the noise of the strata in which the hardest pair meets, if those are plainly worse."""
+
+        def cost(met: Meeting) -> float:
+            return float(ratio(met.noise, met.mean**2 if on_ratio else 1))
+
+        met = max(self.where_compared, key=lambda each: cost(each) / each.weight, default=None)
+        if met is None or not cost(met) > _PLAINLY_WORSE * cost(Meeting(1, self.mean, 1)):
+            return self
+        return replace(self, mean=met.mean, sd=self.sd * met.noise**0.5)
+
+
+@dataclass(frozen=True)
+class Meeting:
+    """The strata, each counted as far as it holds both of two groups. Outcomes are those of all its people."""
+
+    weight: float
+    mean: float
+    noise: float  # the variance within them, over that within all strata
 
 
 def pooled(
@@ -56,7 +82,47 @@ def pooled(
     if not 2 <= len(present) <= MOST_GROUPS:
         raise CannotPlan(f"a plan takes 2 to {MOST_GROUPS} groups, and the pilot has {len(present):,}")
     residual, sd = _residual(drawn.sample)
-    return Pooled(_layout_of(drawn.sample, group, residual), centers[value], sd)
+    layout, grouped = _layout_of(drawn.sample, group, residual), [held for held in controls if held.facets]
+    strata = [drawn.table.codes(held.keys) for held in grouped]
+    _require_overlap(drawn.sample, group, layout.pairs, strata)
+    met = _meetings(drawn.sample, group, layout.pairs, combine(*strata), residual, centers[value]) if strata else []
+    return Pooled(layout, centers[value], sd, met)
+
+
+def _require_overlap(sample: Sample, group: Codes, pairs: Pairs, strata: Sequence[Codes]) -> None:
+    """An audit withholds its verdict otherwise. The ranges of numbers are judged from their means and spreads."""
+    sides = [sample.moments.only(group == index) for index in range(level_count(group))]
+    numbers = slice(1, sample.moments.varying)
+    means = [side.weight @ side.mean[:, numbers] / side.weight.sum() for side in sides]
+    spreads = [side.absorbing([]).gram[numbers, numbers] / side.weight.sum() for side in sides]
+    for pair in zip(pairs.first, pairs.second, strict=True):
+        first, second = pair
+        gap = means[first] - means[second]
+        sums = np.vstack([np.eye(len(gap)), _inverse(spreads[first] + spreads[second])[0] @ gap])
+        reach = sum(np.sqrt(((sums @ spreads[side]) * sums).sum(axis=1).clip(0)) for side in pair)
+        people = ([sum_by(codes, sample.people * (group == side)) for side in pair] for codes in strata)
+        if (np.abs(sums @ gap) > _MIDDLE * reach + _ROUNDING).any() or any(starmap(lacks_counterparts, people)):
+            raise CannotPlan(
+                "in the pilot, two groups barely overlap in what is held equal, and more rows would not help"
+            )
+
+
+def _meetings(
+    sample: Sample, group: Codes, pairs: Pairs, strata: Codes, residual: Floats, center: float
+) -> list[Meeting]:
+    moments, people = sample.moments, sum_by(strata, sample.people)
+    weight = sum_by(strata, moments.weight)
+    means = center + sum_by(strata, moments.weight * moments.mean[:, 0]) / weight
+    squares = moments.absorbing([strata]).products(residual[:, None], residual)[:, 0]
+    variances = sum_by(strata, squares) / weight * people / np.maximum(people - 1, 1)
+    usual = ratio(variances @ weight, weight @ (people > 1))
+    sides = np.array([sum_by(strata, moments.weight * (group == index)) for index in range(level_count(group))])
+    pulls = np.nan_to_num(ratio(sides[pairs.first] * sides[pairs.second], sides[pairs.first] + sides[pairs.second]))
+    return [
+        Meeting(total, float(pull @ means / total), float(ratio(pull @ variances / total, usual)))
+        for pull in pulls
+        if (total := float(pull.sum())) > 0
+    ]
 
 
 def require_rows(count: float) -> None:

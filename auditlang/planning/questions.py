@@ -10,7 +10,7 @@ from auditlang.aggregates.subsets import Subset, clusters_for
 from auditlang.analyses.base import Analysis
 from auditlang.analyses.comparison.settings import CrossSection, Within
 from auditlang.analyses.criteria.settings import Criteria
-from auditlang.analyses.paired.differences import GAP
+from auditlang.analyses.paired.differences import GAP, OTHER
 from auditlang.analyses.paired.matching import Matching
 from auditlang.analyses.paired.settings import Paired
 from auditlang.diagnostics import AuditError
@@ -21,11 +21,12 @@ from auditlang.findings.rates.criteria import Criterion
 from auditlang.findings.tolerances import outcome_tolerance
 from auditlang.language.checker import Audit
 from auditlang.language.model import UNLEARNED, Attribute, Curve, Outcome, Policy
+from auditlang.planning.blanks import find_blanks
 from auditlang.planning.gaps import Gap, with_gap
 from auditlang.planning.outcomes import Amount, Assumed, Discordance, Rate
 from auditlang.planning.pilot import CannotPlan, Pooled, layout_of_pairs, pooled, require_rows
 from auditlang.planning.plans import QuestionPlan, SamplePlan
-from auditlang.query.asking import Ask, ask, together
+from auditlang.query.asking import Ask, ask, both, together
 from auditlang.query.requests import total
 from auditlang.results.tolerances import Tolerance
 
@@ -117,8 +118,12 @@ def _criterion(analysis: Criteria, policy: Policy, by: Attribute, criterion: Cri
     kept, clusters = Subset.kept(analysis.population), clusters_for(by, analysis.population.clusters)
     tests = criterion.tests(policy, analysis.declared[criterion])
     if not criterion.needs_outcome:
-        found = yield from pooled(kept, policy.selection.as_number(), by, analysis.strata, clusters)
-        return [_rate(found, [tolerance for _, tolerance in tests], policy.is_harm, policy.is_harm)]
+        value = policy.selection.as_number()
+        found, blanks = yield from both(
+            pooled(kept, value, by, analysis.strata, clusters), find_blanks(kept, value.is_known(), by)
+        )
+        blanks.require_few(fair := _rate(found, [tolerance for _, tolerance in tests], policy.is_harm, policy.is_harm))
+        return [fair]
     assert analysis.outcome is not None
     values = {"decision": policy.selection.as_number(), "outcome": analysis.outcome.value.as_number()}
     usable = kept.within(all_known(list(values.values())), by.known).having(kept.sampling_needs)
@@ -134,15 +139,23 @@ def _criterion(analysis: Criteria, policy: Policy, by: Attribute, criterion: Cri
         if not 0 < hits < among:
             raise CannotPlan(f"the {rate.title} does not vary in the pilot")
         share, is_error = hits / among, rate in (FALSE_POSITIVE, FALSE_NEGATIVE)
-        return Rate(layout, analysis.declared[criterion], share, share, False, is_error, among / everyone)
+        fair = Rate(layout, analysis.declared[criterion], share, share, False, is_error, among / everyone)
+        blanks.require_few(fair, scale=max(0.5 / fair.among, 1))  # a blank row may be one of the few that count
+        return fair
 
     if clusters or analysis.strata:
         raise CannotPlan("error rates and predictive values are planned only without clusters and strata")
-    layout = (yield from pooled(usable, values["decision"], by, (), ())).layout
+    found, blanks = yield from both(
+        pooled(usable, values["decision"], by, (), ()), find_blanks(kept, all_known(list(values.values())), by)
+    )
+    layout = found.layout
     return (yield from together(map(pooled_rate, criterion.rates)))
 
 
 def _rate(found: Pooled, tolerances: Sequence[Tolerance], is_worse_higher: bool, is_harm: bool = False) -> Rate:
+    found = found.as_compared(any(tolerance.on_ratio for tolerance in tolerances))
+    if not 0 < found.mean < 1:
+        raise CannotPlan("the outcome does not vary in the pilot’s strata that hold both of two groups")
     explained = min(found.sd**2 / (found.mean * (1 - found.mean)), 1)
     layout = replace(found.layout, design_effects=found.layout.design_effects * explained)
     return Rate(layout, tolerances, found.mean, found.mean, is_harm, is_worse_higher)
@@ -154,16 +167,22 @@ def _across(analysis: CrossSection, outcome: Outcome, by: Attribute) -> Ask[list
     kept, tolerance = Subset.kept(analysis.population), outcome_tolerance(outcome, analysis.tolerance)
     numbers = yield from find_summands(kept.within(outcome.value.is_known()), outcome)
     analysis.require_unit_tolerance(outcome, numbers.limits)
-    found = yield from pooled(kept, outcome.value.as_number(), by, (*model.controls, *model.fixed), model.clusters)
+    found, blanks = yield from both(
+        pooled(kept, outcome.value.as_number(), by, (*model.controls, *model.fixed), model.clusters),
+        find_blanks(kept, outcome.value.is_known(), by),
+    )
     if outcome.is_binary:
-        return [_rate(found, [tolerance], outcome.better == "lower")]
-    return [Amount(found.layout, [tolerance], found.sd)]
+        blanks.require_few(rate := _rate(found, [tolerance], outcome.better == "lower"))
+        return [rate]
+    blanks.require_few(amount := Amount(found.layout, [tolerance], found.as_compared(False).sd), numbers.limits)
+    return [amount]
 
 
 def _paired(analysis: Paired, outcome: Outcome, by: Attribute) -> Ask[list[Assumed]]:
     kept = Subset.kept(analysis.population).within(~analysis.asking.is_retried)
     usable = kept.within(by.known, outcome.value.is_known(), all_known(analysis.pair_keys)).having(kept.sampling_needs)
-    groups, numbers = (yield from find_groups(by, kept)), (yield from find_summands(usable, outcome))
+    groups, blanks = yield from both(find_groups(by, kept), find_blanks(kept, outcome.value.is_known(), by))
+    numbers = yield from find_summands(usable, outcome)
     analysis.require_unit_tolerance(outcome, numbers.limits)
     if len(groups) != 2:
         raise CannotPlan(f"pairs are planned for two groups, and the pilot has {len(groups):,}")
@@ -176,6 +195,8 @@ def _paired(analysis: Paired, outcome: Outcome, by: Attribute) -> Ask[list[Assum
     if not mean_square > 0:
         raise CannotPlan("the outcome does not vary within the pilot's pairs")
     layout = layout_of_pairs(sample)
-    if found.is_plain:
-        return [Discordance(layout, tolerances, mean_square)]
-    return [Amount(layout, tolerances, mean_square**0.5)]
+    # Members that are means of several rows differ by fractions.
+    is_counted = outcome.is_binary and not found.mean(OTHER).estimate > mean_square + 1e-9
+    fair = Discordance(layout, tolerances, mean_square) if is_counted else Amount(layout, tolerances, mean_square**0.5)
+    blanks.require_few(fair, (0, 1) if outcome.is_binary else numbers.limits)
+    return [fair]

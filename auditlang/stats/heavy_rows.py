@@ -19,7 +19,9 @@ def sums_by_result(
     return np.reshape(sums, (3, 2, parts))
 
 
-def split_by_result(people: Floats, weight: Floats, squared_weight: Floats, rate: Floats, squared_rate: Floats) -> Floats:
+def split_by_result(
+    people: Floats, weight: Floats, squared_weight: Floats, rate: Floats, squared_rate: Floats
+) -> Floats:
     """The same for cells that hold both results, from their rates by weight and by its square."""
     weights, squares = (
         np.clip([1 - share, share], 0, 1).round(12) * sums

@@ -163,7 +163,9 @@ class Sample:
         """Of cells too few to hold their share of what is rare in everyone."""
         if not (combination[0] and cells.any()):
             return 0
-        return float(np.sqrt(self._unseen_heavy_rows(cells) if self.is_binary else self._unseen_tail(cells, combination)))
+        return float(
+            np.sqrt(self._unseen_heavy_rows(cells) if self.is_binary else self._unseen_tail(cells, combination))
+        )
 
     def _unseen_tail(self, cells: Flags, combination: Floats) -> float:
         """What their variance lacks of the pooled one or, for a rare amount, of what two typical values would make."""

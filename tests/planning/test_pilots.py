@@ -121,3 +121,38 @@ def test_a_plan_says_that_it_does_not_size_a_search():
     plan = planned(criteria("ratio >= 80%\nsearch: g, x"), applicants(), "").to_dict()
     assert plan["people_to_pass"] > 0
     assert "subgroup" in plan["not_planned"][0]["reason"]
+
+
+def test_clusters_never_lower_the_pairs_needed_when_few_differ():
+    options = {"discordant": "1%", "tolerance": "5%"}
+    clustered = auditlang.plan(**options, cluster_size=10, correlation=0.05)
+    assert clustered.people_to_pass >= auditlang.plan(**options).people_to_pass
+
+
+@pytest.mark.parametrize(
+    "body", [criteria("ratio >= 80%"), criteria("gap <= 5%"), comparison(0.2, value="x + y")], ids=range(3)
+)
+@pytest.mark.parametrize(("every", "is_planned"), [(7, False), (199, True)])
+def test_blanks_that_would_bar_a_pass_get_no_size(body, every, is_planned):
+    rows = applicants()
+    plan = planned(body, rows.assign(y=rows.y.where(rows.index % every > 0)))
+    assert bool(plan.people_to_pass) == is_planned
+    assert ("blank results" in str(plan)) != is_planned
+
+
+def test_groups_that_barely_overlap_get_no_size():
+    rows = applicants()
+    rows["apart"] = rows.x + 3.6 * (rows.g == "B")
+    plan = planned(comparison(0.3, "design: cross_section\ncontrols: apart", "x + y"), rows)
+    assert "barely overlap" in plan.not_planned.popitem()[1]
+
+
+def test_a_plan_takes_the_rate_of_the_strata_in_which_groups_meet():
+    random = np.random.default_rng(5)
+    is_mixed = np.arange(4000) < 3000
+    group = np.where(is_mixed & (random.random(4000) < 0.5), "B", "A")
+    rows = pd.DataFrame({"g": group, "team": np.where(is_mixed, "P", "Q")})
+    rows["y"] = (random.random(4000) < np.where(is_mixed, 0.08, 0.6)) * 1
+    whole = planned(criteria("ratio >= 80%\nstrata: team"), rows)
+    mixed = planned(criteria("ratio >= 80%"), rows[is_mixed])
+    assert whole.people_to_pass == pytest.approx(4 / 3 * mixed.people_to_pass, rel=0.1)
