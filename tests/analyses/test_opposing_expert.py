@@ -61,7 +61,7 @@ def test_polls_do_not_pass_over_the_top_of_a_numeric_attribute(bench):
 
 def test_one_huge_price_establishes_no_difference(bench):
     fare = np.append(9e4, np.random.default_rng(0).lognormal(2, 0.3, 3999))
-    rows = pd.DataFrame({"g": np.resize(["B", *"A" * 39], 4000), "m": 1.0, "fare": fare})
+    rows = pd.DataFrame({"g": ["B", "A"] * 2000, "m": 1.0, "fare": fare})
     results = bench.run("surge s { design: caps\noutcome: fare\nmultiplier: m\nby: g\ncaps: 1 }", rows)
     assert objection(results, "s/cap=none/price_ratio") == "estimators_disagree"
 

@@ -149,7 +149,7 @@ def find_disparity(settings: Caps, attribute: Attribute, earning: Subset, audit:
     keys = groups.attribute.keys
     curve, samples = yield from both(
         trace(settings, earning, [key.only_if(subset.where) for key in keys]),
-        together(cell_sample(subset, prices, keys, clusters) for prices in numbers),
+        together(cell_sample(subset, replace(prices, is_amount=False), keys, clusters) for prices in numbers),
     )
     shown = {key: curve.table.keys[key.only_if(subset.where)] for key in keys}
     curve = replace(curve, table=replace(curve.table, keys={**curve.table.keys, **shown}))
