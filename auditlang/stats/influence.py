@@ -11,11 +11,14 @@ from functools import cached_property
 import numpy as np
 
 from auditlang.stats.arrays import Codes, Flags, Floats, combine, level_count, ratio, spans_clusters, sum_by
+from auditlang.stats.heavy_rows import most_size, split_by_result
 from auditlang.stats.moments import Moments
 from auditlang.stats.proportions import SMALL_CELL
 from auditlang.stats.sandwich import cluster_terms
 
 _ROUNDING = 1e-13
+_LONG_TAIL = 15  # a kurtosis. Ordinary pay has less, and an amount that one row in 15 has, about as much.
+_ENOUGH_RARE_VALUES = 10
 
 
 @dataclass(frozen=True)
@@ -57,12 +60,34 @@ def quotient(top: Influence, bottom: Influence) -> Influence:
 
 
 @dataclass(frozen=True)
+class Tail:
+    """Of an amount, among everyone."""
+
+    kurtosis: float = 0  # about one row in so many has the values that make its variance
+    is_mostly_zero: bool = False
+
+    @classmethod
+    def of(cls, powers: Floats, center: float) -> "Tail":
+        """From the means of the first four powers of the amount less `center`."""
+        mean, second, third, fourth = powers.tolist()
+        variance = second - mean**2
+        if not variance > 1e-6 * second:
+            return cls()
+        kurtosis = ratio(fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**4, variance**2)
+        return cls(float(kurtosis), variance > 4 * (mean + center) ** 2)
+
+    def is_unseen_by(self, size: float, is_constant: bool = False) -> bool:
+        return (self.kurtosis > _LONG_TAIL or is_constant) and size < _ENOUGH_RARE_VALUES * self.kurtosis
+
+
+@dataclass(frozen=True)
 class Sample:
     moments: Moments
     squared: Moments  # under the squares of the sampling weights
     people: Floats
     clusters: list[Codes]
     is_binary: bool  # of the first column
+    tail: Tail = Tail()  # likewise
 
     @property
     def everyone(self) -> Flags:
@@ -114,6 +139,7 @@ class Sample:
         inflated *= (sum_by(strata, squares * cells) > _ROUNDING * weight * means**2)[strata]
         slopes = np.outer(inflated, varying)
         unseen_sd = scale * np.sqrt(self._unseen_variance(cells, strata, people))[strata]
+        unseen_sd = np.copysign(np.fmax(np.abs(unseen_sd), np.abs(scale) * self._unseen_sd(cells, combination)), scale)
         return Influence(float(shares @ means), inflated * deviation, slopes, unseen_sd)
 
     def _unseen_variance(self, cells: Flags, strata: Codes, people: Floats) -> Floats:
@@ -132,6 +158,40 @@ class Sample:
         )
         everywhere = self.moments.absorbing([]).gram[0, 0] / weight.sum() if (people < 30).any() else 0.0
         return np.where((people < 30) & ~(within > 1e-9 * everywhere), everywhere, 0.0)
+
+    def _unseen_sd(self, cells: Flags, combination: Floats) -> float:
+        """Of cells too few to hold their share of what is rare in everyone."""
+        if not (combination[0] and cells.any()):
+            return 0
+        return float(
+            np.sqrt(self._unseen_heavy_rows(cells) if self.is_binary else self._unseen_tail(cells, combination))
+        )
+
+    def _unseen_tail(self, cells: Flags, combination: Floats) -> float:
+        """What their variance lacks of the pooled one or, for a rare amount, of what two typical values would make."""
+        weight = self.moments.weight
+        size = float((weight @ cells) ** 2 / (self.squared.weight @ cells))
+        if not self.tail.is_unseen_by(size, is_constant=True):
+            return 0
+        own, rest = (
+            float(combination @ self.moments.only(side).absorbing([]).gram @ combination) for side in (cells, ~cells)
+        )
+        variance, pooled = own / (weight @ cells), (own + rest) / weight.sum()
+        is_exact = own + rest < 1e-9 * self.moments.absorbing([]).gram[0, 0]  # each side has one value
+        if is_exact or not self.tail.is_unseen_by(size, variance < 1e-9 * pooled):
+            return 0
+        padding = 2 * self.tail.kurtosis / (size + 4) * self.tail.is_mostly_zero
+        return float(max(pooled * max(padding, 1) - variance, 0))
+
+    def _unseen_heavy_rows(self, cells: Flags) -> float:
+        moments, squared = self.moments, self.squared
+        by_cell = split_by_result(self.people, moments.weight, squared.weight, moments.mean[:, 0], squared.mean[:, 0])
+        sums = by_cell @ np.column_stack([cells, ~cells])
+        size, (_, weight, squares) = most_size(sums)[0], sums[:, :, 0].sum(axis=1)
+        if not size < weight**2 / squares:
+            return 0
+        padded = (sums[1, 1, 0] / weight * size + 2) / (size + 4)
+        return float(padded * (1 - padded) / size * weight**2 / squares)
 
     def covariance(self, estimates: Sequence[Influence], cautious: bool = False) -> Floats:
         centers = np.column_stack([estimate.center for estimate in estimates])
