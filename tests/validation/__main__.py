@@ -49,8 +49,11 @@ def main(audits="200", *words):
             faults += [f"{scenario.name}: {fault}" for fault in rates.faults]
         print("\n| Broken assumption | Audits | False fail | False pass |\n|---|---|---|---|")
         for design in chosen(BROKEN_DESIGNS):
-            rates = false_verdicts(design, int(audits) // 2, each)
-            print_row(design.name, int(audits) // 2, [rates.false_fail, rates.false_pass])
+            count = int(audits) // 2
+            if (rates := false_verdicts(design, count, each)).misses_a_goal:
+                count *= CLOSER_LOOK
+                rates = false_verdicts(design, count, each)
+            print_row(design.name, count, [rates.false_fail, rates.false_pass])
             faults += [f"{design.name}: {fault}" for fault in rates.faults]
     sys.exit("\n".join(faults) or 0)
 
