@@ -47,6 +47,9 @@ class CrossSection(Analysis):
     def build(cls, scope: Scope, **values: Any) -> Self:
         return cls(**values, protected=tuple(scope.protected.values()))
 
+    def may_repeat(self, _attribute: Attribute) -> bool:
+        return True
+
     def clusters(self, attribute: Attribute) -> list[Cluster]:
         return clusters_for(attribute, (*self.cluster, *self.population.clusters))
 
@@ -71,7 +74,7 @@ class CrossSection(Analysis):
                 errors=self.errors,
                 is_logistic=self.model == "logistic",
                 is_within=isinstance(self, Within),
-                may_repeat=not isinstance(self, Within) or self.may_repeat(attribute),
+                may_repeat=self.may_repeat(attribute),
             )
             for outcome in self.outcome
             for attribute in self.by

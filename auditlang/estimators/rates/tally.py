@@ -163,13 +163,13 @@ class Tally:
 
         A public verdict must not tell none from a few, so there a few count as none.
         """
-        if rate.given is None:
+        if rate.given is None or not (counted := self.counts_toward(rate) & (self.group >= 0)).any():
             return False
-        counted, hit = self.counts_toward(rate) & (self.group >= 0), self.holds(rate.event)
+        hit = self.holds(rate.event)
         for side in (hit, ~hit & ~self.is_unknown(rate.event)):
             people = self.people @ (counted & side)
             is_made = self.people @ (side if rate.event.of == "decision" else counted) > 0
-            if counted.any() and (people < SMALLEST_CELL if is_public else is_made and not people):
+            if people < SMALLEST_CELL if is_public else is_made and not people:
                 return True
         return False
 
