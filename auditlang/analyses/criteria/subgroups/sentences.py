@@ -132,7 +132,9 @@ def coverage(search: RateSearch) -> str:
     if found > len(search.listed):
         said += " They overlap, and the record holds them all."
     if search.untestable:
-        said += f" Too few clusters or recorded outcomes leave {count(search.untestable)} of them in doubt."
+        said += (
+            f" Too few clusters or recorded outcomes leave {count(search.untestable)} of the {count(tried)} in doubt."
+        )
     if not found and (needed := search.critical * float(np.median(search.plain.null_se))):
         size = Format("points", 1).rough(min(needed, 1))
         said += f" In a subgroup of the median size, a gap under about {size} would not have stood out."
